@@ -1,0 +1,134 @@
+"""The other libraries, each in its fastest form, under uniformly random legal play.
+
+Each function returns a `Contender`: a callable that plays a short burst and returns the number of
+decisions made. Every decision includes observation, mask, choice of action and any reset.
+"""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+SINGLE_BURST = 500  # decisions per call, for libraries that step one game at a time
+SCAN_LENGTH = 32
+
+
+@dataclass(frozen=True)
+class Contender:
+    burst: Callable[[], int]
+    observation_size: int
+    num_actions: int
+
+
+def pgx(env_id: str, size: int, *, scan: bool) -> Contender:
+    """Pgx under jit and vmap, on all cores, stepped from Python or inside `lax.scan`."""
+    import jax
+    import jax.numpy as jnp
+    import pgx as library
+    from pgx.experimental import auto_reset
+
+    env = library.make(env_id)
+    step = jax.vmap(auto_reset(env.step, env.init))
+
+    def decide(carry: Any, _: None = None) -> Any:
+        state, key = carry
+        key, choice_key, step_key = jax.random.split(key, 3)
+        # One uniform number a game is faster here than `jax.random.categorical`.
+        counts = jnp.cumsum(state.legal_action_mask, axis=1)
+        rank = jax.random.uniform(choice_key, (size, 1)) * counts[:, -1:]
+        actions = (counts <= rank).sum(axis=1)
+        state = step(state, actions, jax.random.split(step_key, size))
+        # Observations are returned, or XLA would drop the work of making them.
+        return (state, key), state.observation
+
+    stepped = jax.jit(lambda carry: decide(carry)[0])
+    scanned = jax.jit(lambda carry: jax.lax.scan(decide, carry, length=SCAN_LENGTH))
+    start = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), size))
+    carry = (start, jax.random.PRNGKey(1))
+
+    def burst() -> int:
+        nonlocal carry
+        if scan:
+            carry, _ = scanned(carry)
+        else:
+            for _ in range(SCAN_LENGTH):
+                carry = stepped(carry)
+        jax.block_until_ready(carry)
+        return size * SCAN_LENGTH
+
+    return Contender(burst, int(np.prod(env.observation_shape)), env.num_actions)
+
+
+def open_spiel(name: str, **parameters: int) -> Contender:
+    """OpenSpiel from Python. Chance nodes are played, but are not decisions."""
+    import pyspiel
+
+    game = pyspiel.load_game(name, parameters)
+    state = game.new_initial_state()
+    rng = random.Random(0)
+
+    def burst() -> int:
+        nonlocal state
+        decisions = 0
+        while decisions < SINGLE_BURST:
+            if state.is_terminal():
+                state = game.new_initial_state()
+            elif state.is_chance_node():
+                state.apply_action(pyspiel.sample_action(state.chance_outcomes(), rng.random())[0])
+            else:
+                state.observation_tensor()
+                state.legal_actions_mask()
+                state.apply_action(rng.choice(state.legal_actions()))
+                decisions += 1
+        return decisions
+
+    return Contender(burst, game.observation_tensor_size(), game.num_distinct_actions())
+
+
+def aec(env: Any) -> Contender:
+    """Any PettingZoo AEC environment in the `agent_iter` loop, ours included."""
+    rng = random.Random(0)
+    env.reset(seed=0)
+
+    def burst() -> int:
+        decisions = 0
+        while decisions < SINGLE_BURST:
+            env.reset()
+            for _ in env.agent_iter():
+                observation, _, terminated, truncated, _ = env.last()
+                if terminated or truncated:
+                    env.step(None)
+                else:
+                    env.step(rng.choice(observation["action_mask"].nonzero()[0].tolist()))
+                    decisions += 1
+        return decisions
+
+    agent = env.possible_agents[0]
+    observation_size = int(np.prod(env.observation_space(agent)["observation"].shape))
+    return Contender(burst, observation_size, int(env.action_space(agent).n))
+
+
+def pettingzoo_leduc() -> Contender:
+    import pettingzoo
+
+    return aec(pettingzoo.make("aec", "classic/leduc_holdem-v4"))
+
+
+def rlcard_uno() -> Contender:
+    import rlcard
+
+    env = rlcard.make("uno", config={"seed": 0})
+    state, _ = env.reset()
+    rng = random.Random(0)
+
+    def burst() -> int:
+        nonlocal state
+        for _ in range(SINGLE_BURST):
+            state, _ = env.step(rng.choice(list(state["legal_actions"])))
+            if env.is_over():
+                state, _ = env.reset()
+        return SINGLE_BURST
+
+    return Contender(burst, int(np.prod(env.state_shape[0])), env.num_actions)

@@ -1,0 +1,5 @@
+import sys
+
+from dinocards._cli import main
+
+sys.exit(main())

@@ -1,0 +1,126 @@
+"""What a backend does. An engine trusts its arguments: `Batch` checks them first."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._core.chance import CHOICE_STREAM, below_each, next_seed
+from dinocards._core.records import RUNNING, Indices, States
+from dinocards._core.rulebook import Rulebook
+from dinocards._core.vector import Bytes, Columns, Flags
+
+Seeds = NDArray[np.uint64]
+
+
+class Sight(NamedTuple):
+    """Each game as its acting seat finds it."""
+
+    observation: Bytes
+    action_mask: Flags
+    seat: Indices
+
+
+class Endings(NamedTuple):
+    """The games that an `advance` ended."""
+
+    rows: Indices
+    games: "Engine"
+
+
+class Engine(ABC):
+    """Many games of one rulebook. Where a method takes `rows`, None means all."""
+
+    name: ClassVar[str]
+
+    def __init__(self, book: Rulebook, max_steps: int, threads: int, states: States) -> None:
+        """The engine may keep the arrays of `states` as its own."""
+        self.book = book
+        self.max_steps = max_steps
+        self.threads = threads
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def states(self, rows: Indices | None = None) -> States:
+        """The games, to be read at once and not changed."""
+
+    @abstractmethod
+    def columns(self) -> Columns:
+        """The games, to be read at once and not changed."""
+
+    @abstractmethod
+    def column(self, name: str) -> NDArray[Any]:
+        """One field of every game, games first, to be read at once and not changed."""
+
+    @abstractmethod
+    def take(self, rows: Indices) -> Self: ...
+
+    @abstractmethod
+    def put(self, rows: Indices, games: Self) -> None: ...
+
+    @abstractmethod
+    def begin(self, seeds: Seeds) -> None:
+        """Play every game from its start up to the first decision."""
+
+    @abstractmethod
+    def advance(self, actions: Indices, autoreset: bool) -> Endings | None:
+        """Apply a legal action, SKIP or FORFEIT to each running game."""
+
+    @abstractmethod
+    def sight(self) -> Sight: ...
+
+    @abstractmethod
+    def observations(self, rows: Indices | None, seats: Indices) -> Bytes: ...
+
+    @abstractmethod
+    def masks(self, rows: Indices | None) -> Flags: ...
+
+    @abstractmethod
+    def refused(self, actions: Indices, where: Flags | None) -> Indices:
+        """The running games in `where` whose action, which may be any number, is not legal."""
+
+    @abstractmethod
+    def resample(self, seats: Indices, seeds: Seeds) -> None: ...
+
+    def step(self, actions: Indices, autoreset: bool) -> tuple[Endings | None, Sight]:
+        return self.advance(actions, autoreset), self.sight()
+
+    def random_actions(self, rows: Indices | None, key: int) -> Indices:
+        return random_actions(self.masks(rows), key)
+
+    def stepper(self) -> Callable[[int], tuple[Bytes, Flags, int, int]]:
+        """For an engine of one game: apply an action, and give observation, mask, seat and end.
+
+        The arrays may be overwritten by the next call.
+        """
+
+        def step(action: int) -> tuple[Bytes, Flags, int, int]:
+            _, sight = self.step(np.array([action]), autoreset=False)
+            end = int(self.column("end")[0])
+            return sight.observation[0], sight.action_mask[0], int(sight.seat[0]), end
+
+        return step
+
+    def open(self, seeds: Seeds, own_setup: Flags | np.bool_ = np.False_) -> None:
+        """Begin every game. A seed whose game ends before any decision is passed over for the
+        next, but a game with its own setup stays ended."""
+        self.begin(seeds)
+        while len(rows := ((self.column("end") != RUNNING) & ~own_setup).nonzero()[0]):
+            starts = self.book.default_start.take(0 * rows)
+            again = type(self)(self.book, self.max_steps, self.threads, starts)
+            again.begin(next_seed(self.column("seed")[rows]))
+            self.put(rows, again)
+
+
+def random_actions(mask: Flags, key: int) -> Indices:
+    """A uniformly random legal action for each row, or 0 where there is none."""
+    rows, width = mask.shape
+    legal = np.append(mask.reshape(-1).nonzero()[0], 0)
+    counts = np.bincount(legal[:-1] // width, minlength=rows)
+    row = np.arange(rows)
+    rank = below_each(counts, key, CHOICE_STREAM, row).view(np.int64)
+    return (legal[counts.cumsum() - counts + rank] - row * width) * (counts > 0)

@@ -1,0 +1,184 @@
+"""The Numba backend: the scalar rules, compiled, over an array of records."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._backends.engine import Endings, Engine, Seeds, Sight
+from dinocards._backends.numba_kernels import WORD, kernels_for
+from dinocards._backends.threads import shared_out
+from dinocards._core.records import BEGIN, Indices, States, widened
+from dinocards._core.rulebook import Rulebook
+from dinocards._core.vector import Bytes, Columns, Flags
+
+_ALL = np.empty(0, np.int64)
+_EVERYWHERE = np.empty(0, np.bool_)
+_NO_OBSERVATIONS = np.empty((0, 0), np.uint8)
+_NO_MASKS = np.empty((0, 0), np.bool_)
+
+
+class NumbaEngine(Engine):
+    name = "numba"
+
+    def __init__(self, book: Rulebook, max_steps: int, threads: int, states: States) -> None:
+        super().__init__(book, max_steps, threads, states)
+        self.kernels = kernels_for(type(book), book.rules.dtype)
+        self.games = states.records
+        self.stacks = states.stacks
+        words = -(-len(book.actions) // WORD)
+        self._legal = np.empty((len(self.games), words), np.uint64)  # a bit for each action
+        self._legal_is_current = False
+        self._scratch: tuple[Indices, NDArray[np.void]] | None = None
+
+    def __len__(self) -> int:
+        return len(self.games)
+
+    def states(self, rows: Indices | None = None) -> States:
+        states = States(self.games, self.stacks)
+        return states if rows is None else states.take(rows)
+
+    def columns(self) -> Columns:
+        return Columns.of(self.states(), self.book.extents)
+
+    def column(self, name: str) -> NDArray[Any]:
+        return self.games[name]
+
+    def _of(self, states: States) -> Self:
+        return type(self)(self.book, self.max_steps, self.threads, states)
+
+    def take(self, rows: Indices) -> Self:
+        return self._of(self.states(rows))
+
+    def put(self, rows: Indices, games: Self) -> None:
+        self._legal_is_current = False
+        self.stacks = widened(self.stacks, games.stacks.shape[1])
+        self.stacks[rows, : games.stacks.shape[1]] = games.stacks
+        self.games.put(rows, games.games)
+
+    def _rows_and_finals(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Room for every game to end. The pages that are never written take no memory."""
+        if self._scratch is None:
+            self._scratch = np.empty(len(self), np.int64), np.empty(len(self), self.games.dtype)
+        return self._scratch
+
+    def _advancer(self, actions: Indices, autoreset: bool) -> Callable[[int, int], int]:
+        self._legal_is_current = False
+        return partial(
+            self.kernels.advance,
+            *(self.games, self.stacks, self.book.rules, self.book.default_start.records),
+            *(actions, self.max_steps, autoreset, *self._rows_and_finals()),
+        )
+
+    def _looker(self, sight: Sight) -> Callable[[int, int], None]:
+        return partial(
+            self.kernels.look,
+            *(self.games, self.book.rules, _ALL, sight.seat, True),
+            *(sight.observation, sight.action_mask, self._legal),
+        )
+
+    def _blank_sight(self) -> Sight:
+        size = len(self.games)
+        return Sight(
+            np.empty((size, self.book.observation_size), np.uint8),
+            np.empty((size, len(self.book.actions)), np.bool_),
+            np.empty(size, np.int64),
+        )
+
+    def _endings(self, shares: list[tuple[int, int]]) -> Endings | None:
+        """Gather what each share of the games left in the scratch arrays."""
+        slots = [np.arange(start, start + count) for start, count in shares if count]
+        if not slots:
+            return None
+        used = slots[0] if len(slots) == 1 else np.concatenate(slots)
+        rows, finals = (array.take(used) for array in self._rows_and_finals())
+        return Endings(rows, self._of(States(finals, self.stacks.take(rows, axis=0))))
+
+    def begin(self, seeds: Seeds) -> None:
+        self.games["seed"] = seeds
+        self.advance(np.full(len(self), BEGIN), autoreset=False)
+
+    def advance(self, actions: Indices, autoreset: bool) -> Endings | None:
+        advance = self._advancer(actions, autoreset)
+        return self._endings(self._shared_out(lambda start, stop: (start, advance(start, stop))))
+
+    def step(self, actions: Indices, autoreset: bool) -> tuple[Endings | None, Sight]:
+        sight = self._blank_sight()
+        advance, look = self._advancer(actions, autoreset), self._looker(sight)
+
+        def work(start: int, stop: int) -> tuple[int, int]:
+            count = advance(start, stop)
+            look(start, stop)
+            return start, count
+
+        shares = self._shared_out(work)
+        self._legal_is_current = True
+        return self._endings(shares), sight
+
+    def _shared_out(self, work: Callable[[int, int], Any], size: int | None = None) -> list[Any]:
+        return shared_out(work, len(self.games) if size is None else size, self.threads)
+
+    def sight(self) -> Sight:
+        sight = self._blank_sight()
+        self._shared_out(self._looker(sight))
+        self._legal_is_current = True
+        return sight
+
+    def _look(
+        self, rows: Indices | None, seats: Indices, observations: Bytes, masks: Flags
+    ) -> None:
+        look = partial(
+            self.kernels.look,
+            *(self.games, self.book.rules, _ALL if rows is None else rows, seats, False),
+            *(observations, masks, self._legal),
+        )
+        self._shared_out(look, max(len(observations), len(masks)))
+
+    def observations(self, rows: Indices | None, seats: Indices) -> Bytes:
+        observations = np.empty((len(seats), self.book.observation_size), np.uint8)
+        self._look(rows, seats, observations, _NO_MASKS)
+        return observations
+
+    def masks(self, rows: Indices | None) -> Flags:
+        masks = np.empty((len(self if rows is None else rows), len(self.book.actions)), np.bool_)
+        self._look(rows, _ALL, _NO_OBSERVATIONS, masks)
+        self._legal_is_current |= rows is None
+        return masks
+
+    def _legal_bits(self) -> NDArray[np.uint64]:
+        if not self._legal_is_current:
+            self.masks(None)
+        return self._legal
+
+    def refused(self, actions: Indices, where: Flags | None) -> Indices:
+        rows = self._rows_and_finals()[0]
+        asked = _EVERYWHERE if where is None else where.copy()  # contiguous and writable
+        count = self.kernels.refuse(self._legal_bits(), actions, asked, rows, 0, len(actions))
+        return rows[:count].copy() if count else _ALL
+
+    def random_actions(self, rows: Indices | None, key: int) -> Indices:
+        actions = np.empty(len(self if rows is None else rows), np.int64)
+        rows = _ALL if rows is None else rows
+        choose = partial(self.kernels.choose, self._legal_bits(), rows, key, actions)
+        self._shared_out(choose, len(actions))
+        return actions
+
+    def resample(self, seats: Indices, seeds: Seeds) -> None:
+        self._legal_is_current = False
+        self._shared_out(partial(self.kernels.resample, self.games, self.book.rules, seats, seeds))
+
+    def stepper(self) -> Callable[[int], tuple[Bytes, Flags, int, int]]:
+        actions, sight = np.empty(1, np.int64), self._blank_sight()
+        advance, look = self._advancer(actions, False), self._looker(sight)
+        observation, mask = sight.observation[0], sight.action_mask[0]
+        seat, end = sight.seat.item, self.games["end"].item
+
+        def step(action: int) -> tuple[Bytes, Flags, int, int]:
+            actions[0] = action
+            advance(0, 1)
+            look(0, 1)
+            return observation, mask, seat(), end()
+
+        return step

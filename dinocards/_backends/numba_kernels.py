@@ -1,0 +1,209 @@
+"""Compiled loops over games. Each works from `start` to `stop`, and checks no bounds."""
+
+import sys
+from functools import cache, cached_property
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+
+from dinocards._backends.numba_support import (
+    bits_of,
+    compiled,
+    count_bits,
+    make_compilable,
+    source_digest,
+)
+from dinocards._core.chance import CHOICE_STREAM, below, next_seed
+from dinocards._core.records import BEGIN, FORFEIT, FORFEITED, RUNNING, TRUNCATED
+
+WORD = 64  # legal actions are kept as bits, in words of this size
+
+_INT = types.int64
+_INTS = types.int64[::1]
+_BYTES = types.uint8[:, ::1]
+_FLAGS = types.boolean[:, ::1]
+_WORDS = types.uint64[:, ::1]
+
+
+class Kernels:
+    """The loops for one game, each compiled or loaded on first use."""
+
+    def __init__(self, book: Any, rules_dtype: np.dtype[np.void]) -> None:
+        self.book = book
+        self.games = numba.from_dtype(book.record)[::1]
+        self.rules = numba.from_dtype(rules_dtype)[::1]
+        modules = (book.scalar, book.scalar_view)
+        for module in modules:
+            make_compilable(module)
+        self.key = f"{book.name}_{source_digest([*modules, sys.modules[__name__]])}"
+
+    def _compiled(self, function: Any, *signature: Any) -> Any:
+        return compiled(function, (*signature, _INT, _INT), self.book.title, self.key)
+
+    @cached_property
+    def advance(self) -> Any:
+        begin, play = self.book.scalar.begin, self.book.scalar.play
+
+        def advance(
+            games: Any,
+            stacks: Any,
+            rules: Any,
+            fresh: Any,
+            actions: Any,
+            max_steps: int,
+            autoreset: bool,
+            ended: Any,
+            finals: Any,
+            start: int,
+            stop: int,
+        ) -> int:
+            """Ended games go to `ended` and `finals`, from `start` on; returns how many."""
+            slot = start
+            for row in range(start, stop):
+                game, action = games[row], actions[row]
+                if game.end != RUNNING:
+                    continue
+                if action >= 0:
+                    game.acted |= 1 << game.to_play
+                    game.steps += 1
+                    play(game, rules[0], stacks[row], action)
+                    if game.steps >= max_steps and game.end == RUNNING:
+                        game.end = TRUNCATED
+                elif action == FORFEIT:
+                    game.end = FORFEITED
+                if game.end != RUNNING:
+                    ended[slot] = row
+                    finals[slot] = game
+                    slot += 1
+                # More than once only for a seed whose game is over before any decision.
+                while action == BEGIN or (autoreset and game.end != RUNNING):
+                    if action != BEGIN:
+                        seed = next_seed(game.seed)
+                        games[row] = fresh[0]
+                        game.seed = seed
+                    begin(game, rules[0], stacks[row])
+                    action = 0
+            return slot - start
+
+        games = self.games
+        return self._compiled(
+            advance, games, _BYTES, self.rules, games, _INTS, _INT, types.boolean, _INTS, games
+        )
+
+    @cached_property
+    def look(self) -> Any:
+        observe, allow = self.book.scalar_view.observe, self.book.scalar_view.allow
+
+        def look(
+            games: Any,
+            rules: Any,
+            rows: Any,
+            seats: Any,
+            acting: bool,
+            observations: Any,
+            masks: Any,
+            legal: Any,
+            start: int,
+            stop: int,
+        ) -> None:
+            """Fill the outputs that are not empty. No `rows` means all; `acting` fills `seats`."""
+            for index in range(start, stop):
+                row = rows[index] if len(rows) else index
+                game = games[row]
+                if acting:
+                    seats[index] = game.to_play
+                if len(observations):
+                    observation = observations[index]
+                    for entry in range(len(observation)):
+                        observation[entry] = 0
+                    observe(game, rules[0], seats[index], observation)
+                if len(masks):
+                    mask = masks[index]
+                    for entry in range(len(mask)):
+                        mask[entry] = False
+                    if game.end == RUNNING:
+                        allow(game, rules[0], mask)
+            width = masks.shape[1]
+            for index in range(start, stop if len(masks) else start):
+                row = rows[index] if len(rows) else index
+                for word in range(legal.shape[1]):
+                    first = word * WORD
+                    used = min(width - first, WORD)
+                    bits = np.uint64(0)
+                    if index * width + first + WORD <= stop * width:
+                        bits = bits_of(masks, index * width + first) << np.uint64(WORD - used)
+                        bits >>= np.uint64(WORD - used)
+                    else:
+                        for bit in range(used):
+                            bits |= np.uint64(masks[index, first + bit]) << np.uint64(bit)
+                    legal[row, word] = bits
+
+        return self._compiled(
+            look, self.games, self.rules, _INTS, _INTS, types.boolean, _BYTES, _FLAGS, _WORDS
+        )
+
+    @cached_property
+    def resample(self) -> Any:
+        resample_one = self.book.scalar_view.resample
+
+        def resample(games: Any, rules: Any, seats: Any, seeds: Any, start: int, stop: int) -> None:
+            for row in range(start, stop):
+                games[row].seed = seeds[row]
+                resample_one(games[row], rules[0], seats[row])
+
+        return self._compiled(resample, self.games, self.rules, _INTS, types.uint64[::1])
+
+    @cached_property
+    def refuse(self) -> Any:
+        def refuse(
+            legal: Any, actions: Any, where: Any, refused: Any, start: int, stop: int
+        ) -> int:
+            """List the games that have legal actions, but not the one given."""
+            slot = start
+            for row in range(start, stop):
+                if len(where) and not where[row]:
+                    continue
+                action = np.uint64(actions[row])
+                word, bit = action // np.uint64(WORD), action % np.uint64(WORD)
+                if word < np.uint64(legal.shape[1]) and legal[row, word] >> bit & np.uint64(1):
+                    continue
+                for other in range(legal.shape[1]):
+                    if legal[row, other]:
+                        refused[slot] = row
+                        slot += 1
+                        break
+            return slot - start
+
+        return self._compiled(refuse, _WORDS, _INTS, types.boolean[::1], _INTS)
+
+    @cached_property
+    def choose(self) -> Any:
+        def choose(legal: Any, rows: Any, key: int, actions: Any, start: int, stop: int) -> None:
+            """`engine.random_actions`, from bits. It has no branch that depends on chance."""
+            for index in range(start, stop):
+                words = legal[rows[index] if len(rows) else index]
+                count = 0
+                for word in range(len(words)):
+                    count += count_bits(words[word])
+                rank = below(count, key, CHOICE_STREAM, index)
+                action = 0
+                for word in range(len(words) - 1):
+                    passed = count_bits(words[word])
+                    beyond = (rank >= passed) & (action == word * WORD)
+                    rank -= passed * beyond
+                    action += WORD * beyond
+                bits = words[action // WORD]
+                for half in (32, 16, 8, 4, 2, 1):
+                    passed = count_bits(bits << np.uint64(WORD - half))
+                    beyond = rank >= passed
+                    rank -= passed * beyond
+                    action += half * beyond
+                    bits >>= np.uint64(half * beyond)
+                actions[index] = action * (count > 0)
+
+        return self._compiled(choose, _WORDS, _INTS, _INT, _INTS)
+
+
+kernels_for = cache(Kernels)

@@ -1,0 +1,138 @@
+"""The NumPy backend: the vectorised rules, on one thread."""
+
+import copy
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._backends.engine import Endings, Engine, Seeds, Sight
+from dinocards._core.chance import next_seed
+from dinocards._core.fields import flattened
+from dinocards._core.records import FORFEIT, FORFEITED, RUNNING, TRUNCATED, Indices, States
+from dinocards._core.rulebook import Rulebook
+from dinocards._core.vector import Bytes, Columns, Flags, assign, blank, by_game
+
+BLOCK = 16_384  # games at a time, so that temporary arrays stay in the cache
+
+
+class NumpyEngine(Engine):
+    name = "numpy"
+
+    def __init__(self, book: Rulebook, max_steps: int, threads: int, states: States) -> None:
+        super().__init__(book, max_steps, threads, states)
+        self.games = Columns.of(states, book.extents)
+        self._legal: Flags | None = None  # (games, actions), once worked out
+
+    def __len__(self) -> int:
+        return len(self.games)
+
+    def states(self, rows: Indices | None = None) -> States:
+        return (self.games if rows is None else self.games.take(rows)).states(self.book.record)
+
+    def columns(self) -> Columns:
+        return self.games
+
+    def column(self, name: str) -> NDArray[Any]:
+        return getattr(self.games, name).T
+
+    def take(self, rows: Indices) -> Self:
+        return self._of(self.games.take(rows))
+
+    def _of(self, games: Columns) -> Self:
+        engine = copy.copy(self)
+        engine.games, engine._legal = games, None
+        return engine
+
+    def put(self, rows: Indices, games: Self) -> None:
+        self._legal = None
+        self.games.put(rows, games.games)
+
+    def begin(self, seeds: Seeds) -> None:
+        self._legal = None
+        self.games.seed[:] = seeds
+        for _, games in _blocks(self.games):
+            self.book.vector.begin(games, self.book.vector_rules)
+
+    def advance(self, actions: Indices, autoreset: bool) -> Endings | None:
+        self._legal = None
+        running = self.games.end == RUNNING
+        for span, games in _blocks(self.games):
+            playing = running[span] & (actions[span] >= 0)
+            games.acted |= np.left_shift(playing, games.to_play, dtype=np.uint16)
+            games.steps += playing
+            self.book.vector.play(games, self.book.vector_rules, actions[span], playing)
+            assign(games.end, TRUNCATED, (games.end == RUNNING) & (games.steps >= self.max_steps))
+            assign(games.end, FORFEITED, running[span] & (actions[span] == FORFEIT))
+        rows = (running & (self.games.end != RUNNING)).nonzero()[0]
+        if not len(rows):
+            return None
+        ended = self.take(rows)
+        if autoreset:
+            fresh = self._of(_start(self.book).take(0 * rows))
+            fresh.open(next_seed(ended.games.seed))
+            self.put(rows, fresh)
+        return Endings(rows, ended)
+
+    def sight(self) -> Sight:
+        seats = self.games.to_play.astype(np.int64)
+        return Sight(self.observations(None, seats), self.masks(None), seats)
+
+    def observations(self, rows: Indices | None, seats: Indices) -> Bytes:
+        book = self.book
+        result = np.empty((len(seats), book.observation_size), np.uint8)
+        for span, games in _blocks(self.games if rows is None else self.games.take(rows)):
+            values = book.vector_view.observe(
+                games, book.vector_rules, seats[span].astype(np.uint8)
+            )
+            flattened(book.fields, values, result[span])
+        return result
+
+    def _own_masks(self) -> Flags:
+        if self._legal is None:
+            legal = np.empty((len(self), len(self.book.actions)), np.bool_)
+            for span, games in _blocks(self.games):
+                mask = blank(legal.shape[1], len(games)).view(np.bool_)
+                self.book.vector_view.allow(games, self.book.vector_rules, mask)
+                by_game(mask, legal[span])
+            legal[self.games.end.nonzero()[0]] = False
+            self._legal = legal
+        return self._legal
+
+    def masks(self, rows: Indices | None) -> Flags:
+        legal = self._own_masks()
+        return legal.copy() if rows is None else legal.take(rows, axis=0)
+
+    def refused(self, actions: Indices, where: Flags | None) -> Indices:
+        legal = self._own_masks()
+        width = legal.shape[1]
+        allowed = legal.reshape(-1).take(np.arange(0, legal.size, width) + actions, mode="clip")
+        allowed &= actions.view(np.uint64) < width
+        if where is not None:
+            allowed |= ~where
+        return (~allowed & (self.games.end == RUNNING)).nonzero()[0]
+
+    def resample(self, seats: Indices, seeds: Seeds) -> None:
+        self._legal = None
+        self.games.seed[:] = seeds
+        for span, games in _blocks(self.games):
+            self.book.vector_view.resample(
+                games, self.book.vector_rules, seats[span].astype(np.uint8)
+            )
+
+
+@lru_cache(maxsize=16)
+def _start(book: Rulebook) -> Columns:
+    return Columns.of(book.default_start, book.extents)
+
+
+def _blocks(games: Columns) -> Iterator[tuple[slice, Columns]]:
+    """Views of the games, a block at a time. The rules change arrays in place only."""
+    if 0 < len(games) <= BLOCK:
+        yield slice(None), games
+        return
+    for first in range(0, len(games), BLOCK):
+        span = slice(first, first + BLOCK)
+        yield span, Columns(**{name: array[..., span] for name, array in vars(games).items()})

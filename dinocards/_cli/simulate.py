@@ -1,0 +1,151 @@
+"""`dinocards simulate`: many games, with results per seat and speed."""
+
+import argparse
+import json
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from dinocards._backends.threads import MAX_THREADS
+from dinocards._cli import options
+from dinocards._core.agent import Agent, ask, load, name_of
+from dinocards._core.batch import MAX_SIZE, Batch
+from dinocards._core.progress import progress_bar
+from dinocards._core.step import Step
+from dinocards.replays._reading import MAX_PLAYER_NAME
+from dinocards.replays._writing import Recorder
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_game(parser)
+    number = options.whole_number
+    parser.add_argument(
+        "--games", type=number(1, 10**15), default=10_000, metavar="N", help="default: 10,000"
+    )
+    parser.add_argument(
+        "--agents",
+        default="random",
+        metavar="A,B,..",
+        help=f"one for all seats, or one each: {options.AGENT_HELP} (default: random)",
+    )
+    options.add_record(parser)
+    options.add_seed(parser)
+    parser.add_argument(
+        "--batch",
+        type=number(1, MAX_SIZE),
+        default=4096,
+        metavar="N",
+        help="games played at once (default: 4,096)",
+    )
+    parser.add_argument(
+        "--threads", type=number(1, MAX_THREADS), default=1, metavar="N", help="default: 1"
+    )
+    options.add_backend(parser)
+    options.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    game = options.game_from(args)
+    words = [word.strip() for word in args.agents.split(",")]
+    if len(words) not in (1, game.num_players):
+        raise ValueError(
+            f"--agents takes one agent for all seats or {game.num_players}, one for each, "
+            f"not {len(words)}"
+        )
+    agents = [options.agent_from(word, game, args.seed, seat) for seat, word in enumerate(words)]
+    names = [name_of(word)[-MAX_PLAYER_NAME:] for word in words] * (game.num_players // len(words))
+    size = min(args.batch, args.games)
+    batch = game.batch(size, backend=args.backend, threads=args.threads, record=bool(args.record))
+    first = batch.reset(seed=args.seed)
+    ask(load("random", game), batch.view())  # so that compiling is over before the clock starts
+    with options.recorder_from(args) as recorder:
+        steps = _steps(batch, first, agents, names, args.games)
+        report = {"game": game.id, "seed": args.seed, "backend": batch.backend}
+        report |= _tally(batch, steps, names, args.games, recorder)
+    print(json.dumps(report, indent=2) if args.json else _in_words(report, args.record))
+
+
+def _steps(
+    batch: Batch, step: Step, agents: Sequence[Agent], names: Sequence[str], games: int
+) -> Iterator[tuple[Step, int]]:
+    """Each step and its number of decisions.
+
+    Every slot plays a set number of games. Stopping at a total would favour short games.
+    """
+    size = len(batch)
+    remaining = games // size + (np.arange(size) < games % size)
+    while playing := int(np.count_nonzero(remaining)):
+        where = remaining > 0
+        if len(agents) == 1 and playing == size:
+            step = batch.step(ask(agents[0], batch.view(), names[0]))
+        else:
+            actions = np.zeros(size, np.int64)
+            for seat, agent in enumerate(agents):
+                asked = where & (step.seat == seat) if len(agents) > 1 else where
+                if asked.any():
+                    actions[asked] = ask(agent, batch.view(asked), names[seat])
+            step = batch.step(actions, where)
+        remaining -= step.terminated | step.truncated
+        yield step, playing
+
+
+def _tally(
+    batch: Batch,
+    steps: Iterator[tuple[Step, int]],
+    names: Sequence[str],
+    games: int,
+    recorder: Recorder | None,
+) -> dict[str, Any]:
+    wins, rewards = np.zeros(len(names), np.int64), np.zeros(len(names))
+    decisions = truncated = 0
+    started = time.perf_counter()
+    with progress_bar(games, "games") as bar:
+        for step, played in steps:
+            decisions += played
+            ended = (step.terminated | step.truncated).nonzero()[0]
+            wins += step.winners[ended].sum(axis=0)
+            rewards += step.reward[ended].sum(axis=0, dtype=np.float64)
+            truncated += int(np.count_nonzero(step.truncated))
+            if recorder is not None and len(ended):
+                recorder.add(batch.final()._replays(np.arange(len(ended)), names))
+            bar.update(len(ended))
+    seconds = time.perf_counter() - started
+    return {
+        "games": games,
+        "truncated": truncated,
+        "decisions": decisions,
+        "seconds": seconds,
+        "decisions_per_second": decisions / seconds,
+        "seats": [
+            {
+                "seat": seat,
+                "agent": name,
+                "wins": int(wins[seat]),
+                "losses": games - truncated - int(wins[seat]),
+                "win_rate": wins[seat] / games,
+                "mean_reward": rewards[seat] / games,
+            }
+            for seat, name in enumerate(names)
+        ],
+    }
+
+
+def _in_words(report: dict[str, Any], record: str | None) -> str:
+    games = report["games"]
+    width = max(len("agent"), *(len(seat["agent"]) for seat in report["seats"]))
+    lines = [
+        f"{report['game']}: {games:,} games, {report['truncated']:,} truncated, "
+        f"{report['decisions'] / games:.1f} decisions a game, seed {report['seed']}",
+        f"seat  {'agent':<{width}}     won    lost  mean reward",
+        *(
+            f"{seat['seat']:>4}  {seat['agent']:<{width}}  {seat['win_rate']:>6.1%}  "
+            f"{seat['losses'] / games:>6.1%}  {seat['mean_reward']:>+11.3f}"
+            for seat in report["seats"]
+        ),
+        f"{report['decisions']:,} decisions in {report['seconds']:.2f} s: "
+        f"{report['decisions_per_second']:,.0f} a second on {report['backend']}"
+        + (f", including recording to {name_of(record)}" if record else ""),
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""What all games share: games, batches, views, chance and the checks on input."""

@@ -1,0 +1,108 @@
+"""A recorded game: its options, seed, setup and actions."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from dinocards._core import checks
+from dinocards._core.history import History
+from dinocards._core.records import END_NAMES, FORFEITED, States, seats_in
+from dinocards._core.rulebook import Table
+
+if TYPE_CHECKING:
+    from dinocards._core.batch import Batch
+    from dinocards._core.game import Game
+
+FORMAT = 1
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
+
+
+@dataclass(frozen=True)
+class Replay:
+    """One game, with the keys of a line in a replay file as attributes."""
+
+    __module__ = "dinocards.replays"
+
+    game: str  # with its version
+    options: dict[str, Any] = field(repr=False)
+    seed: int
+    setup: dict[str, Any] | None
+    players: list[str]  # display names
+    actions: list[str] = field(repr=False)
+    end: str  # "finished", "truncated", "forfeit" or "open"
+    winners: list[int]
+    digest: str  # of the final table
+    offender: int | None = None  # the seat that forfeited
+    format: int = FORMAT
+
+    def batch(self, at: int | None = None, *, backend: str = "auto") -> "Batch":
+        """The game after `at` actions, or after all, as a recording batch of one to play on.
+
+        Played to its end, a game that goes another way than was recorded is an error.
+        """
+        count = len(self.actions)
+        at = count if at is None else checks.integer(at, 0, count, "at (a number of actions)")
+        game = game_of(self.game, self.options)
+        batch = game.batch(1, backend=backend, autoreset=False, record=True)
+        batch._deal([self.seed], self.setup)
+        for step, action in enumerate(self.actions[:at]):
+            try:
+                if batch._engine.column("end")[0]:
+                    raise ValueError("the game is already over")
+                batch._play([action])
+            except ValueError as error:
+                raise ValueError(f"the replay goes another way at step {step}: {error}") from None
+        batch._final = None
+        if at == count and digest_of(batch.table(0)) != self.digest:
+            raise ValueError("the replay goes another way: its final table has another digest")
+        return batch
+
+
+def game_of(game_id: str, options: dict[str, Any]) -> "Game":
+    """The game of a replay, made once for all replays with the same options."""
+    return _game_of(game_id, json.dumps(options))
+
+
+@lru_cache(maxsize=64)
+def _game_of(game_id: str, options_text: str) -> "Game":
+    from dinocards._core.game import make
+
+    options = checks.mapping(json.loads(options_text), "options")
+    # A path here would have the reader of a replay open any file that its author names.
+    checks.mapping(options.get("ruleset"), "options.ruleset")
+    if "game" in options:
+        raise ValueError("`game` belongs beside the options, not among them")
+    return make(game_id, **options)
+
+
+def digest_of(table: Table) -> str:
+    return hashlib.sha256(_CANONICAL.encode(table).encode()).hexdigest()[:16]
+
+
+def replays_of(
+    game: "Game", states: States, history: History, players: Sequence[str] | None
+) -> list[Replay]:
+    """The replays of these games, which share one copy of the options."""
+    book, options = game._book, game.options
+    name_of = game.actions.__getitem__
+    facts = states.records[["seed", "steps", "winners", "end", "to_play"]].tolist()
+    return [
+        Replay(
+            game=game.id,
+            options=options,
+            seed=seed,
+            setup=setup and json.loads(json.dumps(setup)),
+            players=list(players or book.seat_names),
+            actions=list(map(name_of, actions[:steps].tolist())),
+            end=END_NAMES[end],
+            winners=seats_in(winners, game.num_players),
+            digest=digest_of(table),
+            offender=to_play if end == FORFEITED else None,
+        )
+        for (seed, steps, winners, end, to_play), setup, actions, table in zip(
+            facts, history.setups, history.actions, book.tables(states, None), strict=True
+        )
+    ]

@@ -1,0 +1,68 @@
+"""Reading a ruleset from a file or a mapping. What its keys mean is each game's business."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from functools import cache
+from importlib import resources
+from typing import Any
+
+from dinocards._core import checks
+from dinocards._core.files import FilePath, as_text, repaired
+
+MAX_FILE_CHARACTERS = 100_000
+MAX_LINE_DOTS = 200  # the TOML parser's time is quadratic in the depth of a dotted key
+
+
+def read(source: object) -> Mapping[Any, Any]:
+    """The mapping that a `ruleset` option stands for."""
+    if isinstance(source, Mapping):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return _read_file(source)
+    raise ValueError(
+        f"ruleset must be a path to a TOML file or a mapping, not {checks.show(source)}"
+    )
+
+
+def _read_file(path: FilePath) -> dict[str, Any]:
+    with open(path, "rb") as stream, as_text(stream) as file:
+        text = repaired(file.read(MAX_FILE_CHARACTERS + 1))
+    if len(text) > MAX_FILE_CHARACTERS:
+        raise ValueError(f"ruleset {path} is over the limit of {MAX_FILE_CHARACTERS:,} characters")
+    try:
+        if any(line.count(".") > MAX_LINE_DOTS for line in text.split("\n")):
+            raise RecursionError
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError(f"ruleset {path} is nested too deeply; 4 levels are used") from None
+    except ValueError as error:
+        raise ValueError(f"ruleset {path} is not valid TOML: {error}") from None
+
+
+@cache
+def defaults(game: str) -> dict[str, Any]:
+    """The shipped ruleset of a game. Callers must not change it."""
+    file = resources.files(f"dinocards._games.{game}") / "default.toml"
+    return tomllib.loads(file.read_text(encoding="utf-8"))
+
+
+def over_defaults(ruleset: Mapping[Any, Any], game: str, keys: Collection[str]) -> dict[str, Any]:
+    """A top-level key that is given replaces its default whole."""
+    given = checks.keyed(ruleset, keys, "ruleset")
+    if "game" not in given:
+        raise ValueError(f'the ruleset must name its game: game = "{game}"')
+    return defaults(game) | given | {"game": game}
+
+
+def toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_value(name)
+
+
+def toml_value(value: object) -> str:
+    if isinstance(value, dict):
+        pairs = ", ".join(f"{toml_key(key)} = {toml_value(item)}" for key, item in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,73 @@
+"""One game at a time, at a fraction of the cost per step of a batch of one."""
+
+from typing import Any
+
+import numpy as np
+
+from dinocards._core import arguments
+from dinocards._core.batch import Batch
+from dinocards._core.game import Game
+from dinocards._core.history import History
+from dinocards._core.records import FINISHED, FORFEITED, SKIP
+from dinocards._core.vector import Bytes
+
+
+class Solo:
+    """A recorded game. `observation` and `mask` are the acting seat's, and are reused."""
+
+    def __init__(self, game: Game, backend: str, illegal: str) -> None:
+        self._batch = game.batch(1, backend=backend, autoreset=False, illegal=illegal)
+        self._setup: Any = None
+        self._actions: list[int] = []
+        self._num_actions = len(game.actions)
+
+    def reset(self, seed: int | None, setup: Any) -> None:
+        if setup is not None:
+            setup = self._batch.game._book.checked_setup(setup) or None
+        self._batch._deal(None if seed is None else [arguments.seed(seed)], setup)
+        self._setup, self._actions = setup, []
+        self._look()
+
+    def _look(self) -> None:
+        self._step = self._batch._engine.stepper()
+        self.observation, self.mask, self.seat, self.end = self._step(SKIP)
+
+    def step(self, action: Any) -> None:
+        if type(action) is not int:
+            action = arguments.action(action, self._batch.game._action)
+        if 0 <= action < self._num_actions and self.mask[action]:
+            self.observation, self.mask, self.seat, self.end = self._step(action)
+            self._actions.append(action)
+        else:
+            self._batch._play([action])  # raises, or forfeits
+            self._look()
+
+    def rewards(self) -> list[float]:
+        """What the end of the game pays each seat."""
+        game = self._batch.game
+        if self.end == FINISHED:
+            return game._payoffs[self._batch._engine.column("winners")[0]].tolist()
+        if self.end == FORFEITED:
+            return game._forfeit_payoffs[self.seat].tolist()
+        return [0.0] * game.num_players
+
+    def observe(self, seat: int) -> Bytes:
+        return self._batch._engine.observations(None, np.array([seat]))[0]
+
+    @property
+    def batch(self) -> Batch:
+        """The game itself, to be read and not stepped."""
+        return self._batch
+
+    def recorded(self) -> Batch:
+        """`batch`, with its history."""
+        history = History(np.array([self._setup]), np.array([self._actions], np.int16))
+        return self._batch._like(self._batch._engine, history, autoreset=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_step"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "seat" in state:
+            self._look()

@@ -1,0 +1,303 @@
+"""The rules of Super Tooth for one game. vector.py has the same rules for many.
+
+Loops over a whole pile run to MAX_KINDS: a fixed length compiles to one vector instruction.
+"""
+
+from dinocards._core.chance import below
+from dinocards._core.records import FINISHED, Record, Row
+from dinocards._core.scalar import left_of, note, scratch, take_card
+from dinocards._games.super_tooth import layout as card
+
+
+def begin(game: Record, rules: Record, stack: Row) -> None:
+    """Play from the start of a turn up to the first decision."""
+    note(game, "turn")
+    proceed(game, rules, stack)
+
+
+def play(game: Record, rules: Record, stack: Row, action: int) -> None:
+    """Apply a legal action, and play up to the next decision."""
+    verb, kind = rules.verb[action], rules.kind[action]
+    plant, amount = rules.plant[action], rules.amount[action]
+    note(game, "action", game.to_play, action)
+    game.phase = card.SURVEYING
+    if verb == card.COLLECT:
+        collect(game, plant, amount)
+        offer_exchange(game, rules)
+    elif verb == card.DONE:
+        game.phase = card.ENDING
+    elif verb == card.IGNORE:
+        move_pile(game.landscape, game.discard)
+        game.phase = card.ENDING
+    elif verb == card.EXCHANGE:
+        exchange(game, rules, plant, amount, rules.payment[action])
+    elif verb == card.FEED_HAND:
+        leave_hand(game, game.active, plant, 1)
+        game.discard[card.FIRST_PLANT + plant] += 1
+        discard(game, kind)
+    elif verb == card.FEED_LANDSCAPE:
+        discard(game, card.FIRST_PLANT + plant)
+        discard(game, kind)
+    elif verb == card.RESOLVE:
+        game.phase = card.RESOLVING + kind
+    elif verb == card.BURN:
+        discard(game, kind)
+        discard(game, card.VOLCANO)
+    elif verb == card.HATCH:
+        game.discard[kind] -= 1
+        game.landscape[kind] += 1
+        discard(game, card.EGG)
+    elif verb == card.SNATCH:
+        snatch(game, rules, left_of(game.active, amount, rules.players))
+        discard(game, card.QUETZALCOATLUS)
+    else:
+        draw_card(game, rules, stack)
+        discard(game, card.EGG if verb == card.HATCH_DRAW else card.QUETZALCOATLUS)
+    proceed(game, rules, stack)
+
+
+def proceed(game: Record, rules: Record, stack: Row) -> None:
+    """Run the stages of a turn that need no decision."""
+    while game.phase > card.OVER:
+        if game.phase == card.ENDING:
+            end_turn(game, rules)
+        if game.phase == card.REVEALING:
+            end_if_nothing_to_collect(game, rules)
+        if game.phase == card.FILLING:
+            fill_landscape(game, rules, stack)
+        if game.phase == card.SURVEYING:
+            survey(game, rules)
+        if game.phase >= card.RESOLVING:
+            resolve(game, rules, game.phase - card.RESOLVING)
+    game.to_play = left_of(game.active, game.phase == card.BURNING, rules.players)
+
+
+def size_of(pile: Row) -> int:
+    size = 0
+    for kind in range(card.MAX_KINDS):
+        size += pile[kind]
+    return size
+
+
+def move_pile(source: Row, target: Row) -> None:
+    for kind in range(card.MAX_KINDS):
+        target[kind] += source[kind]
+    for kind in range(card.MAX_KINDS):
+        source[kind] = 0
+
+
+def discard(game: Record, kind: int) -> None:
+    """One card from the Landscape."""
+    game.landscape[kind] -= 1
+    game.discard[kind] += 1
+
+
+def leave_hand(game: Record, seat: int, plant: int, amount: int) -> None:
+    game.hands[seat][plant] -= amount
+    game.hand_sizes[seat] -= amount
+    game.known[seat][plant] -= min(game.known[seat][plant], amount)
+
+
+def draw_card(game: Record, rules: Record, stack: Row) -> None:
+    """The top card, if there is one, joins the Landscape."""
+    size = size_of(game.draw)
+    if size == 0:
+        move_pile(game.discard, game.draw)
+        size = size_of(game.draw)
+        if size == 0:
+            return
+        note(game, "reshuffle")
+    if game.stacked:
+        game.stacked -= 1
+        kind = stack[game.stacked]
+        game.draw[kind] -= 1
+    else:
+        rank = below(size, game.seed, card.DRAW_STREAM, game.draws)
+        kind = take_card(game.draw, rules.kinds, rank)
+        game.draws += 1
+    game.landscape[kind] += 1
+    note(game, "draw", kind)
+
+
+def end_if_nothing_to_collect(game: Record, rules: Record) -> None:
+    """Step 1 begins: without a plant-eater in reach, a sole leader wins."""
+    game.phase = card.FILLING
+    for kind in range(card.FIRST_PLANT, rules.first_meat):
+        if game.landscape[kind] | game.draw[kind] | game.discard[kind]:
+            return
+    most = leaders = 0
+    for seat in range(rules.players):
+        most = max(most, game.tokens[seat])
+    for seat in range(rules.players):
+        leaders |= (game.tokens[seat] == most) << seat
+    note(game, "exhausted")
+    finish(game, 0 if leaders & leaders - 1 else leaders)
+
+
+def finish(game: Record, winners: int) -> None:
+    game.winners = winners
+    game.phase = card.OVER
+    game.end = FINISHED
+    note(game, "over")
+
+
+def fill_landscape(game: Record, rules: Record, stack: Row) -> None:
+    for _ in range(card.LANDSCAPE + game.hot_sun - size_of(game.landscape)):
+        draw_card(game, rules, stack)
+    game.phase = card.SURVEYING
+
+
+def survey(game: Record, rules: Record) -> None:
+    """Steps 2 to 4: events come first, then meat-eaters, then plant-eaters."""
+    kinds_of_event = event = meat = plants = 0
+    for kind in range(card.FIRST_PLANT):
+        there = game.landscape[kind] > 0
+        kinds_of_event += there
+        event += kind * there
+    if kinds_of_event:
+        game.phase = card.CHOOSING if kinds_of_event > 1 else card.RESOLVING + event
+        return
+    for kind in range(card.MAX_KINDS):
+        meat |= game.landscape[kind] * (kind >= rules.first_meat)
+        plants |= game.landscape[kind]
+    game.phase = card.FEEDING if meat else card.COLLECTING if plants else card.ENDING
+
+
+def can_draw_a_dinosaur(game: Record) -> bool:
+    cards = 0
+    for kind in range(card.FIRST_PLANT, card.MAX_KINDS):
+        cards |= game.draw[kind] | game.discard[kind]
+    return cards > 0
+
+
+def resolve(game: Record, rules: Record, event: int) -> None:
+    """Open the event's decision if it has one, or else play it out."""
+    game.phase = card.SURVEYING
+    if event == card.EGG:
+        if can_draw_a_dinosaur(game) or size_of(game.discard) > game.discard[card.EGG]:
+            game.phase = card.HATCHING
+            return
+    elif event == card.QUETZALCOATLUS:
+        if can_draw_a_dinosaur(game) or cards_in_hands(game) > 0:
+            game.phase = card.SNATCHING
+            return
+    elif event == card.VOLCANO:
+        game.erupted = 1
+        if size_of(game.landscape) > 1:
+            game.phase = card.BURNING
+            return
+    elif event == card.T_REX:
+        t_rex(game, rules)
+    elif event == card.ASTEROID:
+        asteroid(game)
+        return
+    elif not game.hot_sun:
+        game.landscape[card.HOT_SUN] -= 1
+        game.hot_sun = 1
+        game.phase = card.FILLING
+        note(game, "hot_sun")
+        return
+    note(game, "spent", event)
+    discard(game, event)
+
+
+def cards_in_hands(game: Record) -> int:
+    cards = 0
+    for seat in range(card.MAX_PLAYERS):
+        cards += game.hand_sizes[seat]
+    return cards
+
+
+def snatch(game: Record, rules: Record, seat: int) -> None:
+    rank = below(game.hand_sizes[seat], game.seed, card.PICK_STREAM, game.picks)
+    game.picks += 1
+    plant = take_card(game.hands[seat], rules.plants, rank)
+    game.hands[seat][plant] += 1  # `leave_hand` takes it, and keeps the books
+    leave_hand(game, seat, plant, 1)
+    game.landscape[card.FIRST_PLANT + plant] += 1
+    note(game, "snatch", seat, card.FIRST_PLANT + plant)
+
+
+def t_rex(game: Record, rules: Record) -> None:
+    """All hands are shuffled together and dealt out from the active player's left."""
+    pool, room = scratch(), scratch()
+    cards = cards_in_hands(game)
+    for turn in range(rules.players):
+        seat = left_of(game.active, turn + 1, rules.players)
+        room[seat] = game.hand_sizes[seat] = (cards + rules.players - 1 - turn) // rules.players
+        for plant in range(card.MAX_PLANTS):
+            pool[plant] += game.hands[seat][plant]
+            game.hands[seat][plant] = game.known[seat][plant] = 0
+    deal_out(game, rules, pool, room, card.PICK_STREAM, game.picks)
+    game.picks += cards
+    note(game, "t_rex")
+
+
+def deal_out(game: Record, rules: Record, pool: Row, room: Row, stream: int, start: int) -> None:
+    """Each card of the pool takes a random free place in the hands: the same as shuffling them."""
+    cards = size_of(pool)
+    dealt = 0
+    for plant in range(rules.plants):
+        for _ in range(pool[plant]):
+            rank = below(cards - dealt, game.seed, stream, start + dealt)
+            game.hands[take_card(room, card.MAX_PLAYERS, rank)][plant] += 1
+            dealt += 1
+
+
+def asteroid(game: Record) -> None:
+    note(game, "asteroid")
+    for kind in range(card.FIRST_PLANT, card.MAX_KINDS):
+        game.banished[kind] += game.landscape[kind]
+        game.landscape[kind] = 0
+    move_pile(game.landscape, game.discard)
+    sunset(game)
+    game.struck = 1
+    game.phase = card.REVEALING
+
+
+def sunset(game: Record) -> None:
+    if game.hot_sun:
+        game.discard[card.HOT_SUN] += 1
+        game.hot_sun = 0
+        note(game, "sunset")
+
+
+def collect(game: Record, plant: int, amount: int) -> None:
+    game.landscape[card.FIRST_PLANT + plant] -= amount
+    game.hands[game.active][plant] += amount
+    game.known[game.active][plant] += amount
+    game.hand_sizes[game.active] += amount
+
+
+def offer_exchange(game: Record, rules: Record) -> None:
+    """By the hand's size alone, which is public: being asked must not give a set away."""
+    enough = game.hand_sizes[game.active] >= rules.smallest_set
+    game.phase = card.EXCHANGING if enough else card.ENDING
+
+
+def exchange(game: Record, rules: Record, plant: int, amount: int, payment: int) -> None:
+    seat = game.active
+    leave_hand(game, seat, plant, amount)
+    game.discard[card.FIRST_PLANT + plant] += amount
+    missing = rules.target - game.tokens[seat]
+    game.tokens[seat] += min(missing, payment)
+    note(game, "tokens", seat)
+    if payment >= missing:
+        finish(game, 1 << seat)
+    else:
+        offer_exchange(game, rules)
+
+
+def end_turn(game: Record, rules: Record) -> None:
+    """Step 6."""
+    if game.erupted | game.struck:
+        sunset(game)
+        if game.erupted:
+            move_pile(game.landscape, game.draw)
+            move_pile(game.discard, game.draw)
+            game.stacked = 0
+            note(game, "eruption")
+        game.erupted = game.struck = 0
+    game.active = left_of(game.active, 1, rules.players)
+    game.phase = card.REVEALING
+    note(game, "turn")

@@ -1,0 +1,95 @@
+"""What a seat knows and may do in one game of Super Tooth. See also vector_view.py."""
+
+from dinocards._core.records import Record, Row
+from dinocards._core.scalar import left_of, scratch
+from dinocards._games.super_tooth import layout as card
+from dinocards._games.super_tooth.scalar import can_draw_a_dinosaur, deal_out
+
+
+def allow(game: Record, rules: Record, mask: Row) -> None:
+    """Mark the legal actions of a running game in a mask of zeros."""
+    do = rules.do
+    hand = game.hands[game.active]
+    if game.phase == card.COLLECTING:
+        for plant in range(rules.plants):
+            there = game.landscape[card.FIRST_PLANT + plant]
+            for fewer in range(card.MAX_LANDSCAPE):
+                mask[do.collect + plant * card.MAX_LANDSCAPE + fewer] = there > fewer
+    elif game.phase == card.EXCHANGING:
+        for action in range(do.exchange, do.done):
+            mask[action] = hand[rules.plant[action]] >= rules.amount[action]
+        mask[do.done] = True
+    elif game.phase == card.FEEDING:
+        for action in range(do.feed, do.ignore, 2):
+            hungry = game.landscape[rules.kind[action]] > 0
+            plant = rules.plant[action]
+            mask[action] = hungry & (game.landscape[card.FIRST_PLANT + plant] > 0)
+            mask[action + 1] = hungry & (hand[plant] > 0)
+        mask[do.ignore] = True
+    elif game.phase == card.HATCHING:
+        for kind in range(card.EGG + 1, rules.kinds):
+            mask[do.hatch + kind - 1] = game.discard[kind] > 0
+        mask[do.snatch - 1] = can_draw_a_dinosaur(game)
+    elif game.phase == card.SNATCHING:
+        for distance in range(rules.players):
+            seat = left_of(game.active, distance, rules.players)
+            mask[do.snatch + distance] = game.hand_sizes[seat] > 0
+        mask[do.burn - 1] = can_draw_a_dinosaur(game)
+    elif game.phase == card.BURNING:
+        for kind in range(rules.kinds):
+            mask[do.burn + kind] = game.landscape[kind] > (kind == card.VOLCANO)
+    else:
+        for event in range(card.FIRST_PLANT):
+            mask[do.resolve + event] = game.landscape[event] > 0
+
+
+def observe(game: Record, rules: Record, seat: int, observation: Row) -> None:
+    """Write the seat's observation over zeros."""
+    at = rules.at
+    players, plants = rules.players, rules.plants
+    for plant in range(plants):
+        observation[at.hand + plant] = game.hands[seat][plant]
+    if game.phase != card.OVER:
+        observation[at.phase + game.phase] = 1
+    observation[at.active + left_of(game.active, players - seat, players)] = 1
+    observation[at.hot_sun] = game.hot_sun
+    observation[at.erupted] = game.erupted
+    observation[at.struck] = game.struck
+    for kind in range(rules.kinds):
+        observation[at.landscape + kind] = game.landscape[kind]
+        observation[at.discard + kind] = game.discard[kind]
+        observation[at.draw + kind] = game.draw[kind]
+    for kind in range(card.FIRST_PLANT, rules.kinds):
+        observation[at.banished + kind - card.FIRST_PLANT] = game.banished[kind]
+    for place in range(players):
+        other = left_of(seat, place, players)
+        observation[at.tokens + place] = game.tokens[other]
+        observation[at.hand_sizes + place] = game.hand_sizes[other]
+        for plant in range(plants):
+            observation[at.known + place * plants + plant] = game.known[other][plant]
+    unplaced = scratch()
+    count_unplaced(game, seat, unplaced)
+    for plant in range(plants):
+        observation[at.unplaced + plant] = unplaced[plant]
+
+
+def count_unplaced(game: Record, seat: int, unplaced: Row) -> None:
+    """The cards that the seat knows to be in the other hands, without knowing in which."""
+    for other in range(card.MAX_PLAYERS):
+        for plant in range(card.MAX_PLANTS):
+            hidden = game.hands[other][plant] - game.known[other][plant]
+            unplaced[plant] += hidden * (other != seat)
+
+
+def resample(game: Record, rules: Record, seat: int) -> None:
+    """Deal the unplaced cards afresh. The game's new seed has reshuffled the draw pile."""
+    unplaced, room = scratch(), scratch()
+    count_unplaced(game, seat, unplaced)
+    for other in range(rules.players):
+        if other != seat:
+            room[other] = game.hand_sizes[other]
+            for plant in range(card.MAX_PLANTS):
+                room[other] -= game.known[other][plant]
+                game.hands[other][plant] = game.known[other][plant]
+    game.stacked = game.draws = game.picks = 0
+    deal_out(game, rules, unplaced, room, card.GUESS_STREAM, game.picks)

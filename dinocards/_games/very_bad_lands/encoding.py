@@ -1,0 +1,123 @@
+"""The actions, observation fields and state fields of Very Bad Lands."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._core.fields import Fields, Part, laid_out
+from dinocards._core.vector import Columns, one_hot, total
+from dinocards._games.very_bad_lands import layout as card
+from dinocards._games.very_bad_lands.vector import SEEN_BY, printed
+
+
+def actions(players: int) -> list[tuple[str, int, int]]:
+    """The name, verb and target of each action, in the order that layout.py numbers them."""
+    values = range(1, card.VALUES + 1)
+    return [
+        ("keep", card.KEEP, 0),
+        ("swap left", card.SWAP_LEFT, 0),
+        ("swap deck", card.SWAP_DECK, 0),
+        *((f"swap river {value}", card.SWAP_RIVER, value) for value in values),
+        ("show", card.SHOW, 0),
+        *((f"bury {value}", card.BURY, value) for value in values),
+        ("accept", card.ACCEPT, 0),
+        ("take back", card.TAKE_BACK, 0),
+        *((f"pick {name}", card.PICK, number) for number, name in enumerate(card.DINOSAURS, 1)),
+        *((f"steal +{distance}", card.STEAL, distance) for distance in range(1, players)),
+    ]
+
+
+def _public_parts(players: int, boxes: int, max_lives: int) -> list[Part]:
+    seats = (players,)
+    return [
+        Part("phase", (card.OVER,), 1, "One-hot: draft, swap, lament. All 0 once the game is over"),
+        Part("to_play", seats, 1, "One-hot: the seat that decides"),
+        Part("first_player", seats, 1, "One-hot: the First Player"),
+        Part("lives", seats, max_lives, "Each seat's lives"),
+        Part("river", (card.VALUES,), boxes, "Cards in the River, a count for each value from 1"),
+        Part("deck_size", (), card.VALUES * boxes - players, "Cards in the deck"),
+        Part(
+            "moves",
+            (players, card.TURN_VERBS),
+            1,
+            f"One-hot for each seat's turn this round: {', '.join(card.MOVES)}",
+        ),
+        Part("shown", seats, 1, "Whether the seat's card is shown, for +4"),
+        Part("heard", (), 1, "Whether there has been a Heatwave this round"),
+        Part("knocks", seats, 1, "Who knocked at the latest Heatwave"),
+        Part("given", (), card.VALUES, "In a lament over a River swap, the value given up; else 0"),
+    ]
+
+
+def observation_fields(players: int, boxes: int, max_lives: int) -> Fields:
+    places = "for each seat and then the top of the deck"
+    return laid_out(
+        [
+            Part("card", (card.VALUES,), 1, "One-hot: the printed value of the observer's card"),
+            Part(
+                "dinosaurs",
+                (players, card.SPECIES),
+                1,
+                "One-hot for each seat, by name. In the draft, only the observer's own pick",
+            ),
+            Part("offers", (card.SPECIES,), 2, "In the draft, the observer's offers, by name"),
+            *_public_parts(players, boxes, max_lives),
+            Part(
+                "known",
+                (players, card.VALUES),
+                1,
+                "One-hot for each other seat and then the top of the deck: its card, if the "
+                "observer has seen it",
+                remembered=True,
+            ),
+            Part("high", (players + 1,), 1, f"The card knocked, {places}", remembered=True),
+            Part("low", (players + 1,), 1, f"The card did not knock, {places}", remembered=True),
+            Part(
+                "buried",
+                (card.VALUES,),
+                boxes,
+                "Buried cards below the top of the deck, a count for each value",
+                remembered=True,
+            ),
+        ]
+    )
+
+
+def state_fields(players: int, boxes: int, max_lives: int) -> Fields:
+    deck = card.VALUES * boxes - players
+    places = "for each seat and then each position in the deck"
+    return laid_out(
+        [
+            Part("cards", (players, card.VALUES), 1, "One-hot: each seat's printed value"),
+            Part("deck", (deck,), card.VALUES, "Printed values from the top, then zeros"),
+            Part("dinosaurs", (players, card.SPECIES), 1, "One-hot for each seat, by name"),
+            Part("offers", (players, card.SPECIES), 2, "In the draft, each seat's offers"),
+            *_public_parts(players, boxes, max_lives),
+            Part("seen", (players + deck, players), 1, f"Who has seen the card, {places}"),
+            Part("high", (players + deck,), 1, f"The card knocked, {places}"),
+            Part("low", (players + deck,), 1, f"The card did not knock, {places}"),
+        ]
+    )
+
+
+def state(games: Columns, players: int) -> dict[str, NDArray[Any]]:
+    places = np.concatenate([games.hands, games.deck])
+    return {
+        "cards": one_hot(printed(games.hands), card.VALUES, first=1),
+        "deck": printed(games.deck),
+        "dinosaurs": one_hot(games.dinosaurs, card.SPECIES, first=1),
+        "offers": total(one_hot(games.offers.swapaxes(0, 1), card.SPECIES, first=1)),
+        "phase": one_hot(games.phase, card.OVER),
+        "to_play": one_hot(games.to_play, players) & (games.phase != card.OVER),
+        "first_player": one_hot(games.first_player, players),
+        "river": games.river[1:],
+        "moves": one_hot(games.moves, card.TURN_VERBS, first=1),
+        "seen": places[:, None] & SEEN_BY[:players] != 0,
+        "high": places & card.HIGH != 0,
+        "low": places & card.LOW != 0,
+        **{
+            name: getattr(games, name)
+            for name in ("lives", "deck_size", "shown", "heard", "knocks", "given")
+        },
+    }

@@ -1,0 +1,61 @@
+"""A game of Very Bad Lands in plain data, as one viewer sees it."""
+
+from dinocards._core.records import Record, seats_in
+from dinocards._core.rulebook import SPECTATOR, Table, Viewer
+from dinocards._games.very_bad_lands import layout as card
+
+NAMES = (None, *card.DINOSAURS)
+_MOVES = (None, *card.MOVES)
+_HINTS = {0: None, card.HIGH: "high", card.LOW: "low"}
+
+
+def table(game: Record, players: int, viewer: Viewer) -> Table:
+    seats = range(players)
+    hands, deck = game.hands[:players], game.deck[: game.deck_size]
+    drafting, over = game.phase == card.DRAFT, game.phase == card.OVER
+    own = [viewer is None or viewer == seat for seat in seats]
+    offers = [[NAMES[each] if own[seat] else None for each in game.offers[seat]] for seat in seats]
+    in_sight = [not drafting and (own[seat] or over or game.shown[seat]) for seat in seats]
+    result = {
+        "phase": card.PHASES[game.phase],
+        "to_play": None if over else game.to_play,
+        "round": game.round - over,
+        "first_player": game.first_player,
+        "lives": game.lives[:players],
+        "dinosaurs": [NAMES[game.dinosaurs[s]] if own[s] or not drafting else None for s in seats],
+        "offers": offers if drafting else None,
+        "cards": [hands[seat] & card.VALUE if in_sight[seat] else None for seat in seats],
+        "river": ascending(game.river),
+        "deck": [each & card.VALUE if viewer is None else None for each in deck],
+        "moves": [_MOVES[move] for move in game.moves[:players]],
+        "shown": flags(game.shown, players),
+        "knocks": flags(game.knocks, players) if game.heard else None,
+        "hints": [_HINTS[each & (card.HIGH | card.LOW)] for each in hands],
+        "last_reveal": last_reveal(game, players) if game.round else None,
+        "winners": seats_in(game.winners, players),
+    }
+    if viewer is not None:
+        seen = 0 if viewer == SPECTATOR else card.SEEN << viewer
+        result["remembered"] = {
+            place: [each & card.VALUE if each & seen else None for each in cards]
+            for place, cards in (("cards", hands), ("deck", deck))
+        }
+    return result
+
+
+def last_reveal(game: Record, players: int) -> Table:
+    return {
+        "cards": game.last_cards[:players],
+        "values": game.last_values[:players],
+        "protected": flags(game.last_protected, players),
+        "lost": flags(game.last_lost, players),
+        "river": ascending(game.last_river),
+    }
+
+
+def ascending(counts: list[int]) -> list[int]:
+    return [value for value, count in enumerate(counts) for _ in range(count)]
+
+
+def flags(entries: list[int], players: int) -> list[bool]:
+    return [bool(entry) for entry in entries[:players]]

@@ -1,0 +1,7 @@
+"""Recorded games. A replay file is JSON Lines, a game a line, gzipped if its name ends in .gz."""
+
+from dinocards._core.replay import Replay
+from dinocards.replays._reading import read
+from dinocards.replays._writing import write
+
+__all__ = ["Replay", "read", "write"]

@@ -1,0 +1,88 @@
+"""Writing replay files: all at once, or as games finish."""
+
+import gzip
+import json
+import os
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from dinocards._core import checks
+from dinocards._core.files import FilePath, replacing
+from dinocards._core.replay import Replay
+from dinocards.replays._reading import Parser
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+_GAMES_PER_WRITE = 256
+_GZIP_LEVEL = 3  # higher levels take longer than playing and encoding the games
+
+
+def write(path: FilePath, replays: Iterable[Replay]) -> int:
+    """Store the replays and return their number. The file is replaced whole or not at all."""
+    parser = Parser(path)
+
+    def checked(replay: object) -> Replay:
+        """What is written can be read back."""
+        if not isinstance(replay, Replay):
+            raise ValueError(f"only Replay objects can be written, not {checks.show(replay)}")
+        return parser.checked(vars(replay))
+
+    remaining = map(checked, [replays] if isinstance(replays, Replay) else replays)
+    with replacing(path) as scratch, Recorder(scratch, overwrite=True) as recorder:
+        while some := list(islice(remaining, _GAMES_PER_WRITE)):
+            recorder.add(some)
+    return recorder.count
+
+
+class Recorder:
+    """A file that grows by whole games, so that an interrupted run leaves it readable."""
+
+    def __init__(self, path: FilePath, *, overwrite: bool = False) -> None:
+        try:
+            self._file = open(path, "wb" if overwrite else "xb", buffering=0)  # noqa: SIM115
+        except FileExistsError:
+            raise FileExistsError(
+                f"{path} exists; choose another name, or pass --force to replace it"
+            ) from None
+        self._zipped = Path(path).suffix.lower() == ".gz"
+        self._size = 0
+        self._options: tuple[Any, str] = (None, "")
+        self.count = 0
+
+    def add(self, replays: list[Replay]) -> None:
+        data = "".join(map(self._line, replays)).encode()
+        if self._zipped:
+            data = gzip.compress(data, _GZIP_LEVEL, mtime=0)  # a member that is whole by itself
+        unwritten = memoryview(data)
+        try:
+            while unwritten:
+                unwritten = unwritten[self._file.write(unwritten) :]
+        except BaseException:
+            if os.path.isfile(self._file.name):
+                self._file.truncate(self._size)
+            raise
+        self._size += len(data)
+        self.count += len(replays)
+
+    def _line(self, replay: Replay) -> str:
+        if replay.options != self._options[0]:
+            self._options = replay.options, _ENCODER.encode(replay.options)
+        rest = {
+            "seed": replay.seed,
+            "setup": replay.setup,
+            "players": replay.players,
+            "actions": replay.actions,
+            "end": replay.end,
+            **({} if replay.offender is None else {"offender": replay.offender}),
+            "winners": replay.winners,
+            "digest": replay.digest,
+        }
+        head = f'{{"format":{replay.format},"game":"{replay.game}","options":{self._options[1]},'
+        return f"{head}{_ENCODER.encode(rest)[1:]}\n"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._file.close()

@@ -1,0 +1,187 @@
+"""Any game as a PettingZoo AEC environment.
+
+It makes the checks of PettingZoo's usual wrappers itself, as they cost ten times the game.
+"""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pettingzoo import AECEnv
+
+from dinocards._core import checks
+from dinocards._core.fields import bounds
+from dinocards._core.game import MAX_STEPS_LIMIT, make
+from dinocards._core.records import TRUNCATED
+from dinocards._core.replay import Replay
+from dinocards._core.rulebook import Event, Table
+from dinocards._core.solo import Solo
+from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES, Renderer
+
+Observation = dict[str, NDArray[Any]]
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+
+
+class _BeforeReset:
+    """Stands for an attribute until `reset` sets it on the instance."""
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        if instance is None:
+            return self
+        raise AttributeError("the game has not been dealt: call reset() first")
+
+
+class CardGameEnv(AECEnv):
+    """One recorded game, with agents `player_0` and up."""
+
+    agents = agent_selection = rewards = terminations = truncations = infos = _BeforeReset()
+
+    def __init__(
+        self,
+        game: str,
+        *,
+        backend: str = "auto",
+        illegal: str = "forfeit",
+        render_mode: str | None = None,
+        render_seat: int | str | None = None,
+        max_cycles: int | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__()
+        self.game = make(game, **options)
+        players = self.game.num_players
+        if max_cycles is not None:  # from pettingzoo.make: a cycle is a decision for each player
+            if "max_steps" in options:
+                raise ValueError("give max_steps or max_cycles, not both")
+            cycles = checks.integer(max_cycles, 1, MAX_STEPS_LIMIT // players, "max_cycles")
+            self.game = make(game, **options, max_steps=cycles * players)
+        self._solo = Solo(self.game, backend, illegal)
+        self._renderer = Renderer.checked(render_mode, render_seat, players)
+        self.render_mode = self._renderer.mode
+        self.metadata = {
+            "name": self.game.id.replace("-", "_"),
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+            "is_parallelizable": False,
+        }
+        self._names = self.game._book.seat_names
+        self._seats = {name: seat for seat, name in enumerate(self._names)}
+        self.possible_agents = list(self._names)
+        count = len(self.game.actions)
+        self.action_spaces = {name: spaces.Discrete(count) for name in self._names}
+        self.observation_spaces = {
+            name: spaces.Dict(
+                observation=spaces.Box(0, bounds(self.game.fields), dtype=np.float32),
+                action_mask=spaces.Box(0, 1, (count,), dtype=np.int8),
+            )
+            for name in self._names
+        }
+        self.state_space = spaces.Box(0, bounds(self.game.state_fields), dtype=np.float32)
+        self._acting: str | None = None  # None before the first reset and once the game has ended
+        self._moves = 0  # calls of step and reset
+
+    def _seat(self, agent: str) -> int:
+        if agent not in self._seats:
+            raise ValueError(
+                f"unknown agent {checks.show(agent)}; accepted: {', '.join(self._names)}"
+            )
+        return self._seats[agent]
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[self._names[self._seat(agent)]]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[self._names[self._seat(agent)]]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start the game of `seed`, or the next one, from `options["setup"]` if that is given."""
+        setup = None if options is None else checks.mapping(options, "options").get("setup")
+        self._solo.reset(seed, setup)
+        self._moves += 1
+        names = self._names
+        self.agents = list(names)
+        self.rewards = dict.fromkeys(names, 0.0)
+        self._cumulative_rewards = dict.fromkeys(names, 0.0)
+        self.terminations = dict.fromkeys(names, False)
+        self.truncations = dict.fromkeys(names, False)
+        self.infos = {name: {} for name in names}
+        self.agent_selection = self._acting = names[self._solo.seat]
+        self._skip_agent_selection = None
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        """Play an action's index or name; None for each agent once the game has ended."""
+        self._moves += 1
+        if self._acting is None:
+            if self.agents:
+                self._was_dead_step(action)
+            else:
+                warnings.warn("step() was called after the game ended; call reset()", stacklevel=2)
+            return
+        solo = self._solo
+        solo.step(action)
+        self.agent_selection = self._acting = self._names[solo.seat]
+        if solo.end:
+            self._acting = None
+            self.rewards = dict(zip(self._names, solo.rewards(), strict=True))
+            self._cumulative_rewards = dict(self.rewards)
+            flags = self.truncations if solo.end == TRUNCATED else self.terminations
+            flags.update(dict.fromkeys(self._names, True))
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> Observation:
+        solo = self._solo
+        if agent == self._acting:
+            observation, mask = solo.observation, solo.mask.astype(_INT8)
+        else:
+            observation = solo.observe(self._seat(agent))
+            # The actor's mask would give its hand away. At the end, an empty one breaks trainers.
+            mask = np.zeros(len(solo.mask), _INT8)
+            mask[0] = self._acting is None
+        return {"observation": observation.astype(_FLOAT32), "action_mask": mask}
+
+    def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
+        return _Turns(self, max_iter)
+
+    def state(self) -> NDArray[np.float32]:
+        return self._solo.batch.state()[0].astype(np.float32)
+
+    def table(self, seat: int | None = None) -> Table:
+        """The game in plain data; with a seat, None for each card that it cannot see."""
+        return self._solo.batch.table(0, seat)
+
+    def replay(self) -> Replay:
+        """The game so far."""
+        return self._solo.recorded().replay(0)
+
+    def events(self, seat: int | None = None) -> list[Event]:
+        """All that has happened, as far as the seat saw it."""
+        return self._solo.recorded().events(0, seat)
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            warnings.warn("render() does nothing without a render_mode", stacklevel=2)
+            return None
+        return self._renderer.render(self._solo.batch)
+
+
+class _Turns:
+    """The agents in the order in which they act. A loop that never steps is an error."""
+
+    def __init__(self, env: CardGameEnv, most: int) -> None:
+        self._env, self._most = env, most
+
+    def __iter__(self) -> Iterator[str]:
+        env = self._env
+        for _ in range(self._most):
+            if not env.agents:
+                return
+            moves = env._moves
+            yield env.agent_selection
+            if env._moves == moves:
+                raise RuntimeError("call step() or reset() in each turn of an agent_iter loop")
