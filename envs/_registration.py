@@ -1,8 +1,15 @@
 """Entering every game in the ecosystem's registries."""
 
+import gymnasium
 import pettingzoo
 
 from dinocards._games import RULEBOOKS
+
+
+def gymnasium_id(game_id: str) -> str:
+    """For example "dinocards/SuperTooth-v0" for "super_tooth-v0"."""
+    name, _, version = game_id.rpartition("-")
+    return f"dinocards/{name.title().replace('_', '')}-{version}"
 
 
 def register() -> None:
@@ -12,5 +19,12 @@ def register() -> None:
                 "aec",
                 f"dinocards/{game_id}",
                 entry_point="dinocards.envs._aec:CardGameEnv",
+                kwargs={"game": game_id},
+            )
+        if gymnasium_id(game_id) not in gymnasium.registry:
+            gymnasium.register(
+                gymnasium_id(game_id),
+                entry_point="dinocards.envs._gymnasium:LearnerEnv",
+                vector_entry_point="dinocards.envs._vector:LearnerVectorEnv",
                 kwargs={"game": game_id},
             )

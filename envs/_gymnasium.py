@@ -1,0 +1,89 @@
+"""One seat of any game as a Gymnasium environment."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike
+
+from dinocards._core import arguments, checks
+from dinocards._core.game import Game
+from dinocards._core.replay import Replay
+from dinocards._core.rulebook import Event, Table
+from dinocards._core.vector import Flags
+from dinocards.envs._learner import Floats, LearnerGames
+from dinocards.envs._opponents import Pool
+from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES
+
+METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
+
+
+class LearnerEnv(gymnasium.Env[Floats, Any]):
+    """A learner against built-in opponents. Get one from `gymnasium.make`."""
+
+    metadata = METADATA  # gymnasium.make reads it from the class
+
+    def __init__(self, game: str | Game, *, record: bool = True, **options: Any) -> None:
+        self._games = LearnerGames(game, 1, False, record=record, **options)
+        self.game = self._games.game
+        self.metadata = dict(METADATA)
+        self.render_mode = self._games.render_mode
+        self.observation_space = self._games.observation_space
+        self.action_space = self._games.action_space
+
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        """Start the game of `seed`, or the next one, from `options["setup"]` if that is given."""
+        setup = None if options is None else checks.mapping(options, "options").get("setup")
+        if setup is not None:
+            setup = checks.mapping(setup, "setup")
+        seed = None if seed is None else arguments.seed(seed)
+        self._games.reset(None if seed is None else [seed], setup)
+        super().reset(seed=seed)
+        return self._look()
+
+    def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        """Play an action's index or name, and then the opponents up to the learner's next turn."""
+        if self._games.ended()[0]:
+            raise ResetNeeded("the game has ended: call reset()")
+        result = self._games.step(np.array([arguments.action(action, self.game._action)]))
+        observation, info = self._look()
+        reward, terminated, truncated = (each.item() for each in result[:3])
+        return observation, reward, terminated, truncated, info
+
+    def _look(self) -> tuple[Floats, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        # int8 is what `action_space.sample(mask)` takes.
+        return self._games.observations()[0], {"action_mask": self.action_masks().view(np.int8)}
+
+    def action_masks(self) -> Flags:
+        """The learner's legal actions."""
+        return self._games.masks()[0]
+
+    def set_opponents(self, agents: Pool, weights: ArrayLike | None = None) -> None:
+        """Draw opponents from these agents, from the next game on."""
+        self._games.opponents.replace(agents, weights)
+
+    @property
+    def seat(self) -> int:
+        """The learner's seat in this game."""
+        return self._games.seat(0)
+
+    def table(self, seat: int | None = None) -> Table:
+        """The game in plain data; with a seat, None for each card that it cannot see."""
+        return self._games.batch.table(0, seat)
+
+    def replay(self) -> Replay:
+        """The game so far, with the opponents' names."""
+        return self._games.replay(0)
+
+    def events(self, seat: int | None = None) -> list[Event]:
+        """All that has happened, as far as the seat saw it."""
+        return self._games.batch.events(0, seat)
+
+    def render(self) -> Any:
+        return self._games.render(0)

@@ -1,0 +1,119 @@
+"""Who plays the seats that the learner does not."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dinocards._core import checks
+from dinocards._core.agent import Agent, AgentLike, ask, load, name_of
+from dinocards._core.batch import Batch
+from dinocards._core.chance import AGENT_STREAM, SEATING_STREAM, below_each, derived_seed
+from dinocards._core.game import Game
+from dinocards._core.records import Indices
+from dinocards._core.vector import Flags
+
+MAX_POOL = 1_000
+_TICKETS = 2**32  # a weight is a share of these
+
+Pool = AgentLike | Sequence[AgentLike]
+
+
+class _Member(NamedTuple):
+    given: AgentLike
+    name: str
+    agent: Agent
+
+
+class Opponents:
+    """A pool of agents, and the one that was drawn for each seat of each game."""
+
+    def __init__(self, game: Game, size: int, agents: Pool, weights: ArrayLike | None) -> None:
+        self._game = game
+        self._seed = self._loaded = 0
+        # The pool, and after it the members of earlier pools that have games to finish.
+        self._members: list[_Member] = []
+        self._drawn = np.zeros((size, game.num_players), np.int64)
+        self.replace(agents, weights)
+
+    def replace(self, agents: Pool, weights: ArrayLike | None) -> None:
+        """Games under way keep their opponents."""
+        several = isinstance(agents, list | tuple)
+        given: list[Any] = checks.items(agents, "opponents", MAX_POOL, 1) if several else [agents]
+        thresholds = _thresholds(weights, len(given))
+        pool = self._load(given, self._seed, self._loaded)
+        if self._members:
+            busy, places = np.unique(self._drawn, return_inverse=True)
+            self._drawn = places.reshape(self._drawn.shape) + len(pool)
+            pool += [self._members[number] for number in busy]
+        self._members, self._thresholds = pool, thresholds
+        self._loaded += len(given)
+
+    def restart(self, seed: int | None) -> None:
+        """Forget all games. With a seed, agents given by name or path start afresh from it."""
+        pool = self._members[: len(self._thresholds)]
+        if seed is not None:
+            pool = self._load([member.given for member in pool], seed, 0)
+            self._seed, self._loaded = seed, len(pool)
+        self._members, self._drawn = pool, np.zeros_like(self._drawn)
+
+    def _load(self, given: list[AgentLike], seed: int, first: int) -> list[_Member]:
+        members = []
+        for number, each in enumerate(given, first):
+            agent = load(each, self._game, derived_seed(seed, AGENT_STREAM, number))
+            members.append(_Member(each, name_of(each), agent))
+        return members
+
+    def draw(self, rows: Indices, seeds: NDArray[np.uint64]) -> None:
+        """Seat agents at these new games, by their seeds."""
+        if len(self._members) == 1:
+            return
+        draws = 1 + np.arange(self._game.num_players)  # draw 0 is the learner's seat
+        tickets = below_each(_TICKETS, seeds[:, None], SEATING_STREAM, draws)
+        self._drawn = self._drawn.copy()
+        self._drawn[rows] = self._thresholds.searchsorted(tickets, side="right")
+        if len(self._members) > len(self._thresholds):
+            del self._members[max(len(self._thresholds), self._drawn.max() + 1) :]
+
+    def actions(self, batch: Batch, due: Flags) -> Indices:
+        """An action for each game in `due`, with one call to each agent that has a move."""
+        actions = np.zeros(len(due), np.int64)
+        if len(self._members) == 1:
+            _, name, agent = self._members[0]
+            actions[due] = ask(agent, batch.view(due), name)
+            return actions
+        acting = self._drawn[np.arange(len(due)), batch._engine.column("to_play")]
+        for number in np.bincount(acting[due]).nonzero()[0].tolist():
+            _, name, agent = self._members[number]
+            its_own = due & (acting == number)
+            actions[its_own] = ask(agent, batch.view(its_own), name)
+        return actions
+
+    def names(self, row: int) -> list[str]:
+        return [self._members[number].name for number in self._drawn[row]]
+
+    def copy(self) -> "Opponents":
+        """The same agents, in a seating that later draws leave alone."""
+        twin = copy.copy(self)
+        twin._members = list(self._members)
+        return twin
+
+
+def _thresholds(weights: ArrayLike | None, count: int) -> NDArray[np.uint64]:
+    """For each agent, the first ticket that is not its own or an earlier agent's."""
+    shares = np.ones(count)
+    if weights is not None:
+        try:
+            shares = np.array(weights, np.float64)
+        except (TypeError, ValueError, OverflowError):
+            shares = np.empty(0)
+        usable = shares.shape == (count,) and np.isfinite(shares).all()
+        if not usable or shares.min() < 0 or shares.max() == 0:
+            raise ValueError(
+                f"weights must be a number for each of the {count} opponents, none negative and "
+                f"not all zero, not {checks.show(weights)}"
+            )
+    totals = (shares / shares.max()).cumsum()
+    return (totals / totals[-1] * _TICKETS).astype(np.uint64)

@@ -1,0 +1,132 @@
+"""One seat of many games as a Gymnasium vector environment, on one batch."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from dinocards._core import arguments, checks
+from dinocards._core.batch import MAX_SIZE
+from dinocards._core.game import Game
+from dinocards._core.replay import Replay
+from dinocards._core.rulebook import Event, Table
+from dinocards._core.vector import Flags
+from dinocards.envs._gymnasium import METADATA
+from dinocards.envs._learner import Floats, LearnerGames
+from dinocards.envs._opponents import Pool
+
+Info = dict[str, Any]
+
+
+class LearnerVectorEnv(VectorEnv):
+    """A learner against built-in opponents in each game. Get one from `gymnasium.make_vec`."""
+
+    def __init__(
+        self,
+        game: str | Game,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        self.autoreset_mode = _mode(autoreset_mode)
+        self.num_envs = checks.integer(num_envs, 1, MAX_SIZE, "num_envs")
+        at_once = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self._games = LearnerGames(game, self.num_envs, at_once, **options)
+        self.game = self._games.game
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
+        self.render_mode = self._games.render_mode
+        self.single_observation_space = self._games.observation_space
+        self.single_action_space = self._games.action_space
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: Any = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[Floats, Info]:
+        """An integer seed is hashed with each slot, and a list is taken as it is.
+
+        `options["reset_mask"]` marks the games to start. `options["setup"]` is one, or one each.
+        """
+        given = {} if options is None else checks.mapping(options, "options")
+        where = given.get("reset_mask")
+        if where is not None:
+            where = arguments.flags(where, self.num_envs, "reset_mask")
+        self._games.reset(seed, given.get("setup"), where)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+        return self._look()
+
+    def step(self, actions: Any) -> tuple[Floats, NDArray[np.float64], Flags, Flags, Info]:
+        ended = self._games.ended()
+        if self.autoreset_mode is AutoresetMode.DISABLED and ended.any():
+            raise ResetNeeded(
+                f"game {ended.argmax()} has ended and autoreset is disabled: "
+                'call reset(options={"reset_mask": terminated | truncated})'
+            )
+        reward, terminated, truncated, last = self._games.step(actions, deal=ended)
+        observations, info = self._look()
+        if last:
+            info |= self._final_info(last, terminated | truncated)
+        return observations, reward.astype(np.float64), terminated, truncated, info
+
+    def _look(self) -> tuple[Floats, Info]:
+        if self.render_mode == "human":
+            self.render()
+        masks = self._games.masks().view(np.int8)
+        info = {"action_mask": masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
+        return self._games.observations(), info
+
+    def _final_info(self, last: dict[int, Floats], ended: Flags) -> Info:
+        observations = np.empty(self.num_envs, object)
+        for row, observation in last.items():
+            observations[row] = observation
+        masks = np.zeros((self.num_envs, len(self.game.actions)), np.int8)
+        masks[:, 0] = ended
+        return {
+            "final_obs": observations,
+            "_final_obs": ended,
+            "final_info": {"action_mask": masks, "_action_mask": ended.copy()},
+            "_final_info": ended.copy(),
+        }
+
+    def action_masks(self) -> Flags:
+        """The learner's legal actions, (games, actions)."""
+        return self._games.masks()
+
+    def set_opponents(self, agents: Pool, weights: ArrayLike | None = None) -> None:
+        """Draw opponents from these agents, from each slot's next game on."""
+        self._games.opponents.replace(agents, weights)
+
+    @property
+    def seats(self) -> NDArray[np.int64]:
+        """The learner's seat in each game."""
+        return self._games.seats
+
+    def table(self, i: int, seat: int | None = None) -> Table:
+        """Game `i` in plain data; with a seat, None for each card that it cannot see."""
+        return self._games.batch.table(i, seat)
+
+    def replay(self, i: int) -> Replay:
+        """Game `i` so far, with the opponents' names. Needs `record=True`."""
+        return self._games.replay(i)
+
+    def events(self, i: int, seat: int | None = None) -> list[Event]:
+        """All that has happened in game `i`, as far as the seat saw it. Needs `record=True`."""
+        return self._games.batch.events(i, seat)
+
+    def render(self) -> tuple[Any, ...]:
+        return tuple(self._games.render(i) for i in range(self.num_envs))
+
+
+def _mode(value: object) -> AutoresetMode:
+    """The enum itself, its name ("next_step") or its value ("NextStep")."""
+    by_name = {mode.name.lower(): mode for mode in AutoresetMode}
+    for mode in AutoresetMode:
+        if value is mode or (isinstance(value, str) and value == mode.value):
+            return mode
+    return by_name[checks.choice(value, by_name, "autoreset_mode")]

@@ -1,0 +1,171 @@
+"""One seat of many games as a Stable-Baselines3 `VecEnv`, on one batch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dinocards._core import arguments, checks
+from dinocards._core.batch import MAX_SIZE
+from dinocards._core.chance import SLOT_STREAM
+from dinocards._core.errors import require
+from dinocards._core.game import Game
+from dinocards._core.replay import Replay
+from dinocards._core.rulebook import Event, Table
+from dinocards._core.vector import Flags
+from dinocards.envs._gymnasium import METADATA
+from dinocards.envs._learner import Floats, LearnerGames
+from dinocards.envs._opponents import Pool
+
+require("stable_baselines3", "sb3")
+
+from stable_baselines3.common.vec_env import VecEnv, VecMonitor  # noqa: E402
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices  # noqa: E402
+
+__all__ = ["make_vec_env"]
+
+
+def make_vec_env(
+    game: str | Game, n_envs: int = 1, seed: int | None = None, **options: Any
+) -> VecMonitor:
+    """`n_envs` games against built-in opponents, with masks for MaskablePPO and episode statistics.
+
+    Takes the options of `dinocards.make`, `opponents`, `opponent_weights`, `seat`, `backend`,
+    `threads`, `illegal`, `record`, `render_mode` and `render_seat`.
+    """
+    size = checks.integer(n_envs, 1, MAX_SIZE, "n_envs")
+    env = _BatchVecEnv(LearnerGames(game, size, True, **options))
+    if seed is not None:
+        env.seed(seed)
+    return VecMonitor(env)
+
+
+class _BatchVecEnv(VecEnv):
+    def __init__(self, games: LearnerGames) -> None:
+        self._games = games
+        self.game = games.game
+        super().__init__(games.size, games.observation_space, games.action_space)
+        self.metadata = dict(METADATA)
+        self._actions: Any = None
+
+    def seed(self, seed: int | Sequence[int] | None = None) -> list[int | None]:
+        """For the next reset. An integer is hashed with each slot; a list is taken as it is."""
+        self._seeds = arguments.seeds(seed, self.num_envs, SLOT_STREAM).tolist()
+        return list(self._seeds)
+
+    def reset(self) -> Floats:
+        options = checks.items(self._options, "options", self.num_envs, self.num_envs)
+        setups = [checks.mapping(each or {}, "options").get("setup") for each in options]
+        self._games.reset(self._seeds, None if setups.count(None) == len(setups) else setups)
+        self._reset_seeds()
+        self._reset_options()
+        self.reset_infos = [{"action_mask": mask} for mask in self.action_masks().view(np.int8)]
+        return self._observations()
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Floats, Floats, Flags, list[dict[str, Any]]]:
+        reward, terminated, truncated, last = self._games.step(self._actions)
+        masks = self.action_masks().view(np.int8)
+        infos: list[dict[str, Any]] = [
+            {"action_mask": mask, "TimeLimit.truncated": False} for mask in masks
+        ]
+        for row, observation in last.items():
+            infos[row]["terminal_observation"] = observation
+            infos[row]["TimeLimit.truncated"] = truncated.item(row)
+            self.reset_infos[row] = {"action_mask": masks[row].copy()}
+        return self._observations(), reward, terminated | truncated, infos
+
+    def _observations(self) -> Floats:
+        if self.render_mode == "human":
+            self.render()
+        return self._games.observations()
+
+    def action_masks(self) -> Flags:
+        """The learner's legal actions, (games, actions)."""
+        return self._games.masks()
+
+    def set_opponents(self, agents: Pool, weights: ArrayLike | None = None) -> None:
+        """Draw opponents from these agents, from each slot's next game on."""
+        self._games.opponents.replace(agents, weights)
+
+    def get_images(self) -> Sequence[NDArray[Any] | None]:
+        if self.render_mode != "rgb_array":
+            raise ValueError('images need render_mode="rgb_array"')
+        return self.env_method("render")
+
+    def render(self, mode: str | None = None) -> Any:
+        if self.render_mode == "ansi" and mode in (None, "ansi"):  # which the base class discards
+            return "\n\n".join(self.env_method("render"))
+        return super().render(mode)
+
+    def _rows(self, indices: VecEnvIndices) -> list[int]:
+        if indices is None:
+            return list(range(self.num_envs))
+        size = self.num_envs
+        given = [indices] if isinstance(indices, int | np.integer) else indices
+        return [checks.integer(i, -size, size - 1, "the index of an env") % size for i in given]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(_Slot(self._games, row), attr_name) for row in self._rows(indices)]
+
+    def has_attr(self, attr_name: str) -> bool:
+        return hasattr(_Slot, attr_name)
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(
+            f"cannot set {checks.show(attr_name)}: these games are one batch, whose options are "
+            "fixed by make_vec_env; change opponents with set_opponents"
+        )
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name == "action_masks":
+            masks = self.action_masks()
+            return list(masks if indices is None else masks[self._rows(indices)])
+        if method_name == "set_opponents":
+            if len(set(rows := self._rows(indices))) < self.num_envs:
+                raise ValueError("all envs share one pool of opponents; leave out `indices`")
+            self.set_opponents(*args, **kwargs)
+            return [None] * len(rows)
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False] * len(self._rows(indices))
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+
+class _Slot:
+    """One game of the batch, with the members of the single env, for `get_attr` and `env_method`."""
+
+    spec = None
+    game = property(lambda self: self._games.game)
+    render_mode = property(lambda self: self._games.render_mode)
+    observation_space = property(lambda self: self._games.observation_space)
+    action_space = property(lambda self: self._games.action_space)
+    metadata = property(lambda self: dict(METADATA))
+    seat = property(lambda self: self._games.seat(self._row))
+    set_opponents = property(lambda self: self._games.opponents.replace)
+
+    def __init__(self, games: LearnerGames, row: int) -> None:
+        self._games, self._row = games, row
+
+    def action_masks(self) -> Flags:
+        return self._games.masks()[self._row]
+
+    def table(self, seat: int | None = None) -> Table:
+        return self._games.batch.table(self._row, seat)
+
+    def replay(self) -> Replay:
+        return self._games.replay(self._row)
+
+    def events(self, seat: int | None = None) -> list[Event]:
+        return self._games.batch.events(self._row, seat)
+
+    def render(self) -> Any:
+        return self._games.render(self._row)
