@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 _SEPARATORS = re.compile(r"[\s_\-\u2010-\u2015]+")
+_SEQUENCES = (list, tuple, np.ndarray)
 _MOST_LISTED = 30
+_LONGEST_NAME = 1000  # beyond it, no time is spent on spellings
 
 
 class _Brief(reprlib.Repr):
@@ -47,7 +49,7 @@ def choice(value: object, choices: Collection[str], what: str) -> str:
         if value in choices:
             return str(value)
         spellings = {normal(option): option for option in choices}
-        name = normal(value[:200])
+        name = normal(value) if len(value) <= _LONGEST_NAME else ""
         if name in spellings:
             return spellings[name]
         nearest = difflib.get_close_matches(name, spellings, n=1)
@@ -60,6 +62,8 @@ def choice(value: object, choices: Collection[str], what: str) -> str:
 
 def integer(value: object, low: int, high: int, what: str) -> int:
     """`value` as a Python int from `low` to `high`. Booleans and floats are refused."""
+    if type(value) is int and low <= value <= high:
+        return value
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
@@ -76,7 +80,7 @@ def boolean(value: object, what: str) -> bool:
 
 def items(value: object, what: str, most: int, least: int = 0) -> list[Any]:
     """`value` as a list of `least` to `most` entries."""
-    if not isinstance(value, list | tuple | np.ndarray) or getattr(value, "ndim", 1) == 0:
+    if not isinstance(value, _SEQUENCES) or getattr(value, "ndim", 1) == 0:
         raise ValueError(f"{what} must be a list, not {show(value)}")
     if not least <= len(value) <= most:
         wanted = f"{most:,}" if least == most else f"{least} to {most:,}"
@@ -94,7 +98,8 @@ def keyed(value: object, keys: Collection[str], what: str) -> dict[str, Any]:
     """A mapping with its keys in their one spelling. An unknown key is never ignored."""
     result: dict[str, Any] = {}
     for written, entry in mapping(value, what).items():
-        key = choice(written, keys, f"{what} key")
+        exact = type(written) is str and written in keys
+        key = written if exact else choice(written, keys, f"{what} key")
         if key in result:
             raise ValueError(f"{what} has the key {key!r} twice")
         result[key] = entry

@@ -4,10 +4,14 @@ import io
 import json
 import os
 import secrets
+import shutil
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from dinocards._core import checks
 
 FilePath = str | os.PathLike[str]
 
@@ -29,23 +33,62 @@ def repaired(text: str) -> str:
     return text
 
 
-@contextmanager
-def replacing(path: FilePath) -> Iterator[Path]:
-    """Yield a scratch path, which takes the place of `path` only if the block succeeds."""
-    target = Path(path).resolve()
-    if not target.parent.is_dir():
+def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries = dict(pairs)
+    if len(entries) < len(pairs):
+        twin = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"the key {checks.show(twin)} is there twice")
+    return entries
+
+
+# As `json.loads`, which would keep the last of two equal keys in silence.
+from_json = json.JSONDecoder(object_pairs_hook=_without_twins).decode
+
+
+def already_there(path: FilePath) -> FileExistsError:
+    return FileExistsError(f"{path} exists; choose another name, or pass --force to replace it")
+
+
+def is_stream(path: FilePath) -> bool:
+    """Whether it is a device or a pipe, which is written to and never replaced."""
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def check_output(path: FilePath, *, overwrite: bool, source: FilePath | None = None) -> None:
+    """Refuse a path that cannot or may not be written, before any work is done for it."""
+    if not Path(path).resolve().parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: the folder {Path(path).parent} is missing")
-    if target.is_dir():
+    if Path(path).is_dir():
         raise IsADirectoryError(f"cannot write {path}: it is a folder")
-    if target.exists() and not target.is_file():
-        yield target  # a device or a pipe, which must not be replaced
+    if os.path.isfile(path):
+        if source is not None and os.path.exists(source) and os.path.samefile(path, source):
+            raise FileExistsError(f"{path} is the file being read; choose another name")
+        if not overwrite:
+            raise already_there(path)
+
+
+@contextmanager
+def replacing(path: FilePath, *, overwrite: bool = True) -> Iterator[Path]:
+    """Yield a scratch path, which takes the place of `path` only if the block succeeds."""
+    check_output(path, overwrite=overwrite)
+    if is_stream(path):
+        yield Path(path)
         return
+    target = Path(path).resolve()
     # The name keeps its ending, by which writers choose a format.
-    scratch = target.with_name(f".partial-{secrets.token_hex(4)}-{Path(path).name}")
+    scratch = target.with_name(f".partial-{secrets.token_hex(4)}-{Path(path).name[-50:]}")
     try:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        check_output(path, overwrite=overwrite)  # it may have appeared meanwhile
+        with suppress(OSError):
+            shutil.copymode(target, scratch)
         scratch.replace(target)
+    except OSError as error:
+        if str(error.filename) == str(scratch):
+            error.filename = os.fspath(path)
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()

@@ -10,7 +10,7 @@ from importlib import resources
 from typing import Any
 
 from dinocards._core import checks
-from dinocards._core.files import FilePath, as_text, repaired
+from dinocards._core.files import FilePath, as_text, from_json, repaired
 
 MAX_FILE_CHARACTERS = 100_000
 MAX_LINE_DOTS = 200  # the TOML parser's time is quadratic in the depth of a dotted key
@@ -32,14 +32,31 @@ def _read_file(path: FilePath) -> dict[str, Any]:
         text = repaired(file.read(MAX_FILE_CHARACTERS + 1))
     if len(text) > MAX_FILE_CHARACTERS:
         raise ValueError(f"ruleset {path} is over the limit of {MAX_FILE_CHARACTERS:,} characters")
+    is_json = text.lstrip().startswith("{")  # as `dinocards rules --json` prints it
+    if not is_json and any(line.count(".") > MAX_LINE_DOTS for line in text.split("\n")):
+        raise ValueError(f"ruleset {path} has a line over the limit of {MAX_LINE_DOTS} dots")
     try:
-        if any(line.count(".") > MAX_LINE_DOTS for line in text.split("\n")):
-            raise RecursionError
-        return tomllib.loads(text)
+        return from_json(text) if is_json else tomllib.loads(text)
     except RecursionError:
         raise ValueError(f"ruleset {path} is nested too deeply; 4 levels are used") from None
     except ValueError as error:
-        raise ValueError(f"ruleset {path} is not valid TOML: {error}") from None
+        kind = "JSON" if is_json else "TOML"
+        raise ValueError(
+            f"ruleset {path} is not valid {kind}: {error}{_line_at_fault(text, error)}"
+        ) from None
+
+
+def _line_at_fault(text: str, error: ValueError) -> str:
+    """The parsers give a line's number, but neither its text nor the usual causes."""
+    if not (number := re.search(r"line ([0-9]+),? column [0-9]+[^']*$", str(error))):
+        return ""
+    line = text.split("\n")[int(number[1]) - 1].strip()
+    advice = ""
+    if re.search("[\u2018\u2019\u201c\u201d]", line):
+        advice = '; use straight quotes (")'
+    elif re.match(r"\w+( +\w+)+ *=", line):
+        advice = "; put a name with spaces in quotes"
+    return f", in {checks.show(line)}{advice}"
 
 
 @cache
@@ -55,6 +72,18 @@ def over_defaults(ruleset: Mapping[Any, Any], game: str, keys: Collection[str]) 
     if "game" not in given:
         raise ValueError(f'the ruleset must name its game: game = "{game}"')
     return defaults(game) | given | {"game": game}
+
+
+def section(
+    given: Mapping[str, Any], name: str, keys: Collection[str], top_level: Collection[str]
+) -> dict[str, Any]:
+    """A table with fixed keys. In TOML, a line added at the end of the file lands in the last."""
+    for key in checks.mapping(given[name], name):
+        if isinstance(key, str) and checks.normal(key) in top_level:
+            raise ValueError(
+                f"the key {checks.show(key)} is inside [{name}]; move it above the first [table]"
+            )
+    return checks.keyed(given[name], keys, name)
 
 
 def toml_key(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from dinocards._core.replay import Replay
 from dinocards.replays._reading import read
+from dinocards.replays._transitions import Transitions, transitions
 from dinocards.replays._writing import write
 
-__all__ = ["Replay", "read", "write"]
+__all__ = ["Replay", "Transitions", "read", "transitions", "write"]

@@ -2,14 +2,18 @@
 
 import gzip
 import json
+import os
 import re
 import zlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from dinocards import _games
 from dinocards._core import checks
 from dinocards._core.chance import SEED_LIMIT
-from dinocards._core.files import FilePath, as_text, repaired
+from dinocards._core.files import FilePath, as_text, from_json, repaired
 from dinocards._core.records import END_NAMES
 from dinocards._core.replay import FORMAT, Replay, game_of
 
@@ -17,12 +21,17 @@ if TYPE_CHECKING:
     from dinocards._core.game import Game
 
 MAX_LINE = 2**24  # characters
+MAX_VALUES = 1_000_000  # in a line; parsed, each may take a hundred bytes
 MAX_BLANK = 100_000  # characters of blank lines in a row
 MAX_EXPANSION = 400  # of a gzipped file, once it has given EXPANSION_GRACE characters
 EXPANSION_GRACE = 2**26
 MAX_PLAYER_NAME = 200
-_REQUIRED = ("format", "game", "options", "seed", "players", "actions", "end", "winners", "digest")
-_KEYS = (*_REQUIRED, "setup", "offender")
+_HEAD = ("format", "game", "options")
+_TAIL = ("seed", "players", "actions", "end", "winners", "digest")
+_USUAL_TAILS = ({*_TAIL, "setup"}, {*_TAIL, "setup", "offender"})
+_LONGEST_HEAD = 2**19  # characters; the largest ruleset, with every letter escaped, fits
+_HEADS_KEPT = 64
+_DIGEST = re.compile(r"\s*[0-9a-fA-F]{16}\s*")
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -33,10 +42,23 @@ def read(path: FilePath) -> Iterator[Replay]:
         yield parser.replay(number, line)
 
 
+def read_one(path: FilePath, index: int | None) -> tuple[int, Replay]:
+    """Game `index`, or the last, with its index. The lines before it are only counted."""
+    count, found = 0, None
+    for count, found in enumerate(lines(path), 1):  # noqa: B007
+        if count - 1 == index:
+            break
+    if found is None:
+        raise ValueError(f"{path} holds no games")
+    if index is not None and index >= count:
+        raise ValueError(f"{path} has no game {index}; its games are numbered 0 to {count - 1}")
+    return count - 1, Parser(path).replay(*found)
+
+
 def lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, each with its number, counted from 1."""
     number = blank = characters = 0
-    with open(path, "rb") as raw:
+    with open(os.fspath(path), "rb") as raw:
         zipped = raw.peek(2)[:2] == _GZIP_MAGIC
         try:
             text = as_text(gzip.GzipFile(fileobj=raw) if zipped else raw)
@@ -61,68 +83,120 @@ def lines(path: FilePath) -> Iterator[tuple[int, str]]:
             raise ValueError(f"{path}, line {number + 1}: {error}") from None
 
 
+class _Rules(NamedTuple):
+    """What the replays of one game and one set of options share."""
+
+    game: "Game"
+    id: str
+    options: dict[str, Any]
+    actions: frozenset[str]
+
+
 class Parser:
     """Turns the lines of one file into checked replays, in one spelling."""
 
     def __init__(self, path: FilePath) -> None:
         self._path = path
-        self._latest: tuple[Any, Game, dict[str, Any], frozenset[str]] | None = None
+        self._head = lru_cache(_HEADS_KEPT)(_head)
+        self._rules = lru_cache(_HEADS_KEPT)(_rules)
 
     def replay(self, number: int, line: str) -> Replay:
+        return self.game_and_replay(number, line)[1]
+
+    def game_and_replay(self, number: int, line: str) -> tuple["Game", Replay]:
         try:
             # Files joined end to end may carry a byte-order mark in the middle.
-            return self.checked(json.loads(repaired(line).lstrip("\ufeff")))
+            return self._parsed(repaired(line).lstrip("\ufeff"))
         except json.JSONDecodeError as error:
             cause = "it is cut off" if not line.endswith("\n") else "it is not valid JSON"
-            problem = f"{cause} ({error.msg}, at character {error.pos}); each line is one game"
+            problem = f"{cause} ({error.msg}: character {error.pos + 1}); each line is one game"
         except RecursionError:
             problem = "it is nested too deeply; 6 levels are used"
         except ValueError as error:
             problem = str(error)
         raise ValueError(f"{self._path}, line {number}: {problem}")
 
+    def _parsed(self, line: str) -> tuple["Game", Replay]:
+        if len(line) > MAX_VALUES and sum(map(line.count, ",[{")) > MAX_VALUES:
+            raise ValueError(f"it is over the limit of {MAX_VALUES:,} values")
+        # Half of a line is its options, which its neighbours repeat to the letter.
+        cut = line.find('"seed"', 0, _LONGEST_HEAD)
+        if cut > 0 and (rules := self._head(line[:cut])):
+            with suppress(ValueError):  # the long way words the error
+                entries = from_json("{" + line[cut:])
+                if entries.keys() in _USUAL_TAILS:
+                    return rules.game, _replay(rules, entries)
+        return self._whole(from_json(line))
+
     def checked(self, data: object) -> Replay:
-        entries = checks.mapping(data, "a replay")
-        written = entries.get("format")
-        if isinstance(written, int) and written > FORMAT:
+        return self._whole(data)[1]
+
+    def _whole(self, data: object) -> tuple["Game", Replay]:
+        _check_versions(checks.mapping(data, "a replay"))
+        entries = checks.keyed(data, (*_HEAD, *_TAIL, "setup", "offender"), "replay")
+        if missing := [key for key in (*_HEAD, *_TAIL) if key not in entries]:
+            raise ValueError(f"the replay lacks {', '.join(missing)}")
+        head = json.dumps([entries[key] for key in _HEAD])
+        if len(head) > _LONGEST_HEAD:
+            raise ValueError(f"the options are over the limit of {_LONGEST_HEAD:,} characters")
+        rules = self._rules(head)
+        return rules.game, _replay(rules, entries)
+
+
+def _check_versions(entries: Mapping[Any, Any]) -> None:
+    """Before all else, since a later release may write keys that this one does not know."""
+    for key, value in entries.items():
+        name = key if key in _TAIL else checks.normal(str(key)[:20])
+        if name == "format" and isinstance(value, int) and value > FORMAT:
             raise ValueError(
-                f"replay format {checks.show(written)} is newer than format {FORMAT}, the last "
+                f"replay format {checks.show(value)} is newer than format {FORMAT}, the last "
                 "that this release reads; upgrade dinocards"
             )
-        entries = checks.keyed(entries, _KEYS, "replay")
-        if missing := [key for key in _REQUIRED if key not in entries]:
-            raise ValueError(f"the replay lacks {', '.join(missing)}")
-        checks.integer(entries["format"], 1, FORMAT, "format")
-        game, options, known_actions = self._game(entries["game"], entries["options"])
-        last_seat = game.num_players - 1
-        end = checks.choice(entries["end"], END_NAMES, "end")
-        offender, setup = entries.get("offender"), entries.get("setup")
-        if end == "forfeit":
-            offender = checks.integer(offender, 0, last_seat, "offender")
-        elif offender is not None:
-            raise ValueError(f"only a forfeit has an offender, and this end is {end!r}")
-        winners = checks.items(entries["winners"], "winners", game.num_players)
-        return Replay(
-            game=game.id,
-            options=options,
-            seed=checks.integer(entries["seed"], 0, SEED_LIMIT - 1, "seed"),
-            setup=None if setup is None else game._book.checked_setup(setup) or None,
-            players=_players(entries["players"], game.num_players),
-            actions=_actions(entries["actions"], game, known_actions),
-            end=end,
-            winners=sorted({checks.integer(seat, 0, last_seat, "a winner") for seat in winners}),
-            digest=_digest(entries["digest"]),
-            offender=offender,
-        )
+        if name == "game":
+            _games.find(value)
 
-    def _game(self, name: object, options: Any) -> tuple["Game", dict[str, Any], frozenset[str]]:
-        if self._latest is None or self._latest[0] != (name, options):
-            if not isinstance(name, str) or not re.search(r"_v[0-9]+$", checks.normal(name)):
-                raise ValueError(f"game must be like 'super_tooth-v0', not {checks.show(name)}")
-            spelt = {checks.normal(k): v for k, v in checks.mapping(options, "options").items()}
-            game = game_of(name, spelt)
-            self._latest = (name, options), game, game.options, frozenset(game.actions)
-        return self._latest[1:]
+
+def _head(text: str) -> _Rules | None:
+    """The rules of a line that starts with this text and then its seed, if nothing is unusual."""
+    with suppress(ValueError):
+        entries = from_json(text + '"seed":0}')
+        if isinstance(entries, dict) and entries.keys() == {*_HEAD, "seed"}:
+            return _rules(json.dumps([entries[key] for key in _HEAD]))
+    return None
+
+
+def _rules(head: str) -> _Rules:
+    version, name, options = json.loads(head)
+    checks.integer(version, 1, FORMAT, "format")
+    if not isinstance(name, str) or not re.search(r"_v[0-9]+$", checks.normal(name)):
+        raise ValueError(f"game must be like 'super_tooth-v0', not {checks.show(name)}")
+    known = ("num_players", "reward", "max_steps", "ruleset", *_games.find(name).own_options)
+    game = game_of(name, checks.keyed(options, known, "options"))
+    return _Rules(game, game.id, game.options, frozenset(game.actions))
+
+
+def _replay(rules: _Rules, entries: Mapping[str, Any]) -> Replay:
+    game = rules.game
+    players = game.num_players
+    end = checks.choice(entries["end"], END_NAMES, "end")
+    offender, setup = entries.get("offender"), entries.get("setup")
+    if end == "forfeit":
+        offender = checks.integer(offender, 0, players - 1, "offender")
+    elif offender is not None:
+        raise ValueError(f"only a forfeit has an offender, and this end is {end!r}")
+    winners = checks.items(entries["winners"], "winners", players)
+    return Replay(
+        game=rules.id,
+        options=rules.options,
+        seed=checks.integer(entries["seed"], 0, SEED_LIMIT - 1, "seed"),
+        setup=None if setup is None else game._book.checked_setup(setup) or None,
+        players=_players(entries["players"], players),
+        actions=_actions(entries["actions"], game, rules.actions),
+        end=end,
+        winners=sorted({checks.integer(seat, 0, players - 1, "a winner") for seat in winners}),
+        digest=_digest(entries["digest"]),
+        offender=offender,
+    )
 
 
 def _players(value: object, count: int) -> list[str]:
@@ -143,10 +217,14 @@ def _actions(value: object, game: "Game", known: frozenset[str]) -> list[str]:
             return names
     except TypeError:
         pass  # an entry that is no name at all, which the slow way below reports
-    return [checks.choice(name, game.actions, "action") for name in names]
+    spelt = lru_cache(len(known))(lambda name: game.actions[game._action(name)])
+    return [
+        spelt(name) if isinstance(name, str) else checks.choice(name, game.actions, "action")
+        for name in names
+    ]
 
 
 def _digest(value: object) -> str:
-    if not isinstance(value, str) or not re.fullmatch("[0-9a-f]{16}", value.strip().lower()):
+    if not isinstance(value, str) or not _DIGEST.fullmatch(value):
         raise ValueError(f"digest must be 16 hexadecimal digits, not {checks.show(value)}")
     return value.strip().lower()

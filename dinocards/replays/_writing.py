@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from dinocards._core import checks
-from dinocards._core.files import FilePath, replacing
+from dinocards._core.files import FilePath, already_there, is_stream, replacing
 from dinocards._core.replay import Replay
-from dinocards.replays._reading import Parser
+from dinocards.replays._reading import MAX_LINE, Parser
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _GAMES_PER_WRITE = 256
@@ -26,7 +26,10 @@ def write(path: FilePath, replays: Iterable[Replay]) -> int:
         """What is written can be read back."""
         if not isinstance(replay, Replay):
             raise ValueError(f"only Replay objects can be written, not {checks.show(replay)}")
-        return parser.checked(vars(replay))
+        try:
+            return parser.checked(vars(replay))
+        except TypeError as error:
+            raise ValueError(f"a replay's options must be plain data: {error}") from None
 
     remaining = map(checked, [replays] if isinstance(replays, Replay) else replays)
     with replacing(path) as scratch, Recorder(scratch, overwrite=True) as recorder:
@@ -39,12 +42,11 @@ class Recorder:
     """A file that grows by whole games, so that an interrupted run leaves it readable."""
 
     def __init__(self, path: FilePath, *, overwrite: bool = False) -> None:
+        mode = "wb" if overwrite or is_stream(path) or os.path.isdir(path) else "xb"
         try:
-            self._file = open(path, "wb" if overwrite else "xb", buffering=0)  # noqa: SIM115
+            self._file = open(path, mode, buffering=0)  # noqa: SIM115
         except FileExistsError:
-            raise FileExistsError(
-                f"{path} exists; choose another name, or pass --force to replace it"
-            ) from None
+            raise already_there(path) from None
         self._zipped = Path(path).suffix.lower() == ".gz"
         self._size = 0
         self._options: tuple[Any, str] = (None, "")
@@ -60,7 +62,7 @@ class Recorder:
                 unwritten = unwritten[self._file.write(unwritten) :]
         except BaseException:
             if os.path.isfile(self._file.name):
-                self._file.truncate(self._size)
+                self._file.truncate(self._file.seek(self._size))
             raise
         self._size += len(data)
         self.count += len(replays)
@@ -79,7 +81,10 @@ class Recorder:
             "digest": replay.digest,
         }
         head = f'{{"format":{replay.format},"game":"{replay.game}","options":{self._options[1]},'
-        return f"{head}{_ENCODER.encode(rest)[1:]}\n"
+        line = f"{head}{_ENCODER.encode(rest)[1:]}\n"
+        if len(line) > MAX_LINE:
+            raise ValueError(f"a game is over the limit of {MAX_LINE:,} characters in a replay")
+        return line
 
     def __enter__(self) -> Self:
         return self

@@ -26,7 +26,7 @@ def checked(ruleset: Mapping[Any, Any]) -> dict[str, Any]:
         name: _meat_eater(name, entry, plants)
         for name, entry in _species(given, "meat_eaters", MAX_SPECIES - len(plants), taken).items()
     }
-    events = checks.keyed(given["events"], card.EVENTS, "events")
+    events = rulesets.section(given, "events", card.EVENTS, keys)
     result = {
         "game": NAME,
         "target": _token_table(given["target"], "target", "players", 2, card.MAX_PLAYERS),

@@ -58,10 +58,11 @@ def describe(table: Table, names: Sequence[str], target: int) -> str:
         lines.append(f"This turn has had {'a Volcano' if table['erupted'] else 'an Asteroid'}.")
     width = max(map(len, names))
     for seat, (name, hand) in enumerate(zip(names, table["hands"], strict=True)):
-        cards = tally(hand)
         if None in hand:
             known = table["remembered"]["hands"][seat]
             cards = "hidden" + (f", known to hold {tally(known)}" if known else "")
+        else:
+            cards = tally(hand)
         marker = ">" if seat == table["to_play"] else " "
         tokens = table["tokens"][seat]
         lines.append(f"{marker} {name:<{width}}  tokens {tokens} | hand ({len(hand)}): {cards}")

@@ -32,7 +32,7 @@ def checked(ruleset: Mapping[Any, Any]) -> dict[str, Any]:
     roster = checks.items(given["roster"], "roster", MAX_ROSTER)
     result["roster"] = sorted(checks.choice(name, DINOSAURS, "Dinosaur") for name in roster)
 
-    power = checks.keyed(given["iguanodon"], ("cards", "bonus"), "iguanodon")
+    power = rulesets.section(given, "iguanodon", ("cards", "bonus"), keys)
     power = rulesets.defaults(NAME)["iguanodon"] | power
     cards = checks.items(power["cards"], "iguanodon.cards", VALUES)
     result["iguanodon"] = {

@@ -1,0 +1,146 @@
+"""`dinocards play`: a person against agents."""
+
+import argparse
+import shlex
+from functools import cache
+
+import numpy as np
+
+from dinocards import _games
+from dinocards._cli import options, terminal
+from dinocards._cli.play_person import Person
+from dinocards._cli.replay import game_number, verified
+from dinocards._core import arguments, checks
+from dinocards._core.agent import NAMED_AGENTS, ask, name_of
+from dinocards._core.batch import Batch
+from dinocards._core.files import check_output, is_stream
+from dinocards.replays._reading import MAX_PLAYER_NAME
+from dinocards.replays._writing import write
+
+DEFAULT_HINTS = "heuristic"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_game(parser, optional=True)
+    parser.add_argument(
+        "--agents",
+        metavar="A,B,..",
+        help=f"one for all other seats, or one each: {options.AGENT_HELP} (default: random)",
+    )
+    parser.add_argument(
+        "--seat", type=int, help="yours, from 0 (default: 0, or with --from whoever is to play)"
+    )
+    parser.add_argument("--name", default="human", help="yours (default: human)")
+    parser.add_argument(
+        "--hints", metavar="AGENT", help=f"who answers `hint` (default: {DEFAULT_HINTS})"
+    )
+    options.add_record(parser)
+    options.add_seed(parser, None)
+    options.add_backend(parser)
+    group = parser.add_argument_group("taking over a recorded game")
+    group.add_argument("--from", dest="source", metavar="FILE", help="a replay file")
+    group.add_argument(
+        "--game", dest="number", type=game_number, metavar="K", help="from 0 (default), or `last`"
+    )
+    group.add_argument(
+        "--at",
+        type=options.whole_number(0, 10**15),
+        metavar="STEP",
+        help="after this many actions (default: where an open game stopped, else 0)",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    if not 0 < len(args.name) <= MAX_PLAYER_NAME:
+        raise ValueError(f"--name must have 1 to {MAX_PLAYER_NAME} characters")
+    if args.record is not None:
+        check_output(args.record, overwrite=args.force, source=args.source)
+    seed = arguments.seed(args.seed)
+    batch, usual_seat, usual_agents = _dealt(args, seed) if args.source is None else _resumed(args)
+    game = batch.game
+    seat = usual_seat if args.seat is None else args.seat
+    checks.integer(seat, 0, game.num_players - 1, "--seat")
+    words = _opponents(args.agents, usual_agents, seat)
+    agents = {other: options.agent_from(word, game, seed, other) for other, word in words.items()}
+    players = [name_of(word)[-MAX_PLAYER_NAME:] for word in words.values()]
+    players.insert(seat, args.name)
+    adviser = cache(lambda: options.agent_from(args.hints or DEFAULT_HINTS, game, seed, seat))
+    if args.hints is not None:
+        adviser()  # a wrong name is better refused now than in mid-game
+    person = Person(batch, seat, players, adviser, name_of(args.hints or DEFAULT_HINTS))
+
+    def save(*, last: bool = False) -> None:
+        """The file is replaced whole each time, so even a kill loses no move of the person's."""
+        if args.record is not None and (last or not is_stream(args.record)):
+            write(args.record, batch._replays(np.arange(1), players))
+
+    if args.record is not None:
+        check_output(args.record, overwrite=args.force)  # loading the agents took a while
+    save()
+    try:
+        person.welcome()
+        while not batch._engine.column("end")[0]:
+            acting = int(batch._engine.column("to_play")[0])
+            if acting != seat:
+                batch._play(ask(agents[acting], batch.view(), players[acting]))
+                continue
+            save()
+            if (action := person.decide()) is None:
+                break
+            batch._play([action])
+            save()
+        person.farewell()
+    finally:
+        save(last=True)
+        if args.record is not None:
+            _say_where(args.record, seat, unfinished=not batch._engine.column("end")[0])
+
+
+def _dealt(args: argparse.Namespace, seed: int) -> tuple[Batch, int, list[str]]:
+    """A new game, with the seat and the agents that it has unless others are asked for."""
+    if args.number is not None or args.at is not None:
+        raise ValueError("--game and --at need --from FILE")
+    if args.game is None:
+        raise ValueError(f"name a game ({', '.join(_games.NAMES)}), or use --from FILE")
+    game = options.game_from(args)
+    batch = game.batch(1, backend=args.backend, autoreset=False, record=True)
+    batch._deal([seed])
+    return batch, 0, ["random"] * game.num_players
+
+
+def _resumed(args: argparse.Namespace) -> tuple[Batch, int, list[str]]:
+    if options.game_options(args):
+        raise ValueError("with --from, the game's options come from the file; leave them out")
+    number, game, replay = verified(args.source, args.number or 0, args.backend)
+    if args.game is not None and _games.find(args.game).name != game.name:
+        raise ValueError(f"game {number} of {args.source} is {game.name}, not {args.game}")
+    count = len(replay.actions)
+    at = (count if replay.end == "open" else 0) if args.at is None else args.at
+    playable = count - (replay.end in ("finished", "truncated"))
+    checks.integer(at, 0, playable, "--at (a step at which the game is not over)")
+    batch = replay.batch(at, backend=args.backend)
+    # A file may name our own agents, but never a path or a module to load.
+    agents = [name if name in NAMED_AGENTS else "random" for name in replay.players]
+    return batch, int(batch._engine.column("to_play")[0]), agents
+
+
+def _opponents(given: str | None, usual: list[str], seat: int) -> dict[int, str]:
+    others = [other for other in range(len(usual)) if other != seat]
+    if given is None:
+        return {other: usual[other] for other in others}
+    words = [word.strip() for word in given.split(",")]
+    if len(words) not in (1, len(others)):
+        raise ValueError(
+            f"--agents takes one agent for all other seats or {len(others)}, one for each, "
+            f"not {len(words)}"
+        )
+    return dict(zip(others, words * (len(others) // len(words)), strict=True))
+
+
+def _say_where(path: str, seat: int, *, unfinished: bool) -> None:
+    shown = checks.printable(path)
+    terminal.say(f"The game is recorded in {shown}.")
+    if not is_stream(path):
+        quoted = shlex.quote(shown)
+        go_on = f"To go on: dinocards play --from {quoted} --seat {seat}"
+        print(go_on if unfinished else f"To see all cards: dinocards replay {quoted} --game 0")

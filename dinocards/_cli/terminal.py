@@ -1,0 +1,108 @@
+"""What `play` and `replay` share: games in words, and reading a line from a person."""
+
+import io
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from importlib import import_module
+
+import numpy as np
+
+from dinocards._core import checks
+from dinocards._core.agent import Agent, ask
+from dinocards._core.game import Game
+from dinocards._core.rulebook import Event
+from dinocards._core.view import View
+
+LONGEST_NAME = 24
+QUIT = ("q", "quit", "exit")
+
+
+def short(name: str) -> str:
+    """A player's name, safe to print. The end is kept, since that tells checkpoints apart."""
+    name = checks.printable(name)
+    return name if len(name) <= LONGEST_NAME else f"...{name[3 - LONGEST_NAME :]}"
+
+
+def seat_names(players: Sequence[str]) -> list[str]:
+    """A name for each seat, with the seat's number where the names do not tell them apart."""
+    names = [short(name).strip() for name in players]
+    numbered = [f"{name}#{seat}" for seat, name in enumerate(names)]
+    return [
+        name if name and names.count(name) == 1 and name not in numbered else numbered[seat]
+        for seat, name in enumerate(names)
+    ]
+
+
+def _width() -> int:
+    return shutil.get_terminal_size((100, 24)).columns - 1
+
+
+def say(text: str, *, hang: int = 4) -> None:
+    """Print, with long lines folded to the terminal."""
+    width = max(_width(), hang + 20)
+    for line in text.split("\n"):
+        print(textwrap.fill(line, width, subsequent_indent=" " * hang, break_on_hyphens=False))
+
+
+def say_events(events: Iterable[Event]) -> None:
+    """An event too long for a line, such as one with a fate for each seat, gets one a sentence."""
+    for event in events:
+        text = f"* {event['text']}"
+        say(text if len(text) <= _width() else text.replace(". ", ".\n    "), hang=6)
+
+
+def say_columns(rows: Sequence[tuple[str, str]]) -> None:
+    width = max((len(left) for left, _ in rows), default=0)
+    for left, right in rows:
+        say(f"  {left:<{width}}  {right}".rstrip(), hang=min(width + 4, 40))
+
+
+def say_cards(game: Game, wanted: str = "") -> None:
+    """What every card does, or those whose names hold `wanted`."""
+    texts = game._book.card_texts()
+    part = checks.normal(wanted)
+    rows = [(name, text) for name, text in texts.items() if part in checks.normal(name)]
+    if not rows:
+        say(f"No card is called {checks.show(wanted)}. These are all:")
+    say_columns(rows or list(texts.items()))
+
+
+def listen() -> None:
+    """Before the first `prompt`: forgive stray bytes, and allow the arrow keys."""
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+        if sys.stdin.isatty():
+            with suppress(ImportError):
+                import_module("readline")
+
+
+def prompt(text: str) -> str:
+    """A line from the person. The end of input is a wish to quit."""
+    try:
+        return input(text).strip()
+    except EOFError:
+        print()
+        return QUIT[0]
+
+
+def opinion(agent: Agent, name: str, view: View) -> dict[str, float]:
+    """How likely the agent is to play each legal action in a view of one game, likeliest first.
+
+    An agent without `probabilities` is asked for one move, which counts as certain.
+    """
+    actions, legal = view._batch.game.actions, view.action_mask[0].nonzero()[0]
+    if hasattr(agent, "probabilities"):
+        chances = np.asarray(agent.probabilities(view), np.float64)
+        if chances.shape != (1, len(actions)):
+            raise ValueError(
+                f"agent {name!r} gave probabilities of shape {chances.shape}, "
+                f"not (1, {len(actions)})"
+            )
+    else:
+        chances = np.arange(len(actions)) == ask(agent, view, name)[:, None]
+    return {
+        actions[a]: float(chances[0, a]) for a in sorted(legal, key=lambda a: -1.0 * chances[0, a])
+    }
