@@ -5,10 +5,12 @@ each legal action, which is what lets it keep up with a batch.
 """
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dinocards._core.game import Game
 from dinocards._core.records import Indices
 from dinocards._core.vector import Bytes
 from dinocards._core.view import View
@@ -52,6 +54,25 @@ class RatingAgent(ABC):
     def probabilities(self, view: View) -> NDArray[np.float64]:
         chosen = self.act(view)[:, None] == np.arange(len(self._subjects))
         return (chosen & view.action_mask).astype(np.float64)
+
+
+class Sums:
+    """Weighted sums of an observation's entries. Fill in `weights` before the first call."""
+
+    def __init__(self, game: Game, count: int) -> None:
+        self.at = {name: np.r_[f.slice].reshape(f.shape) for name, f in game.fields.items()}
+        # Small integers are exact in float32, whose matrix products are much the fastest.
+        self.weights = np.zeros((count, game.observation_size), np.float32)
+
+    @cached_property
+    def _in_use(self) -> tuple[Indices, NDArray[np.float32]]:
+        columns = self.weights.any(axis=0).nonzero()[0]
+        return columns, self.weights[:, columns].copy()
+
+    def __call__(self, observation: Bytes) -> Indices:
+        """(sums, rows)."""
+        columns, weights = self._in_use
+        return weights.dot(observation.T[columns].astype(np.float32)).astype(np.int64)
 
 
 def _fixed_point(ratings: ArrayLike) -> Indices:

@@ -1,8 +1,8 @@
 """Super Tooth by rule of thumb: build up a set, and exchange it once that beats waiting.
 
 Cards are worth more the nearer they bring a set to the exchange that the player needs. An action
-is rated by the worth, in tokens, that it adds to the hand or puts within reach. What the others
-hold is ignored.
+is rated by the worth, in tokens, that it adds to the hand or puts within reach. Of the other
+hands, only their sizes count: they say what a T-Rex would bring or cost.
 """
 
 from typing import Any
@@ -15,90 +15,112 @@ from dinocards._core.records import Indices
 from dinocards._core.vector import Bytes
 from dinocards._games.super_tooth import layout as card
 from dinocards._games.super_tooth.ruleset import exchange_table
-from dinocards.agents._heuristics._ratings import RatingAgent
+from dinocards.agents._heuristics._ratings import RatingAgent, Sums
 
-STEEPNESS = 2.0  # half a set is worth a quarter of a whole one
-WAITING = 1.0  # an unfinished set is worth less, as a T-Rex may scatter it
-BLIND_CARD = 0.1  # the worth of an unseen card in the Landscape
-THEFT = 0.05  # and of its coming out of a rival's hand
 SLIGHTLY = 0.01
+UNCOLLECTED = 0.7  # the share of its worth that a card has while it lies in the Landscape
+PACK = 0.3  # the likely cost of a second meat-eater
+BLIND_CARD = 0.15  # the worth of an unseen card in the Landscape
+THEFT = 0.05  # and of its coming out of a rival's hand
+REDEALT_CARD = 0.1  # of each card that a T-Rex would bring
+PATIENCE = 0.08  # of waiting for a larger set, if a T-Rex would change nothing
 DECISIVE = 1000.0
 HORIZON = 4  # needing more tokens than this is like needing all
-# Those that add a card come first, and those that take the Landscape away last.
-EVENT_ORDER = ("hot_sun", "volcano", "quetzalcoatlus", "egg", "t_rex", "asteroid")
-# Whoever burns is not the one to collect, and leaves the meat-eaters be.
-BURNING = {"egg": 0.25, "quetzalcoatlus": 0.28, "hot_sun": 0.25, "t_rex": 0.05}
-HATCHING_SUN = 0.2
+# Events that add a card come first, and those that upset the table last.
+EVENT_ORDER = ("hot_sun", "volcano", "quetzalcoatlus", "egg", "asteroid", "t_rex")
+# Whoever burns is not the one to collect, so takes away what would help most.
+BURNING = {"quetzalcoatlus": 2.5, "egg": 2.0, "hot_sun": 2.0}  # in blind cards
 
+_COUNTS = np.arange(card.MAX_CARDS + card.MAX_LANDSCAPE + 2)
 Rating = tuple[int, Any]  # a subject, and a rating for each of its keys
 
 
 class Heuristic(RatingAgent):
-    """A plant-eater's key counts the tokens needed, and its cards in hand and in the Landscape."""
+    """The subjects are each plant-eater, the Landscape as a whole, and the hand as a whole."""
 
     def __init__(self, game: Game) -> None:
-        ruleset, fields = game.options["ruleset"], game.fields
+        ruleset, fields, players = game.options["ruleset"], game.fields, game.num_players
         plants = {name: number for number, name in enumerate(ruleset["plant_eaters"])}
         chasers = [name for name in plants if "chases" in ruleset["plant_eaters"][name]]
         sets = {name: exchange_table(ruleset, name) for name in plants}
         self._target = target = fields["tokens"].bound
-        shape = (HORIZON + 1, fields["hand"].bound + 1, card.MAX_LANDSCAPE + 1)
-        need, held, there = np.indices(shape).reshape(3, -1)
+        landscape, hand = len(plants), len(plants) + 1
+
+        # A plant-eater's key: the tokens needed, its cards in hand, and those in the Landscape.
         aims = [min(tokens, target) for tokens in (*range(1, HORIZON + 1), target)]
-        worth = {name: np.array([_worth(sets[name], aim) for aim in aims]) for name in plants}
+        shape = (len(aims), fields["hand"].bound + 1, card.MAX_LANDSCAPE + 1)
+        aim, held, there = np.indices(shape).reshape(3, -1)
+        firsts = np.arange(len(plants)) * len(held)
+        aim_by_tokens = np.clip(target - 1 - np.arange(target + 1), 0, HORIZON)
+        self._starts = firsts[:, None] + aim_by_tokens * shape[1] * shape[2]
+        worth = {name: np.array([_worth(sets[name], each) for each in aims]) for name in plants}
 
         def gain(name: str, before: Any, after: Any) -> NDArray[np.float64]:
-            counts = np.maximum([held + before], 0), np.maximum([held + after], 0)
-            return (worth[name][need, counts[1]] - worth[name][need, counts[0]])[0]
+            """From holding `before` more cards of this name to holding `after` more."""
+            start, end = np.maximum(held + before, 0), np.maximum(held + after, 0)
+            return worth[name][aim, end] - worth[name][aim, start]
 
-        # The two other subjects: the best that could be collected, and whether exchanging wins.
-        prize, can_win = len(plants), len(plants) + 1
+        # The Landscape's key: the best that could be collected, and its number of meat-eaters.
         prizes, ranks = np.unique([gain(name, 0, there) for name in plants], return_inverse=True)
-        self._ranks = ranks.ravel()
+        self._prizes = ranks.ravel() * (card.MAX_LANDSCAPE + 1)
+        ignoring = PACK * (np.arange(card.MAX_LANDSCAPE + 1) > 1) - prizes[:, None]
+
+        # The hand's key: the cards that it is short of the average, and whether exchanging wins.
         self._cash = np.concatenate([_cash(sets[name])[held] for name in plants])
-        firsts = np.arange(len(plants)) * len(held)
-        needs = np.clip(target - 1 - np.arange(target + 1), 0, HORIZON)
-        self._starts = firsts[:, None] + needs * shape[1] * shape[2]  # (plants, tokens)
-        self._columns = np.r_[
-            fields["hand"].slice,
-            fields["landscape"].slice.start + card.FIRST_PLANT + np.arange(len(plants)),
-            fields["tokens"].slice.start,
-        ]
+        most = fields["hand_sizes"].bound * (players - 1)
+        self._level = 2 * most
+        short, wins = np.indices((2 * most + 1, 2)).reshape(2, -1)
+        redeal = REDEALT_CARD * np.clip((short - most) / players, -4, 4)
+
+        self._sums = sums = Sums(game, len(plants) + 3)
+        on_table = sums.at["landscape"][card.FIRST_PLANT :]
+        for plant in plants.values():
+            sums.weights[plant, [sums.at["hand"][plant], on_table[plant]]] = shape[2], 1
+        sums.weights[landscape, on_table[len(plants) :]] = 1
+        sums.weights[hand, sums.at["hand_sizes"]] = 2 * (1 - players), *[2] * (players - 1)
+        sums.weights[-1, sums.at["tokens"][0]] = 1
 
         def always(value: float) -> Rating:
-            return can_win, [value, value]
+            return hand, np.full(len(wins), value)
 
         def meal(name: str, source: str) -> Rating:
+            spared = UNCOLLECTED * gain(name, there, there - 1) + 2 * SLIGHTLY
             if source == "hand":
-                return plants[name], gain(name, 0, -1) + SLIGHTLY
-            return plants[name], gain(name, there, there - 1) * SPARE + 2 * SLIGHTLY
+                return plants[name], np.where(there, spared, gain(name, 0, -1)) - SLIGHTLY
+            return plants[name], spared
 
         def rating(action: str) -> Rating:
             match action.split():
                 case ["collect", name, amount]:
                     return plants[name], gain(name, 0, int(amount)) + SLIGHTLY * int(amount)
                 case ["exchange", name, size]:
-                    return plants[name], gain(name, 0, -int(size)) + sets[name][int(size)]
+                    tokens = sets[name][int(size)]
+                    full = tokens == max(sets[name].values())  # so there is nothing to wait for
+                    return plants[name], gain(name, 0, -int(size)) + tokens + PATIENCE * full
                 case ["done"]:
-                    return can_win, [-SLIGHTLY, -DECISIVE]
+                    return hand, np.where(wins, -DECISIVE, np.minimum(redeal, -SLIGHTLY) + PATIENCE)
                 case ["feed", _, name, source]:
                     return meal(name, source)
                 case ["chase", _, source]:
                     return meal(chasers[0], source)
                 case ["ignore"]:
-                    return prize, -prizes
+                    return landscape, ignoring.ravel()
                 case ["hatch", name] if name in plants:
                     return plants[name], gain(name, 0, there + 1)
+                case ["hatch", "t_rex"]:
+                    return hand, redeal
                 case ["hatch", "hot_sun"]:
-                    return always(HATCHING_SUN)
-                case ["burn", name] if name in plants:
-                    return plants[name], BLIND_CARD * there
-                case ["burn", name]:
-                    return always(BURNING.get(name, 0))
+                    return always(BLIND_CARD + SLIGHTLY)
                 case ["hatch" | "snatch", "draw"]:
                     return always(BLIND_CARD)
                 case ["snatch", distance] if distance != "+0":
                     return always(BLIND_CARD + THEFT)
+                case ["burn", name] if name in plants:
+                    return plants[name], BLIND_CARD * there
+                case ["burn", "t_rex"]:
+                    return hand, -3 * redeal
+                case ["burn", name]:
+                    return always(BLIND_CARD * BURNING.get(name, 0))
                 case ["resolve", event]:
                     return always(-EVENT_ORDER.index(event))
             return always(-DECISIVE)
@@ -108,25 +130,20 @@ class Heuristic(RatingAgent):
         super().__init__(np.concatenate(tables), subjects, offsets, np.zeros(len(subjects)))
 
     def _keys(self, observation: Bytes) -> Indices:
-        plants = len(self._starts)
-        seen = observation.T[self._columns].astype(np.int64)
-        held, there, tokens = seen[:plants], seen[plants:-1], seen[-1]
-        keys = np.empty((plants + 2, len(observation)), np.int64)
-        counts = held * (card.MAX_LANDSCAPE + 1) + there
-        counts = np.add(counts, self._starts.take(tokens, axis=1), out=keys[:plants])
-        keys[-2] = self._ranks.take(counts).max(axis=0)
-        keys[-1] = self._cash.take(counts).sum(axis=0) + tokens >= self._target
+        keys = self._sums(observation)
+        plants, landscape, hand, tokens = keys[:-3], keys[-3], keys[-2], keys[-1]
+        plants += self._starts.take(tokens, axis=1)
+        landscape += np.maximum.reduce(self._prizes.take(plants))
+        hand += self._level
+        hand += np.add.reduce(self._cash.take(plants)) + tokens >= self._target
         return keys
-
-SPARE=1.0
-_COUNTS = np.arange(card.MAX_CARDS + card.MAX_LANDSCAPE + 2)
 
 
 def _worth(sets: dict[int, int], needed: int) -> NDArray[np.float64]:
-    """Of each number of matching cards, on the way to the set that pays best for each card."""
+    """Of each number of matching cards: half of the best-paying set is worth a quarter of it."""
     size = max(sets, key=lambda size: min(sets[size], needed) / size, default=1)
     whole, rest = np.divmod(_COUNTS, size)
-    return min(sets.get(size, 0), needed) * (whole + WAITING * (rest / size) ** STEEPNESS)
+    return min(sets.get(size, 0), needed) * (whole + (rest / size) ** 2)
 
 
 def _cash(sets: dict[int, int]) -> Indices:

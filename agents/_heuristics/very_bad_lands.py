@@ -15,7 +15,7 @@ from dinocards._core.game import Game
 from dinocards._core.records import Indices
 from dinocards._core.vector import Bytes
 from dinocards._games.very_bad_lands import layout as card
-from dinocards.agents._heuristics._ratings import RatingAgent
+from dinocards.agents._heuristics._ratings import RatingAgent, Sums
 
 # By how often each survives when this player holds all four seats.
 DRAFT_ORDER = (
@@ -47,8 +47,8 @@ class Heuristic(RatingAgent):
         deck, no_card, given, given_to = range(players, players + 4)
         self._given_to = given_to
 
-        weights = np.zeros((game.observation_size, players + 4), np.float32)
-        at = {name: np.r_[field.slice].reshape(field.shape) for name, field in game.fields.items()}
+        self._sums = Sums(game, given_to + 1)
+        weights, at = self._sums.weights.T, self._sums.at
         values = np.arange(1, card.VALUES + 1)
         for number, name in enumerate(POWERS):
             if name in card.DINOSAURS:
@@ -63,8 +63,6 @@ class Heuristic(RatingAgent):
         weights[at["given"], given] = 1
         for move, place in ("swap left", 1), ("swap deck", deck), ("swap river", given):
             weights[at["moves"][0, card.MOVES.index(move)], given_to] = place
-        self._columns = weights.any(axis=1).nonzero()[0]
-        self._weights = weights[self._columns].T.copy()
 
         def rating(action: str) -> tuple[int, int, float]:
             """The card that the action leaves in hand, a shift in the table, and a bonus."""
@@ -92,8 +90,7 @@ class Heuristic(RatingAgent):
         super().__init__(-risks, *zip(*map(rating, game.actions), strict=True))
 
     def _keys(self, observation: Bytes) -> Indices:
-        # Sums of small integers are exact in float32, whose products are much the fastest.
-        keys = (self._weights @ observation.T[self._columns].astype(np.float32)).astype(np.int64)
+        keys = self._sums(observation)
         size = len(observation)
         keys[self._given_to] = keys.take(keys[self._given_to] * size + np.arange(size))
         return keys
