@@ -1,0 +1,107 @@
+"""A trained network as an agent, in NumPy alone."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._core.records import Indices
+from dinocards._core.vector import Bytes, Flags
+from dinocards._core.view import View
+
+Floats = NDArray[np.float32]
+ROWS_AT_ONCE = 4096  # bounds memory, and keeps the activations in cache
+
+
+class Layer(NamedTuple):
+    weight: Floats  # (inputs, outputs)
+    bias: Floats  # (outputs,)
+
+
+class Menu(NamedTuple):
+    """Each row's legal actions, packed. Few are legal, so a softmax over these is cheap."""
+
+    actions: Indices  # (places, rows), ascending, then padding
+    offered: Flags  # (places, rows), false for padding
+
+    @classmethod
+    def of(cls, mask: Flags) -> "Menu":
+        size, width = mask.shape
+        flat = np.flatnonzero(mask)
+        rows = flat // width
+        counts = np.bincount(rows, minlength=size)
+        places = np.arange(len(flat)) - (counts.cumsum() - counts)[rows]
+        actions = np.zeros((counts.max(initial=1), size), np.int64)
+        actions.ravel()[places * size + rows] = flat - rows * width
+        return cls(actions, np.arange(len(actions))[:, None] < counts)
+
+    def weights(self, logits: Floats) -> Floats:
+        """(places, rows): proportional to the softmax of the legal logits; the largest is 1."""
+        lowest = np.finfo(np.float32).min
+        own = logits.take(self.actions + np.arange(len(logits)) * logits.shape[1])
+        own = np.where(self.offered, own, lowest)
+        with np.errstate(over="ignore", under="ignore"):
+            return np.exp(own - own.max(axis=0)) * self.offered
+
+    def at(self, places: Indices) -> Indices:
+        return self.actions[places, np.arange(len(places))]
+
+
+def draw(weights: Floats, rng: np.random.Generator) -> Indices:
+    """A place for each column, in proportion to its weights."""
+    totals = weights.astype(np.float64)
+    for place in range(1, len(totals)):  # several times faster than cumsum on this axis
+        totals[place] += totals[place - 1]
+    return (totals < (1 - rng.random(totals.shape[1])) * totals[-1]).sum(axis=0)
+
+
+class PolicyAgent:
+    """Samples from the softmax of a ReLU network's legal outputs, or takes the likeliest."""
+
+    def __init__(self, layers: Sequence[Layer], seed: int, name: str, greedy: bool = False) -> None:
+        self.name = name
+        self._layers = layers
+        self._greedy = greedy
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, view: View) -> Indices:
+        actions = np.zeros(len(view), np.int64)
+        for rows in _chunks(view):
+            menu, weights = self._weighed(view.observation[rows], view.action_mask[rows])
+            actions[rows] = menu.at(draw(weights, self._rng))
+        return actions
+
+    def probabilities(self, view: View) -> NDArray[np.float64]:
+        """(rows, actions): the chance that `act` takes each."""
+        chances = np.zeros(view.action_mask.shape)
+        for rows in _chunks(view):
+            menu, weights = self._weighed(view.observation[rows], view.action_mask[rows])
+            shares = weights / np.maximum(weights.sum(axis=0, dtype=np.float64), 1)
+            _, columns = menu.offered.nonzero()
+            chances[rows][columns, menu.actions[menu.offered]] = shares[menu.offered]
+        return chances
+
+    def _weighed(self, observation: Bytes, mask: Flags) -> tuple[Menu, Floats]:
+        menu = Menu.of(mask)
+        weights = menu.weights(self._logits(observation))
+        if self._greedy:
+            best = np.arange(len(weights))[:, None] == weights.argmax(axis=0)
+            weights = weights * best
+        return menu, weights
+
+    def _logits(self, observation: Bytes) -> Floats:
+        signal = observation.astype(np.float32)
+        with np.errstate(all="ignore"):
+            for depth, (weight, bias) in enumerate(self._layers):
+                if depth:
+                    np.maximum(signal, 0, out=signal)
+                signal = signal @ weight
+                signal += bias
+        if not np.isfinite(signal).all():
+            raise ValueError(f"the network of agent {self.name!r} overflows: its weights are huge")
+        return signal
+
+
+def _chunks(view: View) -> list[slice]:
+    return [slice(start, start + ROWS_AT_ONCE) for start in range(0, len(view), ROWS_AT_ONCE)]

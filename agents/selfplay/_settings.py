@@ -1,0 +1,53 @@
+"""The settings of the algorithm."""
+
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from typing import Any
+
+from dinocards._core import checks
+
+MAX_ROLLOUT = 2**24  # decisions
+
+
+def _setting(default: float, low: float, high: float, meaning: str) -> Any:
+    return field(default=default, metadata={"low": low, "high": high, "meaning": meaning})
+
+
+def number(value: object, low: float, high: float, what: str) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool) and low <= value <= high:  # type: ignore[operator]
+        return float(value)
+    raise ValueError(f"{what} must be a number from {low:g} to {high:g}, not {checks.show(value)}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How `train` learns. Each is also a flag of `dinocards train`."""
+
+    __module__ = "dinocards.agents.selfplay"
+
+    width: int = _setting(128, 1, 1024, "units in a hidden layer")
+    depth: int = _setting(2, 1, 8, "hidden layers")
+    tables: int = _setting(1024, 1, 2**20, "games played at once by each process")
+    rollout: int = _setting(32, 1, 4096, "decisions at each table between updates")
+    epochs: int = _setting(1, 1, 100, "passes over a rollout")
+    minibatches: int = _setting(8, 1, 4096, "gradient steps in a pass")
+    learning_rate: float = _setting(6e-3, 0, 1, "at the start; it falls to 0 over the budget")
+    entropy: float = _setting(0.02, 0, 10, "weight of the entropy bonus; it falls likewise")
+    clip: float = _setting(0.2, 0, 10, "PPO's limit on the change of a probability ratio")
+    value_weight: float = _setting(1.0, 0, 100, "weight of the value loss")
+    discount: float = _setting(1.0, 0, 1, "from one choice of a seat to its next")
+    gae_lambda: float = _setting(0.3, 0, 1, "0 trusts the value estimates, 1 only the result")
+    pool_share: float = _setting(0.125, 0, 1, "share of self-play tables that face a past version")
+    pool_size: int = _setting(8, 1, 64, "past versions kept")
+    pool_every: int = _setting(25, 1, 10**9, "updates between additions to the pool")
+    opponent_share: float = _setting(1.0, 0, 1, "share of tables that face the opponent, if any")
+    arena_games: int = _setting(2000, 0, 10**7, "games against each yardstick; 0 for no arena")
+    arena_every: int = _setting(4_000_000, 1, 10**15, "decisions between arena results")
+    save_seconds: float = _setting(30.0, 0, 10**6, "seconds between checkpoints")
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            check: Any = checks.integer if each.type is int else number
+            low, high = each.metadata["low"], each.metadata["high"]
+            vars(self)[each.name] = check(getattr(self, each.name), low, high, each.name)
+        checks.integer(self.tables * self.rollout, 1, MAX_ROLLOUT, "tables times rollout")

@@ -1,0 +1,139 @@
+"""`dinocards train`: self-play, into a folder that can be resumed and played."""
+
+import argparse
+import json
+import os
+import sys
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from dinocards._backends.threads import MAX_THREADS
+from dinocards._cli import options
+from dinocards._core.agent import NAMED_AGENTS, AgentLike
+from dinocards._core.chance import SEED_LIMIT
+from dinocards._core.checks import printable
+from dinocards._core.errors import require
+from dinocards._core.game import Game, make
+from dinocards.agents.selfplay import Result, Settings, train
+from dinocards.agents.selfplay._folder import STATE_FILE, saved_state
+from dinocards.agents.selfplay._record import MAX_STEPS, Record, decode_state
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    number = options.whole_number
+    options.add_game(parser)
+    parser.add_argument("--out", required=True, metavar="DIR", help="the run's folder")
+    budget = parser.add_mutually_exclusive_group()
+    budget.add_argument("--minutes", type=float, help="time to train for; fractions are allowed")
+    budget.add_argument(
+        "--steps", type=number(1, MAX_STEPS), metavar="N", help="decisions to train for"
+    )
+    existing = parser.add_mutually_exclusive_group()
+    existing.add_argument(
+        "--resume", action="store_true", help="go on with the run in DIR; a budget is the new total"
+    )
+    existing.add_argument("--force", action="store_true", help="replace the run in DIR")
+    parser.add_argument("--seed", type=number(0, SEED_LIMIT - 1), help="default: 0")
+    parser.add_argument(
+        "--opponent", metavar="AGENT", help=f"train against a table of {options.AGENT_HELP}"
+    )
+    parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
+    parser.add_argument(
+        "--threads", type=number(1, MAX_THREADS), default=1, metavar="N", help="default: 1"
+    )
+    options.add_json(parser)
+    group = parser.add_argument_group("settings")
+    for setting in fields(Settings):
+        about, whole = setting.metadata, setting.type is int
+        group.add_argument(
+            f"--{setting.name.replace('_', '-')}",
+            type=number(about["low"], about["high"]) if whole else float,
+            metavar="N" if whole else "X",
+            help=f"{about['meaning']} (default: {setting.default:,})",
+        )
+
+
+def run(args: argparse.Namespace) -> None:
+    require("torch", "train")
+    from dinocards.agents.selfplay._team import assembled
+
+    with assembled(args.device, args.threads) as team:
+        saved = None
+        if args.resume:
+            state = team.leaders(saved_state(args.out) if team.leads else b"")
+            saved, _ = decode_state(state, args.out)
+        _train(args, saved, team.leads)
+
+
+def _train(args: argparse.Namespace, saved: Record | None, leads: bool) -> None:
+    game = options.game_from(args) if saved is None else _resumed_game(args, saved)
+    given = {
+        s.name: value for s in fields(Settings) if (value := getattr(args, s.name)) is not None
+    }
+    settings = replace(Settings() if saved is None else saved.settings, **given)
+    try:
+        result = train(
+            game,
+            args.out,
+            minutes=args.minutes,
+            steps=args.steps,
+            seed=args.seed,
+            settings=settings,
+            opponent=_opponent(args, game, saved),
+            resume=args.resume,
+            force=args.force,
+            device=args.device,
+            threads=args.threads,
+            progress=True,
+        )
+    except KeyboardInterrupt:
+        if leads and (Path(args.out) / STATE_FILE).exists():
+            print(f"\nGo on with --out {printable(args.out)} --resume", end="", file=sys.stderr)
+        raise
+    if leads:
+        report = _report(result, game, args.out)
+        print(json.dumps(report, indent=2) if args.json else _in_words(report))
+
+
+def _resumed_game(args: argparse.Namespace, saved: Record) -> Game:
+    """Options that are left out are the run's. `train` refuses those that differ."""
+    if make(args.game).name != saved.game.name:
+        return options.game_from(args)
+    return make(args.game, **saved.game.options | options.game_options(args))
+
+
+def _opponent(args: argparse.Namespace, game: Game, saved: Record | None) -> AgentLike | None:
+    if args.opponent is None:
+        # A file's word is never imported: loading a run must not run code.
+        name = saved and saved.opponent
+        return name if name and (name in NAMED_AGENTS or os.path.exists(name)) else None
+    if ":" not in args.opponent or os.path.exists(args.opponent):
+        return str(args.opponent)  # `train` seeds it anew for each process
+    return options.agent_from(args.opponent, game, args.seed or 0)
+
+
+def _report(result: Result, game: Game, out: str) -> dict[str, Any]:
+    return {
+        "game": game.id,
+        "num_players": game.num_players,
+        "out": out,
+        "steps": result.steps,
+        "seconds": result.seconds,
+        "decisions_per_second": result.steps / result.seconds,
+        "arena": [entry for entry in result.arena if entry["steps"] == result.steps],
+    }
+
+
+def _in_words(report: dict[str, Any]) -> str:
+    lines = [
+        f"{report['game']}, {report['num_players']} players: {report['steps']:,} decisions in "
+        f"{report['seconds']:.1f} s, {report['decisions_per_second']:,.0f} a second",
+        *(
+            f"wins {entry['win_rate']:.1%} (95% interval {entry['low']:.1%} to {entry['high']:.1%})"
+            f" of {entry['games']:,} games against a table of {entry['opponent']}"
+            for entry in report["arena"]
+        ),
+        f"saved in {printable(report['out'])}; give that path wherever an agent is named",
+    ]
+    return "\n".join(lines)
