@@ -167,6 +167,7 @@ class NumbaEngine(Engine):
 
     def resample(self, seats: Indices, seeds: Seeds) -> None:
         self._legal_is_current = False
+        self.stacks = np.empty((len(self), 0), np.uint8)
         self._shared_out(partial(self.kernels.resample, self.games, self.book.rules, seats, seeds))
 
     def stepper(self) -> Callable[[int], tuple[Bytes, Flags, int, int]]:

@@ -117,6 +117,7 @@ class NumpyEngine(Engine):
     def resample(self, seats: Indices, seeds: Seeds) -> None:
         self._legal = None
         self.games.seed[:] = seeds
+        self.games.stack = np.empty((0, len(self)), np.uint8)
         for span, games in _blocks(self.games):
             self.book.vector_view.resample(
                 games, self.book.vector_rules, seats[span].astype(np.uint8)

@@ -25,7 +25,7 @@ class Field:
 
     def of(self, array: NDArray[Any]) -> NDArray[Any]:
         """This part of one array or of a batch of them, in its own shape."""
-        return array[..., self.slice].reshape(*array.shape[:-1], *self.shape)
+        return array[..., self.slice].reshape((*array.shape[:-1], *self.shape))
 
 
 class Part(NamedTuple):

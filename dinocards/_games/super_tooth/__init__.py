@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar
 
 from dinocards._core.fields import flattened, offsets
 from dinocards._core.records import Record, States, packed, plain
@@ -31,10 +31,10 @@ class SuperTooth(Rulebook):
     default_max_steps = 2000
     record = layout.GAME
     score_field = "tokens"
-    scalar = scalar
-    scalar_view = scalar_view
-    vector = vector
-    vector_view = vector_view
+    scalar: ClassVar = scalar
+    scalar_view: ClassVar = scalar_view
+    vector: ClassVar = vector
+    vector_view: ClassVar = vector_view
 
     def __init__(self, num_players: int, ruleset: Mapping[Any, Any]) -> None:
         self.num_players = num_players

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import Any, ClassVar
 
 from dinocards._core.fields import flattened, offsets
 from dinocards._core.records import Record, States, packed, plain
@@ -34,10 +34,10 @@ class VeryBadLands(Rulebook):
     )
     record = layout.GAME
     score_field = "lives"
-    scalar = scalar
-    scalar_view = scalar_view
-    vector = vector
-    vector_view = vector_view
+    scalar: ClassVar = scalar
+    scalar_view: ClassVar = scalar_view
+    vector: ClassVar = vector
+    vector_view: ClassVar = vector_view
 
     def __init__(
         self, num_players: int, ruleset: Mapping[Any, Any], dinosaurs: object = "draft"
@@ -62,7 +62,7 @@ class VeryBadLands(Rulebook):
             verb=verbs,
             target=targets,
         )
-        per_seat = ("hands", "lives", "dinosaurs", "moves", "shown", "knocks", "offers")
+        per_seat = ("hands", "lives", "dinosaurs", "moves", "shown", "robbed", "knocks", "offers")
         per_seat_at_reveal = ("last_cards", "last_values", "last_protected", "last_lost")
         self.extents = dict.fromkeys(per_seat + per_seat_at_reveal, (num_players,)) | {
             "deck": (layout.VALUES * boxes - num_players,)

@@ -44,6 +44,7 @@ def _public_parts(players: int, boxes: int, max_lives: int) -> list[Part]:
             f"One-hot for each seat's turn this round: {', '.join(card.MOVES)}",
         ),
         Part("shown", seats, 1, "Whether the seat's card is shown, for +4"),
+        Part("robbed", seats, 1, "Whether an Oviraptor has stolen from the seat this round"),
         Part("heard", (), 1, "Whether there has been a Heatwave this round"),
         Part("knocks", seats, 1, "Who knocked at the latest Heatwave"),
         Part("given", (), card.VALUES, "In a lament over a River swap, the value given up; else 0"),
@@ -118,6 +119,6 @@ def state(games: Columns, players: int) -> dict[str, NDArray[Any]]:
         "low": places & card.LOW != 0,
         **{
             name: getattr(games, name)
-            for name in ("lives", "deck_size", "shown", "heard", "knocks", "given")
+            for name in ("lives", "deck_size", "shown", "robbed", "heard", "knocks", "given")
         },
     }

@@ -94,6 +94,7 @@ GAME = np.dtype(
         ("dinosaurs", "u1", (MAX_PLAYERS,)),
         ("moves", "u1", (MAX_PLAYERS,)),
         ("shown", "u1", (MAX_PLAYERS,)),
+        ("robbed", "u1", (MAX_PLAYERS,)),
         ("knocks", "u1", (MAX_PLAYERS,)),
         ("offers", "u1", (MAX_PLAYERS, 2)),  # ascending
         ("last_cards", "u1", (MAX_PLAYERS,)),
@@ -107,7 +108,7 @@ GAME = np.dtype(
 
 OBSERVED = (
     *("phase", "to_play", "first_player", "lives", "dinosaurs", "offers", "card", "river"),
-    *("deck_size", "moves", "shown", "heard", "knocks", "given"),
+    *("deck_size", "moves", "shown", "robbed", "heard", "knocks", "given"),
     *("known", "high", "low", "buried"),
 )
 RULES = np.dtype(

@@ -102,7 +102,7 @@ def deal(game: Record, rules: Record, stack: Row) -> None:
         seat = left_of(game.first_player, position, rules.players)
         game.hands[seat] = game.deck[position] | card.SEEN << seat
     for seat in range(card.MAX_PLAYERS):
-        game.moves[seat] = game.shown[seat] = game.knocks[seat] = 0
+        game.moves[seat] = game.shown[seat] = game.robbed[seat] = game.knocks[seat] = 0
     for value in range(card.VALUES + 1):
         game.river[value] = 0
     game.heard = 0
@@ -176,6 +176,7 @@ def swap(game: Record, rules: Record, verb: int, target: int) -> None:
         game.hands[seat] = game.hands[other] | card.SEEN << seat
         game.hands[other] = own | card.SEEN << other
         game.shown[other] = 0
+        game.robbed[other] |= verb == card.STEAL
         note(game, "swap_hands", seat, other)
 
 

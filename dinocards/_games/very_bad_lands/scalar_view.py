@@ -63,6 +63,7 @@ def observe(game: Record, rules: Record, seat: int, observation: Row) -> None:
         other = left_of(seat, place, players)
         observation[at.lives + place] = game.lives[other]
         observation[at.shown + place] = game.shown[other]
+        observation[at.robbed + place] = game.robbed[other]
         observation[at.knocks + place] = game.knocks[other]
         picked = (place == 0) | (not drafting)
         mark(observation, at.dinosaurs + place * card.SPECIES, game.dinosaurs[other], picked)

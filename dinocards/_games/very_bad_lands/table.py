@@ -29,6 +29,7 @@ def table(game: Record, players: int, viewer: Viewer) -> Table:
         "deck": [each & card.VALUE if viewer is None else None for each in deck],
         "moves": [_MOVES[move] for move in game.moves[:players]],
         "shown": flags(game.shown, players),
+        "robbed": flags(game.robbed, players),
         "knocks": flags(game.knocks, players) if game.heard else None,
         "hints": [_HINTS[each & (card.HIGH | card.LOW)] for each in hands],
         "last_reveal": last_reveal(game, players) if game.round else None,

@@ -60,6 +60,8 @@ def describe(table: Table, names: Sequence[str]) -> str:
     else:
         river = ", ".join(map(disaster, table["river"])) or "empty"
         lines = [f"Very Bad Lands: round {table['round'] + 1}", f"River: {river}", _deck(table)]
+    if table["last_reveal"]:
+        lines.append(_last_reveal(table["last_reveal"], names))
     width = max(map(len, names))
     for seat, name in enumerate(names):
         marker = ">" if seat == table["to_play"] else " "
@@ -74,6 +76,12 @@ def describe(table: Table, names: Sequence[str]) -> str:
         }
         lines.append(f"{names[table['to_play']]} to {task[table['phase']]}.")
     return "\n".join(lines)
+
+
+def _last_reveal(reveal: Table, names: Sequence[str]) -> str:
+    values = [f"{name} {value}" for name, value in zip(names, reveal["values"], strict=True)]
+    losers = [name for name, lost in zip(names, reveal["lost"], strict=True) if lost]
+    return f"Last Reveal: {', '.join(values)}; {listed(losers)} lost a life"
 
 
 def _deck(table: Table) -> str:
@@ -101,6 +109,8 @@ def _seat(table: Table, seat: int) -> list[str]:
         parts.append("First Player")
     if table["knocks"] and table["knocks"][seat]:
         parts.append("knocked")
+    if table["robbed"][seat]:
+        parts.append("robbed")
     if table["moves"][seat]:
         parts.append(f"played {table['moves'][seat]}")
     return parts

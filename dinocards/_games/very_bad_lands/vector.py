@@ -131,7 +131,7 @@ def deal(games: Columns, rules: Record, where: Flags) -> None:
     hands = from_seat(pile[:players], one_hot(to_seat_zero, players))
     assign(games.hands, hands | SEEN_BY[:players], where)
     staying = ~where
-    for array in (games.deck, games.moves, games.shown, games.knocks, games.river):
+    for array in (games.deck, games.moves, games.shown, games.robbed, games.knocks, games.river):
         array *= staying
     games.heard *= staying
     games.stacked *= staying
@@ -190,6 +190,7 @@ def swap(games: Columns, rules: Record, actor: Flags, verb: Bytes, target: Bytes
     assign(games.hands, taken | seen_by, actor & (with_river | with_deck | with_player))
     assign(games.hands, own | seen_by, other)
     games.shown *= ~other
+    games.robbed |= other & stealing
     assign(games.deck[0], own, with_deck)
     games.river[1:] -= one_hot(target * with_river, card.VALUES, first=1)
     put_in_river(games, printed(own) * with_river)

@@ -76,6 +76,7 @@ def observe(games: Columns, rules: Record, seats: Bytes) -> dict[str, NDArray[An
         "deck_size": games.deck_size,
         "moves": one_hot(from_seat(games.moves, observer), card.TURN_VERBS, first=1),
         "shown": from_seat(games.shown, observer),
+        "robbed": from_seat(games.robbed, observer),
         "heard": games.heard,
         "knocks": from_seat(games.knocks, observer),
         "given": games.given,
