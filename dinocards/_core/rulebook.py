@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,16 @@ SPECTATOR = -1
 
 Table = dict[str, Any]
 Event = dict[str, Any]
+
+
+class Grouping(NamedTuple):
+    """Something that each seat is given, by which results can be split."""
+
+    field: str  # of the record: for each seat, an index into `labels`
+    labels: Sequence[str]
+    assumed: Mapping[str, str]  # by label, what stands in for a rule that we do not have
+    options: Mapping[str, Any]  # of the game, under which it is given at random
+    obstacle: str = ""  # why these games cannot be split so, if they cannot
 
 
 class Rulebook(ABC):
@@ -84,6 +94,10 @@ class Rulebook(ABC):
     @abstractmethod
     def ruleset_toml(self) -> str:
         """The ruleset as a file to edit, with assumed values marked."""
+
+    def groupings(self) -> dict[str, Grouping]:
+        """What the arena can split results by, besides the seat."""
+        return {}
 
     def effective_ruleset(self) -> dict[str, Any]:
         """The ruleset with nothing left to be worked out, for the fingerprint."""

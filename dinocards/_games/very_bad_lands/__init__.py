@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from dinocards._core.fields import flattened, offsets
 from dinocards._core.records import Record, States, packed, plain
-from dinocards._core.rulebook import Event, Rulebook, Table, Viewer
+from dinocards._core.rulebook import Event, Grouping, Rulebook, Table, Viewer
 from dinocards._core.vector import Bytes, Columns
 from dinocards._games.very_bad_lands import (
     encoding,
@@ -20,7 +20,13 @@ from dinocards._games.very_bad_lands import (
     vector,
     vector_view,
 )
-from dinocards._games.very_bad_lands.ruleset import NAME, as_toml, boxes_for, checked
+from dinocards._games.very_bad_lands.ruleset import (
+    ASSUMED_POWERS,
+    NAME,
+    as_toml,
+    boxes_for,
+    checked,
+)
 
 
 class VeryBadLands(Rulebook):
@@ -68,6 +74,13 @@ class VeryBadLands(Rulebook):
             "deck": (layout.VALUES * boxes - num_players,)
         }
         self.options = {"dinosaurs": setups.checked_option(dinosaurs, self.plain_rules)}
+
+    def groupings(self) -> dict[str, Grouping]:
+        # In a draft, a Dinosaur's results would also reflect what it was preferred to.
+        drawn = self.options["dinosaurs"] in ("draft", "deal")
+        obstacle = "" if drawn else "it deals Dinosaurs at random; leave out the dinosaurs option"
+        labels, options = ("none", *layout.DINOSAURS), {"dinosaurs": "deal"}
+        return {"dinosaur": Grouping("dinosaurs", labels, ASSUMED_POWERS, options, obstacle)}
 
     def effective_ruleset(self) -> dict[str, Any]:
         return self.ruleset | {"boxes": self.plain_rules.boxes}

@@ -1,0 +1,115 @@
+"""Agents from plain functions and from Stable-Baselines3 models."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._core import arguments, checks
+from dinocards._core.errors import require
+from dinocards._core.records import Indices
+from dinocards._core.view import View
+
+Policy = Callable[[NDArray[np.float32], NDArray[np.bool_]], Any]
+
+
+def from_function(
+    function: Policy, *, name: str | None = None, batched: bool = True
+) -> "FunctionAgent":
+    """An agent from `function(observation, action_mask)`, which returns an action for each row.
+
+    Observations are float32, as in the environments. With `batched=False` the function is called
+    for one row at a time.
+    """
+    if not callable(function):
+        raise ValueError(
+            f"from_function takes a function of observation and mask, not {checks.show(function)}"
+        )
+    name = name or getattr(function, "__name__", type(function).__name__)
+    return FunctionAgent(function, str(name), checks.boolean(batched, "batched"))
+
+
+class FunctionAgent:
+    def __init__(self, function: Policy, name: str, batched: bool) -> None:
+        self.name = name
+        self._function = function
+        self._batched = batched
+
+    def act(self, view: View) -> Any:
+        observation = view.observation.astype(np.float32)
+        if self._batched:
+            return self._function(observation, view.action_mask)
+        return list(map(self._function, observation, view.action_mask))
+
+
+def from_sb3(
+    model: Any, *, deterministic: bool = True, seed: int | None = 0, name: str | None = None
+) -> "Sb3Agent":
+    """An agent from a MaskablePPO, PPO, A2C or DQN model. It chooses among legal actions only.
+
+    It follows the model as that trains on. Without `deterministic`, it samples from the policy.
+    """
+    policy = getattr(model, "policy", None)
+    usable = hasattr(policy, "get_distribution") or hasattr(policy, "q_net")
+    if not usable or hasattr(policy, "lstm_actor") or not hasattr(model.action_space, "n"):
+        raise ValueError(
+            "from_sb3 takes a MaskablePPO, PPO, A2C or DQN model with discrete actions, not "
+            f"{checks.show(model)}; load a file that you trust with MaskablePPO.load(path)"
+        )
+    greedy = checks.boolean(deterministic, "deterministic") or hasattr(policy, "q_net")
+    return Sb3Agent(model, str(name or type(model).__name__), greedy, arguments.seed(seed))
+
+
+class Sb3Agent:
+    def __init__(self, model: Any, name: str, greedy: bool, seed: int) -> None:
+        self.name = name
+        self._model = model
+        self._greedy = greedy
+        self._generator = np.random.default_rng(seed)
+
+    def act(self, view: View) -> Indices:
+        logits = self._logits(view)
+        if not self._greedy:
+            logits += self._generator.gumbel(size=logits.shape)
+        return logits.argmax(axis=1)
+
+    def probabilities(self, view: View) -> NDArray[np.float64]:
+        logits = self._logits(view)
+        if self._greedy:
+            weights = np.eye(logits.shape[1])[logits.argmax(axis=1)]
+        else:
+            weights = np.exp(logits - np.nan_to_num(logits.max(axis=1, keepdims=True)))
+        weights *= view.action_mask
+        return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
+
+    def _logits(self, view: View) -> NDArray[np.float64]:
+        """Minus infinity for illegal actions."""
+        model, policy = self._model, self._model.policy
+        trained = (*model.observation_space.shape, int(model.action_space.n))
+        given = (view.observation.shape[1], view.action_mask.shape[1])
+        if trained != given:
+            raise ValueError(
+                f"agent {self.name!r} was trained for (features, actions) = {trained}, but this "
+                f"game has {given}; use the game, players and ruleset that it was trained on"
+            )
+        if not len(view):
+            return np.empty(view.action_mask.shape)
+        observation = view.observation.astype(np.float32)
+        if (normalizer := model.get_vec_normalize_env()) is not None:
+            observation = normalizer.normalize_obs(observation)
+        policy.set_training_mode(False)
+        with require("torch", "sb3").no_grad():
+            tensor = policy.obs_to_tensor(observation)[0]
+            try:
+                if hasattr(policy, "q_net"):
+                    output = policy.q_net(tensor)
+                else:
+                    output = policy.get_distribution(tensor).distribution.logits
+            except ValueError as error:  # torch's own check for NaN
+                cause = str(error).partition("\n")[0]
+                raise ValueError(f"agent {self.name!r} gave NaN or no policy: {cause}") from None
+        logits = output.cpu().numpy().astype(np.float64)
+        if not np.isfinite(logits).all():
+            raise ValueError(f"agent {self.name!r} gave NaN or infinity; its training has diverged")
+        return np.where(view.action_mask, logits, -np.inf)

@@ -1,0 +1,132 @@
+"""What an arena keeps of single games: rows in memory, a CSV file and replays."""
+
+import csv
+import os
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._core import checks
+from dinocards._core.files import FilePath, replacing
+from dinocards.agents._arena.play import Played, Split
+from dinocards.replays._writing import Recorder
+
+Columns = dict[str, NDArray[Any]]
+
+# What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
+_NOT_TEXT = re.compile(
+    r"\s*([-=+@#'\uff1d\uff0b\uff0d\uff20]|[$(.,]?\d|(true|false)\s*$"
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ .]*\d)",
+    re.IGNORECASE,
+)
+
+
+def as_text(name: str) -> str:
+    """The name, behind an apostrophe if a spreadsheet would take it for anything but text."""
+    return f"'{name}" if _NOT_TEXT.match(name) else name
+
+
+def check_free(paths: Sequence[FilePath | None], overwrite: bool) -> None:
+    """Refuse output files now, rather than after the games."""
+    taken = set()
+    for path in paths:
+        if path is None:
+            continue
+        if not isinstance(path, str | os.PathLike):
+            raise ValueError(f"an output file must be given as a path, not {checks.show(path)}")
+        target = Path(path).resolve()
+        if target in taken:
+            raise ValueError(f"{path} is named for two outputs; give each a file of its own")
+        taken.add(target)
+        if target.is_dir():
+            raise IsADirectoryError(f"cannot write {path}: it is a folder")
+        if not target.parent.is_dir():
+            raise FileNotFoundError(f"cannot write {path}: its folder is missing")
+        if target.is_file() and not overwrite:
+            raise FileExistsError(
+                f"{path} exists; choose another name, or replace it with --force (overwrite=True)"
+            )
+
+
+class Outputs:
+    """The CSV file appears when the arena is over. Replays are written as tables finish."""
+
+    def __init__(
+        self,
+        split: Split,
+        names: Sequence[str],
+        keep_rows: bool,
+        csv_path: FilePath | None,
+        record_path: FilePath | None,
+        overwrite: bool,
+    ) -> None:
+        check_free([csv_path, record_path], checks.boolean(overwrite, "overwrite"))
+        self._split = split
+        self._kept: list[Columns] | None = [] if keep_rows else None
+        self._writer = self._recorder = None
+        self._has_header = False
+        with ExitStack() as files:
+            if csv_path is not None:
+                # Excel needs the byte order mark to read UTF-8; other readers stumble on it.
+                encoding = "utf-8" if "".join(names).isascii() else "utf-8-sig"
+                scratch = files.enter_context(replacing(csv_path))
+                file = files.enter_context(scratch.open("w", encoding=encoding, newline=""))
+                self._writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+            if record_path is not None:
+                self._recorder = files.enter_context(Recorder(record_path, overwrite=True))
+            self._files = files.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._files.__exit__(*error)
+
+    def add(self, played: Played) -> None:
+        if self._kept is not None:
+            self._kept.append(self._columns(played, *played.pair))
+        if self._writer is not None:
+            columns = self._columns(played, *map(as_text, played.pair))
+            if not self._has_header:
+                self._writer.writerow(columns)
+                self._has_header = True
+            self._writer.writerows(zip(*(each.tolist() for each in columns.values()), strict=True))
+        if self._recorder is not None:
+            self._record(self._recorder, played)
+
+    def rows(self) -> Columns | None:
+        if self._kept is None:
+            return None
+        return {key: np.concatenate([each[key] for each in self._kept]) for key in self._kept[0]}
+
+    def _columns(self, played: Played, alone: str, table: str) -> Columns:
+        batch, split = played.batch, self._split
+        own = np.arange(len(batch)), played.seat
+        columns = {
+            "deal": played.deal,
+            "seed": batch.seeds,
+            "agent": np.array([alone], object).repeat(len(batch)),
+            "against": np.array([table], object).repeat(len(batch)),
+            "seat": played.seat,
+            "won": played.winners[own].astype(np.int64),
+            "winners": played.winners.sum(axis=1),
+            "truncated": played.truncated.astype(np.int64),
+            "score": batch.scores[own],
+            "decisions": batch._engine.column("steps").astype(np.int64),
+        }
+        if split.field is not None:
+            columns[str(split.by)] = np.array(split.labels, object)[split.groups(batch)[own]]
+        return columns
+
+    def _record(self, recorder: Recorder, played: Played) -> None:
+        """In the order of the rows."""
+        alone, table = played.pair
+        seats = range(self._split.game.num_players)
+        for rows in np.split(np.arange(len(played.seat)), 1 if alone == table else len(seats)):
+            players = [alone if seat == played.seat[rows[0]] else table for seat in seats]
+            recorder.add(played.batch._replays(rows, players))

@@ -1,0 +1,164 @@
+"""What an arena found, as numbers, text and plain data."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+import dinocards
+from dinocards._core import checks
+from dinocards._core.files import FilePath
+from dinocards._core.game import Game
+from dinocards.agents._arena.statistics import Estimate
+
+
+@dataclass(frozen=True)
+class Matchup:
+    """One agent alone at a table of another. Par is what the other gets in its place."""
+
+    agent: str
+    against: str
+    games: int
+    truncated: int  # neither won nor lost
+    win_rate: Estimate
+    loss_rate: Estimate
+    par_win_rate: Estimate
+    par_loss_rate: Estimate
+    edge: Estimate  # the win rate less par
+    groups: Mapping[str, "Matchup"] = field(repr=False)  # the same for each label of `by`
+    assumed: str | None  # of a group: what stands in for a rule that we do not have
+
+    @property
+    def verdict(self) -> str:
+        """Where the edge's interval lies: "above par", "below par" or "not clear"."""
+        if self.edge.low > 0:
+            return "above par"
+        return "below par" if self.edge.high < 0 else "not clear"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ArenaResult:
+    """Print it, or look up a matchup as `result[agent, against]`."""
+
+    __module__ = "dinocards.agents"
+
+    game: Game  # as played
+    agents: tuple[str, ...]
+    seed: int
+    deals: int
+    by: str | None
+    matchups: tuple[Matchup, ...]  # the first agent's come first
+    ratings: Mapping[str, Estimate]  # for three agents or more, from the highest down
+    rows: Mapping[str, NDArray[Any]] | None  # columns with an entry for each game, if asked for
+
+    def __getitem__(self, pair: tuple[str, str]) -> Matchup:
+        found = {(each.agent, each.against): each for each in self.matchups}
+        if pair not in found:
+            raise KeyError(f"no matchup {checks.show(pair)}; there are {list(found)}")
+        return found[pair]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the rows, in plain JSON types."""
+        return {
+            "version": dinocards.__version__,
+            "game": self.game.id,
+            "fingerprint": self.game.fingerprint,
+            "options": self.game.options,
+            **{key: _plain(getattr(self, key)) for key in ("agents", "seed", "deals", "by")},
+            "matchups": _plain(self.matchups),
+            "ratings": _plain(self.ratings),
+        }
+
+    def plot(self, path: FilePath | None = None) -> Any:
+        """A matplotlib Figure of win rates against par, and ratings. Saved if there is a path."""
+        from dinocards.agents._arena.plot import drawn
+
+        return drawn(self, path)
+
+    def __repr__(self) -> str:
+        parts = [self._heading(), _rates(["agent", "against"], self._labelled())]
+        if self.ratings:
+            parts += [self._cross_table(), self._rating_table()]
+        for matchup in self.matchups if self.by else ():
+            groups = [
+                ([label + "*" * bool(group.assumed)], group)
+                for label, group in matchup.groups.items()
+            ]
+            title = f"{matchup.agent} against {matchup.against}, by {self.by}"
+            parts.append(f"{title}\n{_rates([str(self.by)], groups)}")
+        assumed = {
+            label: f"* assumed, for {label}: {group.assumed}"
+            for matchup in self.matchups
+            for label, group in matchup.groups.items()
+            if group.assumed
+        }
+        return "\n\n".join(filter(None, [*parts, "\n".join(assumed.values())]))
+
+    def _labelled(self) -> list[tuple[list[str], Matchup]]:
+        return [([each.agent, each.against], each) for each in self.matchups]
+
+    def _title(self) -> str:
+        own = [f"{key} {value}" for key, value in self.game._book.options.items()]
+        facts = [f"{self.game.num_players} players", *own, f"{self.deals:,} deals"]
+        return f"{self.game.id}: {', '.join(facts)}, seed {self.seed}"
+
+    def _heading(self) -> str:
+        par = "the table's own agent wins in the same seats"
+        if len(self.agents) == 1:
+            par = "the average seat wins"
+        return f"{self._title()}\nPar is what {par}. Intervals are 95%, clustered by deal."
+
+    def _cross_table(self) -> str:
+        won = {(each.agent, each.against): each.win_rate.value for each in self.matchups}
+        won |= {(each.against,) * 2: each.par_win_rate.value for each in self.matchups}
+        lone = [name for name in self.ratings if any(m.agent == name for m in self.matchups)]
+        tables = [name for name in self.ratings if (name, name) in won]
+        lines = [[row, *(f"{won[row, table]:.1%}" for table in tables)] for row in lone]
+        title = "Won by each row at a table of each column; against itself, par"
+        return f"{title}\n{_aligned([['', *tables], *lines], 1)}"
+
+    def _rating_table(self) -> str:
+        lines = [
+            [name, f"{value:+.0f}", f"{low:+.0f} to {high:+.0f}"]
+            for name, (value, low, high) in self.ratings.items()
+        ]
+        return _aligned([["agent", "rating", "interval"], *lines], 1)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Matchup):
+        return _plain(vars(value)) | {"verdict": value.verdict}
+    if isinstance(value, Estimate):  # one deal bounds no rating, and JSON has no infinity
+        return {key: each if math.isfinite(each) else None for key, each in value._asdict().items()}
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    return [_plain(each) for each in value] if isinstance(value, tuple) else value
+
+
+def _rates(heads: list[str], matchups: Sequence[tuple[list[str], Matchup]]) -> str:
+    cut = any(each.truncated for _, each in matchups)
+    lines = [[*heads, "games", *["truncated"] * cut, "won", "interval", "par", "lost", "edge", ""]]
+    for labels, each in matchups:
+        won, edge = each.win_rate, [f"{100 * number:+.1f}" for number in each.edge]
+        lines.append(
+            [
+                *(*labels, f"{each.games:,}", *[f"{each.truncated:,}"] * cut),
+                *(f"{won.value:.1%}", f"{100 * won.low:.1f} to {100 * won.high:.1f}"),
+                *(f"{each.par_win_rate.value:.1%}", f"{each.loss_rate.value:.1%}"),
+                *("{} ({} to {})".format(*edge), each.verdict),
+            ]
+        )
+    return _aligned(lines, len(heads))
+
+
+def _aligned(lines: list[list[str]], on_the_left: int) -> str:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(widths[i]) if i < on_the_left else cell.rjust(widths[i])
+            for i, cell in enumerate(line)
+        ).rstrip()
+        for line in lines
+    )

@@ -1,0 +1,107 @@
+"""95% intervals for games that come in clusters, from running sums.
+
+The games of one deal share their luck, so the deal is the unit. `products` is always the sum, over
+deals, of the outer product of a deal's counts with themselves.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+_NORMAL = 1.959964
+_STUDENT = (math.inf, 12.706, 4.303, 3.182, 2.776)  # by degrees of freedom
+_ELO = 400 / math.log(10)
+_PRIOR = 0.5  # points to each side of a pair, which keep a clean sweep's rating finite
+
+
+class Estimate(NamedTuple):
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def student(freedom: int) -> float:
+    """The 97.5% point of Student's t, by its expansion around the normal's."""
+    if freedom < len(_STUDENT):
+        return _STUDENT[freedom]
+    z = _NORMAL
+    terms = (z, (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96)
+    terms += ((3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,)  # type: ignore[assignment]
+    return sum(term / freedom**power for power, term in enumerate(terms))
+
+
+class Rate:
+    """The ratio of two of a deal's counts, `hits` and `trials`, given as their positions."""
+
+    def __init__(self, sums: Floats, products: Floats, hits: int, trials: int, deals: int) -> None:
+        self._products, self._deals = products, deals
+        self.value = float(sums[hits] / sums[trials])
+        # A deal moves the ratio by its counts times these.
+        self._influence = np.zeros(len(sums))
+        self._influence[[hits, trials]] = np.array([1, -self.value]) / sums[trials]
+        # As if one more game had gone the other way: deals that all agree are no proof.
+        self._variance = max(self._covariance(self), 0) + 1 / float(sums[trials]) ** 2
+
+    def _covariance(self, other: "Rate") -> float:
+        correction = self._deals / max(self._deals - 1, 1)
+        return float(self._influence @ self._products @ other._influence) * correction
+
+    def estimate(self) -> Estimate:
+        """Wilson's interval, for as many independent games as would have this variance."""
+        if self._deals < 2:
+            return Estimate(self.value, 0.0, 1.0)
+        spread = self.value * (1 - self.value)
+        share = student(self._deals - 1) ** 2 * (
+            self._variance / spread if spread else 1 / self._deals
+        )
+        centre = (self.value + share / 2) / (1 + share)
+        half = math.sqrt(share * spread + share**2 / 4) / (1 + share)
+        low, high = max(centre - half, 0.0), min(centre + half, 1.0)
+        return Estimate(self.value, min(low, self.value), max(high, self.value))
+
+    def minus(self, other: "Rate") -> Estimate:
+        """Newcombe's interval for the difference of two rates on the same deals."""
+        ours, theirs = self.estimate(), other.estimate()
+        correlation = self._covariance(other) / math.sqrt(self._variance * other._variance)
+
+        def reach(first: float, second: float) -> float:
+            return math.sqrt(max(first**2 + second**2 - 2 * correlation * first * second, 0))
+
+        difference = ours.value - theirs.value
+        return Estimate(
+            difference,
+            difference - reach(ours.value - ours.low, theirs.high - theirs.value),
+            difference + reach(ours.high - ours.value, theirs.value - theirs.low),
+        )
+
+
+def ratings(sides: Floats, sums: Floats, products: Floats, deals: int) -> list[Estimate]:
+    """Bradley-Terry ratings on the Elo scale, with a mean of 0 and sandwich intervals.
+
+    `sides` is (pairs, agents): +1 for a pair's first agent and -1 for its second. A deal's counts
+    are how often each pair's first finished ahead, and then how often behind.
+    """
+    ahead, behind = sums.reshape(2, -1) + _PRIOR
+    strengths = np.zeros(sides.shape[1])
+    for _ in range(100):
+        chance = 1 / (1 + np.exp(-sides @ strengths))
+        weights = (ahead + behind) * chance * (1 - chance)
+        inverse = np.linalg.pinv(sides.T * weights @ sides, rtol=1e-12, hermitian=True)
+        influence = inverse @ np.hstack([sides.T * (1 - chance), -sides.T * chance])
+        step = influence @ np.concatenate([ahead, behind])
+        strengths += step / max(1, np.abs(step).max())
+        if np.abs(step).max() < 1e-10:
+            break
+    scatter = products - np.outer(sums, sums) / deals + _PRIOR * np.eye(len(sums))
+    variances = (influence @ scatter * influence).sum(axis=1) * deals / max(deals - 1, 1)
+    margins = student(deals - 1) * np.sqrt(variances)
+    return [
+        Estimate(_ELO * value, _ELO * (value - margin), _ELO * (value + margin))
+        for value, margin in zip(strengths.tolist(), margins.tolist(), strict=True)
+    ]

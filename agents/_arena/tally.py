@@ -1,0 +1,115 @@
+"""Running sums over an arena's deals. They take the same memory however many there are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dinocards.agents._arena import statistics
+from dinocards.agents._arena.play import Pair, Played, Split
+from dinocards.agents._arena.result import Matchup
+from dinocards.agents._arena.statistics import Estimate, Floats, Rate
+
+# A deal's counts for a group: of the lone agent's seats, and then the same in the game for par.
+WON, LOST, SEATS, MET = range(4)
+PAR = MET + 1
+
+
+class Tally:
+    def __init__(self, split: Split, pairs: Sequence[Pair]) -> None:
+        self._split, self._pairs = split, list(pairs)
+        shape = (len(pairs), 1 + len(split.labels), 2 * PAR)  # the first group is everyone
+        self._sums, self._products = np.zeros(shape), np.zeros((*shape, 2 * PAR))
+        self._point_sums = np.zeros(2 * len(pairs))
+        self._point_products = np.zeros((2 * len(pairs),) * 2)
+        self._deals = 0
+        # Of the deals in play: each table's counts for par, and each pair's points.
+        self._par: dict[str, Floats] = {}
+        self._points: dict[Pair, Floats] = {}
+
+    def add(self, played: Played) -> None:
+        alone, table = played.pair
+        counts = self._counts(played)
+        if alone == table:
+            self._par[table] = counts
+        if played.pair not in self._pairs:
+            return
+        # An agent alone in the arena has nobody to be set against but its own average seat.
+        par = np.broadcast_to(counts[:1], counts.shape) if alone == table else self._par[table]
+        both = np.concatenate([counts, par], axis=2)
+        number = self._pairs.index(played.pair)
+        self._sums[number] += both.sum(axis=1)
+        self._products[number] += both.swapaxes(1, 2) @ both
+        self._points[played.pair] = _points(played)
+
+    def close_deals(self) -> None:
+        """Every table has played the deals in play."""
+        points = np.stack([self._points[pair] for pair in self._pairs], axis=1)
+        points = points.reshape(len(self._point_sums), -1)
+        self._point_sums += points.sum(axis=1)
+        self._point_products += points @ points.T
+        self._deals += points.shape[1]
+
+    def _counts(self, played: Played) -> Floats:
+        """(groups, deals, counts)."""
+        alone, table = played.pair
+        seats = np.arange(played.winners.shape[1])
+        game, seat = np.nonzero((seats == played.seat[:, None]) | (alone == table))
+        deal = played.deal[game] - played.deal[0]
+        won = played.winners[game, seat]
+        lost = ~won & ~played.truncated[game]
+        counts = np.zeros((self._sums.shape[1], deal.max() + 1, PAR))
+        groups = [0, 1 + self._split.groups(played.batch)[game, seat]] if self._split.by else [0]
+        for group in groups:
+            for count, values in (WON, won), (LOST, lost), (SEATS, np.ones(len(won))):
+                np.add.at(counts[..., count], (group, deal), values.astype(np.float64))
+        counts[..., MET] = counts[..., SEATS] > 0
+        return counts
+
+    def matchups(self) -> tuple[Matchup, ...]:
+        return tuple(self._matchup(number) for number in range(len(self._pairs)))
+
+    def _matchup(self, number: int, group: int = 0) -> Matchup:
+        sums, products = self._sums[number, group], self._products[number, group]
+        won, lost, par_won, par_lost = (
+            Rate(sums, products, side + count, side + SEATS, int(sums[side + MET]))
+            for side in (0, PAR)
+            for count in (WON, LOST)
+        )
+        alone, table = self._pairs[number]
+        labels = self._split.labels
+        # Without rivals, every seat of a game is counted.
+        seats_counted = self._split.game.num_players if alone == table and not group else 1
+        return Matchup(
+            agent=alone,
+            against=table,
+            games=int(sums[SEATS]) // seats_counted,
+            truncated=int(sums[SEATS] - sums[WON] - sums[LOST]) // seats_counted,
+            win_rate=won.estimate(),
+            loss_rate=lost.estimate(),
+            par_win_rate=par_won.estimate(),
+            par_loss_rate=par_lost.estimate(),
+            edge=won.minus(par_won),
+            assumed=self._split.assumed.get(labels[group - 1]) if group else None,
+            groups={
+                label: self._matchup(number, each)
+                for each, label in enumerate(() if group else labels, 1)
+                if self._sums[number, each, SEATS]
+            },
+        )
+
+    def ratings(self, names: Sequence[str]) -> dict[str, Estimate]:
+        """From the highest down."""
+        sides = np.array(
+            [[float(name == a) - float(name == b) for name in names] for a, b in self._pairs]
+        )
+        fitted = statistics.ratings(sides, self._point_sums, self._point_products, self._deals)
+        return dict(sorted(zip(names, fitted, strict=True), key=lambda item: -item[1].value))
+
+
+def _points(played: Played) -> Floats:
+    """(2, deals): the rivals who lost where the lone agent won, and who won where it lost."""
+    won = played.winners[np.arange(len(played.seat)), played.seat]
+    winners = played.winners.sum(axis=1)
+    ahead, behind = won * (played.winners.shape[1] - winners), ~won * winners
+    deal = played.deal - played.deal[0]
+    return np.array([np.bincount(deal, ahead), np.bincount(deal, behind)], np.float64)

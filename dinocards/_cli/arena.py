@@ -1,0 +1,70 @@
+"""`dinocards arena`: agents against each other on the same deals."""
+
+import argparse
+import json
+
+from dinocards._cli import options
+from dinocards._core import checks
+from dinocards._core.batch import MAX_SIZE
+from dinocards.agents._arena import MAX_AGENTS, MAX_GAMES, arena, distinct
+from dinocards.agents._arena.outputs import check_free
+from dinocards.agents._arena.plot import check_plottable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_game(parser)
+    parser.add_argument(
+        "agents",
+        nargs="+",
+        metavar="AGENT",
+        help=f"{options.AGENT_HELP}. Each sits alone at a table of each other one",
+    )
+    parser.add_argument(
+        "--games",
+        type=options.whole_number(1, MAX_GAMES),
+        default=10_000,
+        metavar="N",
+        help="for each matchup, rounded up to whole rotations of the seats (default: 10,000)",
+    )
+    parser.add_argument("--one-way", action="store_true", help="seat only the first agent alone")
+    parser.add_argument(
+        "--by", metavar="WHAT", help="split results by seat or, in Very Bad Lands, by dinosaur"
+    )
+    parser.add_argument("--csv", metavar="FILE", help="write a row for each game")
+    parser.add_argument("--plot", metavar="FILE", help="draw the result (.png, .svg or .pdf)")
+    options.add_record(parser)
+    options.add_seed(parser)
+    parser.add_argument(
+        "--batch",
+        type=options.whole_number(1, MAX_SIZE),
+        default=4096,
+        metavar="N",
+        help="games played at once (default: 4,096)",
+    )
+    options.add_backend(parser)
+    options.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    game = options.game_from(args)
+    words = checks.items(args.agents, "agents", MAX_AGENTS, 1)
+    check_free([args.csv, args.record, args.plot], args.force)
+    if args.plot is not None:
+        check_plottable(args.plot)
+    agents = [options.agent_from(word, game, args.seed, n) for n, word in enumerate(words)]
+    result = arena(
+        game,
+        dict(zip(distinct(words), agents, strict=True)),
+        args.games,
+        args.seed,
+        by=args.by,
+        one_way=args.one_way,
+        csv=args.csv,
+        record=args.record,
+        overwrite=args.force,
+        batch_size=args.batch,
+        backend=args.backend,
+    )
+    print(json.dumps(result.to_dict(), indent=2) if args.json else result)
+    if args.plot is not None:
+        result.plot(args.plot)
