@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from dinocards._core import checks
 from dinocards._core.batch import Batch
 from dinocards._core.rulebook import SPECTATOR, Viewer
 
-RENDER_MODES = ("human", "ansi")
+RENDER_MODES = ("human", "ansi", "rgb_array")
 RENDER_FPS = 2
 
 
@@ -30,7 +32,12 @@ class Renderer:
 
     def render(self, batch: Batch, index: int = 0) -> Any:
         book = batch.game._book
-        text = book.describe(batch._table(index, self.viewer), book.seat_names)
+        table = batch._table(index, self.viewer)
+        if self.mode == "rgb_array":
+            from dinocards._drawing import picture_of, raster
+
+            return np.array(raster.image(picture_of(book, table)))
+        text = book.describe(table, book.seat_names)
         if self.mode == "human":
             print(text, end="\n\n")
             return None

@@ -33,6 +33,7 @@ from dinocards._core.rulebook import Event, Table, Viewer
 from dinocards._core.step import Outcome, Step
 from dinocards._core.vector import Bytes, Flags
 from dinocards._core.view import View
+from dinocards._drawing.notebook import DrawnTable
 
 if TYPE_CHECKING:
     from dinocards._core.game import Game
@@ -239,7 +240,7 @@ class Batch:
 
     def table(self, i: int, seat: int | None = None) -> Table:
         """Game `i` in plain data; with a seat, None for each card that it cannot see."""
-        return self._table(i, self._viewer(seat))
+        return DrawnTable.of(self._table(i, self._viewer(seat)), self._game._book)
 
     def _table(self, i: int, viewer: Viewer) -> Table:
         return self._game._book.tables(self._engine.states(self._row(i)), viewer)[0]

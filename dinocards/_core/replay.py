@@ -60,6 +60,12 @@ class Replay:
             raise ValueError("the replay goes another way: its final table has another digest")
         return batch
 
+    def _repr_html_(self) -> str:
+        """A notebook shows a replay in the viewer."""
+        from dinocards.replays._html import embedded
+
+        return embedded(self)
+
 
 def game_of(game_id: str, options: dict[str, Any]) -> "Game":
     """The game of a replay, made once for all replays with the same options."""

@@ -1,0 +1,67 @@
+"""Parts of a table that every game has."""
+
+from collections.abc import Sequence
+
+from dinocards._core.events import listed
+from dinocards._drawing import scene
+from dinocards._drawing.scene import Canvas
+
+MOST_NAMED_WINNERS = 3
+
+
+def area(title: str, width: int, height: int, aside: str = "") -> Canvas:
+    """A panel with a heading, for cards that belong to nobody."""
+    canvas = Canvas(width, height)
+    canvas.box(0, 0, width, height, scene.PAPER, 10, scene.LINE)
+    room = width * 0.45 if aside else width - 24
+    canvas.text(12, 18, title, 15, scene.FOREST, bold=True, room=room)
+    canvas.text(width - 12, 18, aside, 14, scene.MUTED, anchor="end", room=width * 0.55 - 28)
+    return canvas
+
+
+def seat(
+    number: int, name: str, width: int, height: int, *, acting: bool, won: bool, spare: int = 0
+) -> Canvas:
+    """A player's panel. `spare` is the width kept free at the right of the name."""
+    canvas = Canvas(width, height)
+    accent = scene.FOREST if acting else scene.GOLD if won else None
+    canvas.box(0, 0, width, height, scene.PAPER, 10, accent or scene.LINE, 3 if accent else 1)
+    if accent:
+        canvas.box(0, 0, width, 32, accent, 10)
+        canvas.box(0, 16, width, 16, accent, 0)
+    canvas.box(8, 7, 20, 20, scene.PAPER if accent else scene.SAND, 10)
+    canvas.text(18, 17, str(number), 13, anchor="middle", bold=True)
+    right = width - spare - 8
+    if accent:
+        glyph, fill = ("pointer", scene.GOLD) if acting else ("crown", scene.INK)
+        canvas.glyph(glyph, right - 9, 17, 19, fill)
+        right -= 22
+    canvas.text(34, 17, name, 15, scene.WHITE if acting else scene.INK, bold=True, room=right - 34)
+    state = ", to play" if acting else ", a winner" if won else ""
+    canvas.tip(f"Seat {number}: {name}{state}", 0, 0, width - spare, 32)
+    return canvas
+
+
+def face(canvas: Canvas, x: float, y: float, width: int, height: int, colour: str) -> None:
+    """An empty card, face up."""
+    tint = scene.mixed(colour, scene.WHITE, 0.87)
+    canvas.box(x, y, width, height, tint, 7 if height > 50 else 5, colour, 2 if height > 50 else 1)
+
+
+def back(canvas: Canvas, x: float, y: float, width: int, height: int) -> None:
+    """An empty card, face down."""
+    canvas.box(x, y, width, height, scene.FOREST, 7 if height > 50 else 5)
+    if height > 50:
+        canvas.box(x + 3, y + 3, width - 6, height - 6, scene.FOREST, 5, scene.MOSS)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def result(winners: Sequence[int], names: Sequence[str]) -> str:
+    if len(winners) > MOST_NAMED_WINNERS:
+        losers = [name for seat, name in enumerate(names) if seat not in winners]
+        return f"Game over: all win but {listed(losers)}" if losers else "Game over: all win"
+    verb = "win" if len(winners) > 1 else "wins"
+    return f"Game over: {listed([names[seat] for seat in winners])} {verb}"
