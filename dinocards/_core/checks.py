@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 _SEPARATORS = re.compile(r"[\s_\-\u2010-\u2015]+")
-_SEQUENCES = (list, tuple, np.ndarray)
 _MOST_LISTED = 30
 _LONGEST_NAME = 1000  # beyond it, no time is spent on spellings
 
@@ -69,7 +68,11 @@ def integer(value: object, low: int, high: int, what: str) -> int:
     whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
     if whole and low <= (number := int(value)) <= high:  # type: ignore[call-overload]
         return number
-    raise ValueError(f"{what} must be a whole number from {low:,} to {high:,}, not {show(value)}")
+    quoted = isinstance(value, str) and re.fullmatch(r" *-?[0-9]+ *", value)
+    raise ValueError(
+        f"{what} must be a whole number from {low:,} to {high:,}, not {show(value)}"
+        + ("; leave out the quotes" if quoted else "")
+    )
 
 
 def boolean(value: object, what: str) -> bool:
@@ -80,7 +83,9 @@ def boolean(value: object, what: str) -> bool:
 
 def items(value: object, what: str, most: int, least: int = 0) -> list[Any]:
     """`value` as a list of `least` to `most` entries."""
-    if not isinstance(value, _SEQUENCES) or getattr(value, "ndim", 1) == 0:
+    if type(value) is list and least <= len(value) <= most:
+        return value.copy()
+    if not isinstance(value, list | tuple | np.ndarray) or getattr(value, "ndim", 1) == 0:
         raise ValueError(f"{what} must be a list, not {show(value)}")
     if not least <= len(value) <= most:
         wanted = f"{most:,}" if least == most else f"{least} to {most:,}"

@@ -41,8 +41,14 @@ def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-# As `json.loads`, which would keep the last of two equal keys in silence.
-from_json = json.JSONDecoder(object_pairs_hook=_without_twins).decode
+def _number(text: str) -> int | float:
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+# Unlike `json.loads`, this refuses a key that is there twice, and reads 3.0 as the 3 it was
+# before a data frame had it.
+from_json = json.JSONDecoder(object_pairs_hook=_without_twins, parse_float=_number).decode
 
 
 def already_there(path: FilePath) -> FileExistsError:

@@ -32,6 +32,7 @@ def _read_file(path: FilePath) -> dict[str, Any]:
         text = repaired(file.read(MAX_FILE_CHARACTERS + 1))
     if len(text) > MAX_FILE_CHARACTERS:
         raise ValueError(f"ruleset {path} is over the limit of {MAX_FILE_CHARACTERS:,} characters")
+    text = text.replace("\u00a0", " ")  # pasted from a web page
     is_json = text.lstrip().startswith("{")  # as `dinocards rules --json` prints it
     if not is_json and any(line.count(".") > MAX_LINE_DOTS for line in text.split("\n")):
         raise ValueError(f"ruleset {path} has a line over the limit of {MAX_LINE_DOTS} dots")

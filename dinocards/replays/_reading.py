@@ -122,10 +122,14 @@ class Parser:
         # Half of a line is its options, which its neighbours repeat to the letter.
         cut = line.find('"seed"', 0, _LONGEST_HEAD)
         if cut > 0 and (rules := self._head(line[:cut])):
-            with suppress(ValueError):  # the long way words the error
+            try:
                 entries = from_json("{" + line[cut:])
                 if entries.keys() in _USUAL_TAILS:
                     return rules.game, _replay(rules, entries)
+            except ValueError:
+                pass  # the long way words the error
+        if line.lstrip().startswith("["):
+            raise ValueError("it is a JSON array, but each line is one game; try jq -c '.[]'")
         return self._whole(from_json(line))
 
     def checked(self, data: object) -> Replay:
