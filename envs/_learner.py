@@ -3,6 +3,7 @@
 The Gymnasium environment, the vector environment and Stable-Baselines3's are all this class.
 """
 
+import difflib
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ from dinocards.envs._rendering import Renderer
 
 MAX_DEALS = 1_000  # in a row, none of which gives the learner a turn
 LEARNER = "learner"
+_OWN_OPTIONS = ("opponents", "opponent_weights", "seat", "render_mode", "render_seat")
 
 Floats = NDArray[np.float32]
 
@@ -61,6 +63,9 @@ class LearnerGames:
         render_seat: int | str | None = None,
         **options: Any,
     ) -> None:
+        for name in options:  # `make` would not think of these when it suggests a spelling
+            for meant in difflib.get_close_matches(name, _OWN_OPTIONS, n=1, cutoff=0.8):
+                raise ValueError(f"unknown option {checks.show(name)}; did you mean {meant!r}?")
         if isinstance(game, Game) and options:
             raise ValueError(
                 f"a Game has its options already; give its name to set {', '.join(options)}"
@@ -154,17 +159,18 @@ class LearnerGames:
     def _all_or_nothing(self) -> Iterator[None]:
         """An opponent that fails, or Ctrl-C, must not leave a game on another seat's turn."""
         batch = self._batch.clone() if self._dealt else self._batch
-        before = batch, self._seats.copy(), self.opponents.copy()
+        before = batch, self._seats.copy(), vars(self.opponents).copy()
         try:
             yield
         except BaseException:
-            self._batch, self._seats, self.opponents = before
+            self._batch, self._seats, seating = before
+            vars(self.opponents).update(seating)
             raise
 
     def _play_others(self, result: Result | None, joined: Flags, setup: Any) -> None:
         """`joined` marks the games in which the learner has had a turn."""
         batch, opponents, seats = self._batch, self.opponents, self._seats
-        deals = 0
+        deals: Any = 0
         while True:
             due = batch._engine.column("to_play") != seats
             if not self._autoreset:
@@ -182,31 +188,30 @@ class LearnerGames:
 
     def _settle(
         self, outcome: Outcome, result: Result | None, joined: Flags, setup: Any
-    ) -> Any | None:
+    ) -> Flags | None:
         """Pay for the games that just ended. Deal again, and mark, any that the learner missed."""
         ended = outcome.terminated | outcome.truncated
         if not np.count_nonzero(ended):
             return None
         rows = ended.nonzero()[0]
-        seats, paid = self._seats[rows], joined[rows]
-        final = self._batch.final()
-        if result is not None:
-            own = rows[paid]
-            result.reward[own] = outcome.reward[own, seats[paid]]
-            result.terminated[own] = outcome.terminated[own]
-            result.truncated[own] = outcome.truncated[own]
-            if self._autoreset:
-                last = final.observe(seats)[paid].astype(np.float32)
-                result.last_observations.update(zip(own.tolist(), last, strict=True))
+        final = self._batch.final()._engine
         missed = None
-        if np.count_nonzero(paid) < len(rows):
+        if np.count_nonzero(paid := joined[rows]) < len(rows):
             missed = ended & ~joined
             seeds = self._batch.seeds
-            seeds[rows] = next_seed(final._engine.column("seed"))
+            seeds[rows] = next_seed(final.column("seed"))
             self._deal(seeds, setup, missed)
-        joined[rows] = False
-        if self._autoreset:
-            self._take_seats(rows)
+            rows, final = rows[paid], final.take(paid.nonzero()[0])
+        if result is not None and len(rows):
+            seats = self._seats[rows].astype(np.int64)
+            result.reward[rows] = outcome.reward[rows, seats]
+            result.terminated[rows] = outcome.terminated[rows]
+            result.truncated[rows] = outcome.truncated[rows]
+            joined[rows] = False
+            if self._autoreset:
+                last = final.observations(None, seats).astype(np.float32)
+                result.last_observations.update(zip(rows.tolist(), last, strict=True))
+                self._take_seats(rows)
         return missed
 
     def _deal(self, seeds: Any, setup: Any, where: Flags) -> None:
@@ -220,11 +225,11 @@ class LearnerGames:
         self.opponents.draw(rows, seeds)
 
     def observations(self) -> Floats:
-        return self.batch.observe(self._seats).astype(np.float32)
+        return self.batch._engine.observations(None, self.seats).astype(np.float32)
 
     def masks(self) -> Flags:
         """A game that has ended allows action 0: trainers make NaN of an empty mask."""
-        masks = self.batch.view().action_mask
+        masks = self.batch._engine.masks(None)
         if not self._autoreset:
             masks[:, 0] |= self.ended()
         return masks

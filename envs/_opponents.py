@@ -1,6 +1,5 @@
 """Who plays the seats that the learner does not."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -28,7 +27,10 @@ class _Member(NamedTuple):
 
 
 class Opponents:
-    """A pool of agents, and the one that was drawn for each seat of each game."""
+    """A pool of agents, and the one that was drawn for each seat of each game.
+
+    Its attributes are replaced and never changed in place, so a copy of `vars` is a snapshot.
+    """
 
     def __init__(self, game: Game, size: int, agents: Pool, weights: ArrayLike | None) -> None:
         self._game = game
@@ -75,7 +77,7 @@ class Opponents:
         self._drawn = self._drawn.copy()
         self._drawn[rows] = self._thresholds.searchsorted(tickets, side="right")
         if len(self._members) > len(self._thresholds):
-            del self._members[max(len(self._thresholds), self._drawn.max() + 1) :]
+            self._members = self._members[: max(len(self._thresholds), self._drawn.max() + 1)]
 
     def actions(self, batch: Batch, due: Flags) -> Indices:
         """An action for each game in `due`, with one call to each agent that has a move."""
@@ -93,12 +95,6 @@ class Opponents:
 
     def names(self, row: int) -> list[str]:
         return [self._members[number].name for number in self._drawn[row]]
-
-    def copy(self) -> "Opponents":
-        """The same agents, in a seating that later draws leave alone."""
-        twin = copy.copy(self)
-        twin._members = list(self._members)
-        return twin
 
 
 def _thresholds(weights: ArrayLike | None, count: int) -> NDArray[np.uint64]:

@@ -141,7 +141,7 @@ class _BatchVecEnv(VecEnv):
 
 
 class _Slot:
-    """One game of the batch, with the members of the single env, for `get_attr` and `env_method`."""
+    """One game of the batch, with the single env's members, for `get_attr` and `env_method`."""
 
     spec = None
     game = property(lambda self: self._games.game)

@@ -1,0 +1,171 @@
+"""The Stable-Baselines3 VecEnv, and the single environment under Stable-Baselines3."""
+
+import json
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy as evaluate_with_masks
+from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
+
+import dinocards
+from benchmarks import vec_env
+from dinocards import agents
+from dinocards.envs.sb3 import make_vec_env
+from tests.helpers import forfeits_expected, python, random_actions
+from tests.learners import Steady, make
+
+torch.set_num_threads(1)
+
+
+def small_model(env):
+    settings = {"n_steps": 32, "batch_size": 32, "n_epochs": 1, "policy_kwargs": {"net_arch": [8]}}
+    return MaskablePPO("MlpPolicy", env, seed=0, **settings)
+
+
+@forfeits_expected
+@pytest.mark.filterwarnings("error::UserWarning:stable_baselines3")
+def test_sb3s_checker_passes(name):
+    check_env(make(name))
+
+
+@pytest.mark.parametrize(
+    "vectorised",
+    [
+        lambda name: make_vec_env(name, 2, illegal="raise"),
+        lambda name: VecNormalize(make_vec_env(name, 2, illegal="raise")),
+        lambda name: make(name, illegal="raise"),
+        lambda name: DummyVecEnv([partial(make, name, illegal="raise")] * 2),
+        lambda name: SubprocVecEnv([partial(make, name, illegal="raise")] * 2, "fork"),
+    ],
+    ids=["ours", "normalised", "single", "dummy", "subprocess"],
+)
+def test_masks_reach_maskable_ppo(name, vectorised):
+    """An illegal action would raise."""
+    model = small_model(vectorised(name))
+    try:
+        assert is_masking_supported(model.env)
+        model.learn(64)
+    finally:
+        model.env.close()
+    masks = model.rollout_buffer.action_masks
+    assert masks.any(axis=-1).all()
+    assert not masks.all(axis=-1).any()
+
+
+@pytest.mark.parametrize(("name", "max_steps"), [("very_bad_lands", 20), ("super_tooth", 100)])
+def test_it_matches_dummy_vec_env(name, max_steps):
+    options = {"opponents": [Steady(), "heuristic"], "max_steps": max_steps}
+    ours, theirs = (
+        make_vec_env(name, 6, **options),
+        DummyVecEnv([lambda: make(name, **options)] * 6),
+    )
+    ours.seed(theirs.seed(10))
+    assert np.array_equal(ours.reset(), theirs.reset())
+    rng, endings = np.random.default_rng(0), set()
+    for _ in range(60):
+        masks = get_action_masks(ours)
+        assert np.array_equal(masks, get_action_masks(theirs))
+        actions = random_actions(masks, rng)
+        (*got, infos), (*expected, their_infos) = ours.step(actions), theirs.step(actions)
+        for one, other in zip(got, expected, strict=True):
+            assert one.dtype == other.dtype
+            assert np.array_equal(one, other)
+        assert np.array_equal([info["action_mask"] for info in infos], ours.action_masks())
+        for row, (info, theirs_too) in enumerate(zip(infos, their_infos, strict=True)):
+            assert info.keys() - {"episode"} == theirs_too.keys()
+            assert info["TimeLimit.truncated"] is theirs_too["TimeLimit.truncated"]
+            if got[2][row]:
+                endings.add(info["TimeLimit.truncated"])
+                assert info["episode"]["r"] == got[1][row]
+                last = "terminal_observation"
+                assert np.array_equal(info[last], theirs_too[last])
+    assert endings == {True, False}
+
+
+def test_runs_with_neighbouring_seeds_share_no_games(name):
+    def seeds(seed):
+        env = make_vec_env(dinocards.make(name), 16, seed, record=True)
+        env.reset()
+        return [replay.seed for replay in env.env_method("replay")]
+
+    assert seeds(0) == seeds(0)
+    assert not {*seeds(0)} & {*seeds(1)}
+
+
+def test_training_repeats_with_a_seed():
+    first, second = (small_model(make_vec_env("super_tooth", 4)).learn(128) for _ in range(2))
+    assert np.array_equal(first.rollout_buffer.observations, second.rollout_buffer.observations)
+
+
+def test_attributes_and_methods_are_those_of_single_envs():
+    env = make_vec_env("super_tooth", 3, seed=0, record=True, render_mode="ansi")
+    assert env.has_attr("action_masks")
+    assert not env.has_attr("nothing")
+    for call in env.get_attr, env.env_method, partial(env.set_attr, value=1):
+        with pytest.raises(AttributeError, match="nothing"):
+            call("nothing")
+    env.env_method("set_opponents", ["heuristic"])
+    env.set_options([{"setup": {"tokens": [0, 1, 2, 0]}}, {}, {}])
+    env.reset()
+    assert env.get_attr("seat") == [table["to_play"] for table in env.env_method("table")]
+    assert np.array_equal(env.env_method("action_masks", indices=-1), env.action_masks()[2:])
+    replays = env.env_method("replay", indices=[0, 2])
+    assert [replay.setup for replay in replays] == [{"tokens": [0, 1, 2, 0]}, None]
+    assert set(replays[0].players) == {"learner", "heuristic"}
+    assert env.render() == "\n\n".join(env.env_method("render"))
+    with pytest.raises(ValueError, match="share one pool"):
+        env.env_method("set_opponents", "random", indices=[0])
+
+
+def test_past_opponents_are_let_go():
+    env = make_vec_env("very_bad_lands", 8, seed=0)
+    env.reset()
+    for step in range(60):
+        if step < 30:
+            env.set_opponents([Steady()])
+        env.step(env.action_masks().argmax(axis=1))
+    assert len(env.unwrapped._games.opponents._members) == 1
+
+
+def test_images_are_tiled():
+    env = make_vec_env("very_bad_lands", 2, seed=0, render_mode="rgb_array")
+    env.reset()
+    assert env.render().size == sum(image.size for image in env.get_images())
+
+
+def test_evaluation_without_masks_points_to_the_callback():
+    env = make_vec_env("super_tooth", 2, seed=0)
+    model = small_model(env)
+    with pytest.warns(UserWarning, match="MaskableEvalCallback"):
+        _, lengths = evaluate_policy(model, env, 2, return_episode_rewards=True)
+    _, with_masks = evaluate_with_masks(model, env, 2, return_episode_rewards=True)
+    assert max(lengths) < min(with_masks)
+
+
+def test_a_saved_model_is_not_loaded_as_a_checkpoint(tmp_path):
+    env = make_vec_env("super_tooth")
+    small_model(env).save(tmp_path / "model.zip")
+    with pytest.raises(ValueError, match="from_sb3"):
+        agents.load(tmp_path / "model.zip", env.game)
+
+
+def test_a_game_object_takes_no_more_options():
+    with pytest.raises(ValueError, match="num_players"):
+        make_vec_env(dinocards.make("super_tooth"), num_players=2)
+
+
+def test_a_missing_extra_says_what_to_install():
+    code = "import sys; sys.modules['stable_baselines3'] = None; import dinocards.envs.sb3"
+    assert 'pip install ".[sb3]"' in python("-c", code).stderr
+
+
+def test_the_benchmark_runs(capsys):
+    vec_env.main(["--envs", "2", "--rounds", "1", "--seconds", "0", "--json"])
+    for row in json.loads(capsys.readouterr().out).values():
+        assert row["native_over_dummy"] == row["native"] / row["dummy"] > 0
