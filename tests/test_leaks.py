@@ -1,0 +1,226 @@
+"""Nothing that a seat is given may tell apart two games that it cannot tell apart.
+
+Many near copies of a game are played alike. The referees, which know nothing of the library's own
+bookkeeping, say which of them a seat has perceived identically: its twins.
+"""
+
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import dinocards
+from dinocards import envs
+from dinocards._backends.numpy_engine import NumpyEngine
+from tests.helpers import tables
+from tests.referees import refereed
+from tests.referees.referee import SPECTATOR
+from tests.referees.super_tooth import EVENTS, PHASES
+from tests.referees.very_bad_lands import DINOSAURS
+
+COPIES = 40
+ALL_PHASES = {
+    "very_bad_lands": {"draft", "swap", "lament", "over"},
+    "super_tooth": {*PHASES, "over"},
+}
+
+
+def very_bad_lands_copies(game, rng):
+    """Setups that differ in two cards of the shuffle, or in one seat's offers."""
+    players = game.num_players
+    deck = rng.permutation([*range(1, 12)] * (1 if players <= 6 else 2))
+    offers = rng.choice(DINOSAURS, (players, 2)).astype(object)
+    offers[rng.integers(players - 1)] = "injured_edmontosaurus"
+    offers[-1, 0] = rng.choice(["oviraptor", "injured_edmontosaurus"])
+    lives = [1 + players % 2] * players
+    for _ in range(COPIES):
+        own_deck, own_offers = deck.copy(), offers.copy()
+        if rng.random() < 0.7:
+            two = rng.choice(len(deck), 2, replace=False)
+            own_deck[two] = deck[two[::-1]]
+        if rng.random() < 0.4:
+            own_offers[rng.integers(players), rng.integers(2)] = rng.choice(DINOSAURS)
+        yield {"deck": own_deck.tolist(), "offers": own_offers.tolist(), "lives": lives}
+
+
+def super_tooth_copies(game, rng):
+    """Setups that differ in who holds two cards, and in the draw pile below its top."""
+    players, rules = game.num_players, game.options["ruleset"]
+    herd = rng.permutation([*rules["plant_eaters"]] * 8)
+    held, spare = herd[: 4 * players], herd[4 * players :]
+    top = rng.permutation([*spare[:8], *rules["meat_eaters"], *EVENTS, "egg"]).tolist()
+    tokens = [rules["target"][str(players)] - 1] * players
+    for _ in range(COPIES):
+        own, two = held.copy(), rng.choice(len(held), 2, replace=False)
+        own[two] = held[two[::-1]]
+        yield {"hands": own.reshape(players, 4).tolist(), "draw": top, "tokens": tokens}
+
+
+TRIALS = {
+    "very_bad_lands": (very_bad_lands_copies, [2, 3, 4, 4, 5, 7]),
+    "super_tooth": (super_tooth_copies, [2, 3, 3, 4, 4, 4]),
+}
+
+
+class Twins(NamedTuple):
+    batch: dinocards.Batch
+    rows: list[int]
+    viewer: int | str
+
+
+@cache
+def twins(name, backend):
+    """Shuffled lists by phase and by the viewer's role. The two games of each differ in truth."""
+    found, rng = defaultdict(list), np.random.default_rng(0)
+    copies, player_counts = TRIALS[name]
+    for trial, players in enumerate(player_counts):
+        game = dinocards.make(name, players)
+        seeds = rng.integers(2**53, size=COPIES)
+        seeds[::2] = seeds[0]  # these stay twins through later shuffles
+        setups = list(copies(game, rng))
+        games = refereed(game, seeds, setups, 30, backend=backend, alike=True, seed=trial)
+        for number, (batch, referees) in enumerate(games):
+            for viewer in [*range(players), SPECTATOR]:
+                latest = {}
+                for row, referee in enumerate(referees):
+                    other = latest.get(referee.perceived[viewer], row)
+                    latest[referee.perceived[viewer]] = row
+                    differs = referee.claimed != referees[other].claimed
+                    if differs and len(referee.actions) == number:
+                        role = "actor" if viewer == referee.to_play else "other"
+                        role = "spectator" if viewer == SPECTATOR else role
+                        found[referee.phase, role].append(Twins(batch, [other, row], viewer))
+    return {key: [each[i] for i in rng.permutation(len(each))] for key, each in found.items()}
+
+
+@cache
+def _env(name, players, viewer, mode):
+    seat = None if viewer == SPECTATOR else viewer
+    return getattr(envs, f"{name}_v0").env(num_players=players, render_mode=mode, render_seat=seat)
+
+
+def as_env(batch, viewer, mode=None):
+    env, replay = _env(batch.game.name, batch.game.num_players, viewer, mode), batch.replay(0)
+    env.reset(seed=replay.seed, options={"setup": replay.setup})
+    for action in replay.actions:
+        env.step(action)
+    return env
+
+
+def view(batch, seat):
+    view = batch.view()
+    return [a.tolist() for a in (view.observation, view.action_mask, view.seat, view.first)]
+
+
+def env_observation(batch, seat):
+    env = as_env(batch, seat)
+    arrays = env.observe(f"player_{seat}").values()
+    return [array.tolist() for array in arrays], env.agent_selection, env.infos, env.rewards
+
+
+def resampled(guess):
+    """All that it shows, and all that comes of playing it on."""
+    found = [guess.seeds.tolist(), tables(guess), guess.state().tolist()]
+    for _ in range(6):
+        guess.step(guess.view().action_mask.argmax(axis=1))
+    return [*found, guess.state().tolist()]
+
+
+SEATS, ALL = ("actor", "other"), ("actor", "other", "spectator")
+# What a viewer is given from a batch of one game; who is given it; twins for each phase and role.
+CHANNELS = {
+    "observation": (lambda batch, seat: batch.observe(seat).tolist(), SEATS, 30),
+    "view": (view, ["actor"], 20),
+    "env_observation": (env_observation, SEATS, 4),
+    "table": (lambda batch, seat: batch.table(0, seat), SEATS, 30),
+    "events": (lambda batch, seat: batch.events(0, seat), SEATS, 20),
+    "text": (lambda batch, seat: batch.view().text(0), ["actor"], 10),
+    "ansi": (lambda batch, viewer: as_env(batch, viewer, "ansi").render(), ALL, 4),
+    "rgb_array": (lambda b, viewer: as_env(b, viewer, "rgb_array").render().tobytes(), ALL, 1),
+    "resample": (lambda batch, seat: resampled(batch.resample(seat, 5)), SEATS, 3),
+    "view_resample": (lambda batch, seat: resampled(batch.view().resample(2, 5)), ["actor"], 2),
+}
+WRITTEN_TWICE = ["observation", "view", "resample", "view_resample"]
+
+
+def leaks(name, backend, channel):
+    """The phase and role of each pair of twins that the channel tells apart."""
+    look, roles, most = CHANNELS[channel]
+    for (phase, role), pairs in twins(name, backend).items():
+        for batch, rows, viewer in pairs[:most] if role in roles else []:
+            if look(batch.clone(rows[:1]), viewer) != look(batch.clone(rows[1:]), viewer):
+                yield phase, role
+
+
+def test_there_are_twins_in_every_phase_for_every_role(name):
+    wanted = {(phase, role) for phase in ALL_PHASES[name] for role in ALL} - {("over", "actor")}
+    assert set(twins(name, "numba")) == wanted
+
+
+@pytest.mark.parametrize(
+    ("channel", "backend"),
+    [*((each, "numba") for each in CHANNELS), *((each, "numpy") for each in WRITTEN_TWICE)],
+)
+def test_twins_cannot_be_told_apart(name, channel, backend):
+    assert list(leaks(name, backend, channel)) == []
+
+
+def observe_a_neighbour(patch, book):
+    true = NumpyEngine.observations
+    patch.setattr(
+        NumpyEngine,
+        "observations",
+        lambda self, rows, seats: true(self, rows, (seats + 1) % self.book.num_players),
+    )
+
+
+def show_the_whole_table(patch, book):
+    true = book.tables
+    patch.setattr(book, "tables", lambda self, states, viewer: true(self, states, None))
+
+
+def tell_every_event(patch, book):
+    true = book.event
+    patch.setattr(book, "event", lambda self, game, viewer, *rest: true(self, game, None, *rest))
+
+
+def keep_the_hidden_hands(patch, book):
+    patch.setattr(book.vector_view, "resample", lambda *arguments: None)
+
+
+def give_everyone_the_mask(patch, book):
+    env = type(envs.super_tooth_v0.env())
+    true = env.observe
+    patch.setattr(
+        env,
+        "observe",
+        lambda self, agent: (
+            true(self, agent) | {"action_mask": true(self, self.agent_selection)["action_mask"]}
+        ),
+    )
+
+
+@pytest.mark.parametrize(
+    ("plant", "channel"),
+    [
+        (observe_a_neighbour, "observation"),
+        (observe_a_neighbour, "view"),
+        (give_everyone_the_mask, "env_observation"),
+        (show_the_whole_table, "table"),
+        (show_the_whole_table, "text"),
+        (show_the_whole_table, "ansi"),
+        (show_the_whole_table, "rgb_array"),
+        (tell_every_event, "events"),
+        (tell_every_event, "text"),
+        (keep_the_hidden_hands, "resample"),
+        (keep_the_hidden_hands, "view_resample"),
+    ],
+)
+def test_a_planted_leak_is_found(name, plant, channel, monkeypatch):
+    twins(name, "numpy")  # found before the rulebook is tampered with
+    look, roles, _ = CHANNELS[channel]
+    monkeypatch.setitem(CHANNELS, channel, (look, roles, 30))
+    plant(monkeypatch, type(dinocards.make(name)._book))
+    assert any(leaks(name, "numpy", channel))

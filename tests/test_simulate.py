@@ -1,0 +1,159 @@
+"""`dinocards simulate` and `dinocards rules`, as a user runs them."""
+
+import json
+import tomllib
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import dinocards
+from dinocards._cli import main
+from tests.helpers import python
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run a command line in an empty folder, and give its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        try:
+            status = main(line.split())
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def report(run, line):
+    status, out, err = run(f"simulate {line} --json")
+    assert status == 0, err
+    return json.loads(out)
+
+
+def test_simulate_runs_as_a_program(tmp_path):
+    result = python("-m", "dinocards", "simulate", "super-tooth", "--games", "50", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    header, columns, *seats, speed = result.stdout.splitlines()
+    assert header.startswith("super_tooth-v0: 50 games")
+    assert "won" in columns
+    assert [line.split()[:2] for line in seats] == [[str(seat), "random"] for seat in range(4)]
+    assert "a second on numba" in speed
+
+
+def test_a_refusal_from_the_program_is_one_line(tmp_path):
+    result = python("-m", "dinocards", "simulate", "chess", cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("file", ["games.jsonl", "games.jsonl.gz"])
+def test_the_report_adds_up_the_recorded_games(run, name, file):
+    found = report(run, f"{name} --players 3 --games 101 --batch 16 --max-steps 60 --record {file}")
+    games = list(dinocards.replays.read(file))
+    assert found["games"] == len(games) == len({game.seed for game in games}) == 101
+    assert found["decisions"] == sum(len(game.actions) for game in games)
+    assert found["truncated"] == sum(game.end == "truncated" for game in games)
+    assert found["decisions_per_second"] == pytest.approx(found["decisions"] / found["seconds"])
+    for seat, row in enumerate(found["seats"]):
+        rewards = [(g.end == "finished") * (1 if seat in g.winners else -1) for g in games]
+        assert (row["wins"], row["losses"]) == (rewards.count(1), rewards.count(-1))
+        assert row["mean_reward"] == pytest.approx(np.mean(rewards))
+    assert games[-1].batch().table(0)["winners"] == games[-1].winners
+
+
+def test_the_seed_fixes_the_results_on_any_backend(run, name):
+    def results(flags):
+        found = report(run, f"{name} --games 60 --max-steps 50 {flags}")
+        return found["decisions"], found["seats"]
+
+    assert results("--seed 1 --backend numpy") == results("--seed 1 --threads 2")
+    assert results("--seed 1") != results("--seed 2")
+
+
+def test_each_seat_may_have_its_own_agent(run, name):
+    found = report(run, f"{name} --players 2 --games 300 --agents random,heuristic")
+    assert [seat["agent"] for seat in found["seats"]] == ["random", "heuristic"]
+    assert found["seats"][1]["wins"] > 1.5 * found["seats"][0]["wins"]
+
+
+def test_the_game_s_options_reach_the_games(run, tmp_path):
+    (tmp_path / "short.toml").write_text('game = "very_bad_lands"\nlives = 1\n')
+    flags = "--players 2 --dinosaurs oviraptor,none --reward zero_sum --ruleset short.toml"
+    report(run, f"very-bad-lands --games 1 {flags} --record one.jsonl")
+    (game,) = dinocards.replays.read("one.jsonl")
+    assert (game.options["dinosaurs"], game.options["reward"]) == (["oviraptor", None], "zero_sum")
+    assert len(game.actions) == 2
+
+
+def test_memory_does_not_grow_with_the_number_of_games(run):
+    def peak(games):
+        tracemalloc.start()
+        try:
+            report(run, f"very_bad_lands --games {games} --batch 128")
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(1)
+    assert peak(6000) < 1.25 * peak(600)
+
+
+def test_rules_prints_a_file_that_gives_the_same_game(run, name, tmp_path):
+    status, text, _ = run(f"rules {name}")
+    (tmp_path / "rules.toml").write_text(text)
+    assert status == 0
+    assert "ASSUMED" in text
+    assert dinocards.make(name, ruleset="rules.toml") == dinocards.make(name)
+    assert json.loads(run(f"rules {name} --json")[1]) == tomllib.loads(text)
+
+
+def test_rules_prints_the_ruleset_in_force_and_no_longer_calls_it_assumed(run, tmp_path):
+    (tmp_path / "mine.toml").write_text('game = "super_tooth"\nexchange = { 2 = 1 }\n')
+    text = run("rules super-tooth --ruleset mine.toml")[1]
+    (line,) = [line for line in text.splitlines() if line.startswith("exchange")]
+    assert tomllib.loads(line) == {"exchange": {"2": 1}}
+    assert "ASSUMED" not in line
+
+
+@pytest.mark.parametrize(
+    ("line", "word"), [("", "simulate"), ("simulate -h", "--games"), ("rules --help", "--ruleset")]
+)
+def test_help(run, line, word):
+    status, out, _ = run(line)
+    assert status == 0
+    assert word in out
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("simulat super_tooth", "simulat|simulate"),
+        ("simulate", "GAME"),
+        ("simulate chess", "'chess'|very_bad_lands, super_tooth"),
+        ("simulate super_tooth --players 5", "2 to 4|5"),
+        ("simulate super_tooth --players two", "--players|'two'"),
+        ("simulate super_tooth --games 0", "--games|from 1|'0'"),
+        ("simulate super_tooth --seed -1", "--seed|from 0"),
+        ("simulate super_tooth --gmes 5", "--gmes|--help"),
+        ("simulate super_tooth --agents randm", "'randm'|did you mean 'random'"),
+        ("simulate super_tooth --agents random,random", "--agents|or 4|not 2"),
+        ("simulate super_tooth --backend jax", "'jax'|numba, numpy"),
+        ("simulate super_tooth --reward dense", "'dense'|win_loss"),
+        ("simulate super_tooth --dinosaurs none", "super_tooth option 'dinosaurs'"),
+        ("simulate super_tooth --record nowhere/games.jsonl", "nowhere|No such file"),
+        ("simulate super_tooth --record broken.toml", "broken.toml exists|--force"),
+        ("rules super_tooth --ruleset missing.toml", "missing.toml|No such file"),
+        ("rules super_tooth --ruleset broken.toml", "broken.toml|TOML|line 1"),
+    ],
+)
+def test_a_mistake_gets_one_line(run, tmp_path, line, words):
+    (tmp_path / "broken.toml").write_text("game = super_tooth\n")
+    status, out, err = run(line)
+    assert (status, out) == (2, "")
+    assert err.startswith("dinocards: error: ")
+    assert err.count("\n") == 1
+    assert [word for word in words.split("|") if word not in err] == [], err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["game = super_tooth\n"]
