@@ -77,7 +77,7 @@ def test_the_action_after_an_end_is_ignored():
     assert truncated.all()
     assert info["action_mask"].sum(axis=1).tolist() == [1, 1]
     _, reward, terminated, truncated, _ = envs.step(np.array([0, 3]))
-    assert not (reward.any() or terminated.any() or truncated.any())
+    assert not np.any([reward, terminated, truncated])
 
 
 def test_without_autoreset_an_ended_game_must_be_reset():

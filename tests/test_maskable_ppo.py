@@ -1,0 +1,98 @@
+"""The MaskablePPO training script, and the runner of the other trainers' recipes."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from sb3_contrib import MaskablePPO
+
+import dinocards
+from benchmarks import maskable_ppo as benchmark
+from dinocards.agents import maskable_ppo
+from recipes import run
+
+TOY = ["--steps", "64", "--envs", "4", "--games", "8"]
+
+
+@pytest.fixture(autouse=True)
+def short_evaluations(monkeypatch):
+    monkeypatch.setattr(maskable_ppo, "EVALUATION_GAMES", 8)
+
+
+def test_it_learns_to_beat_random_play(capsys):
+    settings = ["--steps", "25000", "--envs", "128", "--games", "2000", "--json"]
+    assert maskable_ppo.main(["super-tooth", *settings]) == 0
+    printed = capsys.readouterr()
+    (matchup,) = json.loads(printed.out)["matchups"]
+    assert matchup["verdict"] == "above par"
+    assert printed.err.count("mean reward") == maskable_ppo.EVALUATIONS
+
+
+def test_it_saves_the_model_and_meets_each_opponent(tmp_path, capsys):
+    out = tmp_path / "model.zip"
+    arguments = ["very_bad_lands", "--players", "3", "--opponents", "random,heuristic", *TOY]
+    assert maskable_ppo.main([*arguments, "--out", str(out)]) == 0
+    lines = [line.split()[:2] for line in capsys.readouterr().out.splitlines()]
+    assert ["maskable_ppo", "random"] in lines
+    assert ["maskable_ppo", "heuristic"] in lines
+    features = dinocards.make("very_bad_lands", 3).observation_size
+    assert MaskablePPO.load(out).observation_space.shape == (features,)
+    assert list(tmp_path.iterdir()) == [out]
+
+
+def test_ctrl_c_keeps_what_was_learnt(tmp_path, monkeypatch, capsys):
+    def interrupt(model):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MaskablePPO, "train", interrupt)
+    maskable_ppo.main(["super_tooth", *TOY, "--steps", "1e6", "--out", str(tmp_path / "a.zip")])
+    assert "Interrupted after 64 steps" in capsys.readouterr().err
+    assert MaskablePPO.load(tmp_path / "a.zip").num_timesteps == 64
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["chess"], "unknown game"),
+        (["super_tooth", "--opponents", "nobody"], "unknown agent"),
+        (["super_tooth", "--out", "kept.zip"], "--force"),
+        (["super_tooth", "--out", "missing/model.zip"], "folder"),
+    ],
+)
+def test_bad_arguments_are_refused_before_training(
+    arguments, message, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(maskable_ppo, "train", lambda *given: pytest.fail("it trained"))
+    Path("kept.zip").write_text("mine")
+    assert maskable_ppo.main(arguments) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert Path("kept.zip").read_text() == "mine"
+
+
+def test_the_benchmark_sees_an_untrained_model_miss(capsys):
+    benchmark.main(["--game", "very_bad_lands", *TOY])
+    assert capsys.readouterr().out.endswith("14% in 300 s: missed |\n")
+
+
+@pytest.mark.parametrize("trainer", run.RECIPES)
+def test_the_runner_installs_once_and_runs_scripts_that_exist(trainer, tmp_path, monkeypatch):
+    commands = []
+
+    def pretend(command, **options):
+        commands.append(command)
+        return subprocess.CompletedProcess(command, 0)
+
+    monkeypatch.setattr(run.venv, "create", lambda folder, **options: os.makedirs(folder))
+    monkeypatch.setattr(run.subprocess, "run", pretend)
+    assert run.main([trainer, "very_bad_lands", "--venvs", str(tmp_path), "--steps", "5"]) == 0
+    assert run.main([trainer, "--aec", "--venvs", str(tmp_path)]) == 0
+    _, install, recipe, check = commands
+    assert {command[0].startswith(str(tmp_path / trainer)) for command in commands} == {True}
+    assert set(run.RECIPES[trainer][1]) < set(install)
+    assert recipe[2:] == ["very_bad_lands", "--steps", "5"]
+    assert "report(args" in Path(recipe[1]).read_text()
+    assert Path(check[1]).is_file()
