@@ -104,4 +104,5 @@ class PolicyAgent:
 
 
 def _chunks(view: View) -> list[slice]:
-    return [slice(start, start + ROWS_AT_ONCE) for start in range(0, len(view), ROWS_AT_ONCE)]
+    size = len(view.action_mask)
+    return [slice(start, start + ROWS_AT_ONCE) for start in range(0, size, ROWS_AT_ONCE)]

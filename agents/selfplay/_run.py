@@ -7,12 +7,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from dinocards import agents
 from dinocards._core.chance import AGENT_STREAM, derived_seed
 from dinocards._core.files import FilePath
 from dinocards._core.progress import progress_bar
 from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
+from dinocards.agents._arena import arena
 from dinocards.agents._policy import PolicyAgent
 from dinocards.agents.selfplay._folder import STATE_KIND, Folder
 from dinocards.agents.selfplay._ppo import Learner
@@ -102,8 +102,11 @@ class Run:
 
 
 def _against(record: Record, agent: PolicyAgent, name: str, seed: int) -> dict[str, float]:
-    result = agents.arena(record.game, [agent, name], games=record.settings.arena_games, seed=seed)
-    raise NotImplementedError(result)
+    games = record.settings.arena_games
+    result = arena(record.game, [agent, name], games, seed, one_way=True, progress=False)
+    (matchup,) = result.matchups
+    rate, low, high = map(float, matchup.win_rate)
+    return {"games": int(matchup.games), "win_rate": rate, "low": low, "high": high}
 
 
 @contextmanager

@@ -32,7 +32,7 @@ class Settings:
     epochs: int = _setting(1, 1, 100, "passes over a rollout")
     minibatches: int = _setting(8, 1, 4096, "gradient steps in a pass")
     learning_rate: float = _setting(6e-3, 0, 1, "at the start; it falls to 0 over the budget")
-    entropy: float = _setting(0.02, 0, 10, "weight of the entropy bonus; it falls likewise")
+    entropy: float = _setting(0.08, 0, 10, "weight of the entropy bonus; it falls likewise")
     clip: float = _setting(0.2, 0, 10, "PPO's limit on the change of a probability ratio")
     value_weight: float = _setting(1.0, 0, 100, "weight of the value loss")
     discount: float = _setting(1.0, 0, 1, "from one choice of a seat to its next")

@@ -1,0 +1,82 @@
+"""The `pretrained` agents against tables of `heuristic` and `random`, and how they were made.
+
+    python -m benchmarks.selfplay_pretrained
+
+The commands are read from the agents' own files. The status is 1 if any agent is not clearly
+above par against `heuristic`.
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import dinocards
+from benchmarks.selfplay_minutes import percent
+from dinocards import agents
+from dinocards._games import NAMES, find
+from dinocards.agents import _tensor_files as tensor_files
+from dinocards.agents._checkpoints import pretrained_file
+from dinocards.agents.selfplay import Settings
+
+ARENA_SEED = 3_000_000  # used for nothing else, so no agent or setting was chosen on these games
+
+
+def shipped() -> list[dinocards.Game]:
+    games = [dinocards.make(name, n) for name in NAMES for n in find(name).player_counts]
+    return [game for game in games if pretrained_file(game).exists()]
+
+
+def command(game: dinocards.Game) -> str:
+    file = pretrained_file(game)
+    made = tensor_files.decode("agent", file.read_bytes(), file)[1]["training"]
+    flags = {"players": game.num_players} | {
+        key: made[key] for key in ("steps", "seed", "opponent")
+    }
+    flags |= {key: now for key, now in made["settings"].items() if now != asdict(Settings())[key]}
+    words = [f"--{key.replace('_', '-')} {now}" for key, now in flags.items() if now is not None]
+    name = game.name.replace("_", "-")
+    return f"dinocards train {name} {' '.join(words)} --out runs/{name}-{game.num_players}"
+
+
+def measure(game: dinocards.Game, games: int) -> dict[str, Any]:
+    players = ["pretrained", "heuristic", "random"]
+    result = agents.arena(game, players, games, ARENA_SEED, one_way=True, progress=False)
+    strong, weak = result["pretrained", "heuristic"], result["pretrained", "random"]
+    return {
+        "game": game.name,
+        "players": game.num_players,
+        "won": strong.win_rate,
+        "par": strong.par_win_rate.value,
+        "edge": strong.edge,
+        "verdict": strong.verdict,
+        "won_against_random": weak.win_rate,
+        "command": command(game),
+    }
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--games", type=int, default=40_000, help="against each opponent")
+    parser.add_argument("--json", action="store_true")
+    args = parser.parse_args(argv)
+    rows = [measure(game, args.games) for game in shipped()]
+    if args.json:
+        print(json.dumps(rows))
+    else:
+        print("| Game | Players | Won against `heuristic` | Par | Edge | Won against `random` |")
+        print("|---" * 6 + "|")
+        for row in rows:
+            edge = "{:+.1f} ({:+.1f} to {:+.1f})".format(*(100 * each for each in row["edge"]))
+            print(
+                f"| {row['game']} | {row['players']} | {percent(row['won'])} | {row['par']:.1%} "
+                f"| {edge} | {percent(row['won_against_random'])} |"
+            )
+        print("", *(row["command"] for row in rows), sep="\n")
+    return int(any(row["verdict"] != "above par" for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,48 @@
+"""The training benchmarks at toy size, and the pages that quote them."""
+
+import json
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from benchmarks import selfplay_minutes, selfplay_pretrained
+from dinocards.agents.selfplay import Settings
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def test_speed(capsys):
+    pytest.importorskip("sb3_contrib")
+    from benchmarks import selfplay_speed
+
+    toy = "--game super_tooth --rounds 1 --seconds 0.05 --tables 8 --arena-games 0 --only-matched"
+    selfplay_speed.main([*toy.split(), "--json"])
+    rows = json.loads(capsys.readouterr().out)["super_tooth"]
+    assert len(rows) == 2
+    assert all(row["all"] > row["learned"] > 0 for row in rows.values())
+
+
+def test_minutes(capsys):
+    pytest.importorskip("torch")
+    toy = "--game very_bad_lands --minutes 0.001 --seeds 0 --games 40 --json"
+    selfplay_minutes.main(toy.split())
+    row = json.loads(capsys.readouterr().out)
+    assert row["seconds"] >= 0.06
+    assert row["random"]["won"][0] + row["random"]["lost"][0] == pytest.approx(1)
+
+
+def test_pretrained_agents_are_strong_and_their_commands_are_documented(capsys):
+    selfplay_pretrained.main(["--games", "400", "--json"])
+    rows = json.loads(capsys.readouterr().out)
+    assert len(rows) == 8
+    assert sum(row["edge"][0] for row in rows) > 0
+    for row in rows:
+        assert row["won_against_random"][1] > 0.75
+        assert row["command"] in (DOCS / "pretrained.md").read_text()
+
+
+def test_every_setting_is_documented_with_its_default():
+    page = (DOCS / "training.md").read_text()
+    for setting in fields(Settings):
+        assert f"| `{setting.name}` | {setting.default:,} |" in page

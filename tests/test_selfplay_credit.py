@@ -1,0 +1,191 @@
+"""Per-seat credit, against a slow and plain calculation, and the loss against a dense one."""
+
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+import dinocards
+from dinocards import agents
+from dinocards.agents.selfplay import Settings
+from dinocards.agents.selfplay._credit import Choices, Ledger
+
+torch = pytest.importorskip("torch")
+
+from dinocards.agents.selfplay._network import Network  # noqa: E402
+from dinocards.agents.selfplay._ppo import losses  # noqa: E402
+from dinocards.agents.selfplay._tables import Tables  # noqa: E402
+
+GAMES = ["super_tooth", "very_bad_lands"]
+
+
+class PlainLedger:
+    """A list for each seat at each table, and generalised advantages summed term by term."""
+
+    def __init__(self):
+        self.playing, self.finished = defaultdict(list), []
+
+    def add(self, table, seat, tag, value):
+        self.playing[table, seat].append((tag, float(value)))
+
+    def end(self, table, payoffs):
+        for seat, payoff in enumerate(payoffs):
+            self.finished.append((self.playing.pop((table, seat), []), float(payoff)))
+
+    def settle(self, discount, gae_lambda):
+        stretches, self.finished = self.finished, []
+        for key, chain in self.playing.items():
+            stretches.append((chain[:-1], discount * chain[-1][1]))
+            self.playing[key] = chain[-1:]
+        returns = []
+        for chain, last_target in stretches:
+            targets = [discount * value for _, value in chain[1:]] + [last_target]
+            errors = [target - value for target, (_, value) in zip(targets, chain, strict=False)]
+            for i, (tag, value) in enumerate(chain):
+                advantage = sum((discount * gae_lambda) ** k * e for k, e in enumerate(errors[i:]))
+                returns.append((tag, value + advantage))
+        return sorted(returns)
+
+
+def tagged(tags, values):
+    blank = np.zeros((len(tags), 1))
+    return Choices(blank, blank, np.array(tags, np.int64), blank, np.array(values, np.float32))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_returns_follow_each_seat_across_turns_and_rollouts(seed):
+    rng = np.random.default_rng(seed)
+    tables, seats, rollout = rng.integers(1, 6), rng.integers(2, 6), rng.integers(1, 12)
+    discount, gae_lambda = rng.choice([1, 0.9]), rng.choice([0, 0.6, 1])
+    ledger, plain, made, settled = Ledger(tables, seats, rollout), PlainLedger(), 0, []
+    for _ in range(15):
+        for _ in range(rollout):
+            choosing = np.flatnonzero(rng.random(tables) < 0.8)
+            seat, values = rng.integers(seats, size=len(choosing)), rng.normal(size=len(choosing))
+            tags = made + np.arange(len(choosing))
+            made += len(tags)
+            ledger.add(choosing, seat, tagged(tags, values))
+            for each in zip(choosing, seat, tags, values, strict=True):
+                plain.add(*each)
+            ended = np.flatnonzero(rng.random(tables) < 0.1)
+            payoffs = rng.normal(size=(len(ended), seats))
+            ledger.end(ended, payoffs)
+            for each in zip(ended, payoffs, strict=True):
+                plain.end(*each)
+        choices, returns = ledger.settle(discount, gae_lambda)
+        expected = plain.settle(discount, gae_lambda)
+        order = choices.place.argsort()
+        assert choices.place[order].tolist() == [tag for tag, _ in expected]
+        assert returns[order] == pytest.approx([value for _, value in expected], abs=1e-5)
+        settled += choices.place.tolist()
+    assert len(settled) == len(set(settled)) == made - len(plain.playing) > 0
+
+
+def test_a_worked_example():
+    ledger = Ledger(tables=1, seats=2, rollout=4)
+    table = np.array([0])
+    for tag, (seat, value) in enumerate([(0, 0.2), (1, -0.4), (0, 0.6), (0, 0.8)]):
+        ledger.add(table, np.array([seat]), tagged([tag], [value]))
+    ledger.end(table, np.array([[1, -1]]))
+    assert ledger.settle(1.0, 0.5)[1] == pytest.approx([0.75, -1, 0.9, 1])
+
+
+def opinionated(game, settings):
+    network = Network.fresh(game, settings, 0, torch.device("cpu"))
+    network.matrices[-1].data *= 50
+    return network
+
+
+@pytest.mark.parametrize(("name", "max_steps"), [(GAMES[0], 70), (GAMES[1], 20)])
+def test_real_games_pay_every_seat_once_and_truncation_bootstraps(name, max_steps):
+    game = dinocards.make(name, 3, max_steps=max_steps)
+    settings = Settings(tables=8, rollout=25, pool_share=0, discount=0.9, gae_lambda=0.8, width=16)
+    network, plain = opinionated(game, settings), PlainLedger()
+    tables = Tables(game, settings, None, seed=1)
+    batch, endings = tables._batch, set()
+    real_step = batch.step
+
+    def value(observation):
+        return network.outputs(observation[None])[0, -1]
+
+    def watched_step(actions):
+        view = batch.view()
+        for i in np.flatnonzero(view.action_mask.sum(axis=1) > 1):
+            plain.add(i, view.seat[i], view.observation[i].tobytes(), value(view.observation[i]))
+        step = real_step(actions)
+        for row, i in enumerate(np.flatnonzero(step.terminated | step.truncated)):
+            hopes = [0.9 * value(batch.final().observe(seat)[row]) for seat in range(3)]
+            plain.end(i, hopes if step.truncated[i] else step.reward[i])
+            endings.add(bool(step.truncated[i]))
+        return step
+
+    batch.step = watched_step
+    for _ in range(8):
+        choices, returns = tables.play(network, network)
+        found = sorted(zip(map(bytes, choices.observation), returns.tolist(), strict=True))
+        expected = plain.settle(0.9, 0.8)
+        assert [tag for tag, _ in found] == [tag for tag, _ in expected]
+        assert [r for _, r in found] == pytest.approx([r for _, r in expected], abs=1e-4)
+    assert endings == {True, False}
+
+
+def test_the_learner_has_one_seat_a_game_against_an_opponent():
+    game, seen = dinocards.make("very_bad_lands", 3), defaultdict(set)
+    settings = Settings(tables=16, rollout=200, width=8)
+    random = agents.load("random", game)
+
+    class Spy:
+        def act(self, view):
+            for seed, seat in zip(tables._batch.seeds[view.index], view.seat, strict=True):
+                seen[seed].add(seat)
+            return random.act(view)
+
+    network = opinionated(game, settings)
+    tables = Tables(game, settings, Spy(), seed=0)
+    choices, _ = tables.play(network, network)
+    over = [frozenset(seats) for seed, seats in seen.items() if seed not in tables._batch.seeds]
+    assert set(over) == {frozenset(pair) for pair in [(0, 1), (0, 2), (1, 2)]}
+    assert 0.25 < len(choices.value) / (16 * 200) < 0.4
+
+
+def test_pool_tables_are_played_by_the_past_version():
+    game = dinocards.make("very_bad_lands", 2, dinosaurs="none")
+    settings = Settings(tables=32, rollout=20, width=8, pool_share=1)
+    learner = opinionated(game, settings)
+    keeper, keep = learner.copy(), game.actions.index("keep")
+    keeper.matrices[-1][-1, keep] = 100
+    tables, played = Tables(game, settings, None, seed=0), []
+    real_step = tables._batch.step
+    tables._batch.step = lambda actions: (played.extend(actions), real_step(actions))[1]
+    learner.matrices[-1].data[-1, keep] = -100
+    choices, _ = tables.play(learner, keeper)
+    assert played.count(keep) == len(played) / 2
+    assert choices.place.min() > 0
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_the_packed_loss_and_its_gradient_equal_the_dense_ones(name):
+    game, settings = dinocards.make(name), Settings(tables=16, rollout=30, width=16)
+    network = opinionated(game, settings)
+    choices, returns = Tables(game, settings, None, seed=0).play(network, network)
+    advantages = returns - choices.value
+    assert losses(network, choices, returns, advantages, settings)[3] == pytest.approx(0, abs=1e-6)
+
+    network.matrices[-1].data *= 3
+    packed = losses(network, choices, returns, advantages, settings)
+    outputs = network(choices.observation)
+    logits = outputs[:, :-1].masked_fill(~torch.from_numpy(choices.mask), -torch.inf)
+    policy = torch.distributions.Categorical(logits=logits)
+    actions = [mask.nonzero()[0][i] for mask, i in zip(choices.mask, choices.place, strict=True)]
+    ratio = policy.log_prob(torch.tensor(actions)).exp() / torch.from_numpy(choices.probability)
+    gain = torch.from_numpy(advantages)
+    dense = [
+        torch.maximum(-gain * ratio, -gain * ratio.clamp(0.8, 1.2)).mean(),
+        torch.nn.functional.mse_loss(outputs[:, -1], torch.from_numpy(returns)),
+        policy.entropy().mean(),
+    ]
+    assert 0 < packed[4] < 1
+    torch.testing.assert_close(packed[:3], dense)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(sum(terms), network.matrices) for terms in (packed[:3], dense))
+    )
