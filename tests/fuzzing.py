@@ -73,6 +73,8 @@ def a_setup(game, rng):
     )
     keys = ["active", "hands", "tokens", "landscape", "discard", "banished", "hot_sun", "draw"]
     keys += ["lives", "first_player", "deck", "offers" if table.get("offers") else "dinosaurs"]
+    if "draw" in table:
+        del table["draw"][rng.choice([0, 3, 10, 99]) :]  # cards to spare for a mutation
     return {key: table[key] for key in keys if key in table and rng.random() < 0.8}
 
 
@@ -133,7 +135,8 @@ def fuzz_setup(base, rng, scratch):
 def fuzz_replay(base, rng, scratch):
     replay = recorded(base, 1, rng.randrange(999), steps=rng.randrange(30)).replays[0]
     line = vars(replay) | {"setup": a_setup(base, rng) if rng.random() < 0.3 else None}
-    content = json.dumps(mutated(line, rng)).encode()
+    part = {key: line.pop(key) for key in rng.sample(list(line), rng.choice([1, 2, len(line)]))}
+    content = json.dumps(line | mutated(part, rng)).encode()
     if rng.random() < 0.3:
         replays.write(scratch, [replay] * 2)
         content = damaged(rng.choice([gzip.compress, bytes])(scratch.read_bytes()), rng)

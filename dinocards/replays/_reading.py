@@ -29,7 +29,7 @@ MAX_PLAYER_NAME = 200
 _HEAD = ("format", "game", "options")
 _TAIL = ("seed", "players", "actions", "end", "winners", "digest")
 _USUAL_TAILS = ({*_TAIL, "setup"}, {*_TAIL, "setup", "offender"})
-_LONGEST_HEAD = 2**19  # characters; the largest ruleset, with every letter escaped, fits
+MAX_HEAD = 2**19  # characters of options; the largest ruleset, with every letter escaped, fits
 _HEADS_KEPT = 64
 _DIGEST = re.compile(r"\s*[0-9a-fA-F]{16}\s*")
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -120,7 +120,7 @@ class Parser:
         if len(line) > MAX_VALUES and sum(map(line.count, ",[{")) > MAX_VALUES:
             raise ValueError(f"it is over the limit of {MAX_VALUES:,} values")
         # Half of a line is its options, which its neighbours repeat to the letter.
-        cut = line.find('"seed"', 0, _LONGEST_HEAD)
+        cut = line.find('"seed"', 0, MAX_HEAD)
         if cut > 0 and (rules := self._head(line[:cut])):
             try:
                 entries = from_json("{" + line[cut:])
@@ -141,8 +141,8 @@ class Parser:
         if missing := [key for key in (*_HEAD, *_TAIL) if key not in entries]:
             raise ValueError(f"the replay lacks {', '.join(missing)}")
         head = json.dumps([entries[key] for key in _HEAD])
-        if len(head) > _LONGEST_HEAD:
-            raise ValueError(f"the options are over the limit of {_LONGEST_HEAD:,} characters")
+        if len(head) > MAX_HEAD:
+            raise ValueError(f"the options are over the limit of {MAX_HEAD:,} characters")
         rules = self._rules(head)
         return rules.game, _replay(rules, entries)
 

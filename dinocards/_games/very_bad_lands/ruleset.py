@@ -12,7 +12,7 @@ MAX_ROSTER = 100
 MAX_BONUS = 100
 ONE_BOX_SERVES = 6
 ASSUMED_POWERS = {
-    "iguanodon": "the bonus below is all of its power",
+    "iguanodon": "its bonus is all of its power",
     "spinosaurus": "no power",
     "tyrannosaurus": "only the Oviraptor may swap with it",
 }

@@ -1,0 +1,135 @@
+"""docs/limits.md against the code, and what happens at the limits and beyond."""
+
+import dataclasses
+import json
+import re
+import sys
+from pathlib import Path
+from pkgutil import resolve_name
+
+import pytest
+
+import dinocards
+from dinocards import replays
+from tests.helpers import python
+from tests.recordings import recorded
+
+ROOT = Path(__file__).parents[1]
+ROWS = re.findall(r"^\| (.+?) \| ([0-9,]+) \|", (ROOT / "docs/limits.md").read_text("utf-8"), re.M)
+STATED = {what: int(number.replace(",", "")) for what, number in ROWS}
+CONSTANTS = {
+    "Players, Very Bad Lands": "_games.very_bad_lands.layout:MAX_PLAYERS",
+    "Players, Super Tooth": "_games.super_tooth.layout:MAX_PLAYERS",
+    "`max_steps`": "_core.game:MAX_STEPS_LIMIT",
+    "A seed": "_core.chance:SEED_LIMIT",
+    "Games in a batch, a resample or a vector env": "_core.batch:MAX_SIZE",
+    "`threads`": "_backends.threads:MAX_THREADS",
+    "Opponents in a pool": "envs._opponents:MAX_POOL",
+    "Characters in a ruleset file": "_core.rulesets:MAX_FILE_CHARACTERS",
+    "Dots in one line of TOML": "_core.rulesets:MAX_LINE_DOTS",
+    "Lives and `max_lives`": "_games.very_bad_lands.ruleset:MAX_LIVES",
+    "Boxes": "_games.very_bad_lands.layout:MAX_BOXES",
+    "Dinosaurs in a roster": "_games.very_bad_lands.ruleset:MAX_ROSTER",
+    "The Iguanodon's bonus, up or down": "_games.very_bad_lands.ruleset:MAX_BONUS",
+    "Cards in a Super Tooth deck": "_games.super_tooth.layout:MAX_CARDS",
+    "Species": "_games.super_tooth.ruleset:MAX_SPECIES",
+    "Species of plant-eater": "_games.super_tooth.layout:MAX_PLANTS",
+    "Characters in a card's name": "_games.super_tooth.ruleset:MAX_NAME_LENGTH",
+    "Rows in an exchange table": "_games.super_tooth.layout:MAX_SET_SIZES",
+    "Tokens, as a target or a payment": "_games.super_tooth.ruleset:MAX_TOKENS",
+    "Characters in a line": "replays._reading:MAX_LINE",
+    "Values in a line": "replays._reading:MAX_VALUES",
+    "Characters in a game's options": "replays._reading:MAX_HEAD",
+    "Characters of blank lines in a row": "replays._reading:MAX_BLANK",
+    "Characters in a player's name": "replays._reading:MAX_PLAYER_NAME",
+    "Expansion of a gzipped file, as a factor": "replays._reading:MAX_EXPANSION",
+    "Characters that may expand by any factor": "replays._reading:EXPANSION_GRACE",
+    "Steps in an HTML export": "replays._html:MAX_STEPS",
+    "Steps in a GIF export": "replays._gif:MAX_STEPS",
+    "Bytes in a checkpoint": "agents._checkpoints:MAX_BYTES",
+    "Bytes in a checkpoint's header": "agents._tensor_files:MAX_HEADER_BYTES",
+    "Layers in a checkpoint": "agents._checkpoints:MAX_LAYERS",
+    "Units in a checkpoint's layer": "agents._checkpoints:MAX_WIDTH",
+    "Bytes in a training run's saved state": "agents.selfplay._folder:MAX_STATE_BYTES",
+    "Decisions in a training rollout": "agents.selfplay._settings:MAX_ROLLOUT",
+    "The search agent's budget": "agents._search:MAX_BUDGET",
+    "Agents in an arena": "agents._arena:MAX_AGENTS",
+    "Games in an arena": "agents._arena:MAX_GAMES",
+    "Games to score a trained exploiter": "agents.exploit._trained:MAX_GAMES",
+    "Lives for exact exploitability": "agents.exploit._very_bad_lands:MAX_LIVES",
+}
+
+
+@pytest.mark.parametrize("what", CONSTANTS | STATED)
+def test_the_stated_limit_is_the_one_in_the_code(what):
+    if ".selfplay." in CONSTANTS[what]:
+        pytest.importorskip("torch")
+    assert STATED[what] == resolve_name(f"dinocards.{CONSTANTS[what]}") - (what == "A seed")
+
+
+def lands(**rules):
+    return dinocards.make("very_bad_lands", ruleset={"game": "very_bad_lands", **rules})
+
+
+def tooth(plants, meats=0, count=1, **rules):
+    rules["plant_eaters"] = {name: {"count": count} for name in plants}
+    rules["meat_eaters"] = {f"m{n}": {"count": 1, "eats": [*plants]} for n in range(meats)}
+    return dinocards.make("super_tooth", ruleset={"game": "super_tooth", **rules})
+
+
+def numbered(count):
+    return [f"p{n}" for n in range(count)]
+
+
+OF_SIZE = {
+    "Players, Very Bad Lands": lambda n: dinocards.make("very_bad_lands", n),
+    "Players, Super Tooth": lambda n: dinocards.make("super_tooth", n),
+    "`max_steps`": lambda n: dinocards.make("super_tooth", max_steps=n),
+    "Lives and `max_lives`": lambda n: lands(lives=n, max_lives=n),
+    "Boxes": lambda n: lands(boxes=n),
+    "Dinosaurs in a roster": lambda n: lands(roster=["oviraptor"] * n, boxes=2),
+    "The Iguanodon's bonus, up or down": lambda n: lands(iguanodon={"bonus": -n}),
+    "Cards in a Super Tooth deck": lambda n: tooth(["a"], count=n - 5, events={"t_rex": 5}),
+    "Species": lambda n: tooth(numbered(13), n - 13),
+    "Species of plant-eater": lambda n: tooth(numbered(n), 5),
+    "Characters in a card's name": lambda n: tooth(["é" * n], count=9),
+    "Rows in an exchange table": lambda n: tooth(
+        numbered(16), 10, exchange=dict.fromkeys(range(1, n + 1), 1)
+    ),
+    "Tokens, as a target or a payment": lambda n: tooth(
+        ["a"], count=50, target={4: n}, exchange={1: 249, 2: n}
+    ),
+}
+
+
+@pytest.mark.parametrize("what", OF_SIZE)
+def test_a_game_at_a_limit_is_played_and_stored_and_one_more_is_refused(tmp_path, what):
+    games = recorded(OF_SIZE[what](STATED[what]), 4, steps=40)
+    replays.write(tmp_path / "a.jsonl", games.replays)
+    (data,) = replays.transitions(tmp_path / "a.jsonl")
+    assert len(data) == sum(map(len, games.decisions))
+    with pytest.raises(ValueError, match=f"{STATED[what]:,}"):
+        OF_SIZE[what](STATED[what] + 1)
+
+
+def test_a_game_too_long_to_be_read_is_not_written(tmp_path):
+    name = "\N{SAUROPOD}" * 40
+    rules = tooth([name], count=9).options["ruleset"]
+    game = dinocards.make("super_tooth", ruleset=rules, max_steps=100_000)
+    (replay,) = recorded(game, 1, steps=0).replays
+    long = dataclasses.replace(replay, actions=[f"collect {name} 1"] * 40_000)
+    with pytest.raises(ValueError, match="16,777,216 characters"):
+        replays.write(tmp_path / "a.jsonl", [long])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
+def test_oversized_input_is_refused_under_a_cap_on_memory_and_time(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # each would reserve address space
+    done = python("-m", "tests.oversized", tmp_path, cwd=ROOT)
+    assert done.returncode == 0, done.stdout + done.stderr
+    refusals = [json.loads(line) for line in done.stdout.splitlines()]
+    assert len(refusals) > 20
+    for words, message in refusals:
+        assert words in str(message)
+        assert len(message) < 1000
