@@ -130,7 +130,7 @@ def test_truncation_comes_after_max_steps_and_pays_nothing(batch_of):
     assert nothing_reported(played(batch, 2))
     step = played(batch, 3)
     assert step.truncated.all()
-    assert not (step.terminated.any() or step.reward.any() or step.winners.any())
+    assert not any(array.any() for array in (step.terminated, step.reward, step.winners))
 
 
 def test_a_game_that_finishes_on_its_last_allowed_step_is_not_truncated(backend):

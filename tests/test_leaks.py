@@ -14,6 +14,7 @@ import pytest
 import dinocards
 from dinocards import envs
 from dinocards._backends.numpy_engine import NumpyEngine
+from dinocards._core.records import plain
 from tests.helpers import tables
 from tests.referees import refereed
 from tests.referees.referee import SPECTATOR
@@ -121,8 +122,9 @@ def env_observation(batch, seat):
 
 
 def resampled(guess):
-    """All that it shows, and all that comes of playing it on."""
-    found = [guess.seeds.tolist(), tables(guess), guess.state().tolist()]
+    """All that it shows, all that a pickle of it would hold, and what comes of playing it on."""
+    kept = guess._engine.states()
+    found = [tables(guess), guess.state().tolist(), plain(kept.records), kept.stacks.tolist()]
     for _ in range(6):
         guess.step(guess.view().action_mask.argmax(axis=1))
     return [*found, guess.state().tolist()]

@@ -212,6 +212,8 @@ class SuperToothReferee(Referee):
             "discard": sorted(self.discard),
             "banished": sorted(self.banished),
             "hot_sun": self.hot_sun,
+            "erupted": self.erupted,
+            "struck": self.struck,
             "winners": self.winners,
         }
 

@@ -209,6 +209,10 @@ class VeryBadLandsReferee(Referee):
             "river": sorted(self.river),
             "deck": [card.value for card in self.deck],
             "knocks": self.knocks,
+            "moves": self.moves,
+            "shown": [seat in self.shown for seat in self.seats],
+            "robbed": [seat in self.robbed for seat in self.seats],
+            "hints": [{True: "high", False: "low"}.get(card.knocked) for card in self.hands],
             "last_reveal": self.last_reveal,
             "winners": self.winners,
         }
