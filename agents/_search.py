@@ -12,7 +12,7 @@ from dinocards._core.records import RUNNING, Indices
 from dinocards._core.vector import Flags
 from dinocards._core.view import View
 
-DEFAULT_BUDGET = 2048
+DEFAULT_BUDGET = 1024
 MAX_BUDGET = 100_000
 _ROLLOUTS_AT_ONCE = 8192  # more would only leave the processor's cache
 _DOUBT = 0.5  # standard errors by which an action must beat the rollout policy's own

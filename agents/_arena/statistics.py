@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 _NORMAL = 1.959964
-_STUDENT = (math.inf, 12.706, 4.303, 3.182, 2.776)  # by degrees of freedom
+_STUDENT = (math.inf, 12.706, 4.303, 3.182, 2.776, 2.571)  # by degrees of freedom
 _ELO = 400 / math.log(10)
 _PRIOR = 0.5  # points to each side of a pair, which keep a clean sweep's rating finite
 
@@ -31,8 +31,8 @@ def student(freedom: int) -> float:
     if freedom < len(_STUDENT):
         return _STUDENT[freedom]
     z = _NORMAL
-    terms = (z, (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96)
-    terms += ((3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,)  # type: ignore[assignment]
+    terms = [z, (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96]
+    terms.append((3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384)
     return sum(term / freedom**power for power, term in enumerate(terms))
 
 
