@@ -88,14 +88,14 @@ def _signs() -> dict[str, Layers]:
     heart = [(50, 92), *arc(29, 35, 25, 138, 327), *arc(71, 35, 25, 213, 402)]
     crack = poly("52,18 38,42 52,54 42,84 50,92 66,52 52,40 60,14")
     shield = blob("50,4 50,4 70,15 90,16 90,16 90,64 50,97 50,97 10,64 10,16 10,16 30,15")
-    toes = [tube([(50, 70, 15), (*polar(50, 70, 34, turn), 11)]) for turn in _TOES]
-    claws = [spike(*polar(50, 70, 49, turn), 15, turn, 7) for turn in _TOES]
+    toes = [tube([(50, 76, 12), (*polar(50, 76, 44, turn), 9.5)]) for turn in _TOES]
+    claws = [spike(*polar(50, 76, 49, turn), 19, turn, 8) for turn in _TOES]
     tooth = blob("22,10 78,10 76,50 58,80 36,96 36,96 40,62 24,38")
     return {
         "broken_heart": main(heart) + white(crack),
         "crown": main(poly("4,24 29,48 50,12 71,48 96,24 84,84 16,84")),
         "flag": main(tube("20,8,5 20,92,5"), poly("20,8 92,32 20,58")),
-        "footprint": main(*toes, *claws, disc(50, 72, 22)),
+        "footprint": main(*toes, *claws, disc(50, 76, 17)),
         "heart": main(heart),
         "leaf": main(blob("92,8 92,8 36,12 10,46 20,80 54,90 88,64"))
         + shade(tube("6,94,4 36,62,4 66,34,2")),

@@ -63,24 +63,41 @@ function choiceRows(decision) {
   });
 }
 
-// Legal actions, and an agent's opinion of them, would give another seat's cards away.
-function decisionOf(frame) {
-  const decision = frame.interlude ? null : data.decisions[frame.step];
-  if (!decision) return [frame.status, "Nobody decides here.", []];
-  const heading = `${data.names[decision.seat]} decides`;
-  if (view.key !== "all" && view.key !== decision.seat) {
-    return [heading, "Its legal actions are hidden in this view.", []];
-  }
+function showDecision(decision) {
+  // Legal actions, and an agent's opinion of them, would give another seat's cards away.
+  const inSight = decision && (view.key === "all" || view.key === decision.seat);
+  byId("decision").hidden = !decision;
+  byId("decider").textContent = decision ? `${data.names[decision.seat]} decides` : "";
+  byId("remark").textContent = inSight ? remarkOn(decision) : "Legal actions are hidden in this view.";
+  byId("upcoming").textContent = inSight ? upcoming(decision) : "";
+  byId("choices").replaceChildren(...(inSight ? choiceRows(decision) : []));
+}
+
+function scrollLists() {
+  const list = byId("choices");
+  const made = list.querySelector(".made");
+  list.scrollTop = made ? made.offsetTop + made.offsetHeight - list.clientHeight : 0;
+  byId("log").scrollTop = 0;
+}
+
+function remarkOn(decision) {
   let remark = "Legal actions";
   if (decision.probabilities) remark += `, with the probabilities of ${data.agent}`;
   else if (data.agent !== null) remark += `, with the choice of ${data.agent}`;
-  if (decision.made === null) remark += ". The record ends here.";
-  return [heading, remark, choiceRows(decision)];
+  return decision.made === null ? `${remark}. The record ends here.` : remark;
+}
+
+// The move made in one line, for a screen on which the list is out of sight.
+function upcoming({ legal, made, probabilities }) {
+  if (made === null) return "";
+  return `Next: ${legal[made]}${probabilities ? ` (${percent(probabilities[made])})` : ""}`;
 }
 
 function logEntry(index) {
   const frame = frameAt(index);
-  const lines = frame.events.map(({ kind, text }) => element("p", kind === "action" && "move", text));
+  const lines = frame.events.map(({ kind, text }) =>
+    element("p", kind === "action" && "move", text.replaceAll(". ", ".\n")),
+  );
   const step = element("span", "step", String(frame.step));
   const entry = element("li", index === position && "now", step, element("div", "", ...lines));
   entry.addEventListener("click", () => jump(index));
@@ -94,18 +111,11 @@ function show() {
   byId("board").innerHTML = frame.rows
     .map((row) => `<div class="row">${row.map(panelMarkup).join("")}</div>`)
     .join("");
-
-  const [heading, remark, choices] = decisionOf(frame);
-  byId("decider").textContent = heading;
-  byId("remark").textContent = remark;
-  const list = byId("choices");
-  list.replaceChildren(...choices);
-  const made = list.querySelector(".made");
-  list.scrollTop = made ? made.offsetTop + made.offsetHeight - list.clientHeight : 0;
+  showDecision(frame.interlude ? null : data.decisions[frame.step]);
 
   const logged = Math.min(position + 1, LOGGED_FRAMES);
   byId("log").replaceChildren(...Array.from({ length: logged }, (_, n) => logEntry(position - n)));
-  byId("log").scrollTop = 0;
+  requestAnimationFrame(scrollLists); // not now, which would lay the page out at every step of a scrub
   byId("latest").textContent = frame.events.map(({ text }) => text).join(" ");
 
   const place = `Step ${frame.step} of ${lastStep}`;

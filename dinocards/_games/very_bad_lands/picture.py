@@ -63,8 +63,8 @@ def interlude(
     losers = [name for name, lost in zip(names, event["lost"], strict=True) if lost]
     seats = [_revealed_seat(event, before, seat, names) for seat in range(len(names))]
     return Picture(
-        f"Very Bad Lands: Reveal {before['round'] + 1}",
-        f"Reveal: {listed(losers)} {'lose' if len(losers) > 1 else 'loses'} a life",
+        "Very Bad Lands: the Reveal",
+        f"{listed(losers)} {'lose' if len(losers) > 1 else 'loses'} a life",
         ((_river(event["river"]), _effects(event["effects"])), *_in_rows(seats)),
     )
 
@@ -202,9 +202,10 @@ def _seat(table: Table, seat: int, names: Sequence[str]) -> Panel:
         _card(canvas, 10, 39, value)
     if table["shown"][seat]:
         _bonus(canvas, "+4")
-    facts = ["first"] * (seat == table["first_player"])
+    facts = ["starts"] * (seat == table["first_player"])
     facts += ["knocked"] * bool(table["knocks"] and table["knocks"][seat])
     facts += [table["moves"][seat]] * bool(table["moves"][seat])
+    facts += ["robbed"] * table["robbed"][seat]
     canvas.text(10, 169, ", ".join(facts), 14, room=room)
     if reveal := table["last_reveal"]:
         canvas.box(10, 182, room, 1, scene.LINE, 0)
@@ -239,7 +240,7 @@ def _revealed_seat(reveal: Event, before: Table, seat: int, names: Sequence[str]
         _bonus(canvas, f"={value}")
     marks: list[Mark] = []
     if shield := reveal["protected_by"][seat]:
-        marks.append(("shield", f"Safe: {_SHIELDS[shield]}", scene.BLUE))
+        marks.append(("shield", f"Protected: {_SHIELDS[shield]}", scene.BLUE))
     if cause := reveal["lost_to"][seat]:
         marks.append(("broken_heart", f"Loses a life: {_LOSSES[cause]}", scene.RED))
     if reveal["gained"][seat]:

@@ -1,0 +1,240 @@
+"""The replay viewer in headless Chromium, found on PATH or named by the variable CHROMIUM."""
+
+import os
+import re
+import shutil
+from collections import Counter
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from dinocards._core.checks import printable
+from dinocards._core.rulebook import SPECTATOR
+from dinocards._drawing.lettering import spoken
+from dinocards.replays._html import page
+from tests import stories
+from tests.stories import replay_of
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1366, "height": 768}
+# Steps through the whole game in one view, and reports what each frame shows.
+WALK = """(key) => {
+  const all = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
+  const menu = document.getElementById("view"), frames = [];
+  menu.value = key;
+  menu.dispatchEvent(new Event("change"));
+  document.getElementById("first").click();
+  for (let n = 0; n <= document.getElementById("scrub").max; n++) {
+    frames.push({
+      place: all("#position")[0], title: all("#title")[0], tips: all("#board title"),
+      choices: all("#choices .action"), chances: all(".chance"), upcoming: all("#upcoming")[0],
+    });
+    document.getElementById("next").click();
+  }
+  return frames;
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = (
+        [os.environ["CHROMIUM"]] if "CHROMIUM" in os.environ else ["chromium", "chromium-browser"]
+    )
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("Chromium is missing: put `chromium` on PATH, or set CHROMIUM to its path")
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens a page. Afterwards, there must have been no message and no request but for it."""
+    tab, file = browser.new_page(viewport=DESKTOP), tmp_path / "game.html"
+    messages, requests = [], []
+    tab.on("console", lambda message: messages.append(message.text))
+    tab.on("pageerror", lambda error: messages.append(str(error)))
+    tab.on("request", lambda request: requests.append(request.url.partition("#")[0]))
+
+    def open_page(text, fragment=""):
+        file.write_text(text, encoding="utf-8")
+        tab.goto(file.as_uri() + fragment)
+        return tab
+
+    yield open_page
+    tab.close()
+    assert messages == []
+    assert requests == [file.as_uri()]
+
+
+def test_stepping_by_mouse_and_keyboard(opened):
+    tab = opened(page(replay_of("super_tooth", 2, 12)))
+    for act, step in [
+        (lambda: tab.click("#next"), 1),
+        (lambda: tab.keyboard.press("ArrowRight"), 2),
+        (lambda: tab.click("#last"), 12),
+        (lambda: tab.keyboard.press("ArrowRight"), 12),
+        (lambda: tab.click("#back"), 11),
+        (lambda: tab.click("#scrub"), 6),
+        (lambda: tab.keyboard.press("ArrowLeft"), 5),
+        (lambda: tab.click("#log li:nth-child(3)"), 3),
+        (lambda: tab.keyboard.press("Home"), 0),
+        (lambda: tab.keyboard.press("ArrowLeft"), 0),
+        (lambda: tab.keyboard.press("End"), 12),
+        (lambda: tab.click("#first"), 0),
+    ]:
+        act()
+        assert tab.inner_text("#position") == f"Step {step} of 12"
+
+
+def test_autoplay_pauses_and_stops_at_the_end(opened):
+    tab = opened(page(replay_of("super_tooth", 2, 3)))
+    tab.clock.install(time=0)
+    tab.clock.pause_at(3600)
+    tab.click("#play")
+    tab.clock.run_for(1500)
+    assert (tab.inner_text("#position"), tab.inner_text("#play")) == ("Step 1 of 3", "Pause")
+    tab.keyboard.press("Space")
+    tab.clock.run_for(9000)
+    assert (tab.inner_text("#position"), tab.inner_text("#play")) == ("Step 1 of 3", "Play")
+    tab.select_option("#speed", "4")
+    tab.click("#play")
+    tab.clock.run_for(800)
+    assert (tab.inner_text("#position"), tab.inner_text("#play")) == ("Step 3 of 3", "Play")
+
+
+def test_switching_views_keeps_the_step(opened):
+    tab = opened(page(stories.venomous_reveal()), "#step=1&view=2")
+
+    def face_up():
+        tips = tab.locator("#board title").all_text_contents()
+        return [int(found[1]) for tip in tips if (found := re.match(r"Card: (\d+)", tip))]
+
+    assert face_up() == [8, 9]
+    tab.select_option("#view", "spectator")
+    assert face_up() == [8]
+    for key, cards in (("v", [8, 2]), ("1", [8, 6]), ("a", [8, 2, 6, 9])):
+        tab.keyboard.press(key)
+        assert face_up() == cards
+    assert (tab.inner_text("#position"), tab.input_value("#view")) == ("Step 1 of 3", "all")
+
+
+def test_the_reveal_is_explained_before_the_next_deal(opened):
+    tab = opened(page(stories.venomous_reveal(), seat=2), "#step=2")
+    tab.click("#next")
+    assert tab.inner_text("#status") == "player_0 and player_1 lose a life"
+    seats = tab.locator("#board .narrow").all_text_contents()
+    assert "Loses a life: lowest" in seats[0]
+    assert "Protected: EarthquakeLoses a life: venom" in seats[1]
+    assert "Unharmed" in seats[2]
+    assert "loses a life to the Dilophosaurus's venom" in tab.inner_text("#log .now")
+    tab.click("#next")
+    assert tab.inner_text("#log .now p").startswith("Round 2 is dealt")
+
+
+def test_probabilities_stand_beside_the_move_made(opened):
+    class Swapper:
+        def act(self, view):
+            raise AssertionError("only probabilities are wanted")
+
+        def probabilities(self, view):
+            return [[{"keep": 0.25, "swap left": 0.75}.get(name, 0) for name in actions]]
+
+    replay = stories.scripted(
+        "very_bad_lands", 4, {"deck": [2, 6, 9, 1, 8]}, ["keep"], dinosaurs="none"
+    )
+    actions = replay.batch(backend="numpy").game.actions
+    tab = opened(page(replay, agent=Swapper(), agent_name="swapper"))
+    rows = [text.split("\n") for text in tab.locator("#choices li").all_inner_texts()]
+    assert rows == [["swap left", "75%"], ["keep", "played", "25%"], ["swap river 8", "0%"]]
+    assert "swapper" in tab.inner_text("#remark")
+
+
+def cards_in_sight(table):
+    """What a table allows a picture to name, and whether the picture shows it face up."""
+    memory = table["remembered"]
+    if "cards" in table:
+        pairs = zip(table["cards"], memory["cards"], strict=True)
+        held = [(bool(card), str(card or seen)) for card, seen in pairs if card or seen]
+        return Counter(held + [(True, str(card)) for card in table["river"]])
+    pairs = zip(table["hands"], memory["hands"], strict=True)
+    return Counter(
+        (None not in hand, spoken(card))
+        for hand, seen in pairs
+        for card in (seen if None in hand else hand)
+    )
+
+
+def cards_named(tips):
+    named = Counter()
+    for tip in tips:
+        if found := re.match(r"Card: (face down, seen to be )?(\d+)", tip):
+            named[not found[1], found[2]] += 1
+        elif found := re.fullmatch(r"(In hand|Face down): (?!unknown)(.+) x(\d+)", tip):
+            named[found[1] == "In hand", found[2]] += int(found[3])
+    return named
+
+
+def test_a_view_shows_no_card_or_choice_that_it_could_not_see_at_any_step(opened, name):
+    replay = replay_of(name, 3, 60, seed=4)
+    tab = opened(page(replay, agent="random"))
+    for key, viewer in (("spectator", SPECTATOR), ("0", 0), ("1", 1), ("2", 2)):
+        frames = [frame for frame in tab.evaluate(WALK, key) if "Reveal" not in frame["title"]]
+        batch = replay.batch(at=0, backend="numpy")
+        for step, (frame, action) in enumerate(zip(frames, [*replay.actions, None], strict=True)):
+            table = batch._table(0, viewer)
+            assert frame["place"].startswith(f"Step {step} ")
+            assert cards_named(frame["tips"]) == cards_in_sight(table)
+            own = table["to_play"] == viewer
+            assert bool(frame["choices"]) == bool(frame["chances"]) == own
+            assert own or not frame["upcoming"]
+            if action:
+                batch.step([action])
+
+
+def test_names_stay_text(opened):
+    names = stories.UNRULY_PLAYERS
+    replay = replay_of("super_tooth", 3, 9, names=names, ruleset=stories.UNRULY_RULESET)
+    tab = opened(page(replay, agent="random", agent_name="<b>mine</b>"))
+    for key in ("0", "1", "2", "all"):
+        tab.evaluate(WALK, key)
+    assert tab.evaluate("window.ran") is None
+    assert (tab.locator("script").count(), tab.locator("img, b").count()) == (2, 0)
+    assert "<b>mine</b>" in tab.inner_text("#remark")
+    for place in ("#log", "#board", "#view"):
+        assert all(printable(name) in tab.text_content(place) for name in names), place
+    for place in ("#log", "#board", "#cards"):
+        assert stories.UNRULY_CARD in tab.text_content(place), place
+
+
+@pytest.mark.parametrize(("name", "players"), stories.EXTREMES)
+def test_the_page_fits_a_phone_and_a_desktop(opened, name, players):
+    names = ["W" * 200, *(f"player_{seat}" for seat in range(1, players))]
+    tab = opened(page(replay_of(name, players, players + 1, names=names), seat=0), "#step=99")
+    for size in (PHONE, {"width": 768, "height": 1024}, DESKTOP):
+        tab.set_viewport_size(size)
+        assert tab.evaluate("document.documentElement.scrollWidth") == size["width"]
+        for control in ("#view", "#back", "#play", "#next", "#scrub"):
+            expect(tab.locator(control)).to_be_in_viewport(ratio=0.99)
+        scales = tab.evaluate(
+            "[...document.querySelectorAll('#board svg')].map((svg) => svg.getScreenCTM().a)"
+        )
+        assert min(scales) > 0.75
+
+
+def test_the_viewer_runs_in_a_notebooks_frame(opened):
+    replay = stories.venomous_reveal()
+    tab = opened(f'<link rel="icon" href="data:,">{replay._repr_html_()}')
+    viewer = tab.frame_locator("iframe")
+    viewer.locator("#last").click()
+    expect(viewer.locator("#position")).to_have_text("Step 3 of 3")
