@@ -163,6 +163,9 @@ class CardGameEnv(AECEnv):
         """All that has happened, as far as the seat saw it."""
         return self._solo.recorded().events(0, seat)
 
+    def close(self) -> None:
+        """Nothing is held open."""
+
     def render(self) -> Any:
         if self.render_mode is None:
             warnings.warn("render() does nothing without a render_mode", stacklevel=2)

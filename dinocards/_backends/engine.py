@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dinocards._core.chance import CHOICE_STREAM, below_each, next_seed
 from dinocards._core.records import RUNNING, Indices, States
 from dinocards._core.rulebook import Rulebook
-from dinocards._core.vector import Bytes, Columns, Flags
+from dinocards._core.vector import Bytes, Columns, Flags, running_total
 
 Seeds = NDArray[np.uint64]
 
@@ -84,13 +84,14 @@ class Engine(ABC):
         """The running games in `where` whose action, which may be any number, is not legal."""
 
     @abstractmethod
+    def random_actions(self, rows: Indices | None, key: int) -> Indices:
+        """What `random_actions` below gives for the masks of these rows."""
+
+    @abstractmethod
     def resample(self, seats: Indices, seeds: Seeds) -> None: ...
 
     def step(self, actions: Indices, autoreset: bool) -> tuple[Endings | None, Sight]:
         return self.advance(actions, autoreset), self.sight()
-
-    def random_actions(self, rows: Indices | None, key: int) -> Indices:
-        return random_actions(self.masks(rows), key)
 
     def stepper(self) -> Callable[[int], tuple[Bytes, Flags, int, int]]:
         """For an engine of one game: apply an action, and give observation, mask, seat and end.
@@ -118,9 +119,8 @@ class Engine(ABC):
 
 def random_actions(mask: Flags, key: int) -> Indices:
     """A uniformly random legal action for each row, or 0 where there is none."""
-    rows, width = mask.shape
-    legal = np.append(mask.reshape(-1).nonzero()[0], 0)
-    counts = np.bincount(legal[:-1] // width, minlength=rows)
-    row = np.arange(rows)
-    rank = below_each(counts, key, CHOICE_STREAM, row).view(np.int64)
-    return (legal[counts.cumsum() - counts + rank] - row * width) * (counts > 0)
+    small = np.uint8 if mask.shape[1] < 256 else np.uint16
+    passed = running_total(mask.T.view(np.uint8).astype(small, copy=False))  # (actions, rows)
+    rank = below_each(passed[-1], key, CHOICE_STREAM, np.arange(len(mask))).astype(small)
+    before = np.add.reduce((passed <= rank).view(np.uint8), axis=0, dtype=small)
+    return (before * (passed[-1] > 0)).astype(np.int64)

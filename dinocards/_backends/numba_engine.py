@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dinocards._backends.engine import Endings, Engine, Seeds, Sight
 from dinocards._backends.numba_kernels import WORD, kernels_for
 from dinocards._backends.threads import shared_out
-from dinocards._core.records import BEGIN, Indices, States, widened
+from dinocards._core.records import BEGIN, SKIP, Indices, States, widened
 from dinocards._core.rulebook import Rulebook
 from dinocards._core.vector import Bytes, Columns, Flags
 
@@ -25,7 +25,7 @@ class NumbaEngine(Engine):
 
     def __init__(self, book: Rulebook, max_steps: int, threads: int, states: States) -> None:
         super().__init__(book, max_steps, threads, states)
-        self.kernels = kernels_for(type(book), book.rules.dtype)
+        self.kernels = kernels_for(book)
         self.games = states.records
         self.stacks = states.stacks
         words = -(-len(book.actions) // WORD)
@@ -89,11 +89,14 @@ class NumbaEngine(Engine):
 
     def _endings(self, shares: list[tuple[int, int]]) -> Endings | None:
         """Gather what each share of the games left in the scratch arrays."""
-        slots = [np.arange(start, start + count) for start, count in shares if count]
-        if not slots:
+        spans = [slice(start, start + count) for start, count in shares if count]
+        if not spans:
             return None
-        used = slots[0] if len(slots) == 1 else np.concatenate(slots)
-        rows, finals = (array.take(used) for array in self._rows_and_finals())
+        all_rows, all_finals = self._rows_and_finals()
+        rows = np.concatenate([all_rows[span] for span in spans])
+        # Copied as plain bytes: NumPy copies records a field at a time.
+        raw = all_finals.view(self.kernels.opaque)
+        finals = np.concatenate([raw[span] for span in spans]).view(self.games.dtype)
         return Endings(rows, self._of(States(finals, self.stacks.take(rows, axis=0))))
 
     def begin(self, seeds: Seeds) -> None:
@@ -101,8 +104,13 @@ class NumbaEngine(Engine):
         self.advance(np.full(len(self), BEGIN), autoreset=False)
 
     def advance(self, actions: Indices, autoreset: bool) -> Endings | None:
+        was_current = self._legal_is_current
         advance = self._advancer(actions, autoreset)
-        return self._endings(self._shared_out(lambda start, stop: (start, advance(start, stop))))
+        endings = self._endings(self._shared_out(lambda start, stop: (start, advance(start, stop))))
+        if was_current:  # only the games that moved have other legal actions
+            self.masks((actions != SKIP).nonzero()[0])
+            self._legal_is_current = True
+        return endings
 
     def step(self, actions: Indices, autoreset: bool) -> tuple[Endings | None, Sight]:
         sight = self._blank_sight()

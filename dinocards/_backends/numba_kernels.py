@@ -1,24 +1,30 @@
 """Compiled loops over games. Each works from `start` to `stop`, and checks no bounds."""
 
 import sys
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numba
 import numpy as np
 from numba import types
 
+from dinocards._backends.numba_cache import compiled, source_digest
 from dinocards._backends.numba_support import (
+    WORKBENCH_SIZE,
     bits_of,
-    compiled,
+    clear,
+    copy_bytes,
     count_bits,
     make_compilable,
-    source_digest,
+    row_at,
+    workbench,
 )
 from dinocards._core.chance import CHOICE_STREAM, below, next_seed
 from dinocards._core.records import BEGIN, FORFEIT, FORFEITED, RUNNING, TRUNCATED
 
 WORD = 64  # legal actions are kept as bits, in words of this size
+FEW = 5
+ALL_BITS = np.uint64(2**WORD - 1)
 
 _INT = types.int64
 _INTS = types.int64[::1]
@@ -30,10 +36,11 @@ _WORDS = types.uint64[:, ::1]
 class Kernels:
     """The loops for one game, each compiled or loaded on first use."""
 
-    def __init__(self, book: Any, rules_dtype: np.dtype[np.void]) -> None:
+    def __init__(self, book: Any) -> None:
         self.book = book
+        self.opaque = np.dtype((np.void, book.record.itemsize))
         self.games = numba.from_dtype(book.record)[::1]
-        self.rules = numba.from_dtype(rules_dtype)[::1]
+        self.rules = numba.from_dtype(book.rules.dtype)[::1]
         modules = (book.scalar, book.scalar_view)
         for module in modules:
             make_compilable(module)
@@ -108,37 +115,36 @@ class Kernels:
             start: int,
             stop: int,
         ) -> None:
-            """Fill the outputs that are not empty. No `rows` means all; `acting` fills `seats`."""
-            for index in range(start, stop):
-                row = rows[index] if len(rows) else index
-                game = games[row]
-                if acting:
-                    seats[index] = game.to_play
-                if len(observations):
-                    observation = observations[index]
-                    for entry in range(len(observation)):
-                        observation[entry] = 0
-                    observe(game, rules[0], seats[index], observation)
-                if len(masks):
-                    mask = masks[index]
-                    for entry in range(len(mask)):
-                        mask[entry] = False
-                    if game.end == RUNNING:
-                        allow(game, rules[0], mask)
-            width = masks.shape[1]
-            for index in range(start, stop if len(masks) else start):
-                row = rows[index] if len(rows) else index
-                for word in range(legal.shape[1]):
-                    first = word * WORD
-                    used = min(width - first, WORD)
-                    bits = np.uint64(0)
-                    if index * width + first + WORD <= stop * width:
-                        bits = bits_of(masks, index * width + first) << np.uint64(WORD - used)
-                        bits >>= np.uint64(WORD - used)
-                    else:
-                        for bit in range(used):
-                            bits |= np.uint64(masks[index, first + bit]) << np.uint64(bit)
-                    legal[row, word] = bits
+            """Fill the outputs that are not empty. No `rows` means all; `acting` fills `seats`.
+
+            Rows are built a few at a time on the stack. There the compiler can see that writing
+            them changes no game, and need not read the game again after each byte.
+            """
+            bench = workbench()
+            size, width = observations.shape[1], masks.shape[1]
+            for first in range(start, stop, WORKBENCH_SIZE // max(size, width)):
+                count = min(stop - first, WORKBENCH_SIZE // max(size, width))
+                if size:
+                    clear(bench, count * size)
+                    for index in range(first, first + count):
+                        game = games[rows[index] if len(rows) else index]
+                        if acting:
+                            seats[index] = game.to_play
+                        observation = row_at(bench, (index - first) * size, size)
+                        observe(game, rules[0], np.uint8(seats[index]), observation)
+                    copy_bytes(observations, first * size, bench, 0, count * size)
+                if width:
+                    clear(bench, count * width)
+                    for index in range(first, first + count):
+                        game = games[rows[index] if len(rows) else index]
+                        if game.end == RUNNING:
+                            allow(game, rules[0], row_at(bench, (index - first) * width, width))
+                    copy_bytes(masks, first * width, bench, 0, count * width)
+                    for word in range(legal.shape[1]):
+                        used = ALL_BITS >> np.uint64(max((word + 1) * WORD - width, 0))
+                        for index in range(first, first + count):
+                            bits = bits_of(bench, (index - first) * width + word * WORD)
+                            legal[rows[index] if len(rows) else index, word] = bits & used
 
         return self._compiled(
             look, self.games, self.rules, _INTS, _INTS, types.boolean, _BYTES, _FLAGS, _WORDS
@@ -181,29 +187,36 @@ class Kernels:
     @cached_property
     def choose(self) -> Any:
         def choose(legal: Any, rows: Any, key: int, actions: Any, start: int, stop: int) -> None:
-            """`engine.random_actions`, from bits. It has no branch that depends on chance."""
+            """`engine.random_actions`, from bits."""
+            one = np.uint64(1)
             for index in range(start, stop):
                 words = legal[rows[index] if len(rows) else index]
                 count = 0
                 for word in range(len(words)):
                     count += count_bits(words[word])
                 rank = below(count, key, CHOICE_STREAM, index)
-                action = 0
-                for word in range(len(words) - 1):
-                    passed = count_bits(words[word])
-                    beyond = (rank >= passed) & (action == word * WORD)
+                word = 0
+                for earlier in range(len(words) - 1):
+                    passed = count_bits(words[earlier])
+                    beyond = (rank >= passed) & (word == earlier)
                     rank -= passed * beyond
-                    action += WORD * beyond
-                bits = words[action // WORD]
-                for half in (32, 16, 8, 4, 2, 1):
-                    passed = count_bits(bits << np.uint64(WORD - half))
-                    beyond = rank >= passed
-                    rank -= passed * beyond
-                    action += half * beyond
-                    bits >>= np.uint64(half * beyond)
-                actions[index] = action * (count > 0)
+                    word += beyond
+                # Clear the lowest bit `rank` times; the first few without a branch to mispredict.
+                bits = words[word]
+                for cleared in range(FEW):
+                    bits &= bits - np.uint64(cleared < rank)
+                for _ in range(FEW, rank):
+                    bits &= bits - one
+                actions[index] = (word * WORD + count_bits(~bits & bits - one)) * (count > 0)
 
         return self._compiled(choose, _WORDS, _INTS, _INT, _INTS)
 
 
-kernels_for = cache(Kernels)
+_KERNELS: dict[type, Kernels] = {}
+
+
+def kernels_for(book: Any) -> Kernels:
+    """One set for each game: a ruleset and a player count are data, and compile nothing."""
+    if type(book) not in _KERNELS:
+        _KERNELS[type(book)] = Kernels(book)
+    return _KERNELS[type(book)]

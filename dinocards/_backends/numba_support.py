@@ -1,13 +1,8 @@
-"""Turning the scalar rules into machine code: compiled forms of helpers, and the disk cache."""
+"""The compiled forms of the helpers that scalar rules and kernels call."""
 
-import hashlib
 import inspect
-import re
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
-from importlib import import_module
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -15,15 +10,17 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, event
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, overload, register_jitable, type_callable
 
 from dinocards._core import chance, scalar
 
 # Nothing is allocated, so there is no need for reference counts, which would cost more than the
 # rules. Nothing is divided by zero, so there is no need for Python's check.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+WORKBENCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds the widest row
+_SPARE = 64  # for `copy_row` and `bits_of`, which run past the end of a row
 
 
 @cache
@@ -39,7 +36,7 @@ def make_compilable(module: ModuleType, but: tuple[object, ...] = ()) -> None:
             _register(function)
 
 
-make_compilable(scalar, but=(scalar.note, scalar.scratch))
+make_compilable(scalar, but=(scalar.note, scalar.scratch, scalar.copy_row))
 _register(chance.hash_unsigned)
 _register(chance.below_unsigned)
 _register(chance.next_seed)
@@ -63,22 +60,88 @@ def _lower_note(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     return context.get_dummy_value()
 
 
-_SCRATCH = types.NestedArray(types.uint8, (scalar.SCRATCH_SIZE,))
+def _on_stack(function: Callable[[], Any], size: int, *, zeroed: bool) -> None:
+    """Compile calls of `function` to a row of bytes in the caller's own frame."""
+    row_type = types.NestedArray(types.uint8, (size,))
+    type_callable(function)(lambda context: lambda: row_type)
+
+    @lower_builtin(function)
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = cgutils.alloca_once(builder, ir.IntType(8), size=size)
+        length = context.get_constant(types.intp, size)
+        if zeroed:
+            cgutils.memset(builder, data, length, 0)
+        return _row(context, builder, row_type, data, length)
 
 
-@type_callable(scalar.scratch)
-def _type_scratch(context: Any) -> Any:
-    return lambda: _SCRATCH
-
-
-@lower_builtin(scalar.scratch)
-def _lower_scratch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = cgutils.alloca_once(builder, ir.IntType(8), size=scalar.SCRATCH_SIZE)
-    size, one = (context.get_constant(types.intp, n) for n in (scalar.SCRATCH_SIZE, 1))
-    cgutils.memset(builder, data, size, 0)
-    row = context.make_array(_SCRATCH)(context, builder)
-    context.populate_array(row, data=data, shape=[size], strides=[one], itemsize=one, meminfo=None)
+def _row(context: Any, builder: Any, row_type: Any, data: Any, length: Any) -> Any:
+    row = context.make_array(row_type)(context, builder)
+    one = context.get_constant(types.intp, 1)
+    context.populate_array(
+        row, data=data, shape=[length], strides=[one], itemsize=one, meminfo=None
+    )
     return row._getvalue()
+
+
+def workbench() -> Any:
+    """Room in compiled code to build WORKBENCH_SIZE bytes of output, with some to spare."""
+    raise NotImplementedError("only compiled code has a workbench")
+
+
+_on_stack(scalar.scratch, scalar.SCRATCH_SIZE, zeroed=True)
+_on_stack(workbench, WORKBENCH_SIZE + _SPARE, zeroed=False)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    is_pointer = isinstance(array_type, types.CPointer)
+    data = array if is_pointer else context.make_array(array_type)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, ir.IntType(8).as_pointer()), [offset])
+
+
+@intrinsic
+def copy_bytes(typing: Any, target: Any, start: Any, source: Any, first: Any, count: Any) -> Any:
+    """`memcpy` between contiguous arrays."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        to = _address(context, builder, target, given[0], given[1])
+        of = _address(context, builder, source, given[2], given[3])
+        cgutils.raw_memcpy(builder, to, of, given[4], 1)
+
+    return types.none(target, types.int64, source, types.int64, types.int64), generate
+
+
+@intrinsic
+def clear(typing: Any, row: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        cgutils.memset(
+            builder, _address(context, builder, row, given[0], given[1].type(0)), given[1], 0
+        )
+
+    return types.none(row, types.int64), generate
+
+
+@intrinsic
+def row_at(typing: Any, bench: Any, start: Any, length: Any) -> Any:
+    """`bench[start : start + length]` as a bare pointer, whose indices need no test for sign.
+
+    Under NUMBA_BOUNDSCHECK it is an array, so that the checks cover it.
+    """
+    row_type = types.uint8[::1] if numba.config.BOUNDSCHECK else types.CPointer(types.uint8)
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        data = _address(context, builder, bench, given[0], given[1])
+        if isinstance(row_type, types.CPointer):
+            return data
+        return _row(context, builder, row_type, data, given[2])
+
+    return row_type(bench, types.int64, types.int64), generate
+
+
+@overload(scalar.copy_row, jit_options=_INLINED)
+def _copy_row(target, start, source, first):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+    return lambda target, start, source, first: copy_bytes(
+        target, start, source, first, len(source) - first
+    )
 
 
 @intrinsic
@@ -91,66 +154,11 @@ def bits_of(typing: Any, flags: Any, start: Any) -> Any:
     """64 bytes from `start` as 64 bits. The caller makes sure that there are that many."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(flags)(context, builder, arguments[0]).data
         vector = ir.VectorType(ir.IntType(8), 64)
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
+        address = builder.bitcast(
+            _address(context, builder, flags, *arguments), vector.as_pointer()
+        )
         loaded = builder.load(address, align=1)
         return builder.bitcast(builder.icmp_unsigned("!=", loaded, vector(None)), ir.IntType(64))
 
     return types.uint64(flags, types.int64), generate
-
-
-def source_digest(modules: Iterable[ModuleType]) -> str:
-    """A hash of these modules and all that they import from dinocards.
-
-    Numba's own cache watches only the file of the outermost function, and would run stale rules.
-    """
-    sources: dict[str, bytes] = {}
-    waiting = list(modules)
-    while waiting:
-        module = waiting.pop()
-        if module.__name__ in sources:
-            continue
-        source = sources[module.__name__] = Path(str(module.__file__)).read_bytes()
-        for origin, names in re.findall(
-            r"from (dinocards\S*) import (\([^)]*|.*)", source.decode()
-        ):
-            parent = import_module(origin)
-            found = [vars(parent).get(name) for name in re.findall(r"\w+", names)]
-            inner = [each for each in found if inspect.ismodule(each)]
-            waiting += inner if hasattr(parent, "__path__") else [parent]
-    versions = f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode()
-    return hashlib.sha256(versions + b"".join(sorted(sources.values()))).hexdigest()[:12]
-
-
-class _Announcer(event.Listener):
-    """Says once that a wait is a compile. Numba does not call it when the cache has the code."""
-
-    def __init__(self, what: str) -> None:
-        self.what = what
-
-    def on_start(self, _: Any) -> None:
-        if self.what:
-            print(f"dinocards: compiling {self.what} (first use only)...", file=sys.stderr)
-            self.what = ""
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
-@cache
-def _announcer(what: str) -> _Announcer:
-    return _Announcer(what)
-
-
-def compiled(function: Callable[..., Any], signature: tuple[Any, ...], what: str, key: str) -> Any:
-    """The function for exactly these types, from the cache on disk if `key` is there."""
-    # Numba names its files after the function. With one signature to a name, processes that
-    # start together can only ever write the same code to the same file.
-    function.__qualname__ = f"{function.__name__}_{key}"
-    options = {**_OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
-    with event.install_listener("numba:compile", _announcer(what)):
-        try:
-            return numba.njit(signature, cache=True, **options)(function)
-        except Exception:  # no writable folder, a full disk or a damaged file; else it fails again
-            return numba.njit(signature, **options)(function)

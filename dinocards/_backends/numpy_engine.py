@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._backends.engine import Endings, Engine, Seeds, Sight
+from dinocards._backends.engine import Endings, Engine, Seeds, Sight, random_actions
 from dinocards._core.chance import next_seed
 from dinocards._core.fields import flattened
 from dinocards._core.records import FORFEIT, FORFEITED, RUNNING, TRUNCATED, Indices, States
 from dinocards._core.rulebook import Rulebook
-from dinocards._core.vector import Bytes, Columns, Flags, assign, blank, by_game
+from dinocards._core.vector import Bytes, Columns, Flags, assign, blank, by_game, some
 
 BLOCK = 16_384  # games at a time, so that temporary arrays stay in the cache
 
@@ -24,7 +24,8 @@ class NumpyEngine(Engine):
     def __init__(self, book: Rulebook, max_steps: int, threads: int, states: States) -> None:
         super().__init__(book, max_steps, threads, states)
         self.games = Columns.of(states, book.extents)
-        self._legal: Flags | None = None  # (games, actions), once worked out
+        self._legal: Flags | None = None  # (actions, games), once worked out
+        self._upcoming: tuple[Seeds, Columns] | None = None
 
     def __len__(self) -> int:
         return len(self.games)
@@ -43,7 +44,7 @@ class NumpyEngine(Engine):
 
     def _of(self, games: Columns) -> Self:
         engine = copy.copy(self)
-        engine.games, engine._legal = games, None
+        engine.games, engine._legal, engine._upcoming = games, None, None
         return engine
 
     def put(self, rows: Indices, games: Self) -> None:
@@ -71,10 +72,26 @@ class NumpyEngine(Engine):
             return None
         ended = self.take(rows)
         if autoreset:
-            fresh = self._of(_start(self.book).take(0 * rows))
-            fresh.open(next_seed(ended.games.seed))
-            self.put(rows, fresh)
+            self.games.put(rows, self._next_games(rows))
         return Endings(rows, ended)
+
+    def _next_games(self, rows: Indices) -> Columns:
+        """Opening a few games costs as much as opening many, so all slots open theirs together,
+        whenever one needs a game that is not ready. Each is kept with the seed that it follows."""
+        seeds = self.games.seed
+        if self._upcoming is None:
+            self._upcoming = seeds.copy(), self._opened_after(seeds)
+        follows, upcoming = self._upcoming
+        if some(follows[rows] != seeds[rows]):
+            stale = (follows != seeds).nonzero()[0]
+            upcoming.put(stale, self._opened_after(seeds[stale]))
+            follows[stale] = seeds[stale]
+        return upcoming.take(rows)
+
+    def _opened_after(self, seeds: Seeds) -> Columns:
+        fresh = self._of(_start(self.book).take(np.zeros(len(seeds), np.int64)))
+        fresh.open(next_seed(seeds))
+        return fresh.games
 
     def sight(self) -> Sight:
         seats = self.games.to_play.astype(np.int64)
@@ -82,7 +99,7 @@ class NumpyEngine(Engine):
 
     def observations(self, rows: Indices | None, seats: Indices) -> Bytes:
         book = self.book
-        result = np.empty((len(seats), book.observation_size), np.uint8)
+        result = np.zeros((len(seats), book.observation_size), np.uint8)
         for span, games in _blocks(self.games if rows is None else self.games.take(rows)):
             values = book.vector_view.observe(
                 games, book.vector_rules, seats[span].astype(np.uint8)
@@ -92,27 +109,33 @@ class NumpyEngine(Engine):
 
     def _own_masks(self) -> Flags:
         if self._legal is None:
-            legal = np.empty((len(self), len(self.book.actions)), np.bool_)
+            legal = blank(len(self.book.actions), len(self)).view(np.bool_)
             for span, games in _blocks(self.games):
-                mask = blank(legal.shape[1], len(games)).view(np.bool_)
-                self.book.vector_view.allow(games, self.book.vector_rules, mask)
-                by_game(mask, legal[span])
-            legal[self.games.end.nonzero()[0]] = False
+                self.book.vector_view.allow(games, self.book.vector_rules, legal[:, span])
+            if some(self.games.end):
+                legal &= self.games.end == RUNNING
             self._legal = legal
         return self._legal
 
     def masks(self, rows: Indices | None) -> Flags:
         legal = self._own_masks()
-        return legal.copy() if rows is None else legal.take(rows, axis=0)
+        if rows is not None:
+            return legal.T[rows].copy()
+        masks = np.empty(legal.shape[::-1], np.bool_)
+        by_game(legal, masks)
+        return masks
 
     def refused(self, actions: Indices, where: Flags | None) -> Indices:
         legal = self._own_masks()
-        width = legal.shape[1]
-        allowed = legal.reshape(-1).take(np.arange(0, legal.size, width) + actions, mode="clip")
-        allowed &= actions.view(np.uint64) < width
+        in_range = actions.view(np.uint64) < len(legal)
+        allowed = legal[actions * in_range, np.arange(len(actions))] & in_range
         if where is not None:
             allowed |= ~where
         return (~allowed & (self.games.end == RUNNING)).nonzero()[0]
+
+    def random_actions(self, rows: Indices | None, key: int) -> Indices:
+        legal = self._own_masks()
+        return random_actions((legal if rows is None else legal.take(rows, axis=1)).T, key)
 
     def resample(self, seats: Indices, seeds: Seeds) -> None:
         self._legal = None

@@ -4,6 +4,7 @@ import builtins
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -64,15 +65,38 @@ def bounds(fields: Fields) -> NDArray[np.float32]:
     return high
 
 
+class Marks(NamedTuple):
+    """A field of one-hots as the numbers to mark, (..., games), counted from 1; 0 marks nothing.
+
+    Setting only the ones is several times faster than transposing all the zeros between them.
+    """
+
+    numbers: Bytes
+
+
 def flattened(
-    fields: Fields, values: Mapping[str, NDArray[Any]], out: Bytes | None = None
+    fields: Fields, values: Mapping[str, NDArray[Any] | Marks], out: Bytes | None = None
 ) -> Bytes:
-    """Join an array of (..., games) for each field into one of (games, features)."""
-    games = next(iter(values.values())).shape[-1]
-    rows = blank(size_of(fields), games)
-    for name, field in fields.items():
-        rows[field.slice] = values[name].reshape(field.slice.stop - field.slice.start, games)
+    """Join an array of (..., games) for each field into (games, features), or into zeros `out`."""
+    first = next(iter(values.values()))
+    games = (first.numbers if isinstance(first, Marks) else first).shape[-1]
     if out is None:
-        out = np.empty(rows.shape[::-1], np.uint8)
-    by_game(rows, out)
+        out = np.zeros((games, size_of(fields)), np.uint8)
+    row_starts = np.arange(0, out.size, out.shape[1])
+    for marked, group in groupby(fields, lambda name: isinstance(values[name], Marks)):
+        run: list[tuple[Field, Any]] = [(fields[name], values[name]) for name in group]
+        if marked:
+            for field, (numbers,) in run:
+                starts = np.arange(field.slice.start, field.slice.stop, field.shape[-1])
+                present = np.minimum(numbers, 1)
+                slots = (numbers - present) + row_starts
+                slots += starts[:, None] if slots.ndim > 1 else starts
+                out.reshape(-1)[slots] = present
+            continue
+        start, stop = run[0][0].slice.start, run[-1][0].slice.stop
+        rows = blank(stop - start, games)
+        for field, array in run:
+            span = slice(field.slice.start - start, field.slice.stop - start)
+            rows[span] = array.reshape(span.stop - span.start, games)
+        by_game(rows, out[:, start:stop])
     return out

@@ -15,10 +15,19 @@ def scratch() -> Row:
     return [0] * SCRATCH_SIZE
 
 
+def copy_row(target: Row, start: int, source: Row, first: int) -> None:
+    """Copy `source[first:]` to `target[start:]`, with the zeros that pad it to its full length.
+
+    A fixed length compiles to one instruction. The padding runs over into what follows, so
+    write from left to right; the rows that kernels pass in have SCRATCH_SIZE bytes to spare.
+    """
+    target[start : start + len(source) - first] = source[first:]
+
+
 def left_of(seat: int, distance: int, num_players: int) -> int:
     """The seat `distance` places clockwise, for a distance up to `num_players`."""
     ahead = seat + distance + 0  # the 0 makes the compiled sum of two unsigned bytes signed
-    return ahead - num_players if ahead >= num_players else ahead
+    return (ahead - num_players if ahead >= num_players else ahead) & 0xFF  # so never negative
 
 
 def take_card(counts: Row, kinds: int, rank: int) -> int:

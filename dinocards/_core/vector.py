@@ -5,6 +5,7 @@ is several times faster than indexing or `np.where`, as it needs neither branche
 """
 
 from collections.abc import Mapping
+from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any
 
@@ -17,6 +18,7 @@ Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 Extents = Mapping[str, tuple[int, ...]]
 
+FEW_GAMES = 512  # up to here, a call to NumPy costs more than its elements
 COLUMN = np.arange(256, dtype=np.uint8)[:, None]  # slice it for a column of seats or kinds
 
 
@@ -62,7 +64,9 @@ def some(where: NDArray[Any]) -> bool:
 
 def assign(target: NDArray[Any], value: Any, where: Flags) -> None:
     """Set `target` to `value` in the games `where`."""
-    target ^= (target ^ value) * where
+    change = target ^ value
+    change *= where.view(np.uint8) if target.dtype == np.uint8 else where  # the view saves a cast
+    target ^= change
 
 
 def one_hot(values: Bytes, size: int, first: int = 0) -> Flags:
@@ -88,18 +92,25 @@ def left_of(seat: Bytes, distance: Any, num_players: int) -> Bytes:
 
 def from_seat(rows: NDArray[Any], seat: Flags) -> NDArray[Any]:
     """Turn (seats, ..., games) so that the seat marked in `seat` comes first."""
-    twice = np.concatenate([rows, rows])
-    turned = rows * seat[0]
+    twice = np.concatenate([rows, rows[:-1]])
+    marks = seat.astype(rows.dtype)
+    turned = rows * marks[0]
     for first in range(1, len(rows)):
-        turned |= twice[first : first + len(rows)] * seat[first]
+        turned |= twice[first : first + len(rows)] * marks[first]
     return turned
 
 
-def running_total(counts: Bytes) -> Bytes:
+def running_total(counts: NDArray[Any]) -> NDArray[Any]:
     """`np.cumsum` over the first axis, which NumPy itself does one game at a time."""
     passed = counts.copy()
-    for row in range(1, len(passed)):
-        passed[row] += passed[row - 1]
+    if passed.shape[-1] > FEW_GAMES:
+        for earlier, row in pairwise(passed):
+            row += earlier
+        return passed
+    reach = 1
+    while reach < len(passed):  # more additions, in fewer calls
+        passed[reach:] += passed[:-reach]
+        reach *= 2
     return passed
 
 

@@ -62,16 +62,17 @@ OBSERVED = (
 ACTION_GROUPS = (
     *("resolve", "hatch", "snatch", "burn", "feed", "ignore", "collect", "exchange", "done"),
 )
+# Narrow unsigned numbers tell the compiler that no index is negative.
 RULES = np.dtype(
     [
-        ("players", "i8"),
-        ("kinds", "i8"),
-        ("plants", "i8"),
-        ("first_meat", "i8"),
-        ("target", "i8"),
-        ("smallest_set", "i8"),
-        ("at", [(name, "i8") for name in OBSERVED]),  # where each field of an observation starts
-        ("do", [(name, "i8") for name in ACTION_GROUPS]),  # where each group of actions starts
+        ("players", "u2"),
+        ("kinds", "u2"),
+        ("plants", "u2"),
+        ("first_meat", "u2"),
+        ("target", "u2"),
+        ("smallest_set", "u2"),
+        ("at", [(name, "u2") for name in OBSERVED]),  # where each field of an observation starts
+        ("do", [(name, "u2") for name in ACTION_GROUPS]),  # where each group of actions starts
         ("verb", "u1", (MAX_ACTIONS,)),
         ("kind", "u1", (MAX_ACTIONS,)),  # the event, the meat-eater, or the card hatched or burnt
         ("plant", "u1", (MAX_ACTIONS,)),  # the plant-eater, less FIRST_PLANT

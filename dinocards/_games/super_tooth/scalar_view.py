@@ -1,7 +1,7 @@
 """What a seat knows and may do in one game of Super Tooth. See also vector_view.py."""
 
 from dinocards._core.records import Record, Row
-from dinocards._core.scalar import left_of, scratch
+from dinocards._core.scalar import copy_row, left_of, scratch
 from dinocards._games.super_tooth import layout as card
 from dinocards._games.super_tooth.scalar import can_draw_a_dinosaur, deal_out
 
@@ -44,41 +44,40 @@ def allow(game: Record, rules: Record, mask: Row) -> None:
 
 
 def observe(game: Record, rules: Record, seat: int, observation: Row) -> None:
-    """Write the seat's observation over zeros."""
+    """Write the seat's observation over zeros, in the order of its fields."""
     at = rules.at
-    players, plants = rules.players, rules.plants
-    for plant in range(plants):
-        observation[at.hand + plant] = game.hands[seat][plant]
-    if game.phase != card.OVER:
-        observation[at.phase + game.phase] = 1
+    players = rules.players
+    copy_row(observation, at.hand, game.hands[seat], 0)
+    observation[at.phase + game.phase] = game.phase != card.OVER
     observation[at.active + left_of(game.active, players - seat, players)] = 1
+    for place in range(card.MAX_PLAYERS):
+        if place < players:
+            other = left_of(seat, place, players)
+            observation[at.tokens + place] = game.tokens[other]
+            observation[at.hand_sizes + place] = game.hand_sizes[other]
+    copy_row(observation, at.landscape, game.landscape, 0)
+    copy_row(observation, at.discard, game.discard, 0)
+    copy_row(observation, at.banished, game.banished, card.FIRST_PLANT)
     observation[at.hot_sun] = game.hot_sun
     observation[at.erupted] = game.erupted
     observation[at.struck] = game.struck
-    for kind in range(rules.kinds):
-        observation[at.landscape + kind] = game.landscape[kind]
-        observation[at.discard + kind] = game.discard[kind]
-        observation[at.draw + kind] = game.draw[kind]
-    for kind in range(card.FIRST_PLANT, rules.kinds):
-        observation[at.banished + kind - card.FIRST_PLANT] = game.banished[kind]
-    for place in range(players):
-        other = left_of(seat, place, players)
-        observation[at.tokens + place] = game.tokens[other]
-        observation[at.hand_sizes + place] = game.hand_sizes[other]
-        for plant in range(plants):
-            observation[at.known + place * plants + plant] = game.known[other][plant]
+    copy_row(observation, at.draw, game.draw, 0)
+    for place in range(card.MAX_PLAYERS):
+        if place < players:
+            known = game.known[left_of(seat, place, players)]
+            copy_row(observation, at.known + place * rules.plants, known, 0)
     unplaced = scratch()
     count_unplaced(game, seat, unplaced)
-    for plant in range(plants):
-        observation[at.unplaced + plant] = unplaced[plant]
+    copy_row(observation, at.unplaced, unplaced, 0)
 
 
 def count_unplaced(game: Record, seat: int, unplaced: Row) -> None:
     """The cards that the seat knows to be in the other hands, without knowing in which."""
-    for other in range(card.MAX_PLAYERS):
-        for plant in range(card.MAX_PLANTS):
-            hidden = game.hands[other][plant] - game.known[other][plant]
-            unplaced[plant] += hidden * (other != seat)
+    for plant in range(card.MAX_PLANTS):
+        hidden = 0
+        for other in range(card.MAX_PLAYERS):
+            hidden += game.hands[other][plant] - game.known[other][plant]
+        unplaced[plant] = hidden - game.hands[seat][plant] + game.known[seat][plant]
 
 
 def resample(game: Record, rules: Record, seat: int) -> None:

@@ -6,6 +6,7 @@ from dinocards._core.chance import below_each
 from dinocards._core.records import FINISHED, Indices, Record
 from dinocards._core.vector import (
     COLUMN,
+    FEW_GAMES,
     Bytes,
     Columns,
     Flags,
@@ -20,8 +21,6 @@ from dinocards._core.vector import (
     total,
 )
 from dinocards._games.super_tooth import layout as card
-
-WORTH_NARROWING = 512  # games; below this, the cost of a call outweighs that of its elements
 
 
 def begin(games: Columns, rules: Record) -> None:
@@ -43,7 +42,8 @@ def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
     games.discard -= hatched
     games.landscape += hatched
     snatch(games, rules, amount, verb == card.SNATCH)
-    draw_card(games, (verb == card.HATCH_DRAW) | (verb == card.SNATCH_DRAW))
+    if some(drawing := (verb == card.HATCH_DRAW) | (verb == card.SNATCH_DRAW)):
+        draw_cards(games, drawing.view(np.uint8))
     discard(games, card.EGG, (verb == card.HATCH) | (verb == card.HATCH_DRAW))
     discard(games, card.QUETZALCOATLUS, (verb == card.SNATCH) | (verb == card.SNATCH_DRAW))
     discard(games, card.VOLCANO, verb == card.BURN)
@@ -70,7 +70,7 @@ def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
 
 def proceed(games: Columns, rules: Record) -> None:
     while pending := np.count_nonzero(games.phase > card.OVER):
-        if len(games) > WORTH_NARROWING and 4 * pending < len(games):
+        if len(games) > FEW_GAMES and 4 * pending < len(games):
             rows = (games.phase > card.OVER).nonzero()[0]
             rest = games.take(rows)
             proceed(rest, rules)
@@ -102,26 +102,31 @@ def leave_hand(games: Columns, seat: Flags, plants: Bytes) -> None:
     games.hand_sizes -= seat * total(plants)
 
 
-def draw_card(games: Columns, where: Flags) -> None:
-    if not some(where):
-        return
+def draw_cards(games: Columns, wanted: Bytes) -> Bytes:
+    """`draw_card` several times, up to the end of the pile. Returns how many are still due."""
     size = total(games.draw)
-    if some(empty := where & (size == 0)):
+    if some(empty := (wanted > 0) & (size == 0)):
         move_pile(games.discard, games.draw, empty)
         size = total(games.draw)
-        where = where & (size > 0)
-    if len(games.stack):
-        rows = (where & (games.stacked > 0)).nonzero()[0]
-        where = where & (games.stacked == 0)
-        games.stacked[rows] -= 1
+    count = np.minimum(wanted, size)
+    due = (wanted - count) * (size > 0)
+    while len(games.stack) and len(rows := np.minimum(count, games.stacked).nonzero()[0]):
+        for counter in (games.stacked, count, size):
+            counter[rows] -= 1
         kind = games.stack[games.stacked[rows], rows]
         games.draw[kind, rows] -= 1
         games.landscape[kind, rows] += 1
-    rank = below_each(size, games.seed, card.DRAW_STREAM, games.draws)
+    depth = COLUMN[: count.max()]
+    ranks = below_each(size - depth, games.seed, card.DRAW_STREAM, games.draws + depth)
+    games.draws += count
+    passed = running_total(games.draw)
+    for rank in ranks.astype(np.uint8) | np.uint8(0xFF) * (depth >= count):  # beyond any card
+        passed -= (passed > rank).view(np.uint8)
     games.landscape += games.draw
-    take_card(games.draw, rank, where)
+    games.draw[0] = passed[0]
+    np.subtract(passed[1:], passed[:-1], out=games.draw[1:])
     games.landscape -= games.draw
-    games.draws += where
+    return due
 
 
 def end_if_nothing_to_collect(games: Columns, rules: Record, where: Flags) -> None:
@@ -144,11 +149,9 @@ def finish(games: Columns, winners: Flags, where: Flags) -> None:
 def fill_landscape(games: Columns, where: Flags) -> None:
     if not some(where):
         return
-    wanted = (card.LANDSCAPE + games.hot_sun) * where
-    there = total(games.landscape)
-    for drawn in range(card.MAX_LANDSCAPE):
-        draw_card(games, there + drawn < wanted)
-    assign(games.phase, card.SURVEYING, where)
+    full = (card.LANDSCAPE + games.hot_sun) * where
+    due = draw_cards(games, full - np.minimum(full, total(games.landscape)))
+    assign(games.phase, card.SURVEYING, where & (due == 0))
 
 
 def survey(games: Columns, rules: Record, where: Flags) -> None:
@@ -202,7 +205,7 @@ def snatch(games: Columns, rules: Record, distance: Bytes, where: Flags) -> None
 
 
 def t_rex(games: Columns, rules: Record, where: Flags) -> None:
-    rows = where.nonzero()[0]
+    rows = (where & (total(games.hand_sizes) > 0)).nonzero()[0]
     if not len(rows):
         return
     players = rules.players

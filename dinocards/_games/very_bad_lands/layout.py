@@ -17,7 +17,7 @@ DEEP_RIVER = 11  # the total that protects the Plesiosaurus
 SHOW_BONUS = 4
 DAY_BONUS, NIGHT_BONUS = 4, -2  # the Pachycephalosaurus's
 ABOVE_ALL = 127  # higher than any value at the Reveal
-MAX_CARDS = VALUES * MAX_BOXES
+MAX_DECK = VALUES * MAX_BOXES - 2  # all but the hands of two players
 
 DINOSAURS = (
     "baby_parasaurolophus",
@@ -88,7 +88,7 @@ GAME = np.dtype(
         ("heard", "u1"),  # whether there was a Heatwave this round
         ("given", "u1"),  # in a lament, the value that went to the River, if any
         ("hands", "u2", (MAX_PLAYERS,)),
-        ("deck", "u2", (MAX_CARDS,)),  # top first
+        ("deck", "u2", (MAX_DECK,)),  # top first
         ("river", "u1", (VALUES + 1,)),  # a count for each value
         ("lives", "u1", (MAX_PLAYERS,)),
         ("dinosaurs", "u1", (MAX_PLAYERS,)),
@@ -111,12 +111,13 @@ OBSERVED = (
     *("deck_size", "moves", "shown", "robbed", "heard", "knocks", "given"),
     *("known", "high", "low", "buried"),
 )
+# Narrow unsigned numbers tell the compiler that no index is negative.
 RULES = np.dtype(
     [
-        ("players", "i8"),
-        ("boxes", "i8"),
-        ("max_lives", "i8"),
-        ("at", [(name, "i8") for name in OBSERVED]),  # where each field of an observation starts
+        ("players", "u2"),
+        ("boxes", "u2"),
+        ("max_lives", "u2"),
+        ("at", [(name, "u2") for name in OBSERVED]),  # where each field of an observation starts
         ("roster", "u1", (SPECIES + 1,)),  # a count for each Dinosaur, over all boxes
         ("iguanodon_bonus", "i1", (VALUES + 1,)),  # by printed value
         ("verb", "u1", (MAX_ACTIONS,)),

@@ -77,30 +77,31 @@ def deal_dinosaurs(game: Record, rules: Record) -> None:
     game.to_draw = 0
 
 
-def shuffle(game: Record, rules: Record, stack: Row) -> None:
-    """Fill the deck with all Disasters by Fisher-Yates. A setup's stack forces the first picks."""
-    deck = game.deck
+def shuffle(game: Record, rules: Record, stack: Row, pile: Row) -> None:
+    """Fill the pile with all Disasters by Fisher-Yates. A setup's stack forces the first picks."""
     size = card.VALUES * rules.boxes
     for value in range(1, card.VALUES + 1):
-        deck[value - 1] = deck[size - card.VALUES + value - 1] = value
-    for position in range(size - 1):
+        pile[value - 1] = value
+        pile[card.VALUES + value - 1] = value * (rules.boxes > 1)
+    for position in range(0, game.stacked):  # the 0 makes the compiled index signed
+        other = position
+        while pile[other] != stack[position]:
+            other += 1
+        pile[position], pile[other] = pile[other], pile[position]
+    for position in range(game.stacked, size - 1):
         index = game.round * card.ROUND_STRIDE + position
         other = position + below(size - position, game.seed, card.DEAL_STREAM, index)
-        if position < game.stacked:
-            other = position
-            while deck[other] != stack[position]:
-                other += 1
-        deck[position], deck[other] = deck[other], deck[position]
+        pile[position], pile[other] = pile[other], pile[position]
     game.stacked = 0
-    game.deck_size = size
 
 
 def deal(game: Record, rules: Record, stack: Row) -> None:
     """One card to each player from the First Player on, and the next to the River."""
-    shuffle(game, rules, stack)
+    pile = scratch()
+    shuffle(game, rules, stack, pile)
     for position in range(rules.players):
         seat = left_of(game.first_player, position, rules.players)
-        game.hands[seat] = game.deck[position] | card.SEEN << seat
+        game.hands[seat] = pile[position] | card.SEEN << seat
     for seat in range(card.MAX_PLAYERS):
         game.moves[seat] = game.shown[seat] = game.robbed[seat] = game.knocks[seat] = 0
     for value in range(card.VALUES + 1):
@@ -108,26 +109,22 @@ def deal(game: Record, rules: Record, stack: Row) -> None:
     game.heard = 0
     game.phase = card.SWAP
     game.to_play = game.first_player
-    turned_up = game.deck[rules.players] & card.VALUE
-    remove_from_deck(game, rules.players + 1)
+    turned_up = pile[rules.players]
+    for position in range(card.MAX_DECK):
+        game.deck[position] = pile[rules.players + 1 + position]
+    game.deck_size = card.VALUES * rules.boxes - rules.players - 1
     game.river[turned_up] += 1
     note(game, "deal", turned_up)
     river_acts(game, rules, turned_up)
-
-
-def remove_from_deck(game: Record, count: int) -> None:
-    """Take away the top `count` cards."""
-    size = game.deck_size
-    for position in range(size):
-        game.deck[position] = game.deck[position + count] if position + count < size else 0
-    game.deck_size -= count
 
 
 def river_acts(game: Record, rules: Record, value: int) -> None:
     """A Flood or a Heatwave acts as soon as it is put in the River."""
     while value == card.FLOOD and game.deck_size > 0:
         value = game.deck[0] & card.VALUE
-        remove_from_deck(game, 1)
+        for position in range(card.MAX_DECK - 1):
+            game.deck[position] = game.deck[position + 1]
+        game.deck_size -= 1
         game.river[value] += 1
         note(game, "flood", value)
     if value == card.HEATWAVE:

@@ -2,7 +2,7 @@
 
 from dinocards._core.chance import below
 from dinocards._core.records import Record, Row
-from dinocards._core.scalar import left_of, scratch, take_card
+from dinocards._core.scalar import copy_row, left_of, scratch, take_card
 from dinocards._games.very_bad_lands import layout as card
 
 
@@ -25,9 +25,10 @@ def allow(game: Record, rules: Record, mask: Row) -> None:
     mask[card.DO_SWAP_DECK] = last & (game.deck_size > 0)
     mask[card.DO_SHOW] = dinosaur == card.PROTOCERATOPS
     for index in range(card.VALUES):
-        there = game.river[index + 1] > 0
-        mask[card.DO_SWAP_RIVER + index] = there
-        mask[card.DO_BURY + index] = there & (dinosaur == card.DIMETRODON)
+        mask[card.DO_SWAP_RIVER + index] = game.river[index + 1] > 0
+    if dinosaur == card.DIMETRODON:
+        for index in range(card.VALUES):
+            mask[card.DO_BURY + index] = game.river[index + 1] > 0
     if dinosaur == card.OVIRAPTOR:
         for distance in range(1, rules.players):
             move = game.moves[left_of(seat, distance, rules.players)]
@@ -37,7 +38,7 @@ def allow(game: Record, rules: Record, mask: Row) -> None:
 
 def mark(observation: Row, start: int, number: int, present: bool) -> None:
     """Set entry `number` of a one-hot that counts from 1, without a branch."""
-    observation[start + max(number - 1, 0)] = present & (number > 0)
+    observation[start + number - (number > 0)] = present & (number > 0)
 
 
 def observe(game: Record, rules: Record, seat: int, observation: Row) -> None:
@@ -53,8 +54,7 @@ def observe(game: Record, rules: Record, seat: int, observation: Row) -> None:
     if drafting:
         observation[at.offers + game.offers[seat][0] - 1] += 1
         observation[at.offers + game.offers[seat][1] - 1] += 1
-    for index in range(card.VALUES):
-        observation[at.river + index] = game.river[index + 1]
+    copy_row(observation, at.river, game.river, 1)
     observation[at.deck_size] = game.deck_size
     observation[at.heard] = game.heard
     observation[at.given] = game.given

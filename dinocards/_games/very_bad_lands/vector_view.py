@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.chance import below_each
+from dinocards._core.fields import Marks
 from dinocards._core.records import Record
 from dinocards._core.vector import (
     Bytes,
@@ -51,40 +52,52 @@ def allow(games: Columns, rules: Record, mask: Flags) -> None:
 
 def own_offers(games: Columns, seat: Flags) -> Bytes:
     """A count for each Dinosaur, (species, games)."""
-    return total(one_hot(chosen(games.offers, seat[:, None]), card.SPECIES, first=1))
+    first, second = one_hot(chosen(games.offers, seat[:, None]), card.SPECIES, first=1)
+    return first.view(np.uint8) + second.view(np.uint8)
 
 
-def observe(games: Columns, rules: Record, seats: Bytes) -> dict[str, NDArray[Any]]:
+def observe(games: Columns, rules: Record, seats: Bytes) -> dict[str, NDArray[Any] | Marks]:
     """Each field of the observation, with games on the last axis."""
     players = rules.players
     observer = one_hot(seats, players)
     seen = chosen(SEEN_BY[:players], observer)
-    dinosaurs = from_seat(games.dinosaurs, observer)
+    per_seat = (games.dinosaurs, games.lives, games.moves, games.shown, games.robbed, games.knocks)
+    turned = from_seat(np.stack(per_seat, axis=1), observer)
+    dinosaurs, lives, moves, shown, robbed, knocks = turned.swapaxes(0, 1)
     dinosaurs[1:] *= games.phase != card.DRAFT
     places = np.concatenate([from_seat(games.hands, observer), games.deck[:1]])
-    cards = one_hot(printed(places) * (places & seen != 0), card.VALUES, first=1)
+    cards = printed(places) * (places & seen != 0)
     to_play = one_hot(left_of(games.to_play, players - seats, players), players)
     return {
         "phase": one_hot(games.phase, card.OVER),
         "to_play": to_play & (games.phase != card.OVER),
         "first_player": one_hot(left_of(games.first_player, players - seats, players), players),
-        "lives": from_seat(games.lives, observer),
-        "dinosaurs": one_hot(dinosaurs, card.SPECIES, first=1),
+        "lives": lives,
+        "dinosaurs": Marks(dinosaurs),
         "offers": own_offers(games, observer),
-        "card": cards[0],
+        "card": Marks(cards[0]),
         "river": games.river[1:],
         "deck_size": games.deck_size,
-        "moves": one_hot(from_seat(games.moves, observer), card.TURN_VERBS, first=1),
-        "shown": from_seat(games.shown, observer),
-        "robbed": from_seat(games.robbed, observer),
+        "moves": Marks(moves),
+        "shown": shown,
+        "robbed": robbed,
         "heard": games.heard,
-        "knocks": from_seat(games.knocks, observer),
+        "knocks": knocks,
         "given": games.given,
-        "known": cards[1:],
+        "known": Marks(cards[1:]),
         "high": places & card.HIGH != 0,
         "low": places & card.LOW != 0,
-        "buried": counted(games.deck[1:], games.deck[1:] & seen != 0)[1:],
+        "buried": buried(games, seen),
     }
+
+
+def buried(games: Columns, seen: Cards) -> Bytes:
+    """The cards below the top of the deck that the observer has seen: few games have any."""
+    counts = np.zeros((card.VALUES, len(games)), np.uint8)
+    below_top = games.deck[1:]
+    places, rows = np.divmod((below_top & seen != 0).reshape(-1).nonzero()[0], len(games))
+    np.add.at(counts, (printed(below_top[places, rows]) - 1, rows), np.uint8(1))
+    return counts
 
 
 def counted(cards: Cards, where: Flags) -> Bytes:
