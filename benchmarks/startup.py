@@ -1,0 +1,48 @@
+"""Seconds from starting Python to the first step, with and without Numba's cache."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+FIRST_STEP = """
+import dinocards
+from dinocards import agents
+
+game = dinocards.make({name!r}, {options})
+batch = game.batch(4096, backend="numba")
+batch.reset(seed=0)
+batch.step(agents.load("random", game).act(batch.view()))
+"""
+OTHER_RULES = {
+    "very_bad_lands": 'num_players=9, ruleset={"game": "very_bad_lands", "lives": 5}',
+    "super_tooth": 'num_players=2, ruleset={"game": "super_tooth", "meat_eaters": {}}',
+}
+
+
+def first_step(name: str, cache: str, options: str = "") -> str:
+    started = time.perf_counter()
+    run = subprocess.run(
+        [sys.executable, "-c", FIRST_STEP.format(name=name, options=options)],
+        env=os.environ | {"NUMBA_CACHE_DIR": cache},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return f"{time.perf_counter() - started:.2f} s{' (compiles)' * ('compiling' in run.stderr)}"
+
+
+def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    for name, other in OTHER_RULES.items():
+        with tempfile.TemporaryDirectory() as cache:
+            print(
+                f"{name}: cold {first_step(name, cache)}, cached {first_step(name, cache)}, "
+                f"another ruleset and player count {first_step(name, cache, other)}"
+            )
+
+
+if __name__ == "__main__":
+    main()

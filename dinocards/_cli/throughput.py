@@ -1,0 +1,87 @@
+"""Measuring decisions per second under random play, and naming the machine that did it."""
+
+import os
+import platform
+import statistics
+import time
+from collections.abc import Callable, Hashable, Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import dinocards
+from dinocards._core.agent import load
+from dinocards._core.game import Game
+
+Burst = Callable[[], int]  # plays for a moment, and returns the number of decisions made
+Key = TypeVar("Key", bound=Hashable)
+
+WARM_UP_STEPS = 200  # enough for the games of a batch to fall out of step with each other
+SAMPLE_GAMES = 4096
+
+
+class Rate(NamedTuple):
+    """Decisions per second over several rounds."""
+
+    median: float
+    low: float
+    high: float
+
+
+def random_play(game: Game, size: int, backend: str, threads: int = 1, seed: int = 0) -> Burst:
+    """A step of a batch as users write it: the choice of actions, their check, the rules, any
+    reset, the observations and the masks."""
+    agent = load("random", game, seed)
+    batch = game.batch(min(size, SAMPLE_GAMES), backend=backend, threads=threads)
+    batch.reset(seed=seed)
+    for _ in range(WARM_UP_STEPS):
+        batch.step(agent.act(batch.view()))
+    if size > len(batch):  # copies of these games part at once, and cost no more warming up
+        batch = batch.clone([slot % len(batch) for slot in range(size)])
+    step = None
+
+    def burst() -> int:
+        nonlocal step  # held while the next is made, as in a user's loop
+        step = batch.step(agent.act(batch.view()))
+        return size
+
+    return burst
+
+
+def interleaved(bursts: Mapping[Key, Burst], seconds: float, rounds: int) -> dict[Key, Rate]:
+    """Each gets `seconds` in all, in turns, so that a busy moment slows them alike."""
+    samples: dict[Key, list[float]] = {key: [] for key in bursts}
+    for _ in range(rounds):
+        for key, burst in bursts.items():
+            burst()  # compiles, or brings its memory back into the cache
+            decisions, started = 0, time.perf_counter()
+            while (elapsed := time.perf_counter() - started) < seconds / rounds or not decisions:
+                decisions += burst()
+            samples[key].append(decisions / elapsed)
+    return {key: Rate(statistics.median(s), min(s), max(s)) for key, s in samples.items()}
+
+
+def machine(*packages: str) -> dict[str, object]:
+    """The hardware, and the versions of dinocards, what it runs on, and `packages`."""
+    versions = {"python": platform.python_version(), "dinocards": dinocards.__version__}
+    for package in ("numpy", "numba", *packages):
+        try:
+            versions[package] = metadata.version(package)
+        except metadata.PackageNotFoundError:
+            versions[package] = "not installed"
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    system = f"{platform.system()} {platform.machine()}"
+    return {"processor": _processor(), "cores": cores, "system": system, "versions": versions}
+
+
+def machine_in_words(facts: Mapping[str, Any]) -> str:
+    versions = ", ".join(f"{name} {version}" for name, version in facts["versions"].items())
+    return f"{facts['processor']}, {facts['cores']} cores, {facts['system']}; {versions}"
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    for line in info.read_text().splitlines() if info.exists() else ():
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor() or "unknown processor"
