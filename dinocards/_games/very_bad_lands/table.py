@@ -14,7 +14,9 @@ def table(game: Record, players: int, viewer: Viewer) -> Table:
     hands, deck = game.hands[:players], game.deck[: game.deck_size]
     drafting, over = game.phase == card.DRAFT, game.phase == card.OVER
     own = [viewer is None or viewer == seat for seat in seats]
-    offers = [[NAMES[each] if own[seat] else None for each in game.offers[seat]] for seat in seats]
+    offers = None
+    if drafting:
+        offers = [[NAMES[each] if own[s] else None for each in game.offers[s]] for s in seats]
     in_sight = [not drafting and (own[seat] or over or game.shown[seat]) for seat in seats]
     result = {
         "phase": card.PHASES[game.phase],
@@ -23,7 +25,7 @@ def table(game: Record, players: int, viewer: Viewer) -> Table:
         "first_player": game.first_player,
         "lives": game.lives[:players],
         "dinosaurs": [NAMES[game.dinosaurs[s]] if own[s] or not drafting else None for s in seats],
-        "offers": offers if drafting else None,
+        "offers": offers,
         "cards": [hands[seat] & card.VALUE if in_sight[seat] else None for seat in seats],
         "river": ascending(game.river),
         "deck": [each & card.VALUE if viewer is None else None for each in deck],
@@ -55,8 +57,8 @@ def last_reveal(game: Record, players: int) -> Table:
 
 
 def ascending(counts: list[int]) -> list[int]:
-    return [value for value, count in enumerate(counts) for _ in range(count)]
+    return [value for value, count in enumerate(counts) if count for _ in range(count)]
 
 
 def flags(entries: list[int], players: int) -> list[bool]:
-    return [bool(entry) for entry in entries[:players]]
+    return [*map(bool, entries[:players])]
