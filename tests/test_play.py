@@ -82,6 +82,22 @@ def test_a_game_left_halfway_is_kept(how):
     assert replay.batch().table(0)["to_play"] == 0
 
 
+def test_an_interrupt_in_the_middle_of_a_step_spoils_no_record(play, monkeypatch):
+    step = dinocards.Batch._play
+
+    def interrupted(batch, actions):
+        step(batch, actions)
+        if batch.replay(0).actions[2:]:
+            batch._engine.column("lives")[0] = 0
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(dinocards.Batch, "_play", interrupted)
+        assert play("very-bad-lands --record a.jsonl", b"1\n").status == 130
+    assert len(the_record().actions) == 2
+    assert the_record().batch().scores.tolist() == [[3, 3, 3, 3]]
+
+
 LEGAL = ["keep", "swap left", "swap river 11", "steal +2", "resolve t_rex", "hatch hot_sun"]
 
 

@@ -69,31 +69,60 @@ def run(args: argparse.Namespace) -> None:
         adviser()  # a wrong name is better refused now than in mid-game
     person = Person(batch, seat, players, adviser, name_of(args.hints or DEFAULT_HINTS))
 
-    def save(*, last: bool = False) -> None:
-        """The file is replaced whole each time, so even a kill loses no move of the person's."""
-        if args.record is not None and (last or not is_stream(args.record)):
-            write(args.record, batch._replays(np.arange(1), players))
-
-    if args.record is not None:
-        check_output(args.record, overwrite=args.force)  # loading the agents took a while
-    save()
+    record = _Record(args.record, batch, players, overwrite=args.force)
     try:
         person.welcome()
-        while not batch._engine.column("end")[0]:
-            acting = int(batch._engine.column("to_play")[0])
+        while record.replay.end == "open":
+            acting = int(batch.view().seat[0])
             if acting != seat:
-                batch._play(ask(agents[acting], batch.view(), players[acting]))
+                record.play(ask(agents[acting], batch.view(), players[acting])[0])
                 continue
-            save()
+            record.save()
             if (action := person.decide()) is None:
                 break
-            batch._play([action])
-            save()
+            record.play(action)
+            record.save()
         person.farewell()
     finally:
-        save(last=True)
-        if args.record is not None:
-            _say_where(args.record, seat, unfinished=not batch._engine.column("end")[0])
+        record.close(seat)
+
+
+class _Record:
+    """The game so far. Its file is replaced whole each time, so that even a kill leaves one."""
+
+    def __init__(
+        self, path: str | None, batch: Batch, players: list[str], *, overwrite: bool
+    ) -> None:
+        self._path, self._batch, self._players = path, batch, players
+        self._note()
+        if path is not None:
+            check_output(path, overwrite=overwrite)  # again, as loading the agents took a while
+        self.save()
+
+    def _note(self) -> None:
+        (self.replay,) = self._batch._replays(np.arange(1), self._players)
+
+    def play(self, action: object) -> None:
+        """Ctrl-C may leave the batch in the middle of a step, but never `replay`."""
+        self._batch._play([action])
+        self._note()
+
+    def save(self) -> None:
+        if self._path is not None and not is_stream(self._path):
+            write(self._path, [self.replay])
+
+    def close(self, seat: int) -> None:
+        if self._path is None:
+            return
+        write(self._path, [self.replay])
+        shown = checks.printable(self._path)
+        terminal.say(f"The game is recorded in {shown}.")
+        if is_stream(self._path):
+            return
+        if self.replay.end == "open":
+            print(f"To go on: dinocards play --from {shlex.quote(shown)} --seat {seat}")
+        else:
+            print(f"To see all cards: dinocards replay {shlex.quote(shown)} --game 0")
 
 
 def _dealt(args: argparse.Namespace, seed: int) -> tuple[Batch, int, list[str]]:
@@ -135,12 +164,3 @@ def _opponents(given: str | None, usual: list[str], seat: int) -> dict[int, str]
             f"not {len(words)}"
         )
     return dict(zip(others, words * (len(others) // len(words)), strict=True))
-
-
-def _say_where(path: str, seat: int, *, unfinished: bool) -> None:
-    shown = checks.printable(path)
-    terminal.say(f"The game is recorded in {shown}.")
-    if not is_stream(path):
-        quoted = shlex.quote(shown)
-        go_on = f"To go on: dinocards play --from {quoted} --seat {seat}"
-        print(go_on if unfinished else f"To see all cards: dinocards replay {quoted} --game 0")

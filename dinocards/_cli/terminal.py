@@ -57,7 +57,7 @@ def say_events(events: Iterable[Event]) -> None:
 def say_columns(rows: Sequence[tuple[str, str]]) -> None:
     width = max((len(left) for left, _ in rows), default=0)
     for left, right in rows:
-        say(f"  {left:<{width}}  {right}".rstrip(), hang=min(width + 4, 40))
+        say(f"  {left:<{width}}  {right}".rstrip(), hang=min(width + 4, 48))
 
 
 def say_cards(game: Game, wanted: str = "") -> None:
