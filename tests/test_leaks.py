@@ -189,7 +189,7 @@ def tell_every_event(patch, book):
 
 
 def keep_the_hidden_hands(patch, book):
-    patch.setattr(book.vector_view, "resample", lambda *arguments: None)
+    patch.setattr(book.vector_view, "resample", lambda games, *rest: games.stacked.fill(0))
 
 
 def give_everyone_the_mask(patch, book):

@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dinocards
+from dinocards._games.super_tooth import layout as super_tooth
+from dinocards._games.very_bad_lands import layout as very_bad_lands
 from tests import generated
 from tests.helpers import every_seating, legal_names, tables
 from tests.referees import refereed
@@ -60,3 +62,14 @@ def test_extreme_rulesets_follow_the_rules(extreme):
 @given(data=st.data())
 def test_generated_rulesets_follow_the_rules(name, data):
     follow(data.draw(generated.games(name)), size=4, steps=25)
+
+
+@pytest.mark.parametrize(
+    ("layout", "constant"),
+    [(very_bad_lands, "LOWEST_KNOCK"), (very_bad_lands, "SHAKEN_TO"), (super_tooth, "LANDSCAPE")],
+)
+def test_the_referees_notice_a_changed_rule(layout, constant, monkeypatch):
+    game = dinocards.make(layout.__name__.split(".")[-2])
+    monkeypatch.setattr(layout, constant, getattr(layout, constant) - 1)
+    with pytest.raises(AssertionError):
+        follow(game, size=16, steps=20, backend="numpy")  # Numba would cache the wrong rule

@@ -1,6 +1,7 @@
 """`dinocards simulate` and `dinocards rules`, as a user runs them."""
 
 import json
+import sys
 import tomllib
 import tracemalloc
 
@@ -9,6 +10,7 @@ import pytest
 
 import dinocards
 from dinocards._cli import main
+from dinocards._core import progress
 from tests.helpers import python
 
 
@@ -99,6 +101,13 @@ def test_memory_does_not_grow_with_the_number_of_games(run):
 
     peak(1)
     assert peak(6000) < 1.25 * peak(600)
+
+
+def test_a_long_run_shows_its_progress_on_a_terminal_only(run, monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_BEFORE_SHOWING", 0)
+    assert "games/s" not in run("simulate super_tooth --games 20")[2]
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "games/s" in run("simulate super_tooth --games 20")[2]
 
 
 def test_rules_prints_a_file_that_gives_the_same_game(run, name, tmp_path):
