@@ -77,6 +77,7 @@ class Batch:
 
     @property
     def game(self) -> "Game":
+        """The game that is played."""
         return self._game
 
     @property

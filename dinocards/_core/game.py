@@ -99,6 +99,7 @@ class Game:
 
     @property
     def num_players(self) -> int:
+        """The number of seats."""
         return self._book.num_players
 
     @property
@@ -118,6 +119,7 @@ class Game:
 
     @property
     def observation_size(self) -> int:
+        """The length of an observation."""
         return self._book.observation_size
 
     @property

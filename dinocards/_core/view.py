@@ -33,12 +33,12 @@ class View:
 
     @cached_property
     def observation(self) -> Bytes:
-        """(rows, features)."""
+        """Each acting seat's observation, (rows, features)."""
         return self._batch._engine.observations(self._rows, self._seats())
 
     @cached_property
     def action_mask(self) -> Flags:
-        """(rows, actions)."""
+        """Its legal actions, (rows, actions)."""
         return self._batch._engine.masks(self._rows)
 
     @cached_property

@@ -1,0 +1,99 @@
+"""`dinocards bench` and the scripts on speed, at toy size. Nothing here asserts a time."""
+
+import json
+import os
+import re
+
+import numpy as np
+import pytest
+
+import dinocards
+from benchmarks import copies, endurance, scaling, startup, throughput
+from dinocards._cli import main
+from dinocards._cli import throughput as measuring
+from dinocards._cli.throughput import Rate
+
+
+@pytest.fixture(autouse=True)
+def short_warm_up(monkeypatch):
+    monkeypatch.setattr(measuring, "WARM_UP_STEPS", 3)
+    monkeypatch.setattr(copies, "WARM_UP_STEPS", 3)
+
+
+def test_bench_has_a_row_for_each_game_backend_size_and_thread_count(capsys):
+    assert (
+        main(["bench", "--batch", "1,5000", "--threads", "1,2", "--seconds", ".01", "--json"]) == 0
+    )
+    report = json.loads(capsys.readouterr().out)
+    assert report["machine"]["versions"]["numpy"] == np.__version__
+    assert [(r["game"], r["backend"], r["batch"], r["threads"]) for r in report["results"]] == [
+        (game, backend, size, threads)
+        for game in ("very_bad_lands-v0", "super_tooth-v0")
+        for backend, counts in (("numba", (1, 2)), ("numpy", (1,)))
+        for size in (1, 5000)
+        for threads in counts
+    ]
+
+
+def test_bench_prints_a_table_with_the_sizes_of_the_game(capsys):
+    main(["bench", "super-tooth", "--players", "2", "--batch", "8", "--seconds", ".01"])
+    size = dinocards.make("super_tooth", 2).observation_size
+    assert f"super_tooth-v0: 2 players, {size} features" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("words", [["--seconds", "nan"], ["--backend", "cuda"]])
+def test_bench_refuses_in_one_line(capsys, words):
+    assert main(["bench", *words]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert words[1] in line
+
+
+def test_a_rate_counts_only_the_decisions_made_while_the_clock_ran(monkeypatch):
+    clock = [0.0]
+
+    def burst():
+        clock[0] += 0.25
+        return 100
+
+    monkeypatch.setattr(measuring.time, "perf_counter", lambda: clock[0])
+    assert measuring.interleaved({"one": burst}, seconds=3, rounds=3) == {"one": (400, 400, 400)}
+
+
+def test_ratios_are_over_the_faster_form_of_pgx():
+    speeds = {
+        throughput.Row("Very Bad Lands", "Numba", 4096): 80,
+        throughput.Row("Super Tooth", "Numba", 4096): 50,
+        throughput.PGX_LEDUC._replace(form="stepped"): 5,
+        throughput.PGX_LEDUC._replace(form="lax.scan"): 10,
+    }
+    rates = {row: Rate(speed, speed, speed) for row, speed in speeds.items()}
+    assert throughput.ratios(rates) == {"Numba, batch 4,096, over Pgx Leduc": [8, 5]}
+
+
+def test_the_comparison_writes_a_table_and_a_plot(tmp_path):
+    throughput.main(["--alone", "--sizes", "1", "8", "--seconds", ".01", "--out", str(tmp_path)])
+    assert "| outputs alone | 8 |" in (tmp_path / "throughput.md").read_text()
+    assert (tmp_path / "throughput.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_cost_of_copies_is_reported_for_each_game_and_backend(capsys):
+    copies.main(["--batch", "8", "--seconds", ".01"])
+    assert capsys.readouterr().out.count("resample") == 4
+
+
+def test_a_long_run_checks_its_invariants(name, monkeypatch):
+    assert "40,960 decisions" in endurance.run(name, 40_000)
+    whole = endurance.whole_deck(dinocards.make(name))
+    monkeypatch.setattr(endurance, "whole_deck", lambda game: whole + whole)
+    with pytest.raises(SystemExit, match="cards conserved"):
+        endurance.run(name, 40_000)
+
+
+def test_scaling_reports_memory_for_each_size(capsys):
+    scaling.main(["--games", "very_bad_lands", "--scale", ".001"])
+    assert len(re.findall(r"\d+ MiB", capsys.readouterr().out)) == 9
+
+
+def test_start_up_is_timed_to_the_first_step():
+    report = startup.first_step("super_tooth", os.environ.get("NUMBA_CACHE_DIR", ""))
+    assert re.match(r"\d+\.\d\d s", report)
