@@ -165,7 +165,8 @@ def _piles(table: Table, looks: Looks) -> Panel:
             continue
         canvas.box(10, top - 6, HALF - 20, 1, scene.LINE, 0)
         canvas.text(12, top + 33, parts.counted(len(table[pile]), "card"), 14, scene.MUTED)
-        for place, (kind, count) in enumerate(Counter(table[pile]).items()):
+        counts: Counter[str] = Counter(table[pile])
+        for place, (kind, count) in enumerate(counts.items()):
             row, column = divmod(place, _CHIPS_IN_A_ROW)
             _chip(canvas, 98 + 55 * column, top + _CHIP_PITCH * row, looks[kind], count)
     for column, kind in enumerate(table["draw"][: _CHIPS_IN_A_ROW - 1]):
@@ -226,11 +227,11 @@ def _stack(
         parts.back(canvas, *area)
     else:
         parts.face(canvas, *area, look.colour)
-    spot = (x + width / 2, y + 39) if large else (x + 19, y + 13)
+    spot_x, spot_y = (x + width / 2, y + 39) if large else (x + 19, y + 13)
     if look is None:
-        canvas.glyph("footprint", *spot, 30 if large else 16, scene.MOSS)
+        canvas.glyph("footprint", spot_x, spot_y, 30 if large else 16, scene.MOSS)
     else:
-        _emblem(canvas, look, *spot, 54 if large else 30, dark=hidden)
+        _emblem(canvas, look, spot_x, spot_y, 54 if large else 30, dark=hidden)
     name = look.name if look else "unknown"
     if large:
         canvas.text(x + width / 2, y + 68, name, 12, ink, anchor="middle", room=width - 8)
