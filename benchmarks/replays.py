@@ -29,14 +29,15 @@ COMMANDS = {
 }
 # The kernel's count for this process alone; getrusage would start from the parent's.
 _MEASURED = """
-import sys
+import sys, time
 from dinocards import _cli, replays
 if sys.argv[1] == "transitions":
     for _ in replays.transitions(sys.argv[2]):
         pass
 else:
     assert _cli.main(sys.argv[1:]) == 0
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr)
+kilobytes = open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+print(kilobytes, time.process_time(), file=sys.stderr)
 """
 
 
@@ -57,9 +58,9 @@ def record(path: Path, game: str, players: int, games: int) -> int:
 def rate(count_decisions: Callable[[Path], int], path: Path, repeats: int) -> float:
     best = 0.0
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = time.process_time()  # the work is on one thread, and never waits
         decisions = count_decisions(path)
-        best = max(best, decisions / (time.perf_counter() - started))
+        best = max(best, decisions / (time.process_time() - started))
     return best
 
 
@@ -69,7 +70,7 @@ def speed(path: Path, games: int, repeats: int) -> None:
         lambda path: report("replay", path, "--verify")["decisions"],
         lambda path: sum(map(len, replays.transitions(path))),
     ]
-    print(f"Decisions a second, {games:,} random games each, best of {repeats}")
+    print(f"Decisions a second of CPU time, {games:,} random games each, best of {repeats}")
     print(f"| Game | Players | Decisions a game | verify | transitions | Slower / {TARGET:,} |")
     print("|---|--:|--:|--:|--:|--:|")
     for game, players in CASES:
@@ -80,9 +81,8 @@ def speed(path: Path, games: int, repeats: int) -> None:
 
 
 def peak(path: Path, flags: list[str] | None) -> tuple[float, float]:
-    """Megabytes and seconds of a fresh process."""
+    """Megabytes and CPU seconds of a fresh process."""
     words = ["transitions", str(path)] if flags is None else ["replay", str(path), *flags]
-    started = time.perf_counter()
     done = subprocess.run(
         [sys.executable, "-c", _MEASURED, *words],
         stdin=subprocess.DEVNULL,
@@ -90,7 +90,8 @@ def peak(path: Path, flags: list[str] | None) -> tuple[float, float]:
         stderr=subprocess.PIPE,
         check=True,
     )
-    return int(done.stderr.split()[-1]) * 1024 / 1e6, time.perf_counter() - started
+    kilobytes, seconds = map(float, done.stderr.split()[-2:])
+    return kilobytes * 1024 / 1e6, seconds
 
 
 def memory(path: Path, games: int) -> None:
@@ -99,7 +100,7 @@ def memory(path: Path, games: int) -> None:
     for count in (max(games // 10, 1), games):
         record(path, "very_bad_lands", 4, count)
         peaks.append([peak(path, flags) for flags in COMMANDS.values()])
-    print(f"Peak memory and time, start-up included; the larger file has {path.stat().st_size:,} B")
+    print(f"Peak memory and CPU time, with start-up; the larger file has {path.stat().st_size:,} B")
     print(f"| Command | {max(games // 10, 1):,} games | {games:,} games | Memory ratio |")
     print("|---|--:|--:|--:|")
     for name, small, large in zip(COMMANDS, *peaks, strict=True):
