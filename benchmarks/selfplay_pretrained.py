@@ -32,9 +32,8 @@ def shipped() -> list[dinocards.Game]:
 def command(game: dinocards.Game) -> str:
     file = pretrained_file(game)
     made = tensor_files.decode("agent", file.read_bytes(), file)[1]["training"]
-    flags = {"players": game.num_players} | {
-        key: made[key] for key in ("steps", "seed", "opponent")
-    }
+    flags = {"players": game.num_players, "steps": made["budget_steps"]}
+    flags |= {"seed": made["seed"], "opponent": made["opponent"]}
     flags |= {key: now for key, now in made["settings"].items() if now != asdict(Settings())[key]}
     words = [f"--{key.replace('_', '-')} {now}" for key, now in flags.items() if now is not None]
     name = game.name.replace("_", "-")

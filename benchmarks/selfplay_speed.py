@@ -85,7 +85,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--game", choices=NAMES)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=10, help="for each contender and round")
+    parser.add_argument("--seconds", type=float, default=20, help="for each contender and round")
     parser.add_argument("--threads", type=int, default=1, help="torch's, for all contenders")
     parser.add_argument("--tables", type=int, default=Settings.tables)
     parser.add_argument("--arena-games", type=int, default=Settings.arena_games)

@@ -85,9 +85,9 @@ def test_a_run_writes_all_that_it_promises(tmp_path, capsys):
     assert main(command(out, "--players", 3, "--steps", 3 * UPDATE, *FLAGS, *arena, "--json")) == 0
     report, record = json.loads(capsys.readouterr().out), json.loads((out / "run.json").read_text())
     assert report["steps"] == record["steps"] == 3 * UPDATE
-    assert report["arena"] == record["results"][2:]
+    assert report["arena"] == record["results"][4:]
     assert [(each["steps"], each["opponent"]) for each in record["results"]] == [
-        (n * UPDATE, name) for n in (2, 3) for name in ("random", "heuristic")
+        (n * UPDATE, name) for n in (1, 2, 3) for name in ("random", "heuristic")
     ]
     assert all(each["low"] <= each["win_rate"] <= each["high"] for each in record["results"])
     assert Settings(**record["settings"]).width == 8
@@ -97,15 +97,14 @@ def test_a_run_writes_all_that_it_promises(tmp_path, capsys):
     logs = EventAccumulator(str(out / "logs")).Reload()
     for name in (*METRICS, "decisions_per_second"):
         assert [each.step // UPDATE for each in logs.Scalars(f"train/{name}")] == [1, 2, 3]
-    assert len(logs.Scalars("win_rate/heuristic")) == 2
+    assert len(logs.Scalars("win_rate/heuristic")) == 3
     assert probabilities(agents.load(out, GAME)).sum() == pytest.approx(32)
 
 
 def test_a_seed_reproduces_a_run_and_no_global_state_is_touched(tmp_path):
     before = torch.get_rng_state(), torch.get_num_threads(), signal.getsignal(signal.SIGINT)
-    files = []
-    for name, seed, arena_games in [("a", 1, 0), ("b", 1, 0), ("c", 2, 0)]:
-        settings = replace(TINY, opponent_share=0.5, arena_games=arena_games)
+    files, settings = [], replace(TINY, opponent_share=0.5)
+    for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
         options = {"seed": seed, "settings": settings, "opponent": "random"}
         result = train(GAME, tmp_path / name, steps=20 * UPDATE, **options)
         files.append(probabilities(agents.load(tmp_path / name, GAME)))
@@ -194,6 +193,7 @@ def test_a_named_opponent_is_resumed_and_another_must_be_given_again(tmp_path):
         (["--resume", "--steps", 999, "--dinosaurs", "none"], "dinosaurs is 'draft' there"),
         (["--resume", "--steps", 999, "--width", 9], "width 8, which cannot change"),
         (["--force"], "give one budget"),
+        (["--force", "--steps", 1, "--opponent-share", 0.5], "needs --opponent"),
         (["--force", "--minutes", "nan"], "minutes must be a number"),
         (["--force", "--minutes", 0], "minutes must be a number"),
         (["--force", "--steps", 1, "--clip", -1], "clip must be a number from 0 to 10"),

@@ -53,9 +53,9 @@ class Folder:
             self._logs.add_scalar(f"{group}/{name}", value, steps)
 
     def save(self, state: bytes, agent: bytes, record: Facts) -> None:
-        """Each file is whole at all times, and resuming needs only the first."""
-        tensor_files.write(self._path / STATE_FILE, state)
+        """The agent goes first, or a run could count as finished without its last agent."""
         tensor_files.write(self._path / AGENT_FILE, agent)
+        tensor_files.write(self._path / STATE_FILE, state)
         tensor_files.write(self._path / RECORD_FILE, f"{json.dumps(record, indent=2)}\n".encode())
 
     def draw(self, results: list[Facts], title: str) -> None:

@@ -51,6 +51,7 @@ class Record:
         """How the agent was made. It holds no time, so that equal runs give equal files."""
         options = {key: value for key, value in self.game.options.items() if key != "ruleset"}
         made = {"seed": self.seed, "steps": self.steps, "opponent": self.opponent}
+        made |= {"budget_steps": self.budget_steps}
         return made | {"options": options, "settings": asdict(self.settings)}
 
     def facts(self, **machine: object) -> Facts:

@@ -56,7 +56,9 @@ class Run:
                 speed = (record.steps - steps) / (record.seconds - seconds)
                 self._log("train", metrics | {"decisions_per_second": speed})
                 self.bar.update(total * min(record.spent, 1) - self.bar.n)
-                due = record.steps // settings.arena_every > steps // settings.arena_every
+                due = _marks(record.steps, settings.arena_every) > _marks(
+                    steps, settings.arena_every
+                )
                 if (due or record.spent >= 1) and not stopping:
                     self._measure()
                 if record.seconds - saved_at >= settings.save_seconds:
@@ -99,6 +101,11 @@ class Run:
         agent = checkpoints.encode(learner.network.policy(), record.game, record.recipe())
         self.folder.save(state, agent, facts)
         self.folder.draw(record.results, f"{record.game.id}, {record.game.num_players} players")
+
+
+def _marks(steps: int, every: int) -> int:
+    """Arena results due by now. Two come early, where the curve is steep."""
+    return steps // every + (4 * steps >= every) + (16 * steps >= every)
 
 
 def _against(record: Record, agent: PolicyAgent, name: str, seed: int) -> dict[str, float]:

@@ -42,7 +42,9 @@ class Settings:
     pool_every: int = _setting(25, 1, 10**9, "updates between additions to the pool")
     opponent_share: float = _setting(1.0, 0, 1, "share of tables that face the opponent, if any")
     arena_games: int = _setting(2000, 0, 10**7, "games against each yardstick; 0 for no arena")
-    arena_every: int = _setting(4_000_000, 1, 10**15, "decisions between arena results")
+    arena_every: int = _setting(
+        4_000_000, 1, 10**15, "decisions between arena results, after two early ones"
+    )
     save_seconds: float = _setting(30.0, 0, 10**6, "seconds between checkpoints")
 
     def __post_init__(self) -> None:

@@ -72,6 +72,9 @@ def _train(args: argparse.Namespace, saved: Record | None, leads: bool) -> None:
         s.name: value for s in fields(Settings) if (value := getattr(args, s.name)) is not None
     }
     settings = replace(Settings() if saved is None else saved.settings, **given)
+    opponent = _opponent(args, game, saved)
+    if opponent is None and args.opponent_share is not None:
+        raise ValueError("--opponent-share needs --opponent")
     try:
         result = train(
             game,
@@ -80,7 +83,7 @@ def _train(args: argparse.Namespace, saved: Record | None, leads: bool) -> None:
             steps=args.steps,
             seed=args.seed,
             settings=settings,
-            opponent=_opponent(args, game, saved),
+            opponent=opponent,
             resume=args.resume,
             force=args.force,
             device=args.device,
