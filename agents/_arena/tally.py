@@ -58,10 +58,13 @@ class Tally:
         won = played.winners[game, seat]
         lost = ~won & ~played.truncated[game]
         counts = np.zeros((self._sums.shape[1], deal.max() + 1, PAR))
-        groups = [0, 1 + self._split.groups(played.batch)[game, seat]] if self._split.by else [0]
+        groups = [np.zeros_like(deal)]
+        if self._split.by:
+            groups.append(1 + self._split.groups(played.batch)[game, seat])
         for group in groups:
             for count, values in (WON, won), (LOST, lost), (SEATS, np.ones(len(won))):
-                np.add.at(counts[..., count], (group, deal), values.astype(np.float64))
+                places = np.ravel_multi_index((group, deal, count), counts.shape)
+                np.add.at(counts.ravel(), places, values.astype(np.float64))
         counts[..., MET] = counts[..., SEATS] > 0
         return counts
 

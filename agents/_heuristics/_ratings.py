@@ -66,7 +66,7 @@ class Sums:
 
     @cached_property
     def _in_use(self) -> tuple[Indices, NDArray[np.float32]]:
-        columns = self.weights.any(axis=0).nonzero()[0]
+        columns = np.flatnonzero(self.weights.any(axis=0))
         return columns, self.weights[:, columns].copy()
 
     def __call__(self, observation: Bytes) -> Indices:
