@@ -176,6 +176,17 @@ def test_resuming_restores_weights_optimiser_and_pool(run):
     assert (probabilities(agents.load(run, GAME)) == before).all()
 
 
+def test_logs_from_after_the_checkpoint_give_way_to_the_resumed_run(run):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    state = (run / "state.safetensors").read_bytes()
+    for updates in (7, 5):
+        (run / "state.safetensors").write_bytes(state)
+        train(GAME, run, resume=True, steps=updates * UPDATE)
+    logged = EventAccumulator(str(run / "logs")).Reload().Scalars("train/kl")
+    assert [each.step // UPDATE for each in logged] == [1, 2, 3, 4, 5]
+
+
 def test_a_named_opponent_is_resumed_and_another_must_be_given_again(tmp_path):
     train(GAME, tmp_path, steps=1, settings=TINY, opponent="random")
     with pytest.raises(ValueError, match="opponent 'random'; give it again"):

@@ -1,7 +1,6 @@
 """A run's folder: checkpoints, the record of the run, TensorBoard logs and the learning curve."""
 
 import json
-from importlib import import_module
 from pathlib import Path
 
 from dinocards._core.errors import require
@@ -34,6 +33,8 @@ class Folder:
     def __init__(self, out: FilePath, *, fresh: bool, steps: int) -> None:
         require("matplotlib", "train")
         require("tensorboard", "train")
+        from dinocards.agents.selfplay._logs import PREFIX, Logs
+
         self._path = path = Path(out)
         self._drawn = 0
         if path.exists() and not path.is_dir():
@@ -41,16 +42,10 @@ class Folder:
         path.mkdir(parents=True, exist_ok=True)
         stale = [left for name in _FILES for left in path.glob(f".partial-*-{name}")]
         if fresh and (path / STATE_FILE).exists():
-            stale += [path / CURVE_FILE, *path.glob(f"{LOGS}/events.out.tfevents.*")]
+            stale += [path / CURVE_FILE, *path.glob(f"{LOGS}/{PREFIX}*")]
         for file in stale:
             file.unlink(missing_ok=True)
-        # What was logged after the checkpoint that a run resumes from did not last.
-        writer = import_module("torch.utils.tensorboard").SummaryWriter
-        self._logs = writer(str(path / LOGS), purge_step=steps + 1, flush_secs=10)
-
-    def log(self, group: str, scalars: dict[str, float], steps: int) -> None:
-        for name, value in scalars.items():
-            self._logs.add_scalar(f"{group}/{name}", value, steps)
+        self.logs = Logs(path / LOGS, steps)
 
     def save(self, state: bytes, agent: bytes, record: Facts) -> None:
         """The agent goes first, or a run could count as finished without its last agent."""
@@ -77,6 +72,3 @@ class Folder:
         axes.legend()
         with replacing(self._path / CURVE_FILE) as scratch:
             figure.savefig(scratch, dpi=120)
-
-    def close(self) -> None:
-        self._logs.close()

@@ -19,6 +19,7 @@ from dinocards.agents.selfplay._ppo import Learner
 from dinocards.agents.selfplay._record import Record
 
 YARDSTICKS = ("random", "heuristic")
+_BAR = "{percentage:3.0f}%|{bar}| {remaining} left, {desc}{postfix}"
 
 
 class Run:
@@ -32,16 +33,17 @@ class Run:
 
     def to_the_end(self) -> None:
         record, settings = self.record, self.record.settings
+        if settings.arena_games and self.team.leads:
+            # The first arena on a machine compiles, which must not come out of the budget.
+            arena(record.game, YARDSTICKS, games=1, one_way=True, progress=False)
         with ExitStack() as stack:
             signals = stack.enter_context(_signals_held_back())
             if self.out is not None:
                 self.folder = Folder(self.out, fresh=not record.steps, steps=record.steps)
-                stack.callback(self.folder.close)
             self._save()
-            unit = "decisions" if record.budget_steps else "seconds"
-            total = record.budget_steps or 60 * (record.budget_minutes or 0)
-            self.bar = stack.enter_context(progress_bar(total, unit, show=self.shows))
-            self.bar.n = self.bar.last_print_n = self.bar.initial = total * record.spent
+            self.bar = stack.enter_context(progress_bar(1, "budget", show=self.shows))
+            self.bar.bar_format = _BAR
+            self.bar.n = self.bar.last_print_n = self.bar.initial = record.spent
 
             started = time.perf_counter() - record.seconds
             saved_at, stopping = record.seconds, 0.0
@@ -55,7 +57,8 @@ class Run:
                 )
                 speed = (record.steps - steps) / (record.seconds - seconds)
                 self._log("train", metrics | {"decisions_per_second": speed})
-                self.bar.update(total * min(record.spent, 1) - self.bar.n)
+                self.bar.set_description_str(f"{record.steps / 1e6:,.1f}M decisions", refresh=False)
+                self.bar.update(min(record.spent, 1) - self.bar.n)
                 due = _marks(record.steps, settings.arena_every) > _marks(
                     steps, settings.arena_every
                 )
@@ -89,7 +92,7 @@ class Run:
 
     def _log(self, group: str, scalars: dict[str, float]) -> None:
         if self.folder is not None:
-            self.folder.log(group, scalars, self.record.steps)
+            self.folder.logs.add(group, scalars, self.record.steps)
 
     def _save(self) -> None:
         if self.folder is None:
