@@ -6,7 +6,7 @@ from common import arguments, mlp, report
 from tensordict.nn import TensorDictModule
 from torchrl.collectors import Collector
 from torchrl.data import Binary
-from torchrl.envs import GymWrapper, default_info_dict_reader
+from torchrl.envs import DTypeCastTransform, GymWrapper, default_info_dict_reader
 from torchrl.modules import MaskedCategorical, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
@@ -19,8 +19,9 @@ features, actions = args.game.observation_size, len(args.game.actions)
 # TorchRL resets games itself, and refuses Gymnasium's default mode.
 games = gymnasium.make_vec(args.env_id, ENVS, autoreset_mode="disabled")
 env = GymWrapper(games, categorical_action_encoding=True)
-masks = Binary(shape=(ENVS, actions), dtype=torch.bool)
+masks = Binary(shape=(ENVS, actions), dtype=torch.int8)
 env.set_info_dict_reader(default_info_dict_reader(["action_mask"], spec=[masks]))
+env = env.append_transform(DTypeCastTransform(torch.int8, torch.bool, ["action_mask"]))
 env.set_seed(args.seed)
 
 network = mlp(features, actions)
