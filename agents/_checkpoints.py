@@ -54,7 +54,7 @@ def pretrained_file(game: Game) -> Path:
     return PRETRAINED / f"{game.id}-{game.num_players}.safetensors"
 
 
-def encode(layers: Sequence[Layer], game: Game, training: Facts) -> bytes:
+def encode(layers: Sequence[Layer], game: Game, training: list[Facts]) -> bytes:
     arrays = {
         f"{depth}.{part}": array
         for depth, layer in enumerate(layers)

@@ -29,15 +29,19 @@ def shipped() -> list[dinocards.Game]:
     return [game for game in games if pretrained_file(game).exists()]
 
 
-def command(game: dinocards.Game) -> str:
-    file = pretrained_file(game)
-    made = tensor_files.decode("agent", file.read_bytes(), file)[1]["training"]
-    flags = {"players": game.num_players, "steps": made["budget_steps"]}
-    flags |= {"seed": made["seed"], "opponent": made["opponent"]}
-    flags |= {key: now for key, now in made["settings"].items() if now != asdict(Settings())[key]}
-    words = [f"--{key.replace('_', '-')} {now}" for key, now in flags.items() if now is not None]
-    name = game.name.replace("_", "-")
-    return f"dinocards train {name} {' '.join(words)} --out runs/{name}-{game.num_players}"
+def commands(game: dinocards.Game) -> list[str]:
+    """One for each part of the run, with the flags that changed."""
+    file, name = pretrained_file(game), game.name.replace("_", "-")
+    before, lines = asdict(Settings()) | {"seed": 0}, list[str]()
+    for part in tensor_files.decode("agent", file.read_bytes(), file)[1]["training"]:
+        now = {"steps": part["budget_steps"], "seed": part["seed"], "opponent": part["opponent"]}
+        now |= part["settings"]
+        flags = [f"--{k.replace('_', '-')} {v}" for k, v in now.items() if v != before.get(k)]
+        start = "--resume" if lines else f"--players {game.num_players}"
+        out = f"--out runs/{name}-{game.num_players}"
+        lines.append(" ".join(["dinocards train", name, start, *flags, out]))
+        before = now
+    return lines
 
 
 def measure(game: dinocards.Game, games: int) -> dict[str, Any]:
@@ -52,7 +56,7 @@ def measure(game: dinocards.Game, games: int) -> dict[str, Any]:
         "edge": strong.edge,
         "verdict": strong.verdict,
         "won_against_random": weak.win_rate,
-        "command": command(game),
+        "commands": commands(game),
     }
 
 
@@ -73,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 f"| {row['game']} | {row['players']} | {percent(row['won'])} | {row['par']:.1%} "
                 f"| {edge} | {percent(row['won_against_random'])} |"
             )
-        print("", *(row["command"] for row in rows), sep="\n")
+        print("", *(line for row in rows for line in row["commands"]), sep="\n")
     return int(any(row["verdict"] != "above par" for row in rows))
 
 

@@ -30,7 +30,7 @@ def layers(game=GAME, width=4):
 @pytest.fixture
 def file(tmp_path):
     path = tmp_path / "agent.safetensors"
-    path.write_bytes(checkpoints.encode(layers(), GAME, {}))
+    path.write_bytes(checkpoints.encode(layers(), GAME, []))
     return path
 
 

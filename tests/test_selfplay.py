@@ -173,6 +173,9 @@ def test_resuming_restores_weights_optimiser_and_pool(run):
     record, _ = saved(run)
     assert (record.steps, record.seed, record.counters["updates"]) == (5 * UPDATE, 5, 5)
     assert record.settings == replace(TINY, learning_rate=0)
+    assert [(part["steps"], Settings(**part["settings"])) for part in record.earlier] == [
+        (3 * UPDATE, TINY)
+    ]
     assert (probabilities(agents.load(run, GAME)) == before).all()
 
 

@@ -39,7 +39,7 @@ def test_pretrained_agents_are_strong_and_their_commands_are_documented(capsys):
     assert sum(row["edge"][0] for row in rows) > 0
     for row in rows:
         assert row["won_against_random"][1] > 0.75
-        assert row["command"] in (DOCS / "pretrained.md").read_text()
+        assert "\n".join(row["commands"]) in (DOCS / "pretrained.md").read_text()
 
 
 def test_every_setting_is_documented_with_its_default():

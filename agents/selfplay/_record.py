@@ -30,6 +30,7 @@ class Record:
     seconds: float = 0.0
     counters: dict[str, int] = field(default_factory=dict)
     results: list[Facts] = field(default_factory=list)
+    earlier: list[Facts] = field(default_factory=list)  # the recipe at each resumption
 
     def set_budget(self, steps: object, minutes: object) -> None:
         if (steps is None) == (minutes is None):
@@ -78,6 +79,7 @@ def decode_state(content: bytes, source: object) -> tuple[Record, Arrays]:
                 )
             },
             results=[_result(result) for result in facts["results"]],
+            earlier=[dict(checks.mapping(part, "a part")) for part in facts.get("earlier", [])],
         )
         record.set_budget(facts["budget_steps"], facts["budget_minutes"])
     except (KeyError, TypeError, ValueError) as error:

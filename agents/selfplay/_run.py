@@ -101,7 +101,8 @@ class Run:
         record.counters = learner.counters()
         facts = record.facts(device=str(self.team.device), processes=self.team.size)
         state = tensor_files.encode(STATE_KIND, learner.arrays(), facts)
-        agent = checkpoints.encode(learner.network.policy(), record.game, record.recipe())
+        training = [*record.earlier, record.recipe()]
+        agent = checkpoints.encode(learner.network.policy(), record.game, training)
         self.folder.save(state, agent, facts)
         self.folder.draw(record.results, f"{record.game.id}, {record.game.num_players} players")
 

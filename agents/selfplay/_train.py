@@ -70,6 +70,7 @@ def train(
             state = team.leaders(_folder.saved_state(out) if team.leads else b"")
             record, arrays = decode_state(state, out)
             _check_resumable(record, game, settings, opponent, out)
+            record.earlier.append(record.recipe())
         else:
             record, arrays = Record(game, Settings(), seed=0), None
             if out is not None and team.leads and not force:

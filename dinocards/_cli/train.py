@@ -103,7 +103,8 @@ def _resumed_game(args: argparse.Namespace, saved: Record) -> Game:
     """Options that are left out are the run's. `train` refuses those that differ."""
     if make(args.game).name != saved.game.name:
         return options.game_from(args)
-    return make(args.game, **saved.game.options | options.game_options(args))
+    merged: dict[str, Any] = saved.game.options | options.game_options(args)
+    return make(args.game, **merged)
 
 
 def _opponent(args: argparse.Namespace, game: Game, saved: Record | None) -> AgentLike | None:
