@@ -51,8 +51,8 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
             raise ResetNeeded("the game has ended: call reset()")
         result = self._games.step(np.array([arguments.action(action, self.game._action)]))
         observation, info = self._look()
-        reward, terminated, truncated = (each.item() for each in result[:3])
-        return observation, reward, terminated, truncated, info
+        terminated, truncated = result.terminated.item(), result.truncated.item()
+        return observation, result.reward.item(), terminated, truncated, info
 
     def _look(self) -> tuple[Floats, dict[str, Any]]:
         if self.render_mode == "human":
