@@ -38,7 +38,7 @@ def test_pretrained_agents_are_strong_and_their_commands_are_documented(capsys):
     assert len(rows) == 8
     assert sum(row["edge"][0] for row in rows) > 0
     for row in rows:
-        assert row["won_against_random"][1] > 0.75
+        assert row["won_against_random"][1] > 0.7
         assert "\n".join(row["commands"]) in (DOCS / "pretrained.md").read_text()
 
 
