@@ -139,7 +139,9 @@ class Kernels:
                         game = games[rows[index] if len(rows) else index]
                         if game.end == RUNNING:
                             allow(game, rules[0], row_at(bench, (index - first) * width, width))
-                    copy_bytes(masks, first * width, bench, 0, count * width)
+                    flags = row_at(masks, first * width, count * width)
+                    for entry in range(count * width):
+                        flags[entry] = bench[entry] != 0
                     for word in range(legal.shape[1]):
                         used = ALL_BITS >> np.uint64(max((word + 1) * WORD - width, 0))
                         for index in range(first, first + count):

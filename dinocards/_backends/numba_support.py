@@ -36,7 +36,7 @@ def make_compilable(module: ModuleType, but: tuple[object, ...] = ()) -> None:
             _register(function)
 
 
-make_compilable(scalar, but=(scalar.note, scalar.scratch, scalar.copy_row))
+make_compilable(scalar, but=(scalar.note, scalar.scratch, scalar.copy_row, scalar.put_one_hot))
 _register(chance.hash_unsigned)
 _register(chance.below_unsigned)
 _register(chance.next_seed)
@@ -142,6 +142,28 @@ def _copy_row(target, start, source, first):  # type: ignore[no-untyped-def]  # 
     return lambda target, start, source, first: copy_bytes(
         target, start, source, first, len(source) - first
     )
+
+
+@intrinsic
+def _store_one_hot(typing: Any, target: Any, start: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        vector, lane = ir.VectorType(ir.IntType(8), 16), ir.IntType(32)
+        first = builder.insert_element(vector(None), given[2], lane(0))
+        everywhere = builder.shuffle_vector(first, first, ir.VectorType(lane, 16)([0] * 16))
+        hot = builder.icmp_unsigned("==", everywhere, vector(list(range(1, 17))))
+        address = _address(context, builder, target, given[0], given[1])
+        builder.store(builder.zext(hot, vector), builder.bitcast(address, vector.as_pointer()), 1)
+
+    return types.none(target, types.int64, types.uint8), generate
+
+
+@overload(scalar.put_one_hot, jit_options=_INLINED)
+def _put_one_hot(target, start, size, number):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+    def put(target, start, size, number):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+        _store_one_hot(target, start, np.uint8(number))
+        return start + size
+
+    return put
 
 
 @intrinsic

@@ -199,8 +199,8 @@ class Batch:
             return outcome
         rows, ended = endings
         end, winners = ended.column("end"), ended.column("winners")
-        outcome.reward[rows] = game._payoffs.take(winners, axis=0)
-        outcome.winners[rows] = game._winner_flags.take(winners, axis=0)
+        _put_rows(outcome.reward, rows, game._payoffs.take(winners, axis=0))
+        _put_rows(outcome.winners, rows, game._winner_flags.take(winners, axis=0))
         outcome.terminated[rows] = True
         if np.count_nonzero(end != FINISHED):
             cut, forfeited = rows[end == TRUNCATED], end == FORFEITED
@@ -323,6 +323,12 @@ class Batch:
         # Numba dispatches five times slower on an equal dtype than on the original.
         own = States(states.records.view(book.record).copy(), states.stacks.copy())
         return self._engine_class(book, self._game._max_steps, self._threads, own)
+
+
+def _put_rows(target: NDArray[Any], rows: Indices, values: NDArray[Any]) -> None:
+    """`target[rows] = values`, several times faster for moving each row as one item."""
+    row = f"V{target.strides[0]}"
+    target.view(row).put(rows, values.view(row))
 
 
 def _not_recording() -> NoReturn:

@@ -82,16 +82,19 @@ def flattened(
     games = (first.numbers if isinstance(first, Marks) else first).shape[-1]
     if out is None:
         out = np.zeros((games, size_of(fields)), np.uint8)
+    if not games:
+        return out
     row_starts = np.arange(0, out.size, out.shape[1])
     for marked, group in groupby(fields, lambda name: isinstance(values[name], Marks)):
         run: list[tuple[Field, Any]] = [(fields[name], values[name]) for name in group]
         if marked:
             for field, (numbers,) in run:
-                starts = np.arange(field.slice.start, field.slice.stop, field.shape[-1])
-                present = np.minimum(numbers, 1)
-                slots = (numbers - present) + row_starts
-                slots += starts[:, None] if slots.ndim > 1 else starts
-                out.reshape(-1)[slots] = present
+                present = (numbers > 0).view(np.uint8).reshape(-1, games)
+                places = (numbers.reshape(-1, games) - present).astype(np.int64)
+                places += row_starts
+                starts = range(field.slice.start, field.slice.stop, field.shape[-1])
+                for start, place, one in zip(starts, places, present, strict=True):
+                    out.reshape(-1)[start:][place] = one
             continue
         start, stop = run[0][0].slice.start, run[-1][0].slice.stop
         rows = blank(stop - start, games)

@@ -24,6 +24,16 @@ def copy_row(target: Row, start: int, source: Row, first: int) -> None:
     target[start : start + len(source) - first] = source[first:]
 
 
+def put_one_hot(target: Row, start: int, size: int, number: int) -> int:
+    """Write `size` entries, up to 16, with entry `number` set, counting from 1; return the end.
+
+    It runs over as `copy_row` does. A store whose address depends on a card would hold up the
+    reads that follow it, so the whole row is stored.
+    """
+    target[start : start + size] = [entry == number for entry in range(1, size + 1)]
+    return start + size
+
+
 def left_of(seat: int, distance: int, num_players: int) -> int:
     """The seat `distance` places clockwise, for a distance up to `num_players`."""
     ahead = seat + distance + 0  # the 0 makes the compiled sum of two unsigned bytes signed

@@ -65,7 +65,7 @@ def some(where: NDArray[Any]) -> bool:
 def assign(target: NDArray[Any], value: Any, where: Flags) -> None:
     """Set `target` to `value` in the games `where`."""
     change = target ^ value
-    change *= where.view(np.uint8) if target.dtype == np.uint8 else where  # the view saves a cast
+    change *= where.view(target.dtype) if target.itemsize == 1 else where.astype(target.dtype)
     target ^= change
 
 
@@ -81,7 +81,7 @@ def total(rows: NDArray[Any]) -> Bytes:
 
 def chosen(rows: NDArray[Any], hot: Flags) -> NDArray[Any]:
     """Each game's entry in the row that `hot` marks, or 0 if it marks none."""
-    return np.bitwise_or.reduce(rows * hot, axis=0)
+    return np.bitwise_or.reduce(rows * hot.view(np.uint8), axis=0)
 
 
 def left_of(seat: Bytes, distance: Any, num_players: int) -> Bytes:
@@ -92,11 +92,12 @@ def left_of(seat: Bytes, distance: Any, num_players: int) -> Bytes:
 
 def from_seat(rows: NDArray[Any], seat: Flags) -> NDArray[Any]:
     """Turn (seats, ..., games) so that the seat marked in `seat` comes first."""
-    twice = np.concatenate([rows, rows[:-1]])
     marks = seat.astype(rows.dtype)
     turned = rows * marks[0]
     for first in range(1, len(rows)):
-        turned |= twice[first : first + len(rows)] * marks[first]
+        moved = rows * marks[first]
+        turned[:-first] |= moved[first:]
+        turned[-first:] |= moved[:first]
     return turned
 
 

@@ -69,6 +69,7 @@ def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
 
 
 def proceed(games: Columns, rules: Record) -> None:
+    wide = len(games) > 4 * FEW_GAMES
     while pending := np.count_nonzero(games.phase > card.OVER):
         if len(games) > FEW_GAMES and 4 * pending < len(games):
             rows = (games.phase > card.OVER).nonzero()[0]
@@ -80,12 +81,13 @@ def proceed(games: Columns, rules: Record) -> None:
         end_if_nothing_to_collect(games, rules, games.phase == card.REVEALING)
         fill_landscape(games, games.phase == card.FILLING)
         survey(games, rules, games.phase == card.SURVEYING)
-        resolve(games, rules)
+        resolve(games, rules, t_rex_waits=wide)
+        wide = False
     games.to_play[:] = left_of(games.active, games.phase == card.BURNING, rules.players)
 
 
 def move_pile(source: Bytes, target: Bytes, where: Flags) -> None:
-    moved = source * where
+    moved = source * where.view(np.uint8)
     source -= moved
     target += moved
 
@@ -96,7 +98,7 @@ def discard(games: Columns, kinds: int | slice, counts: Bytes | Flags) -> None:
 
 
 def leave_hand(games: Columns, seat: Flags, plants: Bytes) -> None:
-    leaving = seat[:, None] * plants  # (seats, plants, games)
+    leaving = seat.view(np.uint8)[:, None] * plants  # (seats, plants, games)
     games.hands -= leaving
     games.known -= np.minimum(games.known, leaving)
     games.hand_sizes -= seat * total(plants)
@@ -117,10 +119,18 @@ def draw_cards(games: Columns, wanted: Bytes) -> Bytes:
         games.draw[kind, rows] -= 1
         games.landscape[kind, rows] += 1
     depth = COLUMN[: count.max()]
-    ranks = below_each(size - depth, games.seed, card.DRAW_STREAM, games.draws + depth)
+    # Numbers are drawn only for the cards that are: most games need one or none.
+    drawn = (depth < count).reshape(-1).nonzero()[0]
+    position = drawn // len(games)
+    rows = drawn - position * len(games)
+    ranks = np.full((len(depth), len(games)), card.MAX_CARDS, np.uint8)  # beyond any card
+    index = games.draws[rows] + position.view(np.uint64)
+    ranks.reshape(-1)[drawn] = below_each(
+        size[rows] - position, games.seed[rows], card.DRAW_STREAM, index
+    )
     games.draws += count
     passed = running_total(games.draw)
-    for rank in ranks.astype(np.uint8) | np.uint8(0xFF) * (depth >= count):  # beyond any card
+    for rank in ranks:
         passed -= (passed > rank).view(np.uint8)
     games.landscape += games.draw
     games.draw[0] = passed[0]
@@ -169,11 +179,14 @@ def can_draw_a_dinosaur(games: Columns) -> Flags:
     return total(games.draw[card.FIRST_PLANT :] + games.discard[card.FIRST_PLANT :]) > 0
 
 
-def resolve(games: Columns, rules: Record) -> None:
+def resolve(games: Columns, rules: Record, t_rex_waits: bool) -> None:
+    """A T-Rex's deal costs the same for few games as for many, so it may wait for more."""
     resolving = games.phase >= card.RESOLVING
+    if t_rex_waits:
+        resolving &= games.phase != card.RESOLVING + card.T_REX
     if not some(resolving):
         return
-    event = one_hot(games.phase, card.FIRST_PLANT, first=card.RESOLVING)  # (events, games)
+    event = one_hot(games.phase, card.FIRST_PLANT, first=card.RESOLVING) & resolving
     assign(games.phase, card.SURVEYING, resolving)
     can_draw = can_draw_a_dinosaur(games)
     games.erupted |= event[card.VOLCANO]
@@ -193,15 +206,18 @@ def resolve(games: Columns, rules: Record) -> None:
 
 
 def snatch(games: Columns, rules: Record, distance: Bytes, where: Flags) -> None:
-    if not some(where):
+    rows = where.nonzero()[0]
+    if not len(rows):
         return
-    seat = one_hot(left_of(games.active, distance, rules.players), rules.players)
-    hand = chosen(games.hands, seat[:, None])
-    rank = below_each(total(hand), games.seed, card.PICK_STREAM, games.picks)
+    seat = left_of(games.active[rows], distance[rows], rules.players)
+    hand = games.hands[seat, :, rows].T  # (plants, rows)
+    rank = below_each(total(hand), games.seed[rows], card.PICK_STREAM, games.picks[rows])
     games.picks += where
-    snatched = one_hot(take_card(hand, rank, where), rules.plants) & where
-    leave_hand(games, seat, snatched.view(np.uint8))
-    games.landscape[card.FIRST_PLANT : rules.first_meat] += snatched
+    plant = take_card(hand, rank, True)
+    games.hands[seat, plant, rows] -= 1
+    games.hand_sizes[seat, rows] -= 1
+    games.known[seat, plant, rows] -= games.known[seat, plant, rows] > 0
+    games.landscape[card.FIRST_PLANT + plant, rows] += 1
 
 
 def t_rex(games: Columns, rules: Record, where: Flags) -> None:
@@ -247,7 +263,7 @@ def sunset(games: Columns, where: Flags) -> None:
 
 def collect(games: Columns, rules: Record, active: Flags, plants: Bytes) -> None:
     games.landscape[card.FIRST_PLANT : rules.first_meat] -= plants
-    joining = active[:, None] * plants  # (seats, plants, games)
+    joining = active.view(np.uint8)[:, None] * plants  # (seats, plants, games)
     games.hands += joining
     games.known += joining
     games.hand_sizes += active * total(plants)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar
 
-from dinocards._core.fields import flattened, offsets
+from dinocards._core.fields import flattened
 from dinocards._core.records import Record, States, packed, plain
 from dinocards._core.rulebook import Event, Grouping, Rulebook, Table, Viewer
 from dinocards._core.vector import Bytes, Columns
@@ -60,7 +60,6 @@ class VeryBadLands(Rulebook):
             players=num_players,
             boxes=boxes,
             max_lives=max_lives,
-            at=offsets(self.fields),
             roster=[boxes * self.ruleset["roster"].count(name) for name in table.NAMES],
             iguanodon_bonus=[
                 power["bonus"] * (value in power["cards"]) for value in range(layout.VALUES + 1)

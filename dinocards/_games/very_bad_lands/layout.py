@@ -106,18 +106,12 @@ GAME = np.dtype(
     align=True,
 )
 
-OBSERVED = (
-    *("phase", "to_play", "first_player", "lives", "dinosaurs", "offers", "card", "river"),
-    *("deck_size", "moves", "shown", "robbed", "heard", "knocks", "given"),
-    *("known", "high", "low", "buried"),
-)
 # Narrow unsigned numbers tell the compiler that no index is negative.
 RULES = np.dtype(
     [
         ("players", "u2"),
         ("boxes", "u2"),
         ("max_lives", "u2"),
-        ("at", [(name, "u2") for name in OBSERVED]),  # where each field of an observation starts
         ("roster", "u1", (SPECIES + 1,)),  # a count for each Dinosaur, over all boxes
         ("iguanodon_bonus", "i1", (VALUES + 1,)),  # by printed value
         ("verb", "u1", (MAX_ACTIONS,)),

@@ -2,12 +2,12 @@
 
 from dinocards._core.chance import below
 from dinocards._core.records import Record, Row
-from dinocards._core.scalar import copy_row, left_of, scratch, take_card
+from dinocards._core.scalar import copy_row, left_of, put_one_hot, scratch, take_card
 from dinocards._games.very_bad_lands import layout as card
 
 
 def allow(game: Record, rules: Record, mask: Row) -> None:
-    """Mark the legal actions of a running game in a mask of zeros."""
+    """Mark the legal actions of a running game in a mask of zeros, with any number but 0."""
     seat = game.to_play
     if game.phase == card.DRAFT:
         mask[card.DO_PICK + game.offers[seat][0] - 1] = True
@@ -24,11 +24,9 @@ def allow(game: Record, rules: Record, mask: Row) -> None:
     mask[card.DO_SWAP_LEFT] = not (last | barred)
     mask[card.DO_SWAP_DECK] = last & (game.deck_size > 0)
     mask[card.DO_SHOW] = dinosaur == card.PROTOCERATOPS
-    for index in range(card.VALUES):
-        mask[card.DO_SWAP_RIVER + index] = game.river[index + 1] > 0
+    copy_row(mask, card.DO_SWAP_RIVER, game.river, 1)
     if dinosaur == card.DIMETRODON:
-        for index in range(card.VALUES):
-            mask[card.DO_BURY + index] = game.river[index + 1] > 0
+        copy_row(mask, card.DO_BURY, game.river, 1)
     if dinosaur == card.OVIRAPTOR:
         for distance in range(1, rules.players):
             move = game.moves[left_of(seat, distance, rules.players)]
@@ -36,53 +34,62 @@ def allow(game: Record, rules: Record, mask: Row) -> None:
             mask[card.DO_STEAL + distance - 1] = has_kept
 
 
-def mark(observation: Row, start: int, number: int, present: bool) -> None:
-    """Set entry `number` of a one-hot that counts from 1, without a branch."""
-    observation[start + number - (number > 0)] = present & (number > 0)
-
-
-def observe(game: Record, rules: Record, seat: int, observation: Row) -> None:
-    """Write the seat's observation over zeros."""
-    at = rules.at
+def observe(game: Record, rules: Record, seat: int, out: Row) -> None:
+    """Write the seat's observation over zeros, field after field as encoding.py lists them."""
     players = rules.players
     seen = card.SEEN << seat
-    running = game.phase != card.OVER
-    mark(observation, at.phase, game.phase + 1 if running else 0, True)
-    observation[at.to_play + left_of(game.to_play, players - seat, players)] = running
-    observation[at.first_player + left_of(game.first_player, players - seat, players)] = 1
-    drafting = game.phase == card.DRAFT
-    if drafting:
-        observation[at.offers + game.offers[seat][0] - 1] += 1
-        observation[at.offers + game.offers[seat][1] - 1] += 1
-    copy_row(observation, at.river, game.river, 1)
-    observation[at.deck_size] = game.deck_size
-    observation[at.heard] = game.heard
-    observation[at.given] = game.given
+    phase = game.phase
+    at = put_one_hot(out, 0, card.VALUES, game.hands[seat] & card.VALUE)
+    for place in range(players):
+        picked = (place == 0) | (phase != card.DRAFT)
+        dinosaur = game.dinosaurs[left_of(seat, place, players)]
+        at = put_one_hot(out, at, card.SPECIES, dinosaur * picked)
+    first, second = game.offers[seat][0], game.offers[seat][1]
+    put_one_hot(out, at, card.SPECIES, first)
+    if second:
+        out[at + second - 1] = 1 + (first == second)
+    at += card.SPECIES
 
+    running = phase != card.OVER
+    at = put_one_hot(out, at, card.OVER, (phase + 1) * running)
+    to_play = left_of(game.to_play, players - seat, players)
+    at = put_one_hot(out, at, players, (to_play + 1) * running)
+    at = put_one_hot(out, at, players, left_of(game.first_player, players - seat, players) + 1)
+    for place in range(players):
+        out[at + place] = game.lives[left_of(seat, place, players)]
+    copy_row(out, at + players, game.river, 1)
+    at += players + card.VALUES
+    out[at] = game.deck_size
+    at += 1
+    for place in range(players):
+        at = put_one_hot(out, at, card.TURN_VERBS, game.moves[left_of(seat, place, players)])
     for place in range(players):
         other = left_of(seat, place, players)
-        observation[at.lives + place] = game.lives[other]
-        observation[at.shown + place] = game.shown[other]
-        observation[at.robbed + place] = game.robbed[other]
-        observation[at.knocks + place] = game.knocks[other]
-        picked = (place == 0) | (not drafting)
-        mark(observation, at.dinosaurs + place * card.SPECIES, game.dinosaurs[other], picked)
-        mark(observation, at.moves + place * card.TURN_VERBS, game.moves[other], True)
-        observe_card(rules, observation, place, game.hands[other], seen)
-    observe_card(rules, observation, players, game.deck[0], seen)
+        out[at + place] = game.shown[other]
+        out[at + players + place] = game.robbed[other]
+    at += 2 * players
+    out[at] = heard = game.heard
+    out[at + 1 + players] = game.given
+    knocks_at = at + 1
+    at += players + 2
+
+    # The other hands and then the top of the deck, as far as they are remembered.
+    for place in range(1, players + 1):
+        held = game.hands[left_of(seat, place, players)] if place < players else game.deck[0]
+        at = put_one_hot(out, at, card.VALUES, (held & card.VALUE) * (held & seen != 0))
+    if heard:
+        for place in range(players + 1):
+            other = left_of(seat, place, players)
+            held = game.hands[other] if place < players else game.deck[0]
+            out[at + place] = held & card.HIGH != 0
+            out[at + players + 1 + place] = held & card.LOW != 0
+            if place < players:
+                out[knocks_at + place] = game.knocks[other]
+    at += 2 * (players + 1)
     position = game.deck_size - 1
     while position > 0 and game.deck[position] & seen:
-        observation[at.buried + (game.deck[position] & card.VALUE) - 1] += 1
+        out[at + (game.deck[position] & card.VALUE) - 1] += 1
         position -= 1
-
-
-def observe_card(rules: Record, observation: Row, place: int, held: int, seen: int) -> None:
-    """Place 0 is the observer's hand, and the last place is the top of the deck."""
-    at = rules.at
-    start = at.card if place == 0 else at.known + (place - 1) * card.VALUES
-    mark(observation, start, held & card.VALUE, held & seen != 0)
-    observation[at.high + place] = held & card.HIGH != 0
-    observation[at.low + place] = held & card.LOW != 0
 
 
 def resample(game: Record, rules: Record, seat: int) -> None:

@@ -130,7 +130,7 @@ def deal(games: Columns, rules: Record, where: Flags) -> None:
     to_seat_zero = left_of(players - games.first_player, 0, players)
     hands = from_seat(pile[:players], one_hot(to_seat_zero, players))
     assign(games.hands, hands | SEEN_BY[:players], where)
-    staying = ~where
+    staying = (~where).view(np.uint8)
     for array in (games.deck, games.moves, games.shown, games.robbed, games.knocks, games.river):
         array *= staying
     games.heard *= staying
@@ -151,16 +151,18 @@ def put_in_river(games: Columns, value: Bytes) -> None:
 
 
 def river_acts(games: Columns, value: Bytes) -> None:
-    while some(flooding := (value == card.FLOOD) & (games.deck_size > 0)):
-        brought = printed(games.deck[0]) * flooding
-        assign(games.deck[:-1], games.deck[1:], flooding)
-        games.deck_size -= flooding
-        put_in_river(games, brought)
-        assign(value, brought, flooding)
+    flooding = (value == card.FLOOD).nonzero()[0]
+    while len(flooding := flooding[games.deck_size[flooding] > 0]):
+        deck = games.deck.take(flooding, axis=1)
+        value[flooding] = brought = printed(deck[0])
+        games.deck[:-1, flooding] = deck[1:]
+        games.deck_size[flooding] -= 1
+        games.river[brought, flooding] += 1
+        flooding = flooding[brought == card.FLOOD]
     if some(hot := value == card.HEATWAVE):
-        knocks = printed(games.hands) >= card.LOWEST_KNOCK
+        knocks = (printed(games.hands) >= card.LOWEST_KNOCK).view(np.uint8)
         assign(games.knocks, knocks, hot)
-        games.hands |= (knocks & hot) * np.uint8(card.HIGH) | (~knocks & hot) * np.uint8(card.LOW)
+        games.hands |= (card.LOW - knocks * (card.LOW - card.HIGH)) * hot
         games.heard |= hot
 
 
@@ -196,9 +198,9 @@ def swap(games: Columns, rules: Record, actor: Flags, verb: Bytes, target: Bytes
     put_in_river(games, printed(own) * with_river)
 
 
-def in_play(games: Columns, cards: Bytes, value: int) -> Flags:
-    held = (cards == value) & (games.dinosaurs != card.SALTASAURUS)
-    return (games.river[value] > 0) | held.any(axis=0)
+def in_play(games: Columns, acting: Bytes, value: int) -> Flags:
+    """`acting` is the held cards, with 0 for a Saltasaurus's."""
+    return (games.river[value] > 0) | (acting == value).any(axis=0)
 
 
 def values_at_reveal(games: Columns, rules: Record, cards: Bytes, night: Flags) -> NDArray[Any]:
@@ -215,8 +217,8 @@ def values_at_reveal(games: Columns, rules: Record, cards: Bytes, night: Flags) 
 def lowest_unprotected(values: NDArray[Any], protected: Flags) -> tuple[Any, Any]:
     exposed = values.copy()
     assign(exposed, card.ABOVE_ALL, protected)
-    lowest, second = exposed[0], np.int8(card.ABOVE_ALL)
-    for value in exposed[1:]:
+    lowest, second = np.minimum(*exposed[:2]), np.maximum(*exposed[:2])
+    for value in exposed[2:]:
         second = np.minimum(second, np.maximum(lowest, value))
         lowest = np.minimum(lowest, value)
     return lowest, second
@@ -224,19 +226,20 @@ def lowest_unprotected(values: NDArray[Any], protected: Flags) -> tuple[Any, Any
 
 def reveal(games: Columns, rules: Record, where: Flags) -> None:
     cards = printed(games.hands)  # (seats, games), as are values, protected and lost
-    night = in_play(games, cards, card.NIGHT)
+    acting = cards * (games.dinosaurs != card.SALTASAURUS)
+    night = in_play(games, acting, card.NIGHT)
     values = values_at_reveal(games, rules, cards, night)
 
     river_total = total(games.river * COLUMN[: card.VALUES + 1])
     river_total += (card.METEORITE_AT_NIGHT - card.METEORITE) * games.river[card.METEORITE] * night
     protected = (games.dinosaurs == card.PLESIOSAURUS) & (river_total >= card.DEEP_RIVER)
     shaken = (values >= card.SHAKEN_FROM) & (values <= card.SHAKEN_TO)
-    protected |= shaken & in_play(games, cards, card.EARTHQUAKE)
+    protected |= shaken & in_play(games, acting, card.EARTHQUAKE)
     frozen = lowest_unprotected(values, protected)[0]
-    protected |= (values == frozen) & in_play(games, cards, card.GLACIATION)
+    protected |= (values == frozen) & in_play(games, acting, card.GLACIATION)
 
     highest_loser, second = lowest_unprotected(values, protected)
-    assign(highest_loser, second, in_play(games, cards, card.HURRICANE))
+    assign(highest_loser, second, in_play(games, acting, card.HURRICANE))
     lost = ~protected & (values <= highest_loser)
     venom = (lost & (games.dinosaurs == card.DILOPHOSAURUS)).any(axis=0)
     lost |= protected & venom
