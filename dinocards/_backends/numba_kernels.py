@@ -10,6 +10,7 @@ from numba import types
 
 from dinocards._backends.numba_cache import compiled, source_digest
 from dinocards._backends.numba_support import (
+    SPARE,
     WORKBENCH_SIZE,
     bits_of,
     clear,
@@ -117,22 +118,26 @@ class Kernels:
         ) -> None:
             """Fill the outputs that are not empty. No `rows` means all; `acting` fills `seats`.
 
-            Rows are built a few at a time on the stack. There the compiler can see that writing
-            them changes no game, and need not read the game again after each byte.
+            Writing a row may run over into the next, so the last observations and all masks are
+            built on the stack, where there is room to spare.
             """
             bench = workbench()
             size, width = observations.shape[1], masks.shape[1]
             for first in range(start, stop, WORKBENCH_SIZE // max(size, width)):
                 count = min(stop - first, WORKBENCH_SIZE // max(size, width))
-                if size:
-                    clear(bench, count * size)
-                    for index in range(first, first + count):
-                        game = games[rows[index] if len(rows) else index]
-                        if acting:
-                            seats[index] = game.to_play
-                        observation = row_at(bench, (index - first) * size, size)
-                        observe(game, rules[0], np.uint8(seats[index]), observation)
-                    copy_bytes(observations, first * size, bench, 0, count * size)
+                for index in range(first, first + count if size else first):
+                    game = games[rows[index] if len(rows) else index]
+                    if acting:
+                        seats[index] = game.to_play
+                    in_place = (stop - index - 1) * size >= SPARE
+                    if in_place:
+                        observation = row_at(observations, index * size, size + SPARE)
+                    else:
+                        observation = row_at(bench, 0, size + SPARE)
+                    clear(observation, size)
+                    observe(game, rules[0], np.uint8(seats[index]), observation)
+                    if not in_place:
+                        copy_bytes(observations, index * size, bench, 0, size)
                 if width:
                     clear(bench, count * width)
                     for index in range(first, first + count):

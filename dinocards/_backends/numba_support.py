@@ -20,7 +20,7 @@ from dinocards._core import chance, scalar
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 WORKBENCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds the widest row
-_SPARE = 64  # for `copy_row` and `bits_of`, which run past the end of a row
+SPARE = 64  # for `copy_row` and `bits_of`, which run past the end of a row
 
 
 @cache
@@ -89,7 +89,7 @@ def workbench() -> Any:
 
 
 _on_stack(scalar.scratch, scalar.SCRATCH_SIZE, zeroed=True)
-_on_stack(workbench, WORKBENCH_SIZE + _SPARE, zeroed=False)
+_on_stack(workbench, WORKBENCH_SIZE + SPARE, zeroed=False)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
