@@ -109,7 +109,6 @@ class CardGameEnv(AECEnv):
         self.truncations = dict.fromkeys(names, False)
         self.infos = {name: {} for name in names}
         self.agent_selection = self._acting = names[self._solo.seat]
-        self._skip_agent_selection = None
         if self.render_mode == "human":
             self.render()
 
@@ -118,7 +117,7 @@ class CardGameEnv(AECEnv):
         self._moves += 1
         if self._acting is None:
             if self.agents:
-                self._was_dead_step(action)
+                self._retire(action)
             else:
                 warnings.warn("step() was called after the game ended; call reset()", stacklevel=2)
             return
@@ -133,6 +132,20 @@ class CardGameEnv(AECEnv):
             flags.update(dict.fromkeys(self._names, True))
         if self.render_mode == "human":
             self.render()
+
+    def _retire(self, action: object) -> None:
+        """PettingZoo's `_was_dead_step`, for seats that all finish together."""
+        if action is not None:
+            raise ValueError(
+                f"the game has ended, so the action is None, not {checks.show(action)}"
+            )
+        agent = self.agent_selection
+        self.agents.remove(agent)
+        del self.terminations[agent], self.truncations[agent], self.infos[agent]
+        del self._cumulative_rewards[agent]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        if self.agents:
+            self.agent_selection = self.agents[0]
 
     def observe(self, agent: str) -> Observation:
         solo = self._solo

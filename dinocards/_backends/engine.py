@@ -1,18 +1,18 @@
 """What a backend does. An engine trusts its arguments: `Batch` checks them first."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.chance import CHOICE_STREAM, below_each, next_seed
-from dinocards._core.records import RUNNING, Indices, States
+from dinocards._core.records import RUNNING, SKIP, Indices, States
 from dinocards._core.rulebook import Rulebook
 from dinocards._core.vector import Bytes, Columns, Flags, running_total
 
 Seeds = NDArray[np.uint64]
+Position = tuple[Bytes, Flags, int, int]  # of one game: observation, mask, seat and end
 
 
 class Sight(NamedTuple):
@@ -93,18 +93,8 @@ class Engine(ABC):
     def step(self, actions: Indices, autoreset: bool) -> tuple[Endings | None, Sight]:
         return self.advance(actions, autoreset), self.sight()
 
-    def stepper(self) -> Callable[[int], tuple[Bytes, Flags, int, int]]:
-        """For an engine of one game: apply an action, and give observation, mask, seat and end.
-
-        The arrays may be overwritten by the next call.
-        """
-
-        def step(action: int) -> tuple[Bytes, Flags, int, int]:
-            _, sight = self.step(np.array([action]), autoreset=False)
-            end = int(self.column("end")[0])
-            return sight.observation[0], sight.action_mask[0], int(sight.seat[0]), end
-
-        return step
+    def stepper(self) -> "Stepper":
+        return Stepper(self)
 
     def open(self, seeds: Seeds, own_setup: Flags | np.bool_ = np.False_) -> None:
         """Begin every game. A seed whose game ends before any decision is passed over for the
@@ -115,6 +105,28 @@ class Engine(ABC):
             again = type(self)(self.book, self.max_steps, self.threads, starts)
             again.begin(next_seed(self.column("seed")[rows]))
             self.put(rows, again)
+
+
+class Stepper:
+    """For an engine of one game. The arrays that it gives may be overwritten by the next call."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def step(self, action: int) -> Position:
+        _, sight = self._engine.step(np.array([action]), autoreset=False)
+        end = int(self._engine.column("end")[0])
+        return sight.observation[0], sight.action_mask[0], int(sight.seat[0]), end
+
+    def restart(self, seed: int) -> Position:
+        """The game of this seed, without a setup. It may be over at once."""
+        engine, only = self._engine, np.zeros(1, np.int64)
+        engine.put(only, type(engine)(engine.book, 1, 1, engine.book.default_start.take(only)))
+        engine.begin(np.array([seed], np.uint64))
+        return self.step(SKIP)
+
+    def observe(self, seat: int) -> Bytes:
+        return self._engine.observations(None, np.array([seat]))[0]
 
 
 def random_actions(mask: Flags, key: int) -> Indices:

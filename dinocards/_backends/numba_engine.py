@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._backends.engine import Endings, Engine, Seeds, Sight
+from dinocards._backends.engine import Endings, Engine, Position, Seeds, Sight, Stepper
 from dinocards._backends.numba_kernels import WORD, kernels_for
 from dinocards._backends.threads import shared_out
 from dinocards._core.records import BEGIN, SKIP, Indices, States, widened
@@ -72,10 +72,10 @@ class NumbaEngine(Engine):
             *(actions, self.max_steps, autoreset, *self._rows_and_finals()),
         )
 
-    def _looker(self, sight: Sight) -> Callable[[int, int], None]:
+    def _looker(self, sight: Sight, acting: bool = True) -> Callable[[int, int], None]:
         return partial(
             self.kernels.look,
-            *(self.games, self.book.rules, _ALL, sight.seat, True),
+            *(self.games, self.book.rules, _ALL, sight.seat, acting),
             *(sight.observation, sight.action_mask, self._legal),
         )
 
@@ -92,11 +92,11 @@ class NumbaEngine(Engine):
         spans = [slice(start, start + count) for start, count in shares if count]
         if not spans:
             return None
-        all_rows, all_finals = self._rows_and_finals()
+        all_rows = self._rows_and_finals()[0]
+        # As plain bytes: NumPy copies records a field at a time.
+        raw = self._rows_and_finals()[1].view(np.uint8).reshape(len(all_rows), -1)
         rows = np.concatenate([all_rows[span] for span in spans])
-        # Copied as plain bytes: NumPy copies records a field at a time.
-        raw = all_finals.view(self.kernels.opaque)
-        finals = np.concatenate([raw[span] for span in spans]).view(self.games.dtype)
+        finals = np.ndarray(len(rows), self.games.dtype, np.concatenate([raw[s] for s in spans]))
         return Endings(rows, self._of(States(finals, self.stacks.take(rows, axis=0))))
 
     def begin(self, seeds: Seeds) -> None:
@@ -178,16 +178,46 @@ class NumbaEngine(Engine):
         self.stacks = np.empty((len(self), 0), np.uint8)
         self._shared_out(partial(self.kernels.resample, self.games, self.book.rules, seats, seeds))
 
-    def stepper(self) -> Callable[[int], tuple[Bytes, Flags, int, int]]:
-        actions, sight = np.empty(1, np.int64), self._blank_sight()
-        advance, look = self._advancer(actions, False), self._looker(sight)
-        observation, mask = sight.observation[0], sight.action_mask[0]
-        seat, end = sight.seat.item, self.games["end"].item
+    def stepper(self) -> Stepper:
+        return _CompiledStepper(self)
 
-        def step(action: int) -> tuple[Bytes, Flags, int, int]:
-            actions[0] = action
-            advance(0, 1)
-            look(0, 1)
-            return observation, mask, seat(), end()
 
-        return step
+class _CompiledStepper(Stepper):
+    """Calls the kernels on arrays of its own, past Numba's check of their types on every call."""
+
+    def __init__(self, engine: NumbaEngine) -> None:
+        super().__init__(engine)
+        self._actions, sight, aside = np.full(1, SKIP), engine._blank_sight(), engine._blank_sight()
+        self._advance = _unchecked(engine._advancer(self._actions, False))
+        self._look = _unchecked(engine._looker(sight))
+        self._look_aside = _unchecked(
+            engine._looker(aside._replace(action_mask=_NO_MASKS), acting=False)
+        )
+        self._arrays = sight.observation[0], sight.action_mask[0]
+        self._seat, self._end = sight.seat.item, engine.games["end"].item
+        self._aside_seat, self._aside_observation = aside.seat, aside.observation[0]
+        self._seed, self._bytes = engine.games["seed"], engine.games.view(np.uint8)
+        self._start = engine.book.default_start.records.view(np.uint8)
+
+    def step(self, action: int) -> Position:
+        self._actions[0] = action
+        self._advance()
+        self._look()
+        return (*self._arrays, self._seat(), self._end())
+
+    def restart(self, seed: int) -> Position:
+        self._bytes[:] = self._start
+        self._seed[0] = seed
+        return self.step(BEGIN)
+
+    def observe(self, seat: int) -> Bytes:
+        self._aside_seat[0] = seat
+        self._look_aside()
+        return self._aside_observation
+
+
+def _unchecked(kernel: Any) -> Callable[[], Any]:
+    """For the one game of an engine. The types are checked here, once."""
+    kernel(0, 0)
+    (code,) = kernel.func.overloads.values()
+    return partial(code.entry_point, *kernel.args, 0, 1)

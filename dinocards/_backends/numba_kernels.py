@@ -39,7 +39,6 @@ class Kernels:
 
     def __init__(self, book: Any) -> None:
         self.book = book
-        self.opaque = np.dtype((np.void, book.record.itemsize))
         self.games = numba.from_dtype(book.record)[::1]
         self.rules = numba.from_dtype(book.rules.dtype)[::1]
         modules = (book.scalar, book.scalar_view)
@@ -134,7 +133,6 @@ class Kernels:
                         observation = row_at(observations, index * size, size + SPARE)
                     else:
                         observation = row_at(bench, 0, size + SPARE)
-                    clear(observation, size)
                     observe(game, rules[0], np.uint8(seats[index]), observation)
                     if not in_place:
                         copy_bytes(observations, index * size, bench, 0, size)

@@ -1,4 +1,10 @@
-"""The compiled forms of the helpers that scalar rules and kernels call."""
+"""The compiled forms of the helpers that scalar rules and kernels call.
+
+Overloads have no annotations, because Numba compares their signatures with the lambdas' own.
+"""
+
+# mypy: allow-untyped-defs
+# ruff: noqa: ANN001, ANN202
 
 import inspect
 from collections.abc import Callable
@@ -28,22 +34,22 @@ def _register(function: Callable[..., Any]) -> None:
     register_jitable(**_INLINED)(function)
 
 
-def make_compilable(module: ModuleType, but: tuple[object, ...] = ()) -> None:
+def make_compilable(module: ModuleType) -> None:
     """Let compiled code call the module's functions, which remain plain Python too."""
     for function in vars(module).values():
-        own = inspect.isfunction(function) and function.__module__ == module.__name__
-        if own and function not in but:
+        if inspect.isfunction(function) and function.__module__ == module.__name__:
             _register(function)
 
 
-make_compilable(scalar, but=(scalar.note, scalar.scratch, scalar.copy_row, scalar.put_one_hot))
+_register(scalar.left_of)
+_register(scalar.take_card)
 _register(chance.hash_unsigned)
 _register(chance.below_unsigned)
 _register(chance.next_seed)
 
 
 @overload(chance.below, jit_options=_INLINED)
-def _below(bound, seed, stream, index):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+def _below(bound, seed, stream, index):
     below_unsigned = chance.below_unsigned
     return lambda bound, seed, stream, index: np.int64(
         below_unsigned(np.uint64(bound), np.uint64(seed), np.uint64(stream), np.uint64(index))
@@ -138,7 +144,7 @@ def row_at(typing: Any, bench: Any, start: Any, length: Any) -> Any:
 
 
 @overload(scalar.copy_row, jit_options=_INLINED)
-def _copy_row(target, start, source, first):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+def _copy_row(target, start, source, first):
     return lambda target, start, source, first: copy_bytes(
         target, start, source, first, len(source) - first
     )
@@ -147,9 +153,8 @@ def _copy_row(target, start, source, first):  # type: ignore[no-untyped-def]  # 
 @intrinsic
 def _store_one_hot(typing: Any, target: Any, start: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        vector, lane = ir.VectorType(ir.IntType(8), 16), ir.IntType(32)
-        first = builder.insert_element(vector(None), given[2], lane(0))
-        everywhere = builder.shuffle_vector(first, first, ir.VectorType(lane, 16)([0] * 16))
+        vector = ir.VectorType(ir.IntType(8), 16)
+        everywhere = _in_every_lane(builder, given[2], 16)
         hot = builder.icmp_unsigned("==", everywhere, vector(list(range(1, 17))))
         address = _address(context, builder, target, given[0], given[1])
         builder.store(builder.zext(hot, vector), builder.bitcast(address, vector.as_pointer()), 1)
@@ -158,12 +163,68 @@ def _store_one_hot(typing: Any, target: Any, start: Any, number: Any) -> Any:
 
 
 @overload(scalar.put_one_hot, jit_options=_INLINED)
-def _put_one_hot(target, start, size, number):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-    def put(target, start, size, number):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+def _put_one_hot(target, start, size, number):
+    def put(target, start, size, number):
         _store_one_hot(target, start, np.uint8(number))
         return start + size
 
     return put
+
+
+@intrinsic
+def _kind_at(typing: Any, counts: Any, rank: Any) -> Any:
+    """How many of the running totals of the counts are at most `rank`."""
+    size = scalar.SCRATCH_SIZE
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        vector, lanes = ir.VectorType(ir.IntType(8), size), ir.VectorType(ir.IntType(32), size)
+        address = _address(context, builder, counts, given[0], ir.IntType(64)(0))
+        passed = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        for reach in (1 << power for power in range(size.bit_length() - 1)):
+            moved = lanes([size] * reach + list(range(size - reach)))
+            passed = builder.add(passed, builder.shuffle_vector(passed, vector(None), moved))
+        before = builder.icmp_unsigned("<=", passed, _in_every_lane(builder, given[1], size))
+        return builder.zext(
+            builder.ctpop(builder.bitcast(before, ir.IntType(size))), ir.IntType(64)
+        )
+
+    return types.int64(counts, types.uint8), generate
+
+
+@overload(scalar.take_from_pile, jit_options=_INLINED)
+def _take_from_pile(counts, rank):
+    def take(counts, rank):
+        kind = _kind_at(counts, np.uint8(rank))
+        counts[kind] -= 1
+        return kind
+
+    return take
+
+
+@intrinsic
+def _sum_of(typing: Any, counts: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), scalar.SCRATCH_SIZE)
+        address = _address(context, builder, counts, given[0], ir.IntType(64)(0))
+        loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        name = f"llvm.vector.reduce.add.v{vector.count}i8"
+        add = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector.element, [vector]), name
+        )
+        return builder.zext(builder.call(add, [loaded]), ir.IntType(64))
+
+    return types.int64(counts), generate
+
+
+@overload(scalar.size_of, jit_options=_INLINED)
+def _size_of(counts):
+    return lambda counts: _sum_of(counts)
+
+
+def _in_every_lane(builder: Any, byte: Any, size: int) -> Any:
+    lane = ir.IntType(32)
+    first = builder.insert_element(ir.VectorType(byte.type, size)(None), byte, lane(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(lane, size)([0] * size))
 
 
 @intrinsic

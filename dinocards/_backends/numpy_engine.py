@@ -13,7 +13,7 @@ from dinocards._core.chance import next_seed
 from dinocards._core.fields import flattened
 from dinocards._core.records import FORFEIT, FORFEITED, RUNNING, TRUNCATED, Indices, States
 from dinocards._core.rulebook import Rulebook
-from dinocards._core.vector import Bytes, Columns, Flags, assign, blank, by_game, some
+from dinocards._core.vector import Bytes, Columns, Flags, assign, some
 
 BLOCK = 16_384  # games at a time, so that temporary arrays stay in the cache
 
@@ -109,7 +109,7 @@ class NumpyEngine(Engine):
 
     def _own_masks(self) -> Flags:
         if self._legal is None:
-            legal = blank(len(self.book.actions), len(self)).view(np.bool_)
+            legal = np.zeros((len(self.book.actions), len(self)), np.bool_)
             for span, games in _blocks(self.games):
                 self.book.vector_view.allow(games, self.book.vector_rules, legal[:, span])
             if some(self.games.end):
@@ -121,14 +121,18 @@ class NumpyEngine(Engine):
         legal = self._own_masks()
         if rows is not None:
             return legal.T[rows].copy()
-        masks = np.empty(legal.shape[::-1], np.bool_)
-        by_game(legal, masks)
+        # Few actions are legal, so setting those is faster than transposing all.
+        masks = np.zeros(legal.shape[::-1], np.bool_)
+        marked = legal.reshape(-1).nonzero()[0]
+        actions = marked // max(len(masks), 1)
+        masks.reshape(-1)[(marked - actions * len(masks)) * len(legal) + actions] = True
         return masks
 
     def refused(self, actions: Indices, where: Flags | None) -> Indices:
         legal = self._own_masks()
         in_range = actions.view(np.uint64) < len(legal)
-        allowed = legal[actions * in_range, np.arange(len(actions))] & in_range
+        slots = actions * in_range * len(actions) + np.arange(len(actions))
+        allowed = legal.reshape(-1).take(slots) & in_range
         if where is not None:
             allowed |= ~where
         return (~allowed & (self.games.end == RUNNING)).nonzero()[0]

@@ -63,6 +63,11 @@ def next_seed(seed: Any) -> Any:
     return (seed * np.uint64(_MULTIPLIER) + np.uint64(_INCREMENT)) & np.uint64(SEED_LIMIT - 1)
 
 
+def seed_after(seed: int) -> int:
+    """`next_seed` for one seed, without the cost of arrays."""
+    return (seed * _MULTIPLIER + _INCREMENT) % SEED_LIMIT
+
+
 def derived_seeds(seed: Any, stream: int, index: Any) -> NDArray[np.uint64]:
     """A seed of its own for each index."""
     return hash_unsigned(_unsigned(seed), np.uint64(stream), _unsigned(index)) >> np.uint64(11)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.vector import Bytes, blank, by_game
+from dinocards._core.vector import Bytes
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,11 @@ def flattened(
                     out.reshape(-1)[start:][place] = one
             continue
         start, stop = run[0][0].slice.start, run[-1][0].slice.stop
-        rows = blank(stop - start, games)
+        # Rows a power of two apart share cache sets, which makes transposing five times slower.
+        rows = np.empty((stop - start, games + 64), np.uint8)[:, :games]
         for field, array in run:
             span = slice(field.slice.start - start, field.slice.stop - start)
             rows[span] = array.reshape(span.stop - span.start, games)
-        by_game(rows, out[:, start:stop])
+        for piece in range(0, games, 4096):  # that fit the cache
+            out[piece : piece + 4096, start:stop] = rows[:, piece : piece + 4096].T
     return out

@@ -49,3 +49,13 @@ def take_card(counts: Row, kinds: int, rank: int) -> int:
         kind += passed <= rank  # no early exit: a mispredicted branch costs more than the rest
     counts[kind] -= 1
     return kind
+
+
+def take_from_pile(counts: Row, rank: int) -> int:
+    """`take_card` for SCRATCH_SIZE counts that add up to a byte. Compiled, it has no loop."""
+    return take_card(counts, SCRATCH_SIZE, rank)
+
+
+def size_of(counts: Row) -> int:
+    """The sum of SCRATCH_SIZE counts, which must fit a byte."""
+    return sum(counts)

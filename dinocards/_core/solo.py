@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from dinocards._backends.engine import Stepper
 from dinocards._core import arguments
 from dinocards._core.batch import Batch
+from dinocards._core.chance import seed_after
 from dinocards._core.game import Game
 from dinocards._core.history import History
 from dinocards._core.records import FINISHED, FORFEITED, SKIP
-from dinocards._core.vector import Bytes
 
 
 class Solo:
@@ -17,19 +18,29 @@ class Solo:
 
     def __init__(self, game: Game, backend: str, illegal: str) -> None:
         self._batch = game.batch(1, backend=backend, autoreset=False, illegal=illegal)
+        self._stepper: Stepper | None = None
         self._setup: Any = None
         self._actions: list[int] = []
         self._num_actions = len(game.actions)
 
     def reset(self, seed: int | None, setup: Any) -> None:
+        seed = None if seed is None else arguments.seed(seed)
         if setup is not None:
             setup = self._batch.game._book.checked_setup(setup) or None
-        self._batch._deal(None if seed is None else [arguments.seed(seed)], setup)
+        if setup is None and self._stepper is not None:
+            self._seed = seed_after(self._seed) if seed is None else seed
+            while (position := self._stepper.restart(self._seed))[-1]:  # over before any decision
+                self._seed = seed_after(self._seed)
+            self.observation, self.mask, self.seat, self.end = position
+        else:
+            self._batch._deal(None if seed is None else [seed], setup)
+            self._look()
         self._setup, self._actions = setup, []
-        self._look()
 
     def _look(self) -> None:
-        self._step = self._batch._engine.stepper()
+        self._seed: int = self._batch.seeds.item()
+        self._stepper = self._batch._engine.stepper()
+        self._step, self.observe = self._stepper.step, self._stepper.observe
         self.observation, self.mask, self.seat, self.end = self._step(SKIP)
 
     def step(self, action: Any) -> None:
@@ -51,9 +62,6 @@ class Solo:
             return game._forfeit_payoffs[self.seat].tolist()
         return [0.0] * game.num_players
 
-    def observe(self, seat: int) -> Bytes:
-        return self._batch._engine.observations(None, np.array([seat]))[0]
-
     @property
     def batch(self) -> Batch:
         """The game itself, to be read and not stepped."""
@@ -65,7 +73,7 @@ class Solo:
         return self._batch._like(self._batch._engine, history, autoreset=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_step"}
+        return vars(self) | dict.fromkeys(("_stepper", "_step", "observe"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

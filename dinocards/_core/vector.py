@@ -130,15 +130,3 @@ def take_cards(counts: Bytes, ranks: Bytes) -> Bytes:
         np.greater(passed, rank, out=marks)
         passed -= marks.view(np.uint8)
     return len(passed) - np.add.reduce(beyond.view(np.uint8), axis=1, dtype=np.uint8)
-
-
-def blank(features: int, games: int) -> Bytes:
-    """Zeros of shape (features, games), to be filled and passed to `by_game`."""
-    # Rows a power of two apart share cache sets, which makes the transposition five times slower.
-    return np.zeros((features, games + 64 if games > 64 else games), np.uint8)[:, :games]
-
-
-def by_game(rows: NDArray[Any], out: NDArray[Any]) -> None:
-    """Copy (features, games) into (games, features), in pieces that fit the cache."""
-    for first in range(0, len(out), 4096):
-        out[first : first + 4096] = rows[:, first : first + 4096].T

@@ -5,7 +5,7 @@ Loops over a whole pile run to MAX_KINDS: a fixed length compiles to one vector 
 
 from dinocards._core.chance import below
 from dinocards._core.records import FINISHED, Record, Row
-from dinocards._core.scalar import left_of, note, scratch, take_card
+from dinocards._core.scalar import left_of, note, scratch, size_of, take_card, take_from_pile
 from dinocards._games.super_tooth import layout as card
 
 
@@ -72,13 +72,6 @@ def proceed(game: Record, rules: Record, stack: Row) -> None:
     game.to_play = left_of(game.active, game.phase == card.BURNING, rules.players)
 
 
-def size_of(pile: Row) -> int:
-    size = 0
-    for kind in range(card.MAX_KINDS):
-        size += pile[kind]
-    return size
-
-
 def move_pile(source: Row, target: Row) -> None:
     for kind in range(card.MAX_KINDS):
         target[kind] += source[kind]
@@ -113,7 +106,7 @@ def draw_card(game: Record, rules: Record, stack: Row) -> None:
         game.draw[kind] -= 1
     else:
         rank = below(size, game.seed, card.DRAW_STREAM, game.draws)
-        kind = take_card(game.draw, rules.kinds, rank)
+        kind = take_from_pile(game.draw, rank)
         game.draws += 1
     game.landscape[kind] += 1
     note(game, "draw", kind)
@@ -149,7 +142,7 @@ def fill_landscape(game: Record, rules: Record, stack: Row) -> None:
 
 def survey(game: Record, rules: Record) -> None:
     """Steps 2 to 4: events come first, then meat-eaters, then plant-eaters."""
-    kinds_of_event = event = meat = plants = 0
+    kinds_of_event = event = plants = 0
     for kind in range(card.FIRST_PLANT):
         there = game.landscape[kind] > 0
         kinds_of_event += there
@@ -157,9 +150,9 @@ def survey(game: Record, rules: Record) -> None:
     if kinds_of_event:
         game.phase = card.CHOOSING if kinds_of_event > 1 else card.RESOLVING + event
         return
-    for kind in range(card.MAX_KINDS):
-        meat |= game.landscape[kind] * (kind >= rules.first_meat)
-        plants |= game.landscape[kind]
+    for kind in range(card.FIRST_PLANT, rules.first_meat):
+        plants += game.landscape[kind]
+    meat = size_of(game.landscape) - plants
     game.phase = card.FEEDING if meat else card.COLLECTING if plants else card.ENDING
 
 

@@ -1,7 +1,7 @@
 """What a seat knows and may do in one game of Super Tooth. See also vector_view.py."""
 
 from dinocards._core.records import Record, Row
-from dinocards._core.scalar import copy_row, left_of, scratch
+from dinocards._core.scalar import copy_row, left_of, put_one_hot, scratch
 from dinocards._games.super_tooth import layout as card
 from dinocards._games.super_tooth.scalar import can_draw_a_dinosaur, deal_out
 
@@ -11,10 +11,11 @@ def allow(game: Record, rules: Record, mask: Row) -> None:
     do = rules.do
     hand = game.hands[game.active]
     if game.phase == card.COLLECTING:
+        start = do.collect
         for plant in range(rules.plants):
             there = game.landscape[card.FIRST_PLANT + plant]
             for fewer in range(card.MAX_LANDSCAPE):
-                mask[do.collect + plant * card.MAX_LANDSCAPE + fewer] = there > fewer
+                mask[start + plant * card.MAX_LANDSCAPE + fewer] = there > fewer
     elif game.phase == card.EXCHANGING:
         for action in range(do.exchange, do.done):
             mask[action] = hand[rules.plant[action]] >= rules.amount[action]
@@ -44,12 +45,12 @@ def allow(game: Record, rules: Record, mask: Row) -> None:
 
 
 def observe(game: Record, rules: Record, seat: int, observation: Row) -> None:
-    """Write the seat's observation over zeros, in the order of its fields."""
+    """Write all of the seat's observation, in the order of its fields."""
     at = rules.at
     players = rules.players
     copy_row(observation, at.hand, game.hands[seat], 0)
-    observation[at.phase + game.phase] = game.phase != card.OVER
-    observation[at.active + left_of(game.active, players - seat, players)] = 1
+    put_one_hot(observation, at.phase, card.OVER, (game.phase + 1) * (game.phase != card.OVER))
+    put_one_hot(observation, at.active, players, left_of(game.active, players - seat, players) + 1)
     for place in range(card.MAX_PLAYERS):
         if place < players:
             other = left_of(seat, place, players)

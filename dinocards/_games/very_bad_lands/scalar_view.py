@@ -35,7 +35,7 @@ def allow(game: Record, rules: Record, mask: Row) -> None:
 
 
 def observe(game: Record, rules: Record, seat: int, out: Row) -> None:
-    """Write the seat's observation over zeros, field after field as encoding.py lists them."""
+    """Write all of the seat's observation, field after field as encoding.py lists them."""
     players = rules.players
     seen = card.SEEN << seat
     phase = game.phase
@@ -69,14 +69,17 @@ def observe(game: Record, rules: Record, seat: int, out: Row) -> None:
         out[at + players + place] = game.robbed[other]
     at += 2 * players
     out[at] = heard = game.heard
-    out[at + 1 + players] = game.given
     knocks_at = at + 1
-    at += players + 2
+    at = put_one_hot(out, knocks_at, players, 0)
+    out[at] = game.given
+    at += 1
 
     # The other hands and then the top of the deck, as far as they are remembered.
     for place in range(1, players + 1):
         held = game.hands[left_of(seat, place, players)] if place < players else game.deck[0]
         at = put_one_hot(out, at, card.VALUES, (held & card.VALUE) * (held & seen != 0))
+    for field in range(3):  # high, low and buried are mostly zeros
+        put_one_hot(out, at + field * (players + 1), card.VALUES, 0)
     if heard:
         for place in range(players + 1):
             other = left_of(seat, place, players)
