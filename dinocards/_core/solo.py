@@ -19,6 +19,7 @@ class Solo:
     def __init__(self, game: Game, backend: str, illegal: str) -> None:
         self._batch = game.batch(1, backend=backend, autoreset=False, illegal=illegal)
         self._stepper: Stepper | None = None
+        self._seed = 0
         self._setup: Any = None
         self._actions: list[int] = []
         self._num_actions = len(game.actions)
@@ -38,7 +39,7 @@ class Solo:
         self._setup, self._actions = setup, []
 
     def _look(self) -> None:
-        self._seed: int = self._batch.seeds.item()
+        self._seed = self._batch.seeds.item()
         self._stepper = self._batch._engine.stepper()
         self._step, self.observe = self._stepper.step, self._stepper.observe
         self.observation, self.mask, self.seat, self.end = self._step(SKIP)
