@@ -56,7 +56,7 @@ def test_the_cache_serves_every_ruleset_until_any_source_of_the_rules_changes(in
     assert outcome(install(startup.OTHER_RULES["very_bad_lands"])) == (True, 0)
 
     helpers = tmp_path / "dinocards" / "_core" / "scalar.py"
-    helpers.write_text(helpers.read_text().replace("ahead = seat + distance", "ahead = seat"))
+    helpers.write_text(helpers.read_text().replace("ahead = seat", "ahead = 1 + seat"))
     assert outcome(install()) == (False, 1)
 
 

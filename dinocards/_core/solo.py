@@ -11,6 +11,7 @@ from dinocards._core.chance import seed_after
 from dinocards._core.game import Game
 from dinocards._core.history import History
 from dinocards._core.records import FINISHED, FORFEITED, SKIP
+from dinocards._core.vector import Bytes
 
 
 class Solo:
@@ -41,7 +42,7 @@ class Solo:
     def _look(self) -> None:
         self._seed = self._batch.seeds.item()
         self._stepper = self._batch._engine.stepper()
-        self._step, self.observe = self._stepper.step, self._stepper.observe
+        self._step = self._stepper.step
         self.observation, self.mask, self.seat, self.end = self._step(SKIP)
 
     def step(self, action: Any) -> None:
@@ -53,6 +54,10 @@ class Solo:
         else:
             self._batch._play([action])  # raises, or forfeits
             self._look()
+
+    def observe(self, seat: int) -> Bytes:
+        # Without a stepper nothing has been dealt, which the batch reports.
+        return (self._stepper or self._batch._engine.stepper()).observe(seat)
 
     def rewards(self) -> list[float]:
         """What the end of the game pays each seat."""
@@ -74,7 +79,7 @@ class Solo:
         return self._batch._like(self._batch._engine, history, autoreset=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | dict.fromkeys(("_stepper", "_step", "observe"))
+        return vars(self) | dict.fromkeys(("_stepper", "_step"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
