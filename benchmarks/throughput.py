@@ -38,7 +38,9 @@ def floor(game: dinocards.Game, size: int) -> Contender:
     arrays = list(vars(batch.reset(seed=0)).values())
 
     def burst() -> int:
-        arrays[:] = [np.ones_like(array) for array in arrays]
+        arrays[:] = [np.empty(array.shape, array.dtype) for array in arrays]
+        for array in arrays:
+            array.fill(1)
         return size
 
     return Contender(burst, game.observation_size, len(game.actions))

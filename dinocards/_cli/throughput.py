@@ -9,6 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 import dinocards
 from dinocards._core.agent import load
 from dinocards._core.game import Game
@@ -37,7 +39,7 @@ def random_play(game: Game, size: int, backend: str, threads: int = 1, seed: int
     for _ in range(WARM_UP_STEPS):
         batch.step(agent.act(batch.view()))
     if size > len(batch):  # copies of these games part at once, and cost no more warming up
-        batch = batch.clone([slot % len(batch) for slot in range(size)])
+        batch = batch.clone(np.arange(size) % len(batch))
     step = None
 
     def burst() -> int:
