@@ -92,9 +92,9 @@ class NumbaEngine(Engine):
         spans = [slice(start, start + count) for start, count in shares if count]
         if not spans:
             return None
-        all_rows = self._rows_and_finals()[0]
+        all_rows, all_finals = self._rows_and_finals()
         # As plain bytes: NumPy copies records a field at a time.
-        raw = self._rows_and_finals()[1].view(np.uint8).reshape(len(all_rows), -1)
+        raw = all_finals.view(np.uint8).reshape(len(all_rows), -1)
         rows = np.concatenate([all_rows[span] for span in spans])
         finals = np.ndarray(len(rows), self.games.dtype, np.concatenate([raw[s] for s in spans]))
         return Endings(rows, self._of(States(finals, self.stacks.take(rows, axis=0))))

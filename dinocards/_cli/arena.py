@@ -5,7 +5,6 @@ import json
 
 from dinocards._cli import options
 from dinocards._core import checks
-from dinocards._core.batch import MAX_SIZE
 from dinocards.agents._arena import MAX_AGENTS, MAX_GAMES, arena, distinct
 from dinocards.agents._arena.outputs import check_free
 from dinocards.agents._arena.plot import check_plottable
@@ -34,13 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--plot", metavar="FILE", help="draw the result (.png, .svg or .pdf)")
     options.add_record(parser)
     options.add_seed(parser)
-    parser.add_argument(
-        "--batch",
-        type=options.whole_number(1, MAX_SIZE),
-        default=4096,
-        metavar="N",
-        help="games played at once (default: 4,096)",
-    )
+    options.add_batch(parser)
     options.add_backend(parser)
     options.add_json(parser)
 

@@ -13,6 +13,7 @@ from dinocards import _games
 from dinocards._backends import BACKENDS
 from dinocards._core import checks
 from dinocards._core.agent import NAMED_AGENTS, Agent, load
+from dinocards._core.batch import MAX_SIZE
 from dinocards._core.chance import AGENT_STREAM, SEED_LIMIT, derived_seed
 from dinocards._core.game import REWARDS, Game, make
 from dinocards.replays._writing import Recorder
@@ -73,6 +74,16 @@ def add_seed(parser: argparse.ArgumentParser, default: int | None = 0) -> None:
     shown = "random" if default is None else default
     parser.add_argument(
         "--seed", type=whole_number(0, SEED_LIMIT - 1), default=default, help=f"default: {shown}"
+    )
+
+
+def add_batch(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--batch",
+        type=whole_number(1, MAX_SIZE),
+        default=4096,
+        metavar="N",
+        help="games played at once (default: 4,096)",
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from dinocards._backends.threads import MAX_THREADS
 from dinocards._cli import options
 from dinocards._core.agent import Agent, ask, load, name_of
-from dinocards._core.batch import MAX_SIZE, Batch
+from dinocards._core.batch import Batch
 from dinocards._core.progress import progress_bar
 from dinocards._core.step import Step
 from dinocards.replays._reading import MAX_PLAYER_NAME
@@ -32,13 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     options.add_record(parser)
     options.add_seed(parser)
-    parser.add_argument(
-        "--batch",
-        type=number(1, MAX_SIZE),
-        default=4096,
-        metavar="N",
-        help="games played at once (default: 4,096)",
-    )
+    options.add_batch(parser)
     parser.add_argument(
         "--threads", type=number(1, MAX_THREADS), default=1, metavar="N", help="default: 1"
     )
