@@ -22,7 +22,7 @@ from dinocards._core.solo import Solo
 from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES, Renderer
 
 Observation = dict[str, NDArray[Any]]
-_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_FLOAT32 = np.dtype(np.float32)
 
 
 class _BeforeReset:
@@ -80,6 +80,12 @@ class CardGameEnv(AECEnv):
             for name in self._names
         }
         self.state_space = spaces.Box(0, bounds(self.game.state_fields), dtype=np.float32)
+        # Copying these is several times faster than making them.
+        self._unpaid = dict.fromkeys(self._names, 0.0)
+        self._unfinished = dict.fromkeys(self._names, False)
+        # The actor's mask would give its hand away. At the end, an empty one breaks trainers.
+        self._mask_of_others, self._mask_at_end = np.zeros((2, count), np.int8)
+        self._mask_at_end[0] = 1
         self._acting: str | None = None  # None before the first reset and once the game has ended
         self._moves = 0  # calls of step and reset
 
@@ -103,10 +109,8 @@ class CardGameEnv(AECEnv):
         self._moves += 1
         names = self._names
         self.agents = list(names)
-        self.rewards = dict.fromkeys(names, 0.0)
-        self._cumulative_rewards = dict.fromkeys(names, 0.0)
-        self.terminations = dict.fromkeys(names, False)
-        self.truncations = dict.fromkeys(names, False)
+        self.rewards, self._cumulative_rewards = self._unpaid.copy(), self._unpaid.copy()
+        self.terminations, self.truncations = self._unfinished.copy(), self._unfinished.copy()
         self.infos = {name: {} for name in names}
         self.agent_selection = self._acting = names[self._solo.seat]
         if self.render_mode == "human":
@@ -150,13 +154,11 @@ class CardGameEnv(AECEnv):
     def observe(self, agent: str) -> Observation:
         solo = self._solo
         if agent == self._acting:
-            observation, mask = solo.observation, solo.mask.astype(_INT8)
+            observation, mask = solo.observation, solo.mask
         else:
             observation = solo.observe(self._seat(agent))
-            # The actor's mask would give its hand away. At the end, an empty one breaks trainers.
-            mask = np.zeros(len(solo.mask), _INT8)
-            mask[0] = self._acting is None
-        return {"observation": observation.astype(_FLOAT32), "action_mask": mask}
+            mask = self._mask_of_others if self._acting else self._mask_at_end
+        return {"observation": observation.astype(_FLOAT32), "action_mask": mask.copy()}
 
     def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
         return _Turns(self, max_iter)

@@ -12,7 +12,6 @@ import dinocards
 from benchmarks import startup
 
 ROOT = Path(__file__).parent.parent
-# `look` alone: the other kernels take the same path, and longer to compile.
 LOOK = """
 import dinocards, numpy as np
 from dinocards._backends.numba_engine import NumbaEngine

@@ -1,6 +1,7 @@
 """What a backend does. An engine trusts its arguments: `Batch` checks them first."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -9,10 +10,13 @@ from numpy.typing import NDArray
 from dinocards._core.chance import CHOICE_STREAM, below_each, next_seed
 from dinocards._core.records import RUNNING, SKIP, Indices, States
 from dinocards._core.rulebook import Rulebook
+from dinocards._core.step import Outcome
 from dinocards._core.vector import Bytes, Columns, Flags, running_total
 
 Seeds = NDArray[np.uint64]
-Position = tuple[Bytes, Flags, int, int]  # of one game: observation, mask, seat and end
+# (rows, seats): a row for each set of winners, as bits, and then one for each seat that forfeits.
+Payoffs = NDArray[np.float32]
+Position = tuple[int, int]  # of one game: its `to_play` and `end`
 
 
 class Sight(NamedTuple):
@@ -23,11 +27,12 @@ class Sight(NamedTuple):
     seat: Indices
 
 
-class Endings(NamedTuple):
-    """The games that an `advance` ended."""
+class Moved(NamedTuple):
+    """What an `advance` led to."""
 
-    rows: Indices
-    games: "Engine"
+    outcome: Outcome
+    # Gives the games that ended, in index order; call it before the engine next changes.
+    ended: Callable[[], "Engine"] | None
 
 
 class Engine(ABC):
@@ -67,8 +72,8 @@ class Engine(ABC):
         """Play every game from its start up to the first decision."""
 
     @abstractmethod
-    def advance(self, actions: Indices, autoreset: bool) -> Endings | None:
-        """Apply a legal action, SKIP or FORFEIT to each running game."""
+    def advance(self, actions: Indices, autoreset: bool, payoffs: Payoffs) -> Moved:
+        """Apply a legal action, SKIP or FORFEIT to each running game, and pay those that end."""
 
     @abstractmethod
     def sight(self) -> Sight: ...
@@ -90,11 +95,11 @@ class Engine(ABC):
     @abstractmethod
     def resample(self, seats: Indices, seeds: Seeds) -> None: ...
 
-    def step(self, actions: Indices, autoreset: bool) -> tuple[Endings | None, Sight]:
-        return self.advance(actions, autoreset), self.sight()
+    def step(self, actions: Indices, autoreset: bool, payoffs: Payoffs) -> tuple[Moved, Sight]:
+        return self.advance(actions, autoreset, payoffs), self.sight()
 
-    def stepper(self) -> "Stepper":
-        return Stepper(self)
+    def stepper(self, payoffs: Payoffs) -> "Stepper":
+        return Stepper(self, payoffs)
 
     def open(self, seeds: Seeds, own_setup: Flags | np.bool_ = np.False_) -> None:
         """Begin every game. A seed whose game ends before any decision is passed over for the
@@ -108,15 +113,17 @@ class Engine(ABC):
 
 
 class Stepper:
-    """For an engine of one game. The arrays that it gives may be overwritten by the next call."""
+    """For an engine of one game. Each step overwrites `observation` and `mask`."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, payoffs: Payoffs) -> None:
+        self._engine, self._payoffs = engine, payoffs
+        self.observation = np.empty(engine.book.observation_size, np.uint8)
+        self.mask = np.empty(len(engine.book.actions), np.bool_)
 
     def step(self, action: int) -> Position:
-        _, sight = self._engine.step(np.array([action]), autoreset=False)
-        end = int(self._engine.column("end")[0])
-        return sight.observation[0], sight.action_mask[0], int(sight.seat[0]), end
+        _, sight = self._engine.step(np.array([action]), False, self._payoffs)
+        self.observation[:], self.mask[:] = sight.observation[0], sight.action_mask[0]
+        return int(sight.seat[0]), int(self._engine.column("end")[0])
 
     def restart(self, seed: int) -> Position:
         """The game of this seed, without a setup. It may be over at once."""
@@ -126,6 +133,7 @@ class Stepper:
         return self.step(SKIP)
 
     def observe(self, seat: int) -> Bytes:
+        """The next call may overwrite it."""
         return self._engine.observations(None, np.array([seat]))[0]
 
 

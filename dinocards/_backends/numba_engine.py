@@ -7,17 +7,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._backends.engine import Endings, Engine, Position, Seeds, Sight, Stepper
-from dinocards._backends.numba_kernels import WORD, kernels_for
-from dinocards._backends.threads import shared_out
+from dinocards._backends.engine import Engine, Moved, Payoffs, Position, Seeds, Sight, Stepper
+from dinocards._backends.numba_kernels import kernels_for
+from dinocards._backends.numba_support import WORD
+from dinocards._backends.threads import SMALLEST_SHARE, Team
 from dinocards._core.records import BEGIN, SKIP, Indices, States, widened
 from dinocards._core.rulebook import Rulebook
+from dinocards._core.step import Outcome
 from dinocards._core.vector import Bytes, Columns, Flags
 
 _ALL = np.empty(0, np.int64)
 _EVERYWHERE = np.empty(0, np.bool_)
 _NO_OBSERVATIONS = np.empty((0, 0), np.uint8)
 _NO_MASKS = np.empty((0, 0), np.bool_)
+# For the parts of the `step` kernel that a call leaves out.
+_NO_PAY = (np.empty((0, 0), np.float32), *Outcome.blank(0, 0))
+_NO_LOOK = (_ALL, False, _NO_OBSERVATIONS, _NO_MASKS, _ALL)
 
 
 class NumbaEngine(Engine):
@@ -26,12 +31,13 @@ class NumbaEngine(Engine):
     def __init__(self, book: Rulebook, max_steps: int, threads: int, states: States) -> None:
         super().__init__(book, max_steps, threads, states)
         self.kernels = kernels_for(book)
+        self._team = Team(threads)
         self.games = states.records
         self.stacks = states.stacks
         words = -(-len(book.actions) // WORD)
-        self._legal = np.empty((len(self.games), words), np.uint64)  # a bit for each action
+        self._legal = np.empty((words, len(self.games)), np.uint64)  # a bit for each action
         self._legal_is_current = False
-        self._scratch: tuple[Indices, NDArray[np.void]] | None = None
+        self._finals: NDArray[np.void] | None = None
 
     def __len__(self) -> int:
         return len(self.games)
@@ -58,25 +64,21 @@ class NumbaEngine(Engine):
         self.stacks[rows, : games.stacks.shape[1]] = games.stacks
         self.games.put(rows, games.games)
 
-    def _rows_and_finals(self) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Room for every game to end. The pages that are never written take no memory."""
-        if self._scratch is None:
-            self._scratch = np.empty(len(self), np.int64), np.empty(len(self), self.games.dtype)
-        return self._scratch
-
-    def _advancer(self, actions: Indices, autoreset: bool) -> Callable[[int, int], int]:
-        self._legal_is_current = False
+    def _kernel(
+        self,
+        actions: Indices = _ALL,
+        autoreset: bool = False,
+        pay: tuple[Any, ...] = _NO_PAY,
+        look: tuple[Any, ...] = _NO_LOOK,
+    ) -> Callable[[int, int], int]:
+        if self._finals is None and pay is not _NO_PAY:
+            # Room for every game to end. The pages that are never written take no memory.
+            self._finals = np.empty(len(self), self.games.dtype)
+        finals = self.games if self._finals is None else self._finals
         return partial(
-            self.kernels.advance,
+            self.kernels.step,
             *(self.games, self.stacks, self.book.rules, self.book.default_start.records),
-            *(actions, self.max_steps, autoreset, *self._rows_and_finals()),
-        )
-
-    def _looker(self, sight: Sight, acting: bool = True) -> Callable[[int, int], None]:
-        return partial(
-            self.kernels.look,
-            *(self.games, self.book.rules, _ALL, sight.seat, acting),
-            *(sight.observation, sight.action_mask, self._legal),
+            *(self.max_steps, self._legal, actions, autoreset, finals, *pay, *look),
         )
 
     def _blank_sight(self) -> Sight:
@@ -87,60 +89,58 @@ class NumbaEngine(Engine):
             np.empty(size, np.int64),
         )
 
-    def _endings(self, shares: list[tuple[int, int]]) -> Endings | None:
-        """Gather what each share of the games left in the scratch arrays."""
-        spans = [slice(start, start + count) for start, count in shares if count]
-        if not spans:
-            return None
-        all_rows, all_finals = self._rows_and_finals()
-        # As plain bytes: NumPy copies records a field at a time.
-        raw = all_finals.view(np.uint8).reshape(len(all_rows), -1)
-        rows = np.concatenate([all_rows[span] for span in spans])
-        finals = np.ndarray(len(rows), self.games.dtype, np.concatenate([raw[s] for s in spans]))
-        return Endings(rows, self._of(States(finals, self.stacks.take(rows, axis=0))))
+    def _moved(
+        self, actions: Indices, autoreset: bool, payoffs: Payoffs, look: tuple[Any, ...]
+    ) -> Moved:
+        outcome = Outcome.blank(len(self.games), self.book.num_players, np.empty)
+        kernel = self._kernel(actions, autoreset, (payoffs, *outcome), look)
+        shares = self._team.share_out(kernel, len(actions))
+        if not any(count for _, count in shares):
+            return Moved(outcome, None)
+        stacks = self.stacks
+        if stacks.shape[1]:
+            stacks = stacks[outcome.terminated | outcome.truncated]
+        return Moved(outcome, partial(self._ended, shares, stacks))
+
+    def _ended(self, shares: list[tuple[int, int]], stacks: Bytes) -> Self:
+        """Gather what each share of the games left in `_finals`."""
+        assert self._finals is not None
+        slots = np.concatenate([np.arange(start, start + count) for start, count in shares])
+        return self._of(States(self._finals.take(slots), stacks[: len(slots)].copy()))
 
     def begin(self, seeds: Seeds) -> None:
+        self._legal_is_current = False
         self.games["seed"] = seeds
-        self.advance(np.full(len(self), BEGIN), autoreset=False)
+        self._shared_out(self._kernel(np.full(len(self), BEGIN)))
 
-    def advance(self, actions: Indices, autoreset: bool) -> Endings | None:
-        was_current = self._legal_is_current
-        advance = self._advancer(actions, autoreset)
-        endings = self._endings(self._shared_out(lambda start, stop: (start, advance(start, stop))))
+    def advance(self, actions: Indices, autoreset: bool, payoffs: Payoffs) -> Moved:
+        was_current, self._legal_is_current = self._legal_is_current, False
+        moved = self._moved(actions, autoreset, payoffs, _NO_LOOK)
         if was_current:  # only the games that moved have other legal actions
             self.masks((actions != SKIP).nonzero()[0])
             self._legal_is_current = True
-        return endings
+        return moved
 
-    def step(self, actions: Indices, autoreset: bool) -> tuple[Endings | None, Sight]:
+    def step(self, actions: Indices, autoreset: bool, payoffs: Payoffs) -> tuple[Moved, Sight]:
         sight = self._blank_sight()
-        advance, look = self._advancer(actions, autoreset), self._looker(sight)
-
-        def work(start: int, stop: int) -> tuple[int, int]:
-            count = advance(start, stop)
-            look(start, stop)
-            return start, count
-
-        shares = self._shared_out(work)
+        moved = self._moved(actions, autoreset, payoffs, (_ALL, True, *sight))
         self._legal_is_current = True
-        return self._endings(shares), sight
+        return moved, sight
 
     def _shared_out(self, work: Callable[[int, int], Any], size: int | None = None) -> list[Any]:
-        return shared_out(work, len(self.games) if size is None else size, self.threads)
+        return self._team.share_out(work, len(self.games) if size is None else size)
 
     def sight(self) -> Sight:
         sight = self._blank_sight()
-        self._shared_out(self._looker(sight))
+        self._shared_out(self._kernel(look=(_ALL, True, *sight)))
         self._legal_is_current = True
         return sight
 
     def _look(
         self, rows: Indices | None, seats: Indices, observations: Bytes, masks: Flags
     ) -> None:
-        look = partial(
-            self.kernels.look,
-            *(self.games, self.book.rules, _ALL if rows is None else rows, seats, False),
-            *(observations, masks, self._legal),
+        look = self._kernel(
+            look=(_ALL if rows is None else rows, False, observations, masks, seats)
         )
         self._shared_out(look, max(len(observations), len(masks)))
 
@@ -161,7 +161,7 @@ class NumbaEngine(Engine):
         return self._legal
 
     def refused(self, actions: Indices, where: Flags | None) -> Indices:
-        rows = self._rows_and_finals()[0]
+        rows = np.empty(len(actions), np.int64)
         asked = _EVERYWHERE if where is None else where.copy()  # contiguous and writable
         count = self.kernels.refuse(self._legal_bits(), actions, asked, rows, 0, len(actions))
         return rows[:count].copy() if count else _ALL
@@ -170,7 +170,11 @@ class NumbaEngine(Engine):
         actions = np.empty(len(self if rows is None else rows), np.int64)
         rows = _ALL if rows is None else rows
         choose = partial(self.kernels.choose, self._legal_bits(), rows, key, actions)
-        self._shared_out(choose, len(actions))
+        # Choosing is about a sixteenth of a step's work, too little to wake a thread for.
+        if len(actions) < 32 * SMALLEST_SHARE:
+            choose(0, len(actions))
+        else:
+            self._shared_out(choose, len(actions))
         return actions
 
     def resample(self, seats: Indices, seeds: Seeds) -> None:
@@ -178,32 +182,31 @@ class NumbaEngine(Engine):
         self.stacks = np.empty((len(self), 0), np.uint8)
         self._shared_out(partial(self.kernels.resample, self.games, self.book.rules, seats, seeds))
 
-    def stepper(self) -> Stepper:
-        return _CompiledStepper(self)
+    def stepper(self, payoffs: Payoffs) -> Stepper:
+        return _CompiledStepper(self, payoffs)
 
 
 class _CompiledStepper(Stepper):
-    """Calls the kernels on arrays of its own, past Numba's check of their types on every call."""
+    """Calls the kernel on arrays of its own, past Numba's check of their types on every call."""
 
-    def __init__(self, engine: NumbaEngine) -> None:
-        super().__init__(engine)
-        self._actions, sight, aside = np.full(1, SKIP), engine._blank_sight(), engine._blank_sight()
-        self._advance = _unchecked(engine._advancer(self._actions, False))
-        self._look = _unchecked(engine._looker(sight))
-        self._look_aside = _unchecked(
-            engine._looker(aside._replace(action_mask=_NO_MASKS), acting=False)
-        )
-        self._arrays = sight.observation[0], sight.action_mask[0]
-        self._seat, self._end = sight.seat.item, engine.games["end"].item
-        self._aside_seat, self._aside_observation = aside.seat, aside.observation[0]
-        self._seed, self._bytes = engine.games["seed"], engine.games.view(np.uint8)
-        self._start = engine.book.default_start.records.view(np.uint8)
+    def __init__(self, engine: NumbaEngine, payoffs: Payoffs) -> None:
+        super().__init__(engine, payoffs)
+        actions, seats = np.full(1, SKIP), np.zeros(1, np.int64)
+        aside = np.empty_like(self.observation[None])
+        acting = _ALL, True, self.observation[None], self.mask[None], seats
+        self._step = _unchecked(engine._kernel(actions, look=acting))
+        self._look_aside = _unchecked(engine._kernel(look=(_ALL, False, aside, _NO_MASKS, seats)))
+        self._aside = aside[0]
+        # A memoryview reads and writes one number in half the time that an array takes.
+        self._action, self._seat = actions.data, seats.data
+        self._end, self._seed = engine.games["end"].data, engine.games["seed"].data
+        self._bytes = engine.games.view(np.uint8).data
+        self._start = engine.book.default_start.records.tobytes()
 
     def step(self, action: int) -> Position:
-        self._actions[0] = action
-        self._advance()
-        self._look()
-        return (*self._arrays, self._seat(), self._end())
+        self._action[0] = action
+        self._step()
+        return self._seat[0], self._end[0]
 
     def restart(self, seed: int) -> Position:
         self._bytes[:] = self._start
@@ -211,9 +214,9 @@ class _CompiledStepper(Stepper):
         return self.step(BEGIN)
 
     def observe(self, seat: int) -> Bytes:
-        self._aside_seat[0] = seat
+        self._seat[0] = seat
         self._look_aside()
-        return self._aside_observation
+        return self._aside
 
 
 def _unchecked(kernel: Any) -> Callable[[], Any]:

@@ -8,29 +8,23 @@ import numba
 import numpy as np
 from numba import types
 
+from dinocards._backends import numba_lanes  # noqa: F401 (it teaches Numba the type)
 from dinocards._backends.numba_cache import compiled, source_digest
+from dinocards._backends.numba_step import step_for
 from dinocards._backends.numba_support import (
-    SPARE,
-    WORKBENCH_SIZE,
-    bits_of,
-    clear,
-    copy_bytes,
+    WORD,
+    bit_at_rank,
     count_bits,
     make_compilable,
-    row_at,
-    workbench,
+    pasted,
 )
-from dinocards._core.chance import CHOICE_STREAM, below, next_seed
-from dinocards._core.records import BEGIN, FORFEIT, FORFEITED, RUNNING, TRUNCATED
-
-WORD = 64  # legal actions are kept as bits, in words of this size
-FEW = 5
-ALL_BITS = np.uint64(2**WORD - 1)
+from dinocards._core.chance import CHOICE_STREAM, below
 
 _INT = types.int64
 _INTS = types.int64[::1]
 _BYTES = types.uint8[:, ::1]
 _FLAGS = types.boolean[:, ::1]
+_FLOATS = types.float32[:, ::1]
 _WORDS = types.uint64[:, ::1]
 
 
@@ -50,109 +44,14 @@ class Kernels:
         return compiled(function, (*signature, _INT, _INT), self.book.title, self.key)
 
     @cached_property
-    def advance(self) -> Any:
-        begin, play = self.book.scalar.begin, self.book.scalar.play
-
-        def advance(
-            games: Any,
-            stacks: Any,
-            rules: Any,
-            fresh: Any,
-            actions: Any,
-            max_steps: int,
-            autoreset: bool,
-            ended: Any,
-            finals: Any,
-            start: int,
-            stop: int,
-        ) -> int:
-            """Ended games go to `ended` and `finals`, from `start` on; returns how many."""
-            slot = start
-            for row in range(start, stop):
-                game, action = games[row], actions[row]
-                if game.end != RUNNING:
-                    continue
-                if action >= 0:
-                    game.acted |= 1 << game.to_play
-                    game.steps += 1
-                    play(game, rules[0], stacks[row], action)
-                    if game.steps >= max_steps and game.end == RUNNING:
-                        game.end = TRUNCATED
-                elif action == FORFEIT:
-                    game.end = FORFEITED
-                if game.end != RUNNING:
-                    ended[slot] = row
-                    finals[slot] = game
-                    slot += 1
-                # More than once only for a seed whose game is over before any decision.
-                while action == BEGIN or (autoreset and game.end != RUNNING):
-                    if action != BEGIN:
-                        seed = next_seed(game.seed)
-                        games[row] = fresh[0]
-                        game.seed = seed
-                    begin(game, rules[0], stacks[row])
-                    action = 0
-            return slot - start
-
-        games = self.games
+    def step(self) -> Any:
+        games, yes_or_no = self.games, types.boolean
         return self._compiled(
-            advance, games, _BYTES, self.rules, games, _INTS, _INT, types.boolean, _INTS, games
-        )
-
-    @cached_property
-    def look(self) -> Any:
-        observe, allow = self.book.scalar_view.observe, self.book.scalar_view.allow
-
-        def look(
-            games: Any,
-            rules: Any,
-            rows: Any,
-            seats: Any,
-            acting: bool,
-            observations: Any,
-            masks: Any,
-            legal: Any,
-            start: int,
-            stop: int,
-        ) -> None:
-            """Fill the outputs that are not empty. No `rows` means all; `acting` fills `seats`.
-
-            Writing a row may run over into the next, so the last observations and all masks are
-            built on the stack, where there is room to spare.
-            """
-            bench = workbench()
-            size, width = observations.shape[1], masks.shape[1]
-            for first in range(start, stop, WORKBENCH_SIZE // max(size, width)):
-                count = min(stop - first, WORKBENCH_SIZE // max(size, width))
-                for index in range(first, first + count if size else first):
-                    game = games[rows[index] if len(rows) else index]
-                    if acting:
-                        seats[index] = game.to_play
-                    in_place = (stop - index - 1) * size >= SPARE
-                    if in_place:
-                        observation = row_at(observations, index * size, size + SPARE)
-                    else:
-                        observation = row_at(bench, 0, size + SPARE)
-                    observe(game, rules[0], np.uint8(seats[index]), observation)
-                    if not in_place:
-                        copy_bytes(observations, index * size, bench, 0, size)
-                if width:
-                    clear(bench, count * width)
-                    for index in range(first, first + count):
-                        game = games[rows[index] if len(rows) else index]
-                        if game.end == RUNNING:
-                            allow(game, rules[0], row_at(bench, (index - first) * width, width))
-                    flags = row_at(masks, first * width, count * width)
-                    for entry in range(count * width):
-                        flags[entry] = bench[entry] != 0
-                    for word in range(legal.shape[1]):
-                        used = ALL_BITS >> np.uint64(max((word + 1) * WORD - width, 0))
-                        for index in range(first, first + count):
-                            bits = bits_of(bench, (index - first) * width + word * WORD)
-                            legal[rows[index] if len(rows) else index, word] = bits & used
-
-        return self._compiled(
-            look, self.games, self.rules, _INTS, _INTS, types.boolean, _BYTES, _FLAGS, _WORDS
+            step_for(self.book.scalar, self.book.scalar_view),
+            *(games, _BYTES, self.rules, games, _INT, _WORDS),
+            *(_INTS, yes_or_no, games),
+            *(_FLOATS, _FLOATS, yes_or_no[::1], yes_or_no[::1], _FLAGS),
+            *(_INTS, yes_or_no, _BYTES, _FLAGS, _INTS),
         )
 
     @cached_property
@@ -172,16 +71,24 @@ class Kernels:
             legal: Any, actions: Any, where: Any, refused: Any, start: int, stop: int
         ) -> int:
             """List the games that have legal actions, but not the one given."""
+            # As a rule there are none, which a loop without branches finds out faster.
+            span, allowed = range(np.uint64(start), np.uint64(stop)), np.uint64(0)
+            for word in range(len(legal)):
+                for row in span:
+                    bit = np.uint64(actions[row] - word * WORD)
+                    allowed += legal[word, row] >> bit % np.uint64(WORD) & np.uint64(
+                        bit < np.uint64(WORD)
+                    )
+            if np.int64(allowed) == stop - start:
+                return 0
             slot = start
-            for row in range(start, stop):
-                if len(where) and not where[row]:
-                    continue
+            for row in span:
                 action = np.uint64(actions[row])
                 word, bit = action // np.uint64(WORD), action % np.uint64(WORD)
-                if word < np.uint64(legal.shape[1]) and legal[row, word] >> bit & np.uint64(1):
+                if word < np.uint64(len(legal)) and legal[word, row] >> bit & np.uint64(1):
                     continue
-                for other in range(legal.shape[1]):
-                    if legal[row, other]:
+                for other in range(len(legal) if not len(where) or where[row] else 0):
+                    if legal[other, row]:
                         refused[slot] = row
                         slot += 1
                         break
@@ -193,28 +100,35 @@ class Kernels:
     def choose(self) -> Any:
         def choose(legal: Any, rows: Any, key: int, actions: Any, start: int, stop: int) -> None:
             """`engine.random_actions`, from bits."""
-            one = np.uint64(1)
-            for index in range(start, stop):
-                words = legal[rows[index] if len(rows) else index]
-                count = 0
-                for word in range(len(words)):
-                    count += count_bits(words[word])
-                rank = below(count, key, CHOICE_STREAM, index)
-                word = 0
-                for earlier in range(len(words) - 1):
-                    passed = count_bits(words[earlier])
-                    beyond = (rank >= passed) & (word == earlier)
-                    rank -= passed * beyond
-                    word += beyond
-                # Clear the lowest bit `rank` times; the first few without a branch to mispredict.
-                bits = words[word]
-                for cleared in range(FEW):
-                    bits &= bits - np.uint64(cleared < rank)
-                for _ in range(FEW, rank):
-                    bits &= bits - one
-                actions[index] = (word * WORD + count_bits(~bits & bits - one)) * (count > 0)
+            # The usual cases get code of their own, without loops or tests.
+            span = range(np.uint64(start), np.uint64(stop))
+            if len(legal) == 1 and not len(rows):
+                for index in span:
+                    actions[index] = _choice(legal, 1, index, key, index)
+            elif len(legal) == 2 and not len(rows):
+                for index in span:
+                    actions[index] = _choice(legal, 2, index, key, index)
+            else:
+                for index in span:
+                    row = np.uint64(rows[index]) if len(rows) else np.uint64(index)
+                    actions[index] = _choice(legal, len(legal), row, key, index)
 
         return self._compiled(choose, _WORDS, _INTS, _INT, _INTS)
+
+
+@pasted
+def _choice(legal: Any, words: int, row: Any, key: int, index: Any) -> int:
+    count = 0
+    for word in range(words):
+        count += count_bits(legal[word, row])
+    rank = below(count, key, CHOICE_STREAM, index)
+    word = 0
+    for earlier in range(words - 1):
+        passed = count_bits(legal[earlier, row])
+        beyond = (rank >= passed) & (word == earlier)
+        rank -= passed * beyond
+        word += beyond
+    return (word * WORD + bit_at_rank(legal[np.uint64(word), row], rank)) * (count > 0)
 
 
 _KERNELS: dict[type, Kernels] = {}

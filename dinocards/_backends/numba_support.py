@@ -25,13 +25,19 @@ from dinocards._core import chance, scalar
 # rules. Nothing is divided by zero, so there is no need for Python's check.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+WORD = 64  # legal actions are kept as bits, in words of this size
 WORKBENCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds the widest row
-SPARE = 64  # for `copy_row` and `bits_of`, which run past the end of a row
+SPARE = 64  # for `lanes.write` and `bits_of`, which run past the end of a row
 
 
 @cache
 def _register(function: Callable[..., Any]) -> None:
     register_jitable(**_INLINED)(function)
+
+
+def pasted(function: Callable[..., Any]) -> Any:
+    """A part of a kernel. It is pasted into its caller, so that it is compiled only once."""
+    return numba.njit(inline="always", **OPTIONS)(function)
 
 
 def make_compilable(module: ModuleType) -> None:
@@ -43,6 +49,7 @@ def make_compilable(module: ModuleType) -> None:
 
 _register(scalar.left_of)
 _register(scalar.take_card)
+_register(scalar.seats_from)
 _register(chance.hash_unsigned)
 _register(chance.below_unsigned)
 _register(chance.next_seed)
@@ -58,7 +65,7 @@ def _below(bound, seed, stream, index):
 
 @type_callable(scalar.note)
 def _type_note(context: Any) -> Any:
-    return lambda game, kind, a=None, b=None, c=None: types.none
+    return lambda game, kind, a=None, b=None, c=None, d=None: types.none
 
 
 @lower_builtin(scalar.note, types.VarArg(types.Any))
@@ -98,7 +105,12 @@ _on_stack(scalar.scratch, scalar.SCRATCH_SIZE, zeroed=True)
 _on_stack(workbench, WORKBENCH_SIZE + SPARE, zeroed=False)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+def has_feature(context: Any, name: str) -> bool:
+    """Of the processor that the code is for. Numba's cache keeps the code of each apart."""
+    return f"+{name}" in context.codegen().magic_tuple()[2].split(",")
+
+
+def address_in(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
     is_pointer = isinstance(array_type, types.CPointer)
     data = array if is_pointer else context.make_array(array_type)(context, builder, array).data
     return builder.gep(builder.bitcast(data, ir.IntType(8).as_pointer()), [offset])
@@ -109,21 +121,23 @@ def copy_bytes(typing: Any, target: Any, start: Any, source: Any, first: Any, co
     """`memcpy` between contiguous arrays."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        to = _address(context, builder, target, given[0], given[1])
-        of = _address(context, builder, source, given[2], given[3])
+        to = address_in(context, builder, target, given[0], given[1])
+        of = address_in(context, builder, source, given[2], given[3])
         cgutils.raw_memcpy(builder, to, of, given[4], 1)
 
     return types.none(target, types.int64, source, types.int64, types.int64), generate
 
 
 @intrinsic
-def clear(typing: Any, row: Any, count: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        cgutils.memset(
-            builder, _address(context, builder, row, given[0], given[1].type(0)), given[1], 0
-        )
+def clear(typing: Any, array: Any, first: Any, count: Any) -> Any:
+    """Zero `count` entries of a contiguous array, counted as if it were flat."""
 
-    return types.none(row, types.int64), generate
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        size = given[1].type(context.get_abi_sizeof(context.get_data_type(array.dtype)))
+        start = address_in(context, builder, array, given[0], builder.mul(given[1], size))
+        cgutils.memset(builder, start, builder.mul(given[2], size), 0)
+
+    return types.none(array, types.int64, types.int64), generate
 
 
 @intrinsic
@@ -135,7 +149,7 @@ def row_at(typing: Any, bench: Any, start: Any, length: Any) -> Any:
     row_type = types.uint8[::1] if numba.config.BOUNDSCHECK else types.CPointer(types.uint8)
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        data = _address(context, builder, bench, given[0], given[1])
+        data = address_in(context, builder, bench, given[0], given[1])
         if isinstance(row_type, types.CPointer):
             return data
         return _row(context, builder, row_type, data, given[2])
@@ -143,93 +157,35 @@ def row_at(typing: Any, bench: Any, start: Any, length: Any) -> Any:
     return row_type(bench, types.int64, types.int64), generate
 
 
-@overload(scalar.copy_row, jit_options=_INLINED)
-def _copy_row(target, start, source, first):
-    return lambda target, start, source, first: copy_bytes(
-        target, start, source, first, len(source) - first
-    )
-
-
-@intrinsic
-def _store_one_hot(typing: Any, target: Any, start: Any, number: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(8), 16)
-        everywhere = _in_every_lane(builder, given[2], 16)
-        hot = builder.icmp_unsigned("==", everywhere, vector(list(range(1, 17))))
-        address = _address(context, builder, target, given[0], given[1])
-        builder.store(builder.zext(hot, vector), builder.bitcast(address, vector.as_pointer()), 1)
-
-    return types.none(target, types.int64, types.uint8), generate
-
-
-@overload(scalar.put_one_hot, jit_options=_INLINED)
-def _put_one_hot(target, start, size, number):
-    def put(target, start, size, number):
-        _store_one_hot(target, start, np.uint8(number))
-        return start + size
-
-    return put
-
-
-@intrinsic
-def _kind_at(typing: Any, counts: Any, rank: Any) -> Any:
-    """How many of the running totals of the counts are at most `rank`."""
-    size = scalar.SCRATCH_SIZE
-
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        vector, lanes = ir.VectorType(ir.IntType(8), size), ir.VectorType(ir.IntType(32), size)
-        address = _address(context, builder, counts, given[0], ir.IntType(64)(0))
-        passed = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-        for reach in (1 << power for power in range(size.bit_length() - 1)):
-            moved = lanes([size] * reach + list(range(size - reach)))
-            passed = builder.add(passed, builder.shuffle_vector(passed, vector(None), moved))
-        before = builder.icmp_unsigned("<=", passed, _in_every_lane(builder, given[1], size))
-        return builder.zext(
-            builder.ctpop(builder.bitcast(before, ir.IntType(size))), ir.IntType(64)
-        )
-
-    return types.int64(counts, types.uint8), generate
-
-
-@overload(scalar.take_from_pile, jit_options=_INLINED)
-def _take_from_pile(counts, rank):
-    def take(counts, rank):
-        kind = _kind_at(counts, np.uint8(rank))
-        counts[kind] -= 1
-        return kind
-
-    return take
-
-
-@intrinsic
-def _sum_of(typing: Any, counts: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(8), scalar.SCRATCH_SIZE)
-        address = _address(context, builder, counts, given[0], ir.IntType(64)(0))
-        loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-        name = f"llvm.vector.reduce.add.v{vector.count}i8"
-        add = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector.element, [vector]), name
-        )
-        return builder.zext(builder.call(add, [loaded]), ir.IntType(64))
-
-    return types.int64(counts), generate
-
-
-@overload(scalar.size_of, jit_options=_INLINED)
-def _size_of(counts):
-    return lambda counts: _sum_of(counts)
-
-
-def _in_every_lane(builder: Any, byte: Any, size: int) -> Any:
-    lane = ir.IntType(32)
-    first = builder.insert_element(ir.VectorType(byte.type, size)(None), byte, lane(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(lane, size)([0] * size))
-
-
 @intrinsic
 def count_bits(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, _, words: builder.ctpop(words[0])
+
+
+def _cleared_in_turn(word: Any, rank: int) -> Any:
+    for _ in range(rank):
+        word &= word - np.uint64(1)
+    return word
+
+
+@intrinsic
+def bit_at_rank(typing: Any, word: Any, rank: Any) -> Any:
+    """The position of the set bit that has `rank` set bits below it."""
+    arguments = types.uint64, types.int64
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        number = given[0].type
+        if has_feature(context, "bmi2"):
+            kind = ir.FunctionType(number, [number, number])
+            deposit = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
+            rest = builder.call(deposit, [builder.shl(number(1), given[1]), given[0]])
+        else:
+            rest = context.compile_internal(
+                builder, _cleared_in_turn, types.uint64(*arguments), given
+            )
+        return builder.cttz(rest, cgutils.false_bit)
+
+    return types.int64(*arguments), generate
 
 
 @intrinsic
@@ -239,7 +195,7 @@ def bits_of(typing: Any, flags: Any, start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(8), 64)
         address = builder.bitcast(
-            _address(context, builder, flags, *arguments), vector.as_pointer()
+            address_in(context, builder, flags, *arguments), vector.as_pointer()
         )
         loaded = builder.load(address, align=1)
         return builder.bitcast(builder.icmp_unsigned("!=", loaded, vector(None)), ir.IntType(64))

@@ -8,11 +8,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._backends.engine import Endings, Engine, Seeds, Sight, random_actions
+from dinocards._backends.engine import Engine, Moved, Payoffs, Seeds, Sight, random_actions
 from dinocards._core.chance import next_seed
 from dinocards._core.fields import flattened
-from dinocards._core.records import FORFEIT, FORFEITED, RUNNING, TRUNCATED, Indices, States
+from dinocards._core.records import (
+    FINISHED,
+    FORFEIT,
+    FORFEITED,
+    RUNNING,
+    TRUNCATED,
+    Indices,
+    States,
+)
 from dinocards._core.rulebook import Rulebook
+from dinocards._core.step import Outcome
 from dinocards._core.vector import Bytes, Columns, Flags, assign, some
 
 BLOCK = 16_384  # games at a time, so that temporary arrays stay in the cache
@@ -57,7 +66,7 @@ class NumpyEngine(Engine):
         for _, games in _blocks(self.games):
             self.book.vector.begin(games, self.book.vector_rules)
 
-    def advance(self, actions: Indices, autoreset: bool) -> Endings | None:
+    def advance(self, actions: Indices, autoreset: bool, payoffs: Payoffs) -> Moved:
         self._legal = None
         running = self.games.end == RUNNING
         for span, games in _blocks(self.games):
@@ -68,12 +77,14 @@ class NumpyEngine(Engine):
             assign(games.end, TRUNCATED, (games.end == RUNNING) & (games.steps >= self.max_steps))
             assign(games.end, FORFEITED, running[span] & (actions[span] == FORFEIT))
         rows = (running & (self.games.end != RUNNING)).nonzero()[0]
+        outcome = Outcome.blank(len(self), self.book.num_players)
         if not len(rows):
-            return None
+            return Moved(outcome, None)
         ended = self.take(rows)
+        _pay(outcome, rows, ended.games, payoffs)
         if autoreset:
             self.games.put(rows, self._next_games(rows))
-        return Endings(rows, ended)
+        return Moved(outcome, lambda: ended.take(np.arange(len(rows))))
 
     def _next_games(self, rows: Indices) -> Columns:
         """Opening a few games costs as much as opening many, so all slots open theirs together,
@@ -149,6 +160,24 @@ class NumpyEngine(Engine):
             self.book.vector_view.resample(
                 games, self.book.vector_rules, seats[span].astype(np.uint8)
             )
+
+
+def _pay(outcome: Outcome, rows: Indices, ended: Columns, payoffs: Payoffs) -> None:
+    players = payoffs.shape[1]
+    _put_rows(outcome.reward, rows, payoffs.take(ended.winners, axis=0))
+    winners = ended.winners.astype("<u2")[:, None].view(np.uint8)
+    _put_rows(outcome.winners, rows, np.unpackbits(winners, 1, players, "little"))
+    outcome.terminated[rows] = True
+    if some(ended.end != FINISHED):
+        cut, forfeited = rows[ended.end == TRUNCATED], ended.end == FORFEITED
+        outcome.reward[cut], outcome.terminated[cut], outcome.truncated[cut] = 0, False, True
+        outcome.reward[rows[forfeited]] = payoffs[-players:][ended.to_play[forfeited]]
+
+
+def _put_rows(target: NDArray[Any], rows: Indices, values: NDArray[Any]) -> None:
+    """`target[rows] = values`, several times faster for moving each row as one item."""
+    row = f"V{target.strides[0]}"
+    target.view(row).put(rows, values.view(row))
 
 
 @lru_cache(maxsize=16)

@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
+from itertools import pairwise
 from typing import TypeVar
 
 MAX_THREADS = 256
@@ -22,16 +23,31 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="dinocards")
 
 
-def shared_out(work: Callable[[int, int], Result], size: int, threads: int) -> list[Result]:
-    """Call `work(start, stop)` for shares of `size` games, and return the results in order."""
-    shares = min(threads, size // SMALLEST_SHARE)
-    if shares < 2:
-        return [work(0, size)]
-    edges = [size * share // shares for share in range(shares + 1)]
-    pool = _pool(os.getpid())
-    others = [pool.submit(work, edges[share], edges[share + 1]) for share in range(1, shares)]
-    try:
-        first = work(0, edges[1])
-    finally:
-        wait(others)  # no thread may still be writing when an interrupt reaches the caller
-    return [first, *(other.result() for other in others)]
+class Team:
+    """The calling thread and its helpers.
+
+    Helpers wake late, and a caller that has to wait for one falls asleep too. So the caller's
+    share grows whenever it has waited, and shrinks slowly while it has not.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self._threads = threads
+        self._own_share = 1.0  # relative to a helper's
+
+    def share_out(self, work: Callable[[int, int], Result], size: int) -> list[tuple[int, Result]]:
+        """Call `work(start, stop)` for shares of `size` games; gives each start and result."""
+        helpers = min(self._threads, size // SMALLEST_SHARE) - 1
+        if helpers < 1:
+            return [(0, work(0, size))]
+        own = int(size * self._own_share / (self._own_share + helpers))
+        edges = [own + (size - own) * helper // helpers for helper in range(helpers + 1)]
+        pool = _pool(os.getpid())
+        others = {start: pool.submit(work, start, stop) for start, stop in pairwise(edges)}
+        try:
+            first = work(0, own)
+        finally:
+            late = [other for other in others.values() if not other.done()]
+            if late:
+                wait(late)  # no thread may still be writing when an interrupt reaches the caller
+        self._own_share = min(max(self._own_share * (1.02 if late else 0.996), 0.5), 2.0)
+        return [(0, first), *((start, other.result()) for start, other in others.items())]

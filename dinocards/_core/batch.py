@@ -3,31 +3,22 @@
 import copy
 import warnings
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dinocards._backends import engine_class
-from dinocards._backends.engine import Endings, Engine
+from dinocards._backends.engine import Engine, Moved
 from dinocards._backends.threads import MAX_THREADS
 from dinocards._core import arguments, checks
 from dinocards._core.chance import RESAMPLE_STREAM, SLOT_STREAM, next_seed
 from dinocards._core.errors import FORFEIT_ADVICE, IllegalActionError
 from dinocards._core.events import events_of
 from dinocards._core.history import History
-from dinocards._core.records import (
-    END_NAMES,
-    FINISHED,
-    FORFEIT,
-    FORFEITED,
-    RUNNING,
-    SKIP,
-    TRUNCATED,
-    Indices,
-    States,
-)
+from dinocards._core.records import END_NAMES, FORFEIT, RUNNING, SKIP, Indices, States
 from dinocards._core.replay import Replay, replays_of
 from dinocards._core.rulebook import Event, Table, Viewer
 from dinocards._core.step import Outcome, Step
@@ -40,6 +31,7 @@ if TYPE_CHECKING:
 
 MAX_SIZE = 2**24
 ILLEGAL_MODES = ("raise", "forfeit")
+_NONE = np.empty(0, np.int64)
 Seed = int | Sequence[int] | NDArray[np.integer] | None
 
 
@@ -66,7 +58,7 @@ class Batch:
         self._history = History.empty(self._size) if checks.boolean(record, "record") else None
         self._engine_class = engine_class(backend)
         self._started: Engine | None = None
-        self._final: tuple[Engine, History | None] | None = None
+        self._final: tuple[Callable[[], Engine], History | None] | None = None
         self._views: list[weakref.ref[View]] = []
 
     def __len__(self) -> int:
@@ -98,16 +90,20 @@ class Batch:
         to each slot's next game. `setup` is one mapping, or a mapping or None for each game.
         """
         self._deal(seed, setup, where)
-        return Step(*(self._engine.sight() + self._outcome(None)))
+        return Step(*(self._engine.sight() + Outcome.blank(self._size, self._game.num_players)))
 
     def step(self, actions: ArrayLike | Sequence[Any], where: ArrayLike | None = None) -> Step:
         """Play an index or a name in each game, or only in those marked in `where`."""
-        endings, sight = self._engine.step(self._accepted(actions, where), self._autoreset)
-        return Step(*(sight + self._outcome(endings)))
+        accepted = self._accepted(actions, where)
+        moved, sight = self._engine.step(accepted, self._autoreset, self._game._all_payoffs)
+        return Step(*(sight + self._outcome(moved)))
 
     def _play(self, actions: ArrayLike | Sequence[Any], where: ArrayLike | None = None) -> Outcome:
         """`step` without observations, for loops that look through views."""
-        return self._outcome(self._engine.advance(self._accepted(actions, where), self._autoreset))
+        accepted = self._accepted(actions, where)
+        return self._outcome(
+            self._engine.advance(accepted, self._autoreset, self._game._all_payoffs)
+        )
 
     def _deal(self, seed: Seed = None, setup: Any = None, where: ArrayLike | None = None) -> None:
         """`reset` without observations."""
@@ -183,33 +179,18 @@ class Batch:
             if (view := reference()) is not None:
                 view._detach()
         self._views.clear()
-
-    def _outcome(self, endings: Endings | None) -> Outcome:
-        """Pay the games that ended, and keep them for `final`."""
-        game, size = self._game, self._size
-        by_seat = (size, game.num_players)
-        outcome = Outcome(
-            np.zeros(by_seat, np.float32),
-            np.zeros(size, np.bool_),
-            np.zeros(size, np.bool_),
-            np.zeros(by_seat, np.bool_),
-        )
         self._final = None
-        if endings is None:
-            return outcome
-        rows, ended = endings
-        end, winners = ended.column("end"), ended.column("winners")
-        _put_rows(outcome.reward, rows, game._payoffs.take(winners, axis=0))
-        _put_rows(outcome.winners, rows, game._winner_flags.take(winners, axis=0))
-        outcome.terminated[rows] = True
-        if np.count_nonzero(end != FINISHED):
-            cut, forfeited = rows[end == TRUNCATED], end == FORFEITED
-            outcome.reward[cut], outcome.terminated[cut], outcome.truncated[cut] = 0, False, True
-            offenders = ended.column("to_play")[forfeited]
-            outcome.reward[rows[forfeited]] = game._forfeit_payoffs[offenders]
-        self._final = ended, self._history and self._history.take(rows)
-        if self._history is not None and self._autoreset:
-            self._history.setups[rows] = None
+
+    def _outcome(self, moved: Moved) -> Outcome:
+        """Keep the games that ended for `final`."""
+        outcome, ended = moved
+        if ended is not None:
+            self._final = ended, None
+            if self._history is not None:
+                rows = (outcome.terminated | outcome.truncated).nonzero()[0]
+                self._final = ended, self._history.take(rows)
+                if self._autoreset:
+                    self._history.setups[rows] = None
         return outcome
 
     def view(self, where: ArrayLike | None = None) -> View:
@@ -256,9 +237,16 @@ class Batch:
 
     def final(self) -> "Batch":
         """The games that the last step ended, as they stood, in index order."""
-        ended, history = self._final or (self._engine, self._history)
-        rows = np.arange(len(ended) if self._final else 0)
-        return self._like(ended.take(rows), history and history.take(rows), autoreset=False)
+        if self._final is None:
+            return self._like(
+                self._engine.take(_NONE),
+                self._history and self._history.take(_NONE),
+                autoreset=False,
+            )
+        ended, history = self._final
+        return self._like(
+            ended(), history and history.take(np.arange(len(history.setups))), autoreset=False
+        )
 
     def clone(self, indices: ArrayLike | None = None) -> "Batch":
         """A copy of the chosen games, repeats allowed, or of all."""
@@ -308,7 +296,7 @@ class Batch:
         state = vars(self) | {"_engine_class": self.backend, "_views": []}
         state["_history"] = copy.deepcopy(self._history)
         state["_started"] = None if self._started is None else self._started.states()
-        state["_final"] = self._final and (self._final[0].states(), self._final[1])
+        state["_final"] = self._final and (self._final[0]().states(), self._final[1])
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -316,19 +304,16 @@ class Batch:
         # The backends agree, so a batch may arrive where Numba is missing.
         self._engine_class = engine_class("numpy" if state["_engine_class"] == "numpy" else "auto")
         self._started = state["_started"] and self._restored(state["_started"])
-        self._final = state["_final"] and (self._restored(state["_final"][0]), state["_final"][1])
+        self._final = state["_final"] and (
+            partial(self._restored, state["_final"][0]),
+            state["_final"][1],
+        )
 
     def _restored(self, states: States) -> Engine:
         book = self._game._book
         # Numba dispatches five times slower on an equal dtype than on the original.
         own = States(states.records.view(book.record).copy(), states.stacks.copy())
         return self._engine_class(book, self._game._max_steps, self._threads, own)
-
-
-def _put_rows(target: NDArray[Any], rows: Indices, values: NDArray[Any]) -> None:
-    """`target[rows] = values`, several times faster for moving each row as one item."""
-    row = f"V{target.strides[0]}"
-    target.view(row).put(rows, values.view(row))
 
 
 def _not_recording() -> NoReturn:

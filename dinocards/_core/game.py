@@ -189,6 +189,11 @@ class Game:
         return 0 - np.eye(self.num_players, dtype=np.float32)
 
     @cached_property
+    def _all_payoffs(self) -> NDArray[np.float32]:
+        """As engines take them."""
+        return np.concatenate([self._payoffs, self._forfeit_payoffs])
+
+    @cached_property
     def _identity(self) -> str:
         return json.dumps([self.id, self.options])
 

@@ -33,7 +33,7 @@ class Solo:
             self._seed = seed_after(self._seed) if seed is None else seed
             while (position := self._stepper.restart(self._seed))[-1]:  # over before any decision
                 self._seed = seed_after(self._seed)
-            self.observation, self.mask, self.seat, self.end = position
+            self.seat, self.end = position
         else:
             self._batch._deal(None if seed is None else [seed], setup)
             self._look()
@@ -41,15 +41,20 @@ class Solo:
 
     def _look(self) -> None:
         self._seed = self._batch.seeds.item()
-        self._stepper = self._batch._engine.stepper()
+        self._stepper = self._new_stepper()
         self._step = self._stepper.step
-        self.observation, self.mask, self.seat, self.end = self._step(SKIP)
+        self.observation, self.mask = self._stepper.observation, self._stepper.mask.view(np.int8)
+        self._legal = self.mask.data
+        self.seat, self.end = self._step(SKIP)
+
+    def _new_stepper(self) -> Stepper:
+        return self._batch._engine.stepper(self._batch.game._all_payoffs)
 
     def step(self, action: Any) -> None:
         if type(action) is not int:
             action = arguments.action(action, self._batch.game._action)
-        if 0 <= action < self._num_actions and self.mask[action]:
-            self.observation, self.mask, self.seat, self.end = self._step(action)
+        if 0 <= action < self._num_actions and self._legal[action]:
+            self.seat, self.end = self._step(action)
             self._actions.append(action)
         else:
             self._batch._play([action])  # raises, or forfeits
@@ -57,7 +62,7 @@ class Solo:
 
     def observe(self, seat: int) -> Bytes:
         # Without a stepper nothing has been dealt, which the batch reports.
-        return (self._stepper or self._batch._engine.stepper()).observe(seat)
+        return (self._stepper or self._new_stepper()).observe(seat)
 
     def rewards(self) -> list[float]:
         """What the end of the game pays each seat."""
@@ -79,7 +84,7 @@ class Solo:
         return self._batch._like(self._batch._engine, history, autoreset=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | dict.fromkeys(("_stepper", "_step"))
+        return vars(self) | dict.fromkeys(("_stepper", "_step", "_legal"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

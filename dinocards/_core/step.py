@@ -1,7 +1,7 @@
 """What a batch returns."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,3 +27,12 @@ class Outcome(NamedTuple):
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     winners: NDArray[np.bool_]
+
+    @classmethod
+    def blank(cls, size: int, players: int, make: Any = np.zeros) -> "Outcome":
+        return cls(
+            make((size, players), np.float32),
+            make(size, np.bool_),
+            make(size, np.bool_),
+            make((size, players), np.bool_),
+        )

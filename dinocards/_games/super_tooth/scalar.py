@@ -1,11 +1,9 @@
-"""The rules of Super Tooth for one game. vector.py has the same rules for many.
-
-Loops over a whole pile run to MAX_KINDS: a fixed length compiles to one vector instruction.
-"""
+"""The rules of Super Tooth for one game. vector.py has the same rules for many."""
 
 from dinocards._core.chance import below
+from dinocards._core.lanes import Lanes, bits, lanes, numbered, put, running_total, total
 from dinocards._core.records import FINISHED, Record, Row
-from dinocards._core.scalar import left_of, note, scratch, size_of, take_card, take_from_pile
+from dinocards._core.scalar import left_of, note, scratch, take_card
 from dinocards._games.super_tooth import layout as card
 
 
@@ -33,7 +31,7 @@ def play(game: Record, rules: Record, stack: Row, action: int) -> None:
         exchange(game, rules, plant, amount, rules.payment[action])
     elif verb == card.FEED_HAND:
         leave_hand(game, game.active, plant, 1)
-        game.discard[card.FIRST_PLANT + plant] += 1
+        add(game.discard, card.FIRST_PLANT + plant, 1)
         discard(game, kind)
     elif verb == card.FEED_LANDSCAPE:
         discard(game, card.FIRST_PLANT + plant)
@@ -44,8 +42,8 @@ def play(game: Record, rules: Record, stack: Row, action: int) -> None:
         discard(game, kind)
         discard(game, card.VOLCANO)
     elif verb == card.HATCH:
-        game.discard[kind] -= 1
-        game.landscape[kind] += 1
+        add(game.discard, kind, -1)
+        add(game.landscape, kind, 1)
         discard(game, card.EGG)
     elif verb == card.SNATCH:
         snatch(game, rules, left_of(game.active, amount, rules.players))
@@ -72,17 +70,29 @@ def proceed(game: Record, rules: Record, stack: Row) -> None:
     game.to_play = left_of(game.active, game.phase == card.BURNING, rules.players)
 
 
+def size_of(pile: Row) -> int:
+    return total(lanes(pile))
+
+
+def add(pile: Row, kind: int, amount: int) -> None:
+    """`pile[kind] += amount`. Reading a pile stalls after a store of only one of its counts."""
+    put(pile, lanes(pile) + amount * (numbered(pile) == kind))
+
+
 def move_pile(source: Row, target: Row) -> None:
-    for kind in range(card.MAX_KINDS):
-        target[kind] += source[kind]
-    for kind in range(card.MAX_KINDS):
-        source[kind] = 0
+    put(target, lanes(target) + lanes(source))
+    put(source, 0 * lanes(source))
 
 
 def discard(game: Record, kind: int) -> None:
     """One card from the Landscape."""
-    game.landscape[kind] -= 1
-    game.discard[kind] += 1
+    add(game.landscape, kind, -1)
+    add(game.discard, kind, 1)
+
+
+def plant_eaters(game: Record, rules: Record) -> Lanes:
+    kinds = numbered(game.landscape)
+    return (kinds >= card.FIRST_PLANT) & (kinds < rules.first_meat)
 
 
 def leave_hand(game: Record, seat: int, plant: int, amount: int) -> None:
@@ -103,21 +113,21 @@ def draw_card(game: Record, rules: Record, stack: Row) -> None:
     if game.stacked:
         game.stacked -= 1
         kind = stack[game.stacked]
-        game.draw[kind] -= 1
     else:
         rank = below(size, game.seed, card.DRAW_STREAM, game.draws)
-        kind = take_from_pile(game.draw, rank)
+        kind = total(running_total(lanes(game.draw)) <= rank)
         game.draws += 1
-    game.landscape[kind] += 1
+    add(game.draw, kind, -1)
+    add(game.landscape, kind, 1)
     note(game, "draw", kind)
 
 
 def end_if_nothing_to_collect(game: Record, rules: Record) -> None:
     """Step 1 begins: without a plant-eater in reach, a sole leader wins."""
     game.phase = card.FILLING
-    for kind in range(card.FIRST_PLANT, rules.first_meat):
-        if game.landscape[kind] | game.draw[kind] | game.discard[kind]:
-            return
+    in_reach = lanes(game.landscape) | lanes(game.draw) | lanes(game.discard)
+    if bits((in_reach > 0) & plant_eaters(game, rules)):
+        return
     most = leaders = 0
     for seat in range(rules.players):
         most = max(most, game.tokens[seat])
@@ -142,25 +152,19 @@ def fill_landscape(game: Record, rules: Record, stack: Row) -> None:
 
 def survey(game: Record, rules: Record) -> None:
     """Steps 2 to 4: events come first, then meat-eaters, then plant-eaters."""
-    kinds_of_event = event = plants = 0
-    for kind in range(card.FIRST_PLANT):
-        there = game.landscape[kind] > 0
-        kinds_of_event += there
-        event += kind * there
-    if kinds_of_event:
-        game.phase = card.CHOOSING if kinds_of_event > 1 else card.RESOLVING + event
+    kinds, there = numbered(game.landscape), lanes(game.landscape) > 0
+    events = there & (kinds < card.FIRST_PLANT)
+    if bits(events):
+        event = total(kinds * events)
+        game.phase = card.CHOOSING if total(events) > 1 else card.RESOLVING + event
         return
-    for kind in range(card.FIRST_PLANT, rules.first_meat):
-        plants += game.landscape[kind]
-    meat = size_of(game.landscape) - plants
-    game.phase = card.FEEDING if meat else card.COLLECTING if plants else card.ENDING
+    meat = bits(there & (kinds >= rules.first_meat))
+    game.phase = card.FEEDING if meat else card.COLLECTING if bits(there) else card.ENDING
 
 
 def can_draw_a_dinosaur(game: Record) -> bool:
-    cards = 0
-    for kind in range(card.FIRST_PLANT, card.MAX_KINDS):
-        cards |= game.draw[kind] | game.discard[kind]
-    return cards > 0
+    there = lanes(game.draw) | lanes(game.discard) > 0
+    return bits(there & (numbered(game.draw) >= card.FIRST_PLANT)) > 0
 
 
 def resolve(game: Record, rules: Record, event: int) -> None:
@@ -171,7 +175,7 @@ def resolve(game: Record, rules: Record, event: int) -> None:
             game.phase = card.HATCHING
             return
     elif event == card.QUETZALCOATLUS:
-        if can_draw_a_dinosaur(game) or cards_in_hands(game) > 0:
+        if can_draw_a_dinosaur(game) or size_of(game.hand_sizes) > 0:
             game.phase = card.SNATCHING
             return
     elif event == card.VOLCANO:
@@ -194,13 +198,6 @@ def resolve(game: Record, rules: Record, event: int) -> None:
     discard(game, event)
 
 
-def cards_in_hands(game: Record) -> int:
-    cards = 0
-    for seat in range(card.MAX_PLAYERS):
-        cards += game.hand_sizes[seat]
-    return cards
-
-
 def snatch(game: Record, rules: Record, seat: int) -> None:
     rank = below(game.hand_sizes[seat], game.seed, card.PICK_STREAM, game.picks)
     game.picks += 1
@@ -214,7 +211,7 @@ def snatch(game: Record, rules: Record, seat: int) -> None:
 def t_rex(game: Record, rules: Record) -> None:
     """All hands are shuffled together and dealt out from the active player's left."""
     pool, room = scratch(), scratch()
-    cards = cards_in_hands(game)
+    cards = size_of(game.hand_sizes)
     for turn in range(rules.players):
         seat = left_of(game.active, turn + 1, rules.players)
         room[seat] = game.hand_sizes[seat] = (cards + rules.players - 1 - turn) // rules.players
@@ -239,9 +236,9 @@ def deal_out(game: Record, rules: Record, pool: Row, room: Row, stream: int, sta
 
 def asteroid(game: Record) -> None:
     note(game, "asteroid")
-    for kind in range(card.FIRST_PLANT, card.MAX_KINDS):
-        game.banished[kind] += game.landscape[kind]
-        game.landscape[kind] = 0
+    dinosaurs = lanes(game.landscape) * (numbered(game.landscape) >= card.FIRST_PLANT)
+    put(game.banished, lanes(game.banished) + dinosaurs)
+    put(game.landscape, lanes(game.landscape) - dinosaurs)
     move_pile(game.landscape, game.discard)
     sunset(game)
     game.struck = 1
@@ -256,7 +253,7 @@ def sunset(game: Record) -> None:
 
 
 def collect(game: Record, plant: int, amount: int) -> None:
-    game.landscape[card.FIRST_PLANT + plant] -= amount
+    add(game.landscape, card.FIRST_PLANT + plant, -amount)
     game.hands[game.active][plant] += amount
     game.known[game.active][plant] += amount
     game.hand_sizes[game.active] += amount

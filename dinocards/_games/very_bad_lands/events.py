@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from dinocards._core.events import listed, outcome
+from dinocards._core.lanes import Lanes
 from dinocards._core.records import Record, seats_in
 from dinocards._core.rulebook import Event, Viewer
 from dinocards._games.very_bad_lands import layout as card
@@ -90,32 +92,21 @@ class Witness:
         given, taken = self._held(other, seat), self._held(seat, other)
         return {"other": other} | self._swap(seat, given, taken, self.names[other])
 
-    # The next two notes come in the middle of a Reveal, and are told as part of it.
-
-    def protection(self, seat: int, swims: bool, shaken: bool) -> None:
-        if seat == 0:
-            self.game.protected_by, self.game.gained = [], []
-        self.game.protected_by.append("plesiosaurus" if swims else "earthquake" if shaken else None)
-
-    def gain(self, seat: int) -> None:
-        self.game.gained.append(seat)
-
-    def reveal(self, effects: int) -> Event:
+    def reveal(self, effects: Sequence[bool], swims: Lanes, shaken: Lanes, gains: Lanes) -> Event:
         seats = range(len(self.names))
         event = last_reveal(self.game, len(seats))
-        event["effects"] = [
-            DISASTERS[each].lower() for each in _REVEAL_EFFECTS if effects >> each & 1
-        ]
+        event["effects"] = [DISASTERS[each].lower() for each in compress(_REVEAL_EFFECTS, effects)]
         lowest = "hurricane" if "hurricane" in event["effects"] else "lowest"
+        shields = {"plesiosaurus": swims, "earthquake": shaken, "glaciation": event["protected"]}
         event["protected_by"] = [
-            self.game.protected_by[seat] or ("glaciation" if event["protected"][seat] else None)
+            next((name for name, covered in shields.items() if covered[seat]), None)
             for seat in seats
         ]
         event["lost_to"] = [
             ("venom" if event["protected"][seat] else lowest) if event["lost"][seat] else None
             for seat in seats
         ]
-        event["gained"] = [seat in self.game.gained for seat in seats]
+        event["gained"] = flags(gains, len(seats))
         event["lives"] = self.game.lives[: len(seats)]
         in_play = listed([name.capitalize() for name in event["effects"]], "no effect")
         fates = [f"{self.names[seat]} {_fate(event, seat)}." for seat in seats]

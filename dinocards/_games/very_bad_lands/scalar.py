@@ -1,8 +1,25 @@
 """The rules of Very Bad Lands for one game. vector.py has the same rules for many."""
 
 from dinocards._core.chance import below
+from dinocards._core.lanes import (
+    WIDE,
+    Lanes,
+    bits,
+    lanes,
+    least,
+    numbered,
+    pick,
+    put,
+    rest,
+    running_total,
+    signed,
+    total,
+    unsigned,
+    where,
+    widened,
+)
 from dinocards._core.records import FINISHED, Record, Row
-from dinocards._core.scalar import left_of, note, scratch, take_card
+from dinocards._core.scalar import left_of, note, scratch, seats_from
 from dinocards._games.very_bad_lands import layout as card
 
 
@@ -58,19 +75,18 @@ def play(game: Record, rules: Record, stack: Row, action: int) -> None:
 
 def deal_dinosaurs(game: Record, rules: Record) -> None:
     """Two to each seat for the draft, or one to keep."""
-    roster = scratch()
-    size = 0
-    for dinosaur in range(card.SPECIES + 1):
-        roster[dinosaur] = rules.roster[dinosaur]
-        size += roster[dinosaur]
+    passed = running_total(lanes(rules.roster))
+    size = total(lanes(rules.roster))
     for seat in range(rules.players):
         rank = below(size, game.seed, card.DINOSAUR_STREAM, 2 * seat)
-        first = take_card(roster, card.SPECIES + 1, rank)
+        first = total(passed <= rank)
+        passed -= passed > rank
         if game.to_draw == 1:
             game.dinosaurs[seat] = first
         else:
             rank = below(size - 1, game.seed, card.DINOSAUR_STREAM, 2 * seat + 1)
-            second = take_card(roster, card.SPECIES + 1, rank)
+            second = total(passed <= rank)
+            passed -= passed > rank
             game.offers[seat][0] = min(first, second)
             game.offers[seat][1] = max(first, second)
         size -= game.to_draw
@@ -80,9 +96,8 @@ def deal_dinosaurs(game: Record, rules: Record) -> None:
 def shuffle(game: Record, rules: Record, stack: Row, pile: Row) -> None:
     """Fill the pile with all Disasters by Fisher-Yates. A setup's stack forces the first picks."""
     size = card.VALUES * rules.boxes
-    for value in range(1, card.VALUES + 1):
-        pile[value - 1] = value
-        pile[card.VALUES + value - 1] = value * (rules.boxes > 1)
+    places = numbered(pile)
+    put(pile, (where(places < card.VALUES, places, places - card.VALUES) + 1) * (places < size))
     for position in range(0, game.stacked):  # the 0 makes the compiled index signed
         other = position
         while pile[other] != stack[position]:
@@ -99,9 +114,9 @@ def deal(game: Record, rules: Record, stack: Row) -> None:
     """One card to each player from the First Player on, and the next to the River."""
     pile = scratch()
     shuffle(game, rules, stack, pile)
-    for position in range(rules.players):
-        seat = left_of(game.first_player, position, rules.players)
-        game.hands[seat] = pile[position] | card.SEEN << seat
+    seats = numbered(game.hands)
+    dealt = pick(lanes(pile), seats_from(rules.players - game.first_player, seats, rules.players))
+    put(game.hands, (dealt | card.SEEN << widened(seats)) * (seats < rules.players))
     for seat in range(card.MAX_PLAYERS):
         game.moves[seat] = game.shown[seat] = game.robbed[seat] = game.knocks[seat] = 0
     for value in range(card.VALUES + 1):
@@ -110,28 +125,35 @@ def deal(game: Record, rules: Record, stack: Row) -> None:
     game.phase = card.SWAP
     game.to_play = game.first_player
     turned_up = pile[rules.players]
-    for position in range(card.MAX_DECK):
-        game.deck[position] = pile[rules.players + 1 + position]
+    put(game.deck, pick(lanes(pile), numbered(pile) + rules.players + 1 & WIDE - 1))
     game.deck_size = card.VALUES * rules.boxes - rules.players - 1
     game.river[turned_up] += 1
     note(game, "deal", turned_up)
     river_acts(game, rules, turned_up)
 
 
+def seated(game: Record, rules: Record) -> Lanes:
+    return numbered(game.hands) < rules.players
+
+
+def held_values(game: Record) -> Lanes:
+    """The printed value of each seat's card."""
+    return unsigned(lanes(game.hands) & card.VALUE)
+
+
 def river_acts(game: Record, rules: Record, value: int) -> None:
     """A Flood or a Heatwave acts as soon as it is put in the River."""
     while value == card.FLOOD and game.deck_size > 0:
         value = game.deck[0] & card.VALUE
-        for position in range(card.MAX_DECK - 1):
-            game.deck[position] = game.deck[position + 1]
+        put(game.deck, rest(lanes(game.deck)))
         game.deck_size -= 1
         game.river[value] += 1
         note(game, "flood", value)
     if value == card.HEATWAVE:
-        for seat in range(rules.players):
-            knocks = game.hands[seat] & card.VALUE >= card.LOWEST_KNOCK
-            game.knocks[seat] = knocks
-            game.hands[seat] |= card.HIGH if knocks else card.LOW
+        knocks = held_values(game) >= card.LOWEST_KNOCK
+        hints = where(knocks, card.HIGH, card.LOW) * seated(game, rules)
+        put(game.knocks, knocks)
+        put(game.hands, lanes(game.hands) | hints)
         game.heard = 1
         note(game, "heatwave")
 
@@ -177,85 +199,62 @@ def swap(game: Record, rules: Record, verb: int, target: int) -> None:
         note(game, "swap_hands", seat, other)
 
 
-def effects_in_play(game: Record, rules: Record) -> int:
-    """A bit for each value in the River or in a hand other than a Saltasaurus's."""
-    effects = 0
-    for value in range(1, card.VALUES + 1):
-        effects |= (game.river[value] > 0) << value
-    for seat in range(rules.players):
-        effects |= (game.dinosaurs[seat] != card.SALTASAURUS) << (game.hands[seat] & card.VALUE)
-    return effects
+def in_play(game: Record, acting: Lanes, value: int) -> bool:
+    """`acting` is the held cards, with 0 for a Saltasaurus's."""
+    return (game.river[value] > 0) | (bits(acting == value) > 0)
 
 
-def value_at_reveal(game: Record, rules: Record, seat: int, night: bool) -> int:
-    printed = game.hands[seat] & card.VALUE
-    dinosaur = game.dinosaurs[seat]
-    worth = card.METEORITE_AT_NIGHT if night & (printed == card.METEORITE) else printed
-    worth += rules.iguanodon_bonus[printed] * (dinosaur == card.IGUANODON)
-    worth += card.SHOW_BONUS * game.shown[seat]
+def values_at_reveal(game: Record, rules: Record, cards: Lanes, night: bool) -> Lanes:
+    dinosaurs = lanes(game.dinosaurs)
+    values = signed(where(night & (cards == card.METEORITE), card.METEORITE_AT_NIGHT, cards))
+    values += pick(lanes(rules.iguanodon_bonus), cards) * (dinosaurs == card.IGUANODON)
+    values += card.SHOW_BONUS * lanes(game.shown)
     skull = card.NIGHT_BONUS if night else card.DAY_BONUS
-    return worth + skull * (dinosaur == card.PACHYCEPHALOSAURUS)
+    return values + skull * (dinosaurs == card.PACHYCEPHALOSAURUS)
 
 
-def lowest_unprotected(game: Record, rules: Record) -> tuple[int, int]:
-    """The two lowest unprotected values, which are equal in a tie."""
-    lowest = second = card.ABOVE_ALL
-    for seat in range(rules.players):
-        value = card.ABOVE_ALL if game.last_protected[seat] else game.last_values[seat]
-        second = min(second, max(lowest, value))
-        lowest = min(lowest, value)
-    return lowest, second
+def lowest_of(values: Lanes, among: Lanes) -> Lanes:
+    """Those seats that share the lowest value."""
+    return among & (values == least(where(among, values, card.ABOVE_ALL)))
 
 
 def reveal(game: Record, rules: Record) -> None:
-    """Turn up the cards and settle lives. `&` is `and` without a branch to mispredict."""
-    values, protected, lost = game.last_values, game.last_protected, game.last_lost
-    effects = effects_in_play(game, rules)
-    night = effects & 1 << card.NIGHT != 0
-    earthquake = effects & 1 << card.EARTHQUAKE != 0
+    """Turn up the cards and settle lives, for all seats at once."""
+    cards, dinosaurs, river = held_values(game), lanes(game.dinosaurs), lanes(game.river)
+    acting = cards * (dinosaurs != card.SALTASAURUS)
+    night, earthquake = in_play(game, acting, card.NIGHT), in_play(game, acting, card.EARTHQUAKE)
+    glaciation = in_play(game, acting, card.GLACIATION)
+    hurricane = in_play(game, acting, card.HURRICANE)
+    values = values_at_reveal(game, rules, cards, night)
 
-    river_total = (card.METEORITE_AT_NIGHT - card.METEORITE) * game.river[card.METEORITE] * night
-    for value in range(card.VALUES + 1):
-        river_total += value * game.river[value]
-        game.last_river[value] = game.river[value]
-    for seat in range(rules.players):
-        game.hands[seat] |= card.FACE_UP
-        game.last_cards[seat] = game.hands[seat] & card.VALUE
-        value = value_at_reveal(game, rules, seat, night)
-        values[seat] = value
-        swims = (game.dinosaurs[seat] == card.PLESIOSAURUS) & (river_total >= card.DEEP_RIVER)
-        shaken = earthquake & (value >= card.SHAKEN_FROM) & (value <= card.SHAKEN_TO)
-        protected[seat] = swims | shaken
-        note(game, "protection", seat, swims, shaken)
+    river_total = total(river * numbered(game.river))
+    river_total += (card.METEORITE_AT_NIGHT - card.METEORITE) * game.river[card.METEORITE] * night
+    swims = (dinosaurs == card.PLESIOSAURUS) & (river_total >= card.DEEP_RIVER)
+    shaken = earthquake & (values >= card.SHAKEN_FROM) & (values <= card.SHAKEN_TO)
+    protected = swims | shaken
+    protected |= glaciation & lowest_of(values, seated(game, rules) & ~protected)
 
-    if effects & 1 << card.GLACIATION:
-        frozen = lowest_unprotected(game, rules)[0]
-        for seat in range(rules.players):
-            protected[seat] |= values[seat] == frozen
+    exposed = seated(game, rules) & ~protected
+    lost = lowest_of(values, exposed)
+    lost |= (hurricane & (total(lost) == 1)) & lowest_of(values, exposed & ~lost)
+    lost |= protected & (bits(lost & (dinosaurs == card.DILOPHOSAURUS)) > 0)
+    lives = lanes(game.lives) - lost
+    thrives = (dinosaurs == card.BABY_PARASAUROLOPHUS) & (cards == card.METEORITE) & ~lost
+    gains = thrives & (lives < rules.max_lives)
 
-    lowest, second = lowest_unprotected(game, rules)
-    highest_loser = second if effects & 1 << card.HURRICANE else lowest
-    venom = False
-    for seat in range(rules.players):
-        loses = (protected[seat] == 0) & (values[seat] <= highest_loser)
-        lost[seat] = loses
-        venom |= loses & (game.dinosaurs[seat] == card.DILOPHOSAURUS)
-    for seat in range(rules.players):
-        lost[seat] |= venom & (protected[seat] != 0)
-        game.lives[seat] -= lost[seat]
-        baby = game.dinosaurs[seat] == card.BABY_PARASAUROLOPHUS
-        thrives = baby & (game.last_cards[seat] == card.METEORITE) & (lost[seat] == 0)
-        if thrives and game.lives[seat] < rules.max_lives:
-            game.lives[seat] += 1
-            note(game, "gain", seat)
+    put(game.lives, lives + gains)
+    put(game.hands, lanes(game.hands) | card.FACE_UP * widened(seated(game, rules)))
+    put(game.last_cards, cards)
+    put(game.last_values, values)
+    put(game.last_protected, protected)
+    put(game.last_lost, lost)
+    put(game.last_river, river)
     game.round += 1
-    note(game, "reveal", effects)
+    note(game, "reveal", (night, earthquake, glaciation, hurricane), swims, shaken, gains)
 
 
 def end_if_anyone_is_out(game: Record, rules: Record) -> bool:
-    alive = 0
-    for seat in range(rules.players):
-        alive |= (game.lives[seat] > 0) << seat
+    alive = bits(lanes(game.lives) > 0)
     if alive == (1 << rules.players) - 1:
         return False
     game.winners = alive

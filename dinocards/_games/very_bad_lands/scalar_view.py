@@ -1,94 +1,96 @@
 """What a seat knows and may do in one game of Very Bad Lands. See also vector_view.py."""
 
 from dinocards._core.chance import below
+from dinocards._core.lanes import (
+    Lanes,
+    lanes,
+    numbered,
+    pick,
+    rest,
+    unsigned,
+    where,
+    write,
+    write_one_hots,
+)
 from dinocards._core.records import Record, Row
-from dinocards._core.scalar import copy_row, left_of, put_one_hot, scratch, take_card
+from dinocards._core.scalar import left_of, scratch, seats_from, take_card
 from dinocards._games.very_bad_lands import layout as card
 
 
 def allow(game: Record, rules: Record, mask: Row) -> None:
-    """Mark the legal actions of a running game in a mask of zeros, with any number but 0."""
-    seat = game.to_play
-    if game.phase == card.DRAFT:
-        mask[card.DO_PICK + game.offers[seat][0] - 1] = True
-        mask[card.DO_PICK + game.offers[seat][1] - 1] = True
-        return
+    """Mark the legal actions of a running game in a mask of zeros, with any number but 0.
+
+    `&` is `and` without a branch to mispredict.
+    """
+    seat, players = game.to_play, rules.players
+    places = numbered(game.hands)
     if game.phase == card.LAMENT:
         mask[card.DO_ACCEPT] = mask[card.DO_TAKE_BACK] = True
         return
-    dinosaur = game.dinosaurs[seat]
-    neighbour = left_of(seat, 1, rules.players)
+    swapping = game.phase == card.SWAP
+    dinosaur = game.dinosaurs[seat] * swapping
+    neighbour = left_of(seat, 1, players)
     last = neighbour == game.first_player
     barred = (game.dinosaurs[neighbour] == card.TYRANNOSAURUS) & (dinosaur != card.OVIRAPTOR)
-    mask[card.DO_KEEP] = True
-    mask[card.DO_SWAP_LEFT] = not (last | barred)
+    river = rest(lanes(game.river))  # empty in the draft, as offers are after it
+    mask[card.DO_KEEP] = swapping
+    mask[card.DO_SWAP_LEFT] = swapping & (not (last | barred))
     mask[card.DO_SWAP_DECK] = last & (game.deck_size > 0)
+    write(mask, card.DO_SWAP_RIVER, river)
     mask[card.DO_SHOW] = dinosaur == card.PROTOCERATOPS
-    copy_row(mask, card.DO_SWAP_RIVER, game.river, 1)
-    if dinosaur == card.DIMETRODON:
-        copy_row(mask, card.DO_BURY, game.river, 1)
-    if dinosaur == card.OVIRAPTOR:
-        for distance in range(1, rules.players):
-            move = game.moves[left_of(seat, distance, rules.players)]
-            has_kept = (move >= card.KEEP) & (move <= card.BURY)
-            mask[card.DO_STEAL + distance - 1] = has_kept
+    write(mask, card.DO_BURY, river & -(dinosaur == card.DIMETRODON))
+    write(mask, card.DO_PICK, own_offers(game, seat))
+    moves = pick(lanes(game.moves), seats_from(neighbour, places, players))
+    has_kept = (moves >= card.KEEP) & (moves <= card.BURY)
+    write(mask, card.DO_STEAL, has_kept & (places < (players - 1) * (dinosaur == card.OVIRAPTOR)))
+
+
+def own_offers(game: Record, seat: int) -> Lanes:
+    """A count for each Dinosaur."""
+    species = numbered(game.hands) + 1
+    return (species == game.offers[seat][0]) + unsigned(species == game.offers[seat][1])
 
 
 def observe(game: Record, rules: Record, seat: int, out: Row) -> None:
     """Write all of the seat's observation, field after field as encoding.py lists them."""
-    players = rules.players
+    players, phase = rules.players, game.phase
+    places = numbered(game.hands)
+    around = seats_from(seat, places, players)
+
+    # The hands from the observer's on, and then the top of the deck, as far as they are known.
     seen = card.SEEN << seat
-    phase = game.phase
-    at = put_one_hot(out, 0, card.VALUES, game.hands[seat] & card.VALUE)
-    for place in range(players):
-        picked = (place == 0) | (phase != card.DRAFT)
-        dinosaur = game.dinosaurs[left_of(seat, place, players)]
-        at = put_one_hot(out, at, card.SPECIES, dinosaur * picked)
-    first, second = game.offers[seat][0], game.offers[seat][1]
-    put_one_hot(out, at, card.SPECIES, first)
-    if second:
-        out[at + second - 1] = 1 + (first == second)
+    hands, top = lanes(game.hands), game.deck[0]
+    held = pick(unsigned(hands & ~(card.VALUE * (hands & seen == 0))), around)
+    held = where(places == players, top & ~(card.VALUE * (top & seen == 0)), held)
+
+    write(out, 0, places + 1 == game.hands[seat] & card.VALUE)
+    dinosaurs = pick(lanes(game.dinosaurs), around) * ((places == 0) | (phase != card.DRAFT))
+    at = write_one_hots(out, card.VALUES, card.SPECIES, dinosaurs, players)
+    write(out, at, own_offers(game, seat))
     at += card.SPECIES
-
-    running = phase != card.OVER
-    at = put_one_hot(out, at, card.OVER, (phase + 1) * running)
-    to_play = left_of(game.to_play, players - seat, players)
-    at = put_one_hot(out, at, players, (to_play + 1) * running)
-    at = put_one_hot(out, at, players, left_of(game.first_player, players - seat, players) + 1)
-    for place in range(players):
-        out[at + place] = game.lives[left_of(seat, place, players)]
-    copy_row(out, at + players, game.river, 1)
-    at += players + card.VALUES
-    out[at] = game.deck_size
-    at += 1
-    for place in range(players):
-        at = put_one_hot(out, at, card.TURN_VERBS, game.moves[left_of(seat, place, players)])
-    for place in range(players):
-        other = left_of(seat, place, players)
-        out[at + place] = game.shown[other]
-        out[at + players + place] = game.robbed[other]
+    write(out, at, places == phase)
+    at += card.OVER
+    write(out, at, (around == game.to_play) & (phase != card.OVER))
+    write(out, at + players, around == game.first_player)
+    write(out, at + 2 * players, pick(lanes(game.lives), around))
+    at += 3 * players
+    write(out, at, rest(lanes(game.river)))
+    out[at + card.VALUES] = game.deck_size
+    moves = pick(lanes(game.moves), around)
+    at = write_one_hots(out, at + card.VALUES + 1, card.TURN_VERBS, moves, players)
+    write(out, at, pick(lanes(game.shown), around))
+    write(out, at + players, pick(lanes(game.robbed), around))
     at += 2 * players
-    out[at] = heard = game.heard
-    knocks_at = at + 1
-    at = put_one_hot(out, knocks_at, players, 0)
-    out[at] = game.given
-    at += 1
+    out[at] = game.heard
+    write(out, at + 1, pick(lanes(game.knocks), around))
+    out[at + 1 + players] = game.given
 
-    # The other hands and then the top of the deck, as far as they are remembered.
-    for place in range(1, players + 1):
-        held = game.hands[left_of(seat, place, players)] if place < players else game.deck[0]
-        at = put_one_hot(out, at, card.VALUES, (held & card.VALUE) * (held & seen != 0))
-    for field in range(3):  # high, low and buried are mostly zeros
-        put_one_hot(out, at + field * (players + 1), card.VALUES, 0)
-    if heard:
-        for place in range(players + 1):
-            other = left_of(seat, place, players)
-            held = game.hands[other] if place < players else game.deck[0]
-            out[at + place] = held & card.HIGH != 0
-            out[at + players + 1 + place] = held & card.LOW != 0
-            if place < players:
-                out[knocks_at + place] = game.knocks[other]
+    others = rest(held & card.VALUE)
+    at = write_one_hots(out, at + players + 2, card.VALUES, others, players)
+    write(out, at, held & card.HIGH != 0)
+    write(out, at + players + 1, held & card.LOW != 0)
     at += 2 * (players + 1)
+    write(out, at, 0 * places)
     position = game.deck_size - 1
     while position > 0 and game.deck[position] & seen:
         out[at + (game.deck[position] & card.VALUE) - 1] += 1
