@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._backends.engine import random_actions
+from dinocards._core.action_bits import packed, random_actions
 from dinocards._core.chance import CHOICE_STREAM, derived_seed
 from dinocards._core.game import Game
 from dinocards._core.view import View
@@ -21,7 +21,7 @@ class RandomAgent:
         key = derived_seed(self._seed, CHOICE_STREAM, self._calls)
         if type(view) is View:
             return view._random_actions(key)  # the same choice, made by the batch's backend
-        return random_actions(np.asarray(view.action_mask, np.bool_), key)
+        return random_actions(packed(np.asarray(view.action_mask, np.bool_)), key)
 
     def probabilities(self, view: View) -> NDArray[np.float64]:
         return view.action_mask / np.maximum(view.action_mask.sum(axis=1, keepdims=True), 1)

@@ -7,11 +7,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.chance import CHOICE_STREAM, below_each, next_seed
+from dinocards._core.chance import next_seed
+from dinocards._core.columns import Columns
 from dinocards._core.records import RUNNING, SKIP, Indices, States
 from dinocards._core.rulebook import Rulebook
 from dinocards._core.step import Outcome
-from dinocards._core.vector import Bytes, Columns, Flags, running_total
+from dinocards._core.vector import Bytes, Flags
 
 Seeds = NDArray[np.uint64]
 # (rows, seats): a row for each set of winners, as bits, and then one for each seat that forfeits.
@@ -90,7 +91,7 @@ class Engine(ABC):
 
     @abstractmethod
     def random_actions(self, rows: Indices | None, key: int) -> Indices:
-        """What `random_actions` below gives for the masks of these rows."""
+        """What `action_bits.random_actions` gives for these rows."""
 
     @abstractmethod
     def resample(self, seats: Indices, seeds: Seeds) -> None: ...
@@ -135,12 +136,3 @@ class Stepper:
     def observe(self, seat: int) -> Bytes:
         """The next call may overwrite it."""
         return self._engine.observations(None, np.array([seat]))[0]
-
-
-def random_actions(mask: Flags, key: int) -> Indices:
-    """A uniformly random legal action for each row, or 0 where there is none."""
-    small = np.uint8 if mask.shape[1] < 256 else np.uint16
-    passed = running_total(mask.T.view(np.uint8).astype(small, copy=False))  # (actions, rows)
-    rank = below_each(passed[-1], key, CHOICE_STREAM, np.arange(len(mask))).astype(small)
-    before = np.add.reduce((passed <= rank).view(np.uint8), axis=0, dtype=small)
-    return (before * (passed[-1] > 0)).astype(np.int64)

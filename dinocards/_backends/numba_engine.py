@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from dinocards._backends.engine import Engine, Moved, Payoffs, Position, Seeds, Sight, Stepper
 from dinocards._backends.numba_kernels import kernels_for
-from dinocards._backends.numba_support import WORD
 from dinocards._backends.threads import SMALLEST_SHARE, Team
+from dinocards._core.action_bits import words_for
+from dinocards._core.columns import Columns
 from dinocards._core.records import BEGIN, SKIP, Indices, States, widened
 from dinocards._core.rulebook import Rulebook
 from dinocards._core.step import Outcome
-from dinocards._core.vector import Bytes, Columns, Flags
+from dinocards._core.vector import Bytes, Flags
 
 _ALL = np.empty(0, np.int64)
 _EVERYWHERE = np.empty(0, np.bool_)
@@ -34,7 +35,7 @@ class NumbaEngine(Engine):
         self._team = Team(threads)
         self.games = states.records
         self.stacks = states.stacks
-        words = -(-len(book.actions) // WORD)
+        words = words_for(len(book.actions))
         self._legal = np.empty((words, len(self.games)), np.uint64)  # a bit for each action
         self._legal_is_current = False
         self._finals: NDArray[np.void] | None = None
@@ -47,7 +48,7 @@ class NumbaEngine(Engine):
         return states if rows is None else states.take(rows)
 
     def columns(self) -> Columns:
-        return Columns.of(self.states(), self.book.extents)
+        return Columns.of(self.states(), self.book.arrangement)
 
     def column(self, name: str) -> NDArray[Any]:
         return self.games[name]

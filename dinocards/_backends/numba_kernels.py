@@ -12,12 +12,12 @@ from dinocards._backends import numba_lanes  # noqa: F401 (it teaches Numba the 
 from dinocards._backends.numba_cache import compiled, source_digest
 from dinocards._backends.numba_step import step_for
 from dinocards._backends.numba_support import (
-    WORD,
     bit_at_rank,
     count_bits,
     make_compilable,
     pasted,
 )
+from dinocards._core.action_bits import WORD
 from dinocards._core.chance import CHOICE_STREAM, below
 
 _INT = types.int64
@@ -72,20 +72,19 @@ class Kernels:
         ) -> int:
             """List the games that have legal actions, but not the one given."""
             # As a rule there are none, which a loop without branches finds out faster.
-            span, allowed = range(np.uint64(start), np.uint64(stop)), np.uint64(0)
+            span: Any = range(np.uint64(start), np.uint64(stop))
+            width, allowed = np.uint64(WORD), np.uint64(0)
             for word in range(len(legal)):
                 for row in span:
                     bit = np.uint64(actions[row] - word * WORD)
-                    allowed += legal[word, row] >> bit % np.uint64(WORD) & np.uint64(
-                        bit < np.uint64(WORD)
-                    )
+                    allowed += legal[word, row] >> bit % width & np.uint64(bit < width)
             if np.int64(allowed) == stop - start:
                 return 0
             slot = start
             for row in span:
                 action = np.uint64(actions[row])
-                word, bit = action // np.uint64(WORD), action % np.uint64(WORD)
-                if word < np.uint64(len(legal)) and legal[word, row] >> bit & np.uint64(1):
+                own, bit = action // width, action % width
+                if own < np.uint64(len(legal)) and legal[own, row] >> bit & np.uint64(1):
                     continue
                 for other in range(len(legal) if not len(where) or where[row] else 0):
                     if legal[other, row]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from dinocards._backends.numba_support import (
     SPARE,
-    WORD,
     WORKBENCH_SIZE,
     bits_of,
     clear,
@@ -17,6 +16,7 @@ from dinocards._backends.numba_support import (
     row_at,
     workbench,
 )
+from dinocards._core.action_bits import WORD
 from dinocards._core.chance import next_seed
 from dinocards._core.records import BEGIN, FORFEIT, FORFEITED, RUNNING, TRUNCATED
 

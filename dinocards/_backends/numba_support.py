@@ -25,7 +25,6 @@ from dinocards._core import chance, scalar
 # rules. Nothing is divided by zero, so there is no need for Python's check.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-WORD = 64  # legal actions are kept as bits, in words of this size
 WORKBENCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds the widest row
 SPARE = 64  # for `lanes.write` and `bits_of`, which run past the end of a row
 

@@ -38,19 +38,25 @@ def _hash(seed: int, stream: int, index: int) -> int:
     return ((bits ^ bits >> 27) * _MIX_2) & _WORD
 
 
+_U_SEED_SPREAD, _U_INDEX_SPREAD, _U_MIX_1, _U_MIX_2, _U_27, _U_30, _U_32 = map(
+    np.uint64, (_SEED_SPREAD, _INDEX_SPREAD, _MIX_1, _MIX_2, 27, 30, 32)
+)
+
+
 def hash_unsigned(seed: Any, stream: Any, index: Any) -> Any:
     """`_hash` on uint64 arrays or compiled uint64 scalars."""
     counter = index + ((stream << np.uint64(56)) + np.uint64(1))
-    bits = seed * np.uint64(_SEED_SPREAD) + counter * np.uint64(_INDEX_SPREAD)
-    bits ^= bits >> np.uint64(30)
-    bits *= np.uint64(_MIX_1)
-    bits ^= bits >> np.uint64(27)
-    bits *= np.uint64(_MIX_2)
+    counter *= _U_INDEX_SPREAD
+    bits = seed * _U_SEED_SPREAD + counter
+    bits ^= bits >> _U_30
+    bits *= _U_MIX_1
+    bits ^= bits >> _U_27
+    bits *= _U_MIX_2
     return bits
 
 
 def below_unsigned(bound: Any, seed: Any, stream: Any, index: Any) -> Any:
-    return (hash_unsigned(seed, stream, index) >> np.uint64(32)) * bound >> np.uint64(32)
+    return (hash_unsigned(seed, stream, index) >> _U_32) * bound >> _U_32
 
 
 def below_each(bound: Any, seed: Any, stream: int, index: Any) -> NDArray[np.uint64]:

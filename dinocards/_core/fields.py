@@ -4,7 +4,6 @@ import builtins
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import groupby
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -65,43 +64,14 @@ def bounds(fields: Fields) -> NDArray[np.float32]:
     return high
 
 
-class Marks(NamedTuple):
-    """A field of one-hots as the numbers to mark, (..., games), counted from 1; 0 marks nothing.
-
-    Setting only the ones is several times faster than transposing all the zeros between them.
-    """
-
-    numbers: Bytes
-
-
-def flattened(
-    fields: Fields, values: Mapping[str, NDArray[Any] | Marks], out: Bytes | None = None
-) -> Bytes:
-    """Join an array of (..., games) for each field into (games, features), or into zeros `out`."""
-    first = next(iter(values.values()))
-    games = (first.numbers if isinstance(first, Marks) else first).shape[-1]
-    if out is None:
-        out = np.zeros((games, size_of(fields)), np.uint8)
-    if not games:
-        return out
-    row_starts = np.arange(0, out.size, out.shape[1])
-    for marked, group in groupby(fields, lambda name: isinstance(values[name], Marks)):
-        run: list[tuple[Field, Any]] = [(fields[name], values[name]) for name in group]
-        if marked:
-            for field, (numbers,) in run:
-                present = (numbers > 0).view(np.uint8).reshape(-1, games)
-                places = (numbers.reshape(-1, games) - present).astype(np.int64)
-                places += row_starts
-                starts = range(field.slice.start, field.slice.stop, field.shape[-1])
-                for start, place, one in zip(starts, places, present, strict=True):
-                    out.reshape(-1)[start:][place] = one
-            continue
-        start, stop = run[0][0].slice.start, run[-1][0].slice.stop
-        # Rows a power of two apart share cache sets, which makes transposing five times slower.
-        rows = np.empty((stop - start, games + 64), np.uint8)[:, :games]
-        for field, array in run:
-            span = slice(field.slice.start - start, field.slice.stop - start)
-            rows[span] = array.reshape(span.stop - span.start, games)
-        for piece in range(0, games, 4096):  # that fit the cache
-            out[piece : piece + 4096, start:stop] = rows[:, piece : piece + 4096].T
+def flattened(fields: Fields, values: Mapping[str, NDArray[Any]]) -> Bytes:
+    """Join an array of (..., games) for each field into (games, features)."""
+    games = next(iter(values.values())).shape[-1]
+    # Rows a power of two apart share cache sets, which makes transposing five times slower.
+    rows = np.empty((size_of(fields), games + 64), np.uint8)[:, :games]
+    for name, field in fields.items():
+        rows[field.slice] = values[name].reshape(field.slice.stop - field.slice.start, games)
+    out = np.empty(rows.shape[::-1], np.uint8)
+    for first in range(0, games, 4096):  # as many as fit the cache
+        out[first : first + 4096] = rows[:, first : first + 4096].T
     return out

@@ -9,9 +9,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dinocards._core.columns import Arrangement, Columns
 from dinocards._core.fields import Fields, size_of
 from dinocards._core.records import Record, States, plain
-from dinocards._core.vector import Bytes, Columns, Extents
+from dinocards._core.vector import Bytes
 
 # Whose eyes a table or an event is for: a seat, SPECTATOR, or None for the whole truth.
 Viewer = int | None
@@ -57,7 +58,7 @@ class Rulebook(ABC):
     fields: Fields
     state_fields: Fields
     rules: NDArray[np.void]  # (1,): the ruleset as numbers, of one dtype for all rulesets
-    extents: Extents  # the part of each array in `record` that is in use
+    arrangement: Arrangement  # of `record`, for the vectorised rules
 
     @abstractmethod
     def __init__(self, num_players: int, ruleset: Mapping[Any, Any], **options: Any) -> None: ...
@@ -113,11 +114,13 @@ class Rulebook(ABC):
 
     @cached_property
     def vector_rules(self) -> Record:
-        """Numbers as Python ints, which keep an array's dtype, and tables as arrays."""
+        """Numbers as Python ints, lists as arrays, and the tables that `vector` makes of them."""
         rules = plain(self.rules)[0]
         for name, value in vars(rules).items():
             if isinstance(value, list):
                 setattr(rules, name, self.rules[name][0].copy())
+        rules.actions = len(self.actions)
+        vars(rules).update(self.vector.tables(rules))
         return rules
 
     @cached_property

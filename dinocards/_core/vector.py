@@ -1,65 +1,53 @@
-"""Helpers for vectorised rules, which keep games on the last axis of every array.
+"""Helpers for vectorised rules, which keep games on the last axis of an array.
 
-A rule applies to the games in a boolean `where` by multiplying with it. On arrays of bytes that
-is several times faster than indexing or `np.where`, as it needs neither branches nor indices.
+At a few thousand games a call to NumPy costs about as much as its work, so the rules make few
+calls. One that concerns most games is multiplied by a boolean `where`, which is several times
+faster than `np.where`. One that concerns few takes their `rows`.
 """
 
-from collections.abc import Mapping
+from functools import lru_cache
 from itertools import pairwise
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.records import Indices, States, widened
+from dinocards._core.records import Indices
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
-Extents = Mapping[str, tuple[int, ...]]
+Words = NDArray[np.uint64]
 
-FEW_GAMES = 512  # up to here, a call to NumPy costs more than its elements
+FEW_GAMES = 512  # up to here, a call to NumPy costs far more than its elements
 COLUMN = np.arange(256, dtype=np.uint8)[:, None]  # slice it for a column of seats or kinds
+# Converting a Python number takes NumPy as long as the operation itself. These need no converting.
+BYTE = tuple(np.array(number, np.uint8) for number in range(256))
+ZERO, ONE = BYTE[:2]
 
 
-class Columns(SimpleNamespace):
-    """Many games: an array for each field of their record, and `stack`."""
-
-    stack: Bytes
-
-    def __len__(self) -> int:
-        return len(self.seed)
-
-    @classmethod
-    def of(cls, states: States, extents: Extents) -> "Columns":
-        """`extents` cuts the fields down to the seats and cards in use."""
-        fields = {"stack": states.stacks.T.copy()}
-        for name in states.records.dtype.names or ():
-            used = states.records[name][(slice(None), *map(slice, extents.get(name, ())))]
-            fields[name] = np.moveaxis(used, 0, -1).copy()
-        return cls(**fields)
-
-    def states(self, dtype: np.dtype[np.void]) -> States:
-        records = np.zeros(len(self), dtype)
-        for name in dtype.names or ():
-            values = np.moveaxis(getattr(self, name), -1, 0)
-            records[name][tuple(map(slice, values.shape))] = values
-        return States(records, self.stack.T.copy())
-
-    def take(self, rows: Indices) -> "Columns":
-        return Columns(**{name: array.take(rows, axis=-1) for name, array in vars(self).items()})
-
-    def put(self, rows: Indices, games: "Columns") -> None:
-        if len(games.stack) > len(self.stack):
-            self.stack = np.ascontiguousarray(widened(self.stack.T, len(games.stack)).T)
-        for name, values in vars(games).items():
-            array = getattr(self, name)
-            (array[: len(values)] if name == "stack" else array)[..., rows] = values
+def as_bytes(layout: ModuleType) -> Any:
+    """A module's constants that fit a byte, as in BYTE. They are operands, and never indices."""
+    named = vars(layout).items()
+    return SimpleNamespace(**{k: BYTE[v] for k, v in named if type(v) is int and 0 <= v < 256})
 
 
 def some(where: NDArray[Any]) -> bool:
-    """`where.any()`, at a fifth of the cost per call."""
+    """`where.any()`, at half the cost per call."""
     return bool(np.count_nonzero(where))
+
+
+@lru_cache(maxsize=4)
+def _counting(size: int) -> Indices:
+    return np.arange(size)
+
+
+def slots(places: Bytes, rows: Indices | None = None, games: int = 0) -> Indices:
+    """Where each game's place lies in a flattened (places, games); or those of some `rows`."""
+    flat = places.astype(np.int64)
+    flat *= games or places.shape[-1]
+    flat += _counting(places.shape[-1]) if rows is None else rows
+    return flat
 
 
 def assign(target: NDArray[Any], value: Any, where: Flags) -> None:
@@ -87,31 +75,27 @@ def chosen(rows: NDArray[Any], hot: Flags) -> NDArray[Any]:
 def left_of(seat: Bytes, distance: Any, num_players: int) -> Bytes:
     ahead = seat + distance
     # Below `num_players` the difference wraps around to a large byte.
-    return np.minimum(ahead, ahead - num_players)
+    return np.minimum(ahead, ahead - BYTE[num_players])
 
 
-def from_seat(rows: NDArray[Any], seat: Flags) -> NDArray[Any]:
-    """Turn (seats, ..., games) so that the seat marked in `seat` comes first."""
-    marks = seat.astype(rows.dtype)
-    turned = rows * marks[0]
-    for first in range(1, len(rows)):
-        moved = rows * marks[first]
-        turned[:-first] |= moved[first:]
-        turned[-first:] |= moved[:first]
-    return turned
+def from_seat(rows: NDArray[Any], seat: Bytes) -> NDArray[Any]:
+    """Turn (..., seats, games) so that each game's `seat` comes first: by 1, by 2, by 4, by 8."""
+    for power in range((rows.shape[-2] - 1).bit_length()):
+        turned = np.concatenate([rows[..., 1 << power :, :], rows[..., : 1 << power, :]], axis=-2)
+        turned ^= rows
+        turned *= (seat >> BYTE[power] & ONE if power else seat & ONE).astype(
+            rows.dtype, copy=False
+        )
+        turned ^= rows
+        rows = turned
+    return rows
 
 
 def running_total(counts: NDArray[Any]) -> NDArray[Any]:
     """`np.cumsum` over the first axis, which NumPy itself does one game at a time."""
     passed = counts.copy()
-    if passed.shape[-1] > FEW_GAMES:
-        for earlier, row in pairwise(passed):
-            row += earlier
-        return passed
-    reach = 1
-    while reach < len(passed):  # more additions, in fewer calls
-        passed[reach:] += passed[:-reach]
-        reach *= 2
+    for earlier, row in pairwise(passed):
+        row += earlier
     return passed
 
 
@@ -125,8 +109,8 @@ def take_card(counts: Bytes, rank: NDArray[Any], where: Any) -> Bytes:
 def take_cards(counts: Bytes, ranks: Bytes) -> Bytes:
     """The kinds that `take_card` would give for each row of `ranks` in turn."""
     passed = running_total(counts[:-1])
-    beyond = np.empty((len(ranks), *passed.shape), np.bool_)
-    for rank, marks in zip(ranks, beyond, strict=True):
-        np.greater(passed, rank, out=marks)
-        passed -= marks.view(np.uint8)
-    return len(passed) - np.add.reduce(beyond.view(np.uint8), axis=1, dtype=np.uint8)
+    beyond = ranks[:, None].repeat(len(passed), axis=1)
+    for marks, flags in zip(beyond, beyond.view(np.bool_), strict=True):
+        np.greater(passed, marks, out=flags)
+        passed -= marks
+    return BYTE[len(passed)] - np.add.reduce(beyond, axis=1, dtype=np.uint8)

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any, ClassVar
 
+from dinocards._core.columns import Arrangement, Columns
 from dinocards._core.fields import flattened, offsets
 from dinocards._core.records import Record, States, packed, plain
 from dinocards._core.rulebook import Event, Rulebook, Table, Viewer
-from dinocards._core.vector import Bytes, Columns
+from dinocards._core.vector import Bytes
 from dinocards._games.super_tooth import (
     encoding,
     events,
@@ -65,11 +66,12 @@ class SuperTooth(Rulebook):
             do=dict(zip(groups, accumulate(map(len, groups.values()), initial=0), strict=False)),
             **columns,
         )
-        self.extents = {
+        extents = {
             **dict.fromkeys(("tokens", "hand_sizes"), (num_players,)),
             **dict.fromkeys(setups.PILES, (len(self.kinds),)),
             **dict.fromkeys(("hands", "known"), (num_players, plants)),
         }
+        self.arrangement = Arrangement(self.record, extents, (*setups.PILES, "hands", "known"))
 
     def checked_setup(self, setup: object) -> dict[str, Any]:
         return setups.checked(setup, self.plain_rules, self.deck)
@@ -81,7 +83,7 @@ class SuperTooth(Rulebook):
         games = plain(states.records)
         orders: list[list[int]] = [[]] * len(games)
         if viewer is None:
-            orders = vector_view.draw_order(Columns.of(states, self.extents)).T.tolist()
+            orders = vector_view.draw_order(Columns.of(states, self.arrangement)).T.tolist()
         return [
             table.table(game, self.num_players, self.kinds, viewer, order)
             for game, order in zip(games, orders, strict=True)

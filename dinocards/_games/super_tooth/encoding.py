@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dinocards._core.columns import Columns
 from dinocards._core.fields import Fields, Part, laid_out
+from dinocards._core.piles import by_kind
 from dinocards._core.records import Record
-from dinocards._core.vector import Columns, one_hot
+from dinocards._core.vector import one_hot
 from dinocards._games.super_tooth import layout as card
 from dinocards._games.super_tooth.ruleset import deck, exchange_table
-from dinocards._games.super_tooth.vector_view import draw_order, public
+from dinocards._games.super_tooth.vector_view import draw_order
 
 
 class Action(NamedTuple):
@@ -110,11 +112,15 @@ def fields(ruleset: Mapping[str, Any], players: int) -> tuple[Fields, Fields]:
 
 def state(games: Columns, rules: Record, cards: int) -> dict[str, NDArray[Any]]:
     order = draw_order(games)
-    return public(games) | {
-        "hands": games.hands,
+    return {
+        **{name: by_kind(getattr(games, name), rules.plants) for name in ("hands", "known")},
+        **{name: games.column(name).T for name in ("landscape", "discard", "draw")},
+        **{
+            name: getattr(games, name)
+            for name in ("tokens", "hand_sizes", "hot_sun", "erupted", "struck")
+        },
+        "banished": games.column("banished").T[card.FIRST_PLANT :],
+        "phase": one_hot(games.phase, card.OVER),
         "active": one_hot(games.active, rules.players),
-        "tokens": games.tokens,
-        "hand_sizes": games.hand_sizes,
-        "known": games.known,
         "order": np.concatenate([order, np.zeros((cards - len(order), len(games)), np.uint8)]),
     }

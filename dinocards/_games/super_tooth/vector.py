@@ -1,290 +1,291 @@
 """The rules of Super Tooth for many games at once, under the names that scalar.py uses."""
 
+from typing import Any
+
 import numpy as np
 
+from dinocards._core import piles
 from dinocards._core.chance import below_each
+from dinocards._core.columns import Columns
+from dinocards._core.piles import present, size_of
 from dinocards._core.records import FINISHED, Indices, Record
 from dinocards._core.vector import (
+    BYTE,
     COLUMN,
     FEW_GAMES,
+    ONE,
+    ZERO,
     Bytes,
-    Columns,
     Flags,
+    as_bytes,
     assign,
     chosen,
     left_of,
     one_hot,
     running_total,
+    slots,
     some,
-    take_card,
     take_cards,
     total,
 )
 from dinocards._games.super_tooth import layout as card
+from dinocards._games.super_tooth.vector_tables import tables
+
+__all__ = ["tables"]
+
+byte = as_bytes(card)
 
 
 def begin(games: Columns, rules: Record) -> None:
-    proceed(games, rules)
+    proceed(games, rules, np.zeros(len(games), np.uint8))
 
 
 def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
-    verb = rules.verb.take(actions, mode="clip") * where
-    kind = rules.kind.take(actions, mode="clip")
-    amount = rules.amount.take(actions, mode="clip")
-    named = one_hot(kind, rules.kinds)  # (kinds, games)
-    plants = one_hot(rules.plant.take(actions, mode="clip"), rules.plants) * amount
-    active = one_hot(games.active, rules.players)  # (seats, games)
-    herd = slice(card.FIRST_PLANT, rules.first_meat)
-    assign(games.phase, card.SURVEYING, where)
-    assign(games.phase, card.RESOLVING + kind, verb == card.RESOLVE)
+    if not where.all():
+        actions = np.where(where, actions, rules.actions)  # the tables' row for no action
+    verb = rules.verb.take(actions)
+    does = one_hot(verb, card.DONE + 1)
+    active = slots(games.active)  # in the flattened arrays of (seats, games)
+    assign(games.phase, rules.next_phase.take(actions), where)
 
-    hatched = named & (verb == card.HATCH)
-    games.discard -= hatched
-    games.landscape += hatched
-    snatch(games, rules, amount, verb == card.SNATCH)
-    if some(drawing := (verb == card.HATCH_DRAW) | (verb == card.SNATCH_DRAW)):
-        draw_cards(games, drawing.view(np.uint8))
-    discard(games, card.EGG, (verb == card.HATCH) | (verb == card.HATCH_DRAW))
-    discard(games, card.QUETZALCOATLUS, (verb == card.SNATCH) | (verb == card.SNATCH_DRAW))
-    discard(games, card.VOLCANO, verb == card.BURN)
+    # The card is drawn in `proceed`, but from a pile that is without the event's own card.
+    drawing = does[card.HATCH_DRAW] | does[card.SNATCH_DRAW]
+    reshuffle(games, drawing.nonzero()[0])
+    snatch(games, rules, actions, does[card.SNATCH].nonzero()[0])
+    games.landscape += rules.to_landscape.take(actions, axis=0)
+    games.discard += rules.to_discard.take(actions, axis=0)
+    move_pile(games.landscape, games.discard, does[card.IGNORE].nonzero()[0])
 
-    from_hand, from_landscape = verb == card.FEED_HAND, verb == card.FEED_LANDSCAPE
-    discard(games, slice(None), named & (from_hand | from_landscape | (verb == card.BURN)))
-    discard(games, herd, plants * from_landscape)
-    move_pile(games.landscape, games.discard, verb == card.IGNORE)
-
-    collecting, exchanging = verb == card.COLLECT, verb == card.EXCHANGE
-    collect(games, rules, active, plants * collecting)
-    spent = plants * (from_hand | exchanging)
-    leave_hand(games, active, spent)
-    games.discard[herd] += spent
-    offer_exchange(games, rules, active, collecting | exchanging)
-    assign(games.phase, card.ENDING, (verb == card.IGNORE) | (verb == card.DONE))
-    if some(exchanging):
-        payment = rules.payment.take(actions, mode="clip") * exchanging
-        games.tokens += np.minimum(rules.target - games.tokens, payment * active)
-        winners = games.tokens == rules.target
-        finish(games, winners, exchanging & winners.any(axis=0))
-    proceed(games, rules)
+    joining, leaving = rules.joining.take(actions, axis=0), rules.leaving.take(actions, axis=0)
+    hand_size = change_hand(games, active, joining, leaving)
+    if rules.smallest_set <= card.MAX_CARDS:
+        # By the hand's size alone, which is public: being asked must not give a set away.
+        offered = (does[card.COLLECT] | does[card.EXCHANGE]) & (
+            hand_size >= BYTE[rules.smallest_set]
+        )
+        assign(games.phase, byte.EXCHANGING, offered)
+    if len(rows := does[card.EXCHANGE].nonzero()[0]):
+        seats, tokens = active[rows], games.tokens.ravel()
+        missing, payment = BYTE[rules.target] - tokens[seats], rules.payment[actions[rows]]
+        tokens[seats] += np.minimum(missing, payment)
+        rows = rows[payment >= missing]
+        finish(games, rows, ONE << games.active[rows])
+    proceed(games, rules, drawing.view(np.uint8))
 
 
-def proceed(games: Columns, rules: Record) -> None:
-    wide = len(games) > 4 * FEW_GAMES
-    while pending := np.count_nonzero(games.phase > card.OVER):
+def proceed(games: Columns, rules: Record, due: Bytes) -> None:
+    """Run the stages of a turn that need no decision, after drawing the cards that are `due`."""
+    # No stage looks into a hand, and a T-Rex's deal costs as much for few games as for many. So
+    # it waits until the end. `dealer` is its active seat plus 1, or 0.
+    dealer = np.zeros(len(games), np.uint8)
+    run_stages(games, rules, due, dealer)
+    t_rex(games, rules, dealer, (dealer > ZERO).nonzero()[0])
+    games.to_play[:] = left_of(games.active, games.phase == byte.BURNING, rules.players)
+
+
+def run_stages(games: Columns, rules: Record, due: Bytes, dealer: Bytes) -> None:
+    while pending := np.count_nonzero(games.phase > byte.OVER):
         if len(games) > FEW_GAMES and 4 * pending < len(games):
-            rows = (games.phase > card.OVER).nonzero()[0]
-            rest = games.take(rows)
-            proceed(rest, rules)
-            games.put(rows, rest)
+            rows = (games.phase > byte.OVER).nonzero()[0]
+            rest, their_dealer = games.take(rows), dealer[rows]
+            run_stages(rest, rules, due[rows], their_dealer)
+            dealer[rows] = their_dealer
+            games.put(rows, rest.blocks, rest.stack)
             break
-        end_turn(games, rules, games.phase == card.ENDING)
-        end_if_nothing_to_collect(games, rules, games.phase == card.REVEALING)
-        fill_landscape(games, games.phase == card.FILLING)
-        survey(games, rules, games.phase == card.SURVEYING)
-        resolve(games, rules, t_rex_waits=wide)
-        wide = False
-    games.to_play[:] = left_of(games.active, games.phase == card.BURNING, rules.players)
+        revealing, filling, surveying, ending = one_hot(games.phase, 4, first=card.REVEALING)
+        if some(ending):
+            end_turn(games, rules, ending)
+            revealing |= ending
+        if some(revealing):
+            filling |= end_if_nothing_to_collect(games, rules, revealing)
+        surveying |= fill_landscape(games, filling, due)
+        survey(games, rules, surveying)
+        resolve(games, rules, dealer)
+        due = due * ZERO
 
 
-def move_pile(source: Bytes, target: Bytes, where: Flags) -> None:
-    moved = source * where.view(np.uint8)
-    source -= moved
-    target += moved
+def move_pile(source: Bytes, target: Bytes, rows: Indices) -> None:
+    moved = source.take(rows, axis=0)
+    piles.put(target, rows, target.take(rows, axis=0) + moved)
+    piles.put(source, rows, moved - moved)
 
 
-def discard(games: Columns, kinds: int | slice, counts: Bytes | Flags) -> None:
-    games.landscape[kinds] -= counts
-    games.discard[kinds] += counts
+def change_hand(games: Columns, seats: Indices, joining: Bytes, leaving: Bytes) -> Bytes:
+    """Plant-eaters join or leave the hands at these slots in everyone's sight. Gives the sizes."""
+    hands, known = (each.reshape(-1, each.shape[-1]) for each in (games.hands, games.known))
+    hand, sure = hands.take(seats, axis=0) + joining, known.take(seats, axis=0) + joining
+    hand -= leaving
+    sure -= np.minimum(sure, leaving)
+    piles.put(hands, seats, hand)
+    piles.put(known, seats, sure)
+    games.hand_sizes.ravel()[seats] = size = size_of(hand)
+    return size
 
 
-def leave_hand(games: Columns, seat: Flags, plants: Bytes) -> None:
-    leaving = seat.view(np.uint8)[:, None] * plants  # (seats, plants, games)
-    games.hands -= leaving
-    games.known -= np.minimum(games.known, leaving)
-    games.hand_sizes -= seat * total(plants)
+def reshuffle(games: Columns, rows: Indices) -> None:
+    """Where the draw pile is empty, the discards take its place."""
+    empty = present(games.draw.take(rows, axis=0)) == ZERO
+    if some(empty):
+        move_pile(games.discard, games.draw, rows[empty])
 
 
-def draw_cards(games: Columns, wanted: Bytes) -> Bytes:
-    """`draw_card` several times, up to the end of the pile. Returns how many are still due."""
-    size = total(games.draw)
-    if some(empty := (wanted > 0) & (size == 0)):
-        move_pile(games.discard, games.draw, empty)
-        size = total(games.draw)
+def draw_cards(games: Columns, rows: Indices, wanted: Bytes) -> Flags:
+    """`draw_card` several times, up to the end of the pile. Says where cards are still due."""
+    reshuffle(games, rows)
+    pile = games.draw.take(rows, axis=0)
+    left, size = pile, size_of(pile)
     count = np.minimum(wanted, size)
-    due = (wanted - count) * (size > 0)
-    while len(games.stack) and len(rows := np.minimum(count, games.stacked).nonzero()[0]):
-        for counter in (games.stacked, count, size):
-            counter[rows] -= 1
-        kind = games.stack[games.stacked[rows], rows]
-        games.draw[kind, rows] -= 1
-        games.landscape[kind, rows] += 1
-    depth = COLUMN[: count.max()]
-    # Numbers are drawn only for the cards that are: most games need one or none.
-    drawn = (depth < count).reshape(-1).nonzero()[0]
-    position = drawn // len(games)
-    rows = drawn - position * len(games)
-    ranks = np.full((len(depth), len(games)), card.MAX_CARDS, np.uint8)  # beyond any card
-    index = games.draws[rows] + position.view(np.uint64)
-    ranks.reshape(-1)[drawn] = below_each(
-        size[rows] - position, games.seed[rows], card.DRAW_STREAM, index
-    )
-    games.draws += count
-    passed = running_total(games.draw)
-    for rank in ranks:
-        passed -= (passed > rank).view(np.uint8)
-    games.landscape += games.draw
-    games.draw[0] = passed[0]
-    np.subtract(passed[1:], passed[:-1], out=games.draw[1:])
-    games.landscape -= games.draw
-    return due
+    short = (count < wanted) & (size > ZERO)
+    if len(games.stack):
+        left = pile.copy()
+        while len(inner := np.minimum(count, games.stacked[rows]).nonzero()[0]):
+            count[inner] -= 1
+            size[inner] -= 1
+            outer = rows[inner]
+            games.stacked[outer] -= 1
+            left[inner, games.stack[games.stacked[outer], outer]] -= 1
+    depth, draws = COLUMN[: count.max()], games.draws[rows]
+    ranks = below_each(size - depth, games.seed[rows], card.DRAW_STREAM, draws + depth)
+    games.draws[rows] = draws + count
+    beyond_any_card = -(depth >= count).view(np.uint8)
+    left = piles.without(piles.running_totals(left), ranks.astype(np.uint8) | beyond_any_card)
+    piles.put(games.draw, rows, left)
+    pile -= left
+    piles.put(games.landscape, rows, games.landscape.take(rows, axis=0) + pile)
+    return short
 
 
-def end_if_nothing_to_collect(games: Columns, rules: Record, where: Flags) -> None:
-    if not some(where):
-        return
-    assign(games.phase, card.FILLING, where)
-    herd = slice(card.FIRST_PLANT, rules.first_meat)
-    in_reach = total(games.landscape[herd] + games.draw[herd] + games.discard[herd])
-    if some(exhausted := where & (in_reach == 0)):
-        leaders = games.tokens == games.tokens.max(axis=0)
-        finish(games, leaders & (total(leaders) == 1), exhausted)
+def end_if_nothing_to_collect(games: Columns, rules: Record, where: Flags) -> Flags:
+    """Returns the games that go on."""
+    in_reach = present(games.landscape | games.draw | games.discard) & rules.plant_bits
+    going_on = where & in_reach.astype(np.bool_)
+    if len(rows := (where ^ going_on).nonzero()[0]):
+        tokens = games.tokens[:, rows]
+        leaders = tokens == tokens.max(axis=0)
+        finish(games, rows, chosen(ONE << COLUMN[: rules.players], leaders & (total(leaders) == 1)))
+    return going_on
 
 
-def finish(games: Columns, winners: Flags, where: Flags) -> None:
-    games.winners |= chosen(1 << COLUMN[: len(winners)], winners & where)
-    assign(games.phase, card.OVER, where)
-    assign(games.end, FINISHED, where)
+def finish(games: Columns, rows: Indices, winners: Bytes) -> None:
+    games.winners[rows] = winners
+    games.phase[rows] = card.OVER
+    games.end[rows] = FINISHED
 
 
-def fill_landscape(games: Columns, where: Flags) -> None:
-    if not some(where):
-        return
-    full = (card.LANDSCAPE + games.hot_sun) * where
-    due = draw_cards(games, full - np.minimum(full, total(games.landscape)))
-    assign(games.phase, card.SURVEYING, where & (due == 0))
+def fill_landscape(games: Columns, where: Flags, due: Bytes) -> Flags:
+    """Returns the games in `where` that are done; the others have run out of their draw pile."""
+    full = (byte.LANDSCAPE + games.hot_sun) * where
+    wanted = full - np.minimum(full, size_of(games.landscape)) + due
+    if len(rows := (wanted > ZERO).nonzero()[0]):
+        rows = rows[draw_cards(games, rows, wanted[rows])]
+        where[rows] = False
+        games.phase[rows] = card.FILLING
+    return where
 
 
 def survey(games: Columns, rules: Record, where: Flags) -> None:
-    events = games.landscape[: card.FIRST_PLANT] > 0
-    kinds_of_event = total(events)
-    assign(games.phase, card.ENDING, where)
-    assign(games.phase, card.COLLECTING, where & (total(games.landscape) > 0))
-    assign(games.phase, card.FEEDING, where & (total(games.landscape[rules.first_meat :]) > 0))
-    event = chosen(COLUMN[: card.FIRST_PLANT], events)
-    assign(games.phase, card.RESOLVING + event, where & (kinds_of_event == 1))
-    assign(games.phase, card.CHOOSING, where & (kinds_of_event > 1))
+    there = present(games.landscape)
+    entry = there.astype(np.uint8) & BYTE[2**card.FIRST_PLANT - 1]
+    entry += (there & rules.plant_bits).astype(np.bool_) * BYTE[64]
+    entry += (there > rules.all_but_meat) * BYTE[128]
+    assign(games.phase, rules.surveyed.take(entry), where)
 
 
-def can_draw_a_dinosaur(games: Columns) -> Flags:
-    return total(games.draw[card.FIRST_PLANT :] + games.discard[card.FIRST_PLANT :]) > 0
+def can_draw_a_dinosaur(draw: Bytes, discard: Bytes) -> Flags:
+    return present(draw | discard) >= BYTE[2**card.FIRST_PLANT]
 
 
-def resolve(games: Columns, rules: Record, t_rex_waits: bool) -> None:
-    """A T-Rex's deal costs the same for few games as for many, so it may wait for more."""
-    resolving = games.phase >= card.RESOLVING
-    if t_rex_waits:
-        resolving &= games.phase != card.RESOLVING + card.T_REX
-    if not some(resolving):
-        return
-    event = one_hot(games.phase, card.FIRST_PLANT, first=card.RESOLVING) & resolving
-    assign(games.phase, card.SURVEYING, resolving)
-    can_draw = can_draw_a_dinosaur(games)
-    games.erupted |= event[card.VOLCANO]
-    for kind, phase, possible in (
-        (card.EGG, card.HATCHING, can_draw | (total(games.discard[card.EGG + 1 :]) > 0)),
-        (card.QUETZALCOATLUS, card.SNATCHING, can_draw | (total(games.hand_sizes) > 0)),
-        (card.VOLCANO, card.BURNING, total(games.landscape) > 1),
-        (card.HOT_SUN, card.FILLING, games.hot_sun == 0),
-    ):
-        assign(games.phase, phase, event[kind] & possible)
-    rising = event[card.HOT_SUN] & (games.hot_sun == 0)
-    games.landscape[card.HOT_SUN] -= rising
-    games.hot_sun |= rising
-    t_rex(games, rules, event[card.T_REX])
-    asteroid(games, event[card.ASTEROID])
-    discard(games, slice(card.FIRST_PLANT), event & (games.phase == card.SURVEYING))
-
-
-def snatch(games: Columns, rules: Record, distance: Bytes, where: Flags) -> None:
-    rows = where.nonzero()[0]
+def resolve(games: Columns, rules: Record, dealer: Bytes) -> None:
+    """Open each event's decision if it has one, or else play it out."""
+    rows = (games.phase >= byte.RESOLVING).nonzero()[0]
     if not len(rows):
         return
-    seat = left_of(games.active[rows], distance[rows], rules.players)
-    hand = games.hands[seat, :, rows].T  # (plants, rows)
-    rank = below_each(total(hand), games.seed[rows], card.PICK_STREAM, games.picks[rows])
-    games.picks += where
-    plant = take_card(hand, rank, True)
-    games.hands[seat, plant, rows] -= 1
-    games.hand_sizes[seat, rows] -= 1
-    games.known[seat, plant, rows] -= games.known[seat, plant, rows] > 0
-    games.landscape[card.FIRST_PLANT + plant, rows] += 1
+    event = games.phase[rows] - byte.RESOLVING
+    egg, quetzalcoatlus, mixed, hot_sun, volcano, struck = one_hot(event, card.FIRST_PLANT)
+    landscape, discard = games.landscape.take(rows, axis=0), games.discard.take(rows, axis=0)
+    can_draw = can_draw_a_dinosaur(games.draw.take(rows, axis=0), discard)
+    if not can_draw.all():
+        egg &= can_draw | (present(discard) > 1 << card.EGG)
+        quetzalcoatlus &= can_draw | (total(games.hand_sizes[:, rows]) > 0)
+    games.erupted[rows] |= volcano
+    volcano &= size_of(landscape) > ONE
+    hot_sun &= games.hot_sun[rows] == ZERO
+    acts = egg | quetzalcoatlus | hot_sun | volcano | struck
+    games.phase[rows] = rules.resolved.take(event + acts * byte.FIRST_PLANT)
+    if some(leaving := hot_sun | ~acts):
+        games.hot_sun[rows] |= hot_sun
+        games.landscape[rows, event] -= leaving
+        games.discard[rows, event] += ~acts
+    if len(mixing := rows[mixed]):
+        t_rex(games, rules, dealer, mixing[dealer[mixing] > ZERO])  # an earlier one cannot wait
+        dealer[mixing] = games.active[mixing] + ONE
+    if some(struck):
+        asteroid(games, rules, rows[struck])
 
 
-def t_rex(games: Columns, rules: Record, where: Flags) -> None:
-    rows = (where & (total(games.hand_sizes) > 0)).nonzero()[0]
+def snatch(games: Columns, rules: Record, actions: Indices, rows: Indices) -> None:
     if not len(rows):
         return
-    players = rules.players
-    pool = total(games.hands.take(rows, axis=-1))  # (plants, rows)
-    cards = total(pool)
-    turn = left_of(COLUMN[:players], players - 1 - games.active[rows], players)
-    room = cards // players + (turn < cards % players)
-    games.hands[..., rows] = deal_out(
-        pool, room, games.seed[rows], card.PICK_STREAM, games.picks[rows]
-    )
+    seat = left_of(games.active[rows], rules.amount[actions[rows]], rules.players)
+    hand, picks = games.hands[seat, rows], games.picks[rows]
+    passed = piles.running_totals(hand)
+    rank = below_each(passed[:, -1], games.seed[rows], card.PICK_STREAM, picks).astype(np.uint8)
+    games.picks[rows] = picks + ONE
+    taken = hand - piles.without(passed, rank[None])
+    change_hand(games, slots(seat, rows, len(games)), hand - hand, taken)
+    games.landscape[rows, card.FIRST_PLANT + taken.argmax(axis=1)] += ONE
+
+
+def t_rex(games: Columns, rules: Record, dealer: Bytes, rows: Indices) -> None:
+    if not len(rows):
+        return
+    players, picks = rules.players, games.picks[rows]
+    pool = total(games.hands.take(rows, axis=1))
+    cards = size_of(pool)
+    turn = left_of(COLUMN[:players], BYTE[players] - dealer[rows], players)
+    each, spare = np.divmod(cards, BYTE[players])
+    room = each + (turn < spare)
+    hands = deal_out(pool, room, games.seed[rows], card.PICK_STREAM, picks)
+    seats = slots(COLUMN[:players].repeat(len(rows), axis=1), rows, len(games)).ravel()
+    piles.put(games.hands, seats, hands)
+    piles.put(games.known, seats, hands - hands)
     games.hand_sizes[:, rows] = room
-    games.known *= ~where
-    games.picks[rows] += cards
+    games.picks[rows] = picks + cards
 
 
-def deal_out(pool: Bytes, room: Bytes, seed: Indices, stream: int, start: Indices) -> Bytes:
-    """Hands of (seats, plants, games), from a pool of (plants, games) and room (seats, games)."""
-    passed = running_total(pool)
-    dealt = COLUMN[: passed[-1].max(initial=0)]  # one row for each card of the largest pool
-    ranks = below_each(passed[-1] - np.minimum(passed[-1], dealt), seed, stream, start + dealt)
-    seat = one_hot(take_cards(room, ranks.astype(np.uint8)), len(room))  # (cards, seats, games)
-    hands = np.stack([total(seat & (dealt < stop)[:, None]) for stop in passed], axis=1)
-    hands[:, 1:] -= hands[:, :-1].copy()
-    return hands
+def deal_out(pool: Bytes, room: Bytes, seed: Any, stream: int, start: Any) -> Bytes:
+    """Hands of (seats, games, plants), from a pool of (games, plants) and room (seats, games)."""
+    passed = piles.running_totals(pool)
+    cards = passed[:, -1].copy()
+    dealt = COLUMN[: cards.max(initial=0)]  # one row for each card of the largest pool
+    ranks = below_each(cards - np.minimum(cards, dealt), seed, stream, start + dealt)
+    seat = take_cards(room, ranks.astype(np.uint8)).T[dealt.T < cards[:, None]]  # game by game
+    place = np.arange(pool.size).repeat(pool.ravel()) + seat * np.int64(pool.size)
+    hands = np.bincount(place, minlength=len(room) * pool.size)
+    return hands.astype(np.uint8).reshape(len(room), *pool.shape)
 
 
-def asteroid(games: Columns, where: Flags) -> None:
-    if some(where):
-        move_pile(games.landscape[card.FIRST_PLANT :], games.banished[card.FIRST_PLANT :], where)
-        move_pile(games.landscape, games.discard, where)
-        sunset(games, where)
-        games.struck |= where
-        assign(games.phase, card.REVEALING, where)
+def asteroid(games: Columns, rules: Record, rows: Indices) -> None:
+    landscape = games.landscape.take(rows, axis=0)
+    dinosaurs = landscape * rules.is_dinosaur
+    piles.put(games.banished, rows, games.banished.take(rows, axis=0) + dinosaurs)
+    piles.put(games.landscape, rows, landscape - dinosaurs)
+    move_pile(games.landscape, games.discard, rows)
+    sunset(games, rows)
+    games.struck[rows] = 1
 
 
-def sunset(games: Columns, where: Flags) -> None:
-    move_pile(games.hot_sun, games.discard[card.HOT_SUN], where)
-
-
-def collect(games: Columns, rules: Record, active: Flags, plants: Bytes) -> None:
-    games.landscape[card.FIRST_PLANT : rules.first_meat] -= plants
-    joining = active.view(np.uint8)[:, None] * plants  # (seats, plants, games)
-    games.hands += joining
-    games.known += joining
-    games.hand_sizes += active * total(plants)
-
-
-def offer_exchange(games: Columns, rules: Record, active: Flags, where: Flags) -> None:
-    enough = chosen(games.hand_sizes, active) >= rules.smallest_set
-    assign(games.phase, card.ENDING, where)
-    assign(games.phase, card.EXCHANGING, where & enough)
+def sunset(games: Columns, rows: Indices) -> None:
+    games.discard[:, card.HOT_SUN][rows] += games.hot_sun[rows]
+    games.hot_sun[rows] = 0
 
 
 def end_turn(games: Columns, rules: Record, where: Flags) -> None:
-    if not some(where):
-        return
-    if some(shaken := where & (games.erupted | games.struck > 0)):
-        sunset(games, shaken)
-        erupted = where & (games.erupted > 0)
-        move_pile(games.landscape, games.draw, erupted)
-        move_pile(games.discard, games.draw, erupted)
-        games.stacked *= ~erupted
-        games.erupted *= ~where
-        games.struck *= ~where
-    games.active[:] = left_of(games.active, where, rules.players)
-    assign(games.phase, card.REVEALING, where)
+    if len(rows := (where & (games.erupted | games.struck).view(np.bool_)).nonzero()[0]):
+        sunset(games, rows)
+        games.struck[rows] = 0
+        rows = rows[games.erupted[rows].view(np.bool_)]
+        move_pile(games.landscape, games.draw, rows)
+        move_pile(games.discard, games.draw, rows)
+        games.stacked[rows] = games.erupted[rows] = 0
+    games.active[:] = left_of(games.active, where.view(np.uint8), rules.players)

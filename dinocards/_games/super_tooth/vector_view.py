@@ -3,104 +3,118 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from dinocards._core import action_bits
 from dinocards._core.chance import below_each
-from dinocards._core.records import Record
+from dinocards._core.columns import Columns
+from dinocards._core.piles import size_of
+from dinocards._core.records import Indices, Record
 from dinocards._core.vector import (
+    BYTE,
     COLUMN,
+    ONE,
     Bytes,
-    Columns,
-    Flags,
-    chosen,
+    Words,
     from_seat,
     left_of,
     one_hot,
+    slots,
     take_cards,
     total,
 )
+from dinocards._core.writer import Writer
 from dinocards._games.super_tooth import layout as card
-from dinocards._games.super_tooth.vector import can_draw_a_dinosaur, deal_out
+from dinocards._games.super_tooth.vector import byte, can_draw_a_dinosaur, deal_out
 
 
-def allow(games: Columns, rules: Record, mask: Flags) -> None:
-    """Fill a mask of zeros, (actions, games). The caller clears it for games that have ended."""
+def allow(games: Columns, rules: Record) -> Words:
+    """The legal actions as bits, (games, words). Games that have ended have none, unless they
+    were cut short: the caller clears those."""
     do = rules.do
-    phase = one_hot(games.phase, card.OVER)
-    active = one_hot(games.active, rules.players)
-    hand = chosen(games.hands, active[:, None])  # (plants, games)
-    herd = games.landscape[card.FIRST_PLANT : rules.first_meat]
-    can_draw = can_draw_a_dinosaur(games)
+    mask = np.zeros((len(games), action_bits.words_for(rules.actions) * action_bits.WORD), np.bool_)
+    rows_in = [flags.nonzero()[0] for flags in one_hot(games.phase, card.OVER)]
 
-    mask[do.resolve : do.hatch] = (games.landscape[: card.FIRST_PLANT] > 0) & phase[card.CHOOSING]
-    mask[do.hatch : do.snatch - 1] = (games.discard[card.EGG + 1 :] > 0) & phase[card.HATCHING]
-    mask[do.snatch - 1] = can_draw & phase[card.HATCHING]
-    holding = from_seat(games.hand_sizes, active) > 0
-    mask[do.snatch : do.burn - 1] = holding & phase[card.SNATCHING]
-    mask[do.burn - 1] = can_draw & phase[card.SNATCHING]
-    itself = COLUMN[: rules.kinds] == card.VOLCANO
-    mask[do.burn : do.feed] = (games.landscape > itself) & phase[card.BURNING]
+    def landscape(rows: Indices) -> Bytes:
+        return games.landscape.take(rows, axis=0)
 
-    from_landscape, from_hand = slice(do.feed, do.ignore, 2), slice(do.feed + 1, do.ignore, 2)
-    hungry = (games.landscape[rules.kind[from_hand]] > 0) & phase[card.FEEDING]
-    mask[from_landscape] = hungry & (herd[rules.plant[from_landscape]] > 0)
-    mask[from_hand] = hungry & (hand[rules.plant[from_hand]] > 0)
-    mask[do.ignore] = phase[card.FEEDING]
+    def hand(rows: Indices) -> Bytes:
+        return at_slots(games.hands, slots(games.active[rows], rows, len(games)))
 
-    for group, source, asked in (
-        (slice(do.collect, do.exchange), herd, phase[card.COLLECTING]),
-        (slice(do.exchange, do.done), hand, phase[card.EXCHANGING]),
-    ):
-        mask[group] = (source * asked)[rules.plant[group]] >= rules.amount[group, None]
-    mask[do.done] = phase[card.EXCHANGING]
+    def can_draw(rows: Indices) -> Any:
+        return can_draw_a_dinosaur(games.draw.take(rows, axis=0), games.discard.take(rows, axis=0))
 
-
-def public(games: Columns) -> dict[str, NDArray[Any]]:
-    """The fields that are the same from every seat."""
-    return {
-        "phase": one_hot(games.phase, card.OVER),
-        "landscape": games.landscape,
-        "discard": games.discard,
-        "banished": games.banished[card.FIRST_PLANT :],
-        "hot_sun": games.hot_sun,
-        "erupted": games.erupted,
-        "struck": games.struck,
-        "draw": games.draw,
-    }
-
-
-def observe(games: Columns, rules: Record, seats: Bytes) -> dict[str, NDArray[Any]]:
-    """Each field of the observation, with games on the last axis."""
-    players = rules.players
-    observer = one_hot(seats, players)
-    return public(games) | {
-        "hand": chosen(games.hands, observer[:, None]),
-        "active": one_hot(left_of(games.active, players - seats, players), players),
-        "tokens": from_seat(games.tokens, observer),
-        "hand_sizes": from_seat(games.hand_sizes, observer),
-        "known": from_seat(games.known, observer),
-        "unplaced": total(hidden_from(games, observer)),
-    }
+    if len(rows := rows_in[card.CHOOSING]):
+        mask[rows, do.resolve : do.hatch] = landscape(rows)[:, : card.FIRST_PLANT]
+    if len(rows := rows_in[card.HATCHING]):
+        discard = games.discard.take(rows, axis=0)
+        mask[rows, do.hatch : do.snatch - 1] = discard[:, card.EGG + 1 : rules.kinds]
+        mask[:, do.snatch - 1][rows] = can_draw(rows)
+    if len(rows := rows_in[card.SNATCHING]):
+        seats = left_of(games.active[rows], COLUMN[: rules.players], rules.players)
+        mask[rows, do.snatch : do.burn - 1] = games.hand_sizes[seats, rows].T
+        mask[:, do.burn - 1][rows] = can_draw(rows)
+    if len(rows := rows_in[card.BURNING]):
+        others = landscape(rows)
+        others[:, card.VOLCANO] -= ONE
+        mask[rows, do.burn : do.feed] = others[:, : rules.kinds]
+    if len(rows := rows_in[card.FEEDING]):
+        meals, there = slice(do.feed, do.ignore, 2), landscape(rows)
+        hungry, plant = there.T[rules.kind[meals]], rules.plant[meals]
+        food = np.stack([there.T[card.FIRST_PLANT + plant], hand(rows).T[plant]], axis=1)
+        served = np.logical_and(food, hungry[:, None]).reshape(-1, len(rows))
+        mask[rows, do.feed : do.ignore] = served.T
+        mask[:, do.ignore][rows] = True
+    if len(rows := rows_in[card.COLLECTING]):
+        sets = slice(do.collect, do.exchange)
+        mask[rows, sets] = (
+            landscape(rows)[:, card.FIRST_PLANT + rules.plant[sets]] >= rules.amount[sets]
+        )
+    if len(rows := rows_in[card.EXCHANGING]):
+        sets = slice(do.exchange, do.done)
+        mask[rows, sets] = hand(rows)[:, rules.plant[sets]] >= rules.amount[sets]
+        mask[:, do.done][rows] = True
+    return action_bits.packed(mask)
 
 
-def hidden_from(games: Columns, observer: Flags) -> Bytes:
-    """The cards of each hand that the observer cannot place, (seats, plants, games)."""
-    return (games.hands - games.known) * ~observer[:, None]
+def at_slots(hands: Bytes, seats: Indices) -> Bytes:
+    return hands.reshape(-1, hands.shape[-1]).take(seats, axis=0)
+
+
+def observe(games: Columns, rules: Record, seats: Bytes, out: Writer) -> None:
+    """Write the seats' observations, in the order of their fields."""
+    players, kinds, plants = rules.players, rules.kinds, rules.plants
+    around = slots(left_of(seats, COLUMN[:players], players))
+    hand, known = at_slots(games.hands, around[0]), at_slots(games.known, around)
+    out.counts(hand, plants)
+    out.one_hots(
+        (card.OVER, (games.phase + ONE) * (games.phase != byte.OVER)),
+        (players, left_of(games.active, BYTE[players] - seats, players) + ONE),
+    )
+    out.entries(*from_seat(games.span("tokens", "hand_sizes").reshape(2, players, -1), seats))
+    out.counts(games.landscape, kinds)
+    out.counts(games.discard, kinds)
+    out.counts(games.banished, kinds - card.FIRST_PLANT, first=card.FIRST_PLANT)
+    out.entries(games.hot_sun, games.erupted, games.struck)
+    out.counts(games.draw, kinds)
+    for sure in known:
+        out.counts(sure, plants)
+    out.counts(total(games.hands - games.known) - hand + known[0], plants)
 
 
 def resample(games: Columns, rules: Record, seats: Bytes) -> None:
-    hidden = hidden_from(games, one_hot(seats, rules.players))
+    hidden = games.hands - games.known
+    hidden[seats, np.arange(len(games))] = 0
     games.stacked[:] = games.draws[:] = games.picks[:] = 0
     games.hands -= hidden
-    room = total(hidden.swapaxes(0, 1))
+    room = np.stack([size_of(hand) for hand in hidden])
     games.hands += deal_out(total(hidden), room, games.seed, card.GUESS_STREAM, games.picks)
 
 
 def draw_order(games: Columns) -> Bytes:
     """The kinds in the draw pile from the top, plus 1, then zeros: (cards, games)."""
-    size = total(games.draw)
+    size = size_of(games.draw)
     depth = COLUMN[: size.max(initial=0)]
-    unstacked = games.draw.copy()
+    unstacked = games.column("draw").T.copy()
     for position, kind in enumerate(games.stack):
         unstacked -= one_hot(kind, len(unstacked)) & (position < games.stacked)
     left = size - games.stacked

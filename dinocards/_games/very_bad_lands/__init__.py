@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar
 
+from dinocards._core.columns import Arrangement, Columns
 from dinocards._core.fields import flattened
 from dinocards._core.records import Record, States, packed, plain
 from dinocards._core.rulebook import Event, Grouping, Rulebook, Table, Viewer
-from dinocards._core.vector import Bytes, Columns
+from dinocards._core.vector import Bytes
 from dinocards._games.very_bad_lands import (
     encoding,
     events,
@@ -69,9 +70,10 @@ class VeryBadLands(Rulebook):
         )
         per_seat = ("hands", "lives", "dinosaurs", "moves", "shown", "robbed", "knocks", "offers")
         per_seat_at_reveal = ("last_cards", "last_values", "last_protected", "last_lost")
-        self.extents = dict.fromkeys(per_seat + per_seat_at_reveal, (num_players,)) | {
+        extents = dict.fromkeys(per_seat + per_seat_at_reveal, (num_players,)) | {
             "deck": (layout.VALUES * boxes - num_players,)
         }
+        self.arrangement = Arrangement(self.record, extents, piles=("river", "last_river"))
         self.options = {"dinosaurs": setups.checked_option(dinosaurs, self.plain_rules)}
 
     def groupings(self) -> dict[str, Grouping]:

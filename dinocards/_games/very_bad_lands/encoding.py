@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dinocards._core.columns import Columns
 from dinocards._core.fields import Fields, Part, laid_out
-from dinocards._core.vector import Columns, one_hot, total
+from dinocards._core.vector import one_hot, total
 from dinocards._games.very_bad_lands import layout as card
 from dinocards._games.very_bad_lands.vector import SEEN_BY, printed
 
@@ -112,7 +113,7 @@ def state(games: Columns, players: int) -> dict[str, NDArray[Any]]:
         "phase": one_hot(games.phase, card.OVER),
         "to_play": one_hot(games.to_play, players) & (games.phase != card.OVER),
         "first_player": one_hot(games.first_player, players),
-        "river": games.river[1:],
+        "river": games.column("river").T[1:],
         "moves": one_hot(games.moves, card.TURN_VERBS, first=1),
         "seen": places[:, None] & SEEN_BY[:players] != 0,
         "high": places & card.HIGH != 0,

@@ -5,76 +5,108 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dinocards._core import piles
 from dinocards._core.chance import below_each
+from dinocards._core.columns import Columns
 from dinocards._core.records import FINISHED, Indices, Record
 from dinocards._core.vector import (
+    BYTE,
     COLUMN,
+    ONE,
+    ZERO,
     Bytes,
-    Columns,
     Flags,
+    as_bytes,
     assign,
-    chosen,
     from_seat,
     left_of,
     one_hot,
+    slots,
     some,
     take_cards,
-    total,
 )
 from dinocards._games.very_bad_lands import layout as card
 
+byte = as_bytes(card)
 Cards = NDArray[np.uint16]
 SEEN_BY = (card.SEEN << np.arange(card.MAX_PLAYERS)).astype(np.uint16)[:, None]  # (seats, 1)
-FACE_UP = np.uint16(card.FACE_UP)
+FACE_UP = np.array(card.FACE_UP, np.uint16)
+RIVER = 16  # the width of its pile
+ALONE = np.eye(RIVER, dtype=np.uint8)  # a River for each value
+_EFFECTS = 1 << np.uint16([card.NIGHT, card.EARTHQUAKE, card.GLACIATION, card.HURRICANE])[:, None]
+_BY_VALUE = np.arange(RIVER, dtype=np.uint8)
+
+
+def tables(rules: Record) -> dict[str, Any]:
+    """What a seat brings to the Reveal depends only on its Dinosaur and its card."""
+    dinosaur, value = np.divmod(np.arange(256), RIVER)
+    bonus = rules.iguanodon_bonus.take(value, mode="clip") * (dinosaur == card.IGUANODON)
+    skull = dinosaur == card.PACHYCEPHALOSAURUS
+    by_day = value + bonus + card.DAY_BONUS * skull
+    by_night = np.where(value == card.METEORITE, card.METEORITE_AT_NIGHT, value)
+    by_night += bonus + card.NIGHT_BONUS * skull
+    size = card.VALUES * rules.boxes
+    positions = np.arange(size - 1, dtype=np.uint64)[:, None]
+    return {
+        "worth": np.int8([by_day, by_night]),
+        "effect": ((dinosaur != card.SALTASAURUS) << value).astype(np.uint16),
+        # Whoever gets a card looks at it. The place after the seats is the top of the deck.
+        "seen_at": np.append(SEEN_BY[: rules.players], np.uint16(0)),
+        "unshuffled": np.tile(COLUMN[1 : card.VALUES + 1], (rules.boxes, 1)),
+        "positions": positions,
+        "choices": size - positions,
+    }
 
 
 def printed(cards: Cards) -> Bytes:
-    return cards.astype(np.uint8) & np.uint8(card.VALUE)
+    return cards.astype(np.uint8) & byte.VALUE
 
 
 def begin(games: Columns, rules: Record) -> None:
     if some(games.to_draw):
         deal_dinosaurs(games, rules)
-    drafting = games.phase == card.DRAFT
     games.to_play[:] = games.first_player
-    deal(games, rules, ~drafting)
+    deal(games, rules, games.phase != byte.DRAFT)
 
 
 def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
     verb = rules.verb.take(actions, mode="clip") * where
     target = rules.target.take(actions, mode="clip")
-    actor = one_hot(games.to_play, rules.players)  # (seats, games)
-    assign(games.dinosaurs, target, actor & (verb == card.PICK))
+    does = one_hot(verb, card.PICK + 1)
+    actor = slots(games.to_play)  # in the flattened arrays of (seats, games)
+    following = left_of(games.to_play, ONE, rules.players)
+    given = printed(games.hands.take(actor)) * does[card.SWAP_RIVER]
 
+    rows = does[card.PICK].nonzero()[0]
+    games.dinosaurs.ravel()[actor[rows]] = target[rows]
     # Taking back is the same swap again, but the card that returns to the River does not act.
-    undoing = verb == card.TAKE_BACK
-    move = verb + (chosen(games.moves, actor) - verb) * undoing
-    assign(target, games.given, undoing)
-    assign(games.moves, verb, actor & where & (verb <= card.TAKE_BACK))
-    given = printed(chosen(games.hands, actor))
-    show(games, actor & (verb == card.SHOW))
-    bury(games, target, verb == card.BURY)
-    swap(games, rules, actor, move, target)
-    river_acts(games, given * (verb == card.SWAP_RIVER))
+    rows = does[card.TAKE_BACK].nonzero()[0]
+    does[games.moves.take(actor[rows]), rows] = True
+    target[rows] = games.given[rows]
+    assign(games.moves, verb, one_hot(games.to_play, rules.players) & (verb - ONE < byte.TAKE_BACK))
+    show(games, actor[does[card.SHOW].nonzero()[0]])
+    bury(games, target, does[card.BURY].nonzero()[0])
+    swap_with_river(games, actor, target, does[card.SWAP_RIVER].nonzero()[0])
+    swap_with_place(games, rules, actor, following, target, does)
+    river_acts(games, given.copy())
 
-    swapped = (verb >= card.SWAP_RIVER) & (verb <= card.STEAL)
-    laments = swapped & (chosen(games.dinosaurs, actor) == card.INJURED_EDMONTOSAURUS)
-    assign(games.given, given * (laments & (verb == card.SWAP_RIVER)), where)
-    assign(games.phase, card.SWAP, where & (games.phase == card.LAMENT))
-    assign(games.phase, card.LAMENT, laments)
+    swapped = verb - byte.SWAP_RIVER <= BYTE[card.STEAL - card.SWAP_RIVER]
+    laments = swapped & (games.dinosaurs.take(actor) == byte.INJURED_EDMONTOSAURUS)
+    assign(games.given, given * laments, where)
+    games.phase -= does[card.ACCEPT] | does[card.TAKE_BACK]  # from LAMENT to SWAP
+    games.phase += laments
 
-    following = left_of(games.to_play, 1, rules.players)
-    passing = where & ~laments
+    passing = where ^ laments
     closing = passing & (following == games.first_player)
-    assign(games.to_play, following, passing & ~closing)
+    assign(games.to_play, following, passing ^ closing)
     if some(closing):
-        drafted = closing & (games.phase == card.DRAFT)
-        games.offers *= ~drafted
-        revealing = closing & ~drafted
-        reveal(games, rules, revealing)
-        going_on = revealing & ~end_if_anyone_is_out(games, rules, revealing)
-        assign(games.first_player, left_of(following, 1, rules.players), going_on)
-        deal(games, rules, drafted | going_on)
+        drafted = closing & (games.phase == byte.DRAFT)
+        games.offers *= (~drafted).view(np.uint8)
+        revealing = closing ^ drafted
+        reveal(games, rules, revealing.nonzero()[0])
+        over = end_if_anyone_is_out(games, rules)
+        assign(games.first_player, left_of(following, ONE, rules.players), revealing ^ over)
+        deal(games, rules, closing ^ over)
 
 
 def deal_dinosaurs(games: Columns, rules: Record) -> None:
@@ -97,23 +129,25 @@ def deal_dinosaurs(games: Columns, rules: Record) -> None:
 
 def shuffle(games: Columns, rules: Record, rows: Indices) -> Bytes:
     """All Disasters for the games in `rows`, as (cards, rows) from the top."""
-    size = card.VALUES * rules.boxes
     count = len(rows)
-    pile = np.tile(COLUMN[1 : card.VALUES + 1], (rules.boxes, count))
-    positions = np.arange(size - 1, dtype=np.uint64)[:, None]
-    index = games.round[rows] * np.uint64(card.ROUND_STRIDE) + positions
-    others = positions + below_each(size - positions, games.seed[rows], card.DEAL_STREAM, index)
-    slots = others.view(np.int64) * count + np.arange(count)
+    pile = rules.unshuffled.repeat(count, axis=1)
+    index = games.round[rows] * np.uint64(card.ROUND_STRIDE) + rules.positions
+    others = below_each(rules.choices, games.seed[rows], card.DEAL_STREAM, index).view(np.int64)
+    others *= count
+    others += np.arange(count)  # where the other card lies, in the pile from this position on
     stacked = games.stacked[rows]
-    longest_stack = int(stacked.max())
-    cards = pile.reshape(-1)
-    for position, slot in enumerate(slots):
+    longest_stack = int(stacked.max()) if len(games.stack) else 0
+    for position, other in enumerate(others):
+        rest = pile[position:]
         if position < longest_stack:
-            forced = position + (pile[position:] == games.stack[position, rows]).argmax(axis=0)
-            slot = np.where(position < stacked, forced * count + np.arange(count), slot)
-        picked = cards.take(slot)
-        cards[slot] = pile[position]
-        pile[position] = picked
+            forced = (rest == games.stack[position, rows]).argmax(axis=0)
+            other = np.where(position < stacked, forced * count + np.arange(count), other)
+        top, cards = rest[0], rest.ravel()
+        picked = cards[other]
+        cards[other] = top.copy()
+        top[:] = picked
+    if longest_stack:
+        games.stacked[rows] = 0
     return pile
 
 
@@ -121,145 +155,135 @@ def deal(games: Columns, rules: Record, where: Flags) -> None:
     rows = where.nonzero()[0]
     if not len(rows):
         return
-    players = rules.players
-    shuffled = shuffle(games, rules, rows)
-    # Spread by one gather, which is faster than a scatter; other games get cards they ignore.
-    source = np.zeros(len(games), np.int64)
-    source[rows] = np.arange(len(rows))
-    pile = shuffled.take(source, axis=1)  # (cards, games)
-    to_seat_zero = left_of(players - games.first_player, 0, players)
-    hands = from_seat(pile[:players], one_hot(to_seat_zero, players))
-    assign(games.hands, hands | SEEN_BY[:players], where)
-    staying = (~where).view(np.uint8)
-    for array in (games.deck, games.moves, games.shown, games.robbed, games.knocks, games.river):
-        array *= staying
-    games.heard *= staying
-    games.stacked *= staying
-    deck_size = len(pile) - players - 1
-    games.deck[:deck_size] |= pile[players + 1 :] * where
-    assign(games.deck_size, deck_size, where)
-    assign(games.phase, card.SWAP, where)
-    assign(games.to_play, games.first_player, where)
-    turned_up = pile[players] * where
-    put_in_river(games, turned_up)
+    players, pile = rules.players, shuffle(games, rules, rows)
+    first = games.first_player[rows]
+    hands = from_seat(pile[:players], BYTE[players] - first)
+    put(games.hands, rows, hands | SEEN_BY[:players])
+    put(games.deck, rows, np.concatenate([pile[players + 1 :], pile[:1] * ZERO], dtype=np.uint16))
+    turns = games.span("moves", "knocks")
+    turns *= (~where).view(np.uint8)
+    games.heard[rows] = 0
+    games.deck_size[rows] = len(pile) - players - 1
+    games.phase[rows] = card.SWAP
+    games.to_play[rows] = first
+    piles.put(games.river, rows, ALONE.take(pile[players], axis=0))
+    turned_up = np.zeros(len(games), np.uint8)
+    turned_up[rows] = pile[players]
     river_acts(games, turned_up)
 
 
-def put_in_river(games: Columns, value: Bytes) -> None:
-    """A value of 0 puts nothing."""
-    games.river[1:] += one_hot(value, card.VALUES, first=1)
+def put(field: NDArray[Any], rows: Indices, values: NDArray[Any]) -> None:
+    field[:, rows] = values
 
 
 def river_acts(games: Columns, value: Bytes) -> None:
-    flooding = (value == card.FLOOD).nonzero()[0]
-    while len(flooding := flooding[games.deck_size[flooding] > 0]):
-        deck = games.deck.take(flooding, axis=1)
-        value[flooding] = brought = printed(deck[0])
-        games.deck[:-1, flooding] = deck[1:]
-        games.deck_size[flooding] -= 1
-        games.river[brought, flooding] += 1
-        flooding = flooding[brought == card.FLOOD]
-    if some(hot := value == card.HEATWAVE):
-        knocks = (printed(games.hands) >= card.LOWEST_KNOCK).view(np.uint8)
-        assign(games.knocks, knocks, hot)
-        games.hands |= (card.LOW - knocks * (card.LOW - card.HIGH)) * hot
-        games.heard |= hot
-
-
-def show(games: Columns, showing: Flags) -> None:
-    games.hands |= FACE_UP * showing
-    games.shown |= showing
-
-
-def bury(games: Columns, value: Bytes, where: Flags) -> None:
-    rows = where.nonzero()[0]
+    """`value` is what each game has just put in its River, or 0. It is used up."""
+    rows = ((value == byte.FLOOD) & (games.deck_size > ZERO)).nonzero()[0]
+    while len(rows):
+        deck = games.deck.take(rows, axis=1)
+        value[rows] = brought = printed(deck[0])
+        games.deck[:-1, rows] = deck[1:]
+        games.deck_size[rows] = left = games.deck_size[rows] - ONE
+        games.river[rows, brought] += ONE
+        rows = rows[(brought == byte.FLOOD) & (left > ZERO)]
+    rows = (value == byte.HEATWAVE).nonzero()[0]
     if len(rows):
-        games.river[value[rows], rows] -= 1
-        games.deck[games.deck_size[rows], rows] = value[rows] | FACE_UP
-        games.deck_size += where
+        hands = games.hands.take(rows, axis=1)
+        knocks = (printed(hands) >= byte.LOWEST_KNOCK).view(np.uint8)
+        games.knocks[:, rows] = knocks
+        games.hands[:, rows] = hands | byte.LOW - knocks * BYTE[card.LOW - card.HIGH]
+        games.heard[rows] = 1
 
 
-def swap(games: Columns, rules: Record, actor: Flags, verb: Bytes, target: Bytes) -> None:
-    with_river, with_deck = verb == card.SWAP_RIVER, verb == card.SWAP_DECK
-    stealing = verb == card.STEAL
-    with_player = stealing | (verb == card.SWAP_LEFT)
-    other_seat = left_of(games.to_play, target * stealing + ~stealing, rules.players)
-    other = one_hot(other_seat, rules.players) & with_player  # (seats, games)
-    own = chosen(games.hands, actor)
-    taken = chosen(games.hands, other) | games.deck[0] * with_deck | (target | FACE_UP) * with_river
-
-    seen_by = SEEN_BY[: rules.players]
-    assign(games.hands, taken | seen_by, actor & (with_river | with_deck | with_player))
-    assign(games.hands, own | seen_by, other)
-    games.shown *= ~other
-    games.robbed |= other & stealing
-    assign(games.deck[0], own, with_deck)
-    games.river[1:] -= one_hot(target * with_river, card.VALUES, first=1)
-    put_in_river(games, printed(own) * with_river)
+def show(games: Columns, actor: Indices) -> None:
+    games.hands.ravel()[actor] |= FACE_UP
+    games.shown.ravel()[actor] = 1
 
 
-def in_play(games: Columns, acting: Bytes, value: int) -> Flags:
-    """`acting` is the held cards, with 0 for a Saltasaurus's."""
-    return (games.river[value] > 0) | (acting == value).any(axis=0)
+def bury(games: Columns, target: Bytes, rows: Indices) -> None:
+    if len(rows):
+        value, size = target[rows], games.deck_size[rows]
+        games.river[rows, value] -= ONE
+        games.deck[size, rows] = value | FACE_UP
+        games.deck_size[rows] = size + ONE
 
 
-def values_at_reveal(games: Columns, rules: Record, cards: Bytes, night: Flags) -> NDArray[Any]:
-    values = cards.astype(np.int8)
-    assign(values, card.METEORITE_AT_NIGHT, night & (cards == card.METEORITE))
-    for value in rules.iguanodon_bonus.nonzero()[0].tolist():
-        favoured = (cards == value) & (games.dinosaurs == card.IGUANODON)
-        values += rules.iguanodon_bonus[value] * favoured
-    values += card.SHOW_BONUS * games.shown.view(np.int8)
-    skull = np.int8(card.NIGHT_BONUS) * night + np.int8(card.DAY_BONUS) * ~night
-    return values + skull * (games.dinosaurs == card.PACHYCEPHALOSAURUS)
+def swap_with_river(games: Columns, actor: Indices, target: Bytes, rows: Indices) -> None:
+    hands, own, taken = games.hands.ravel(), actor[rows], target[rows]
+    river = games.river.take(rows, axis=0)
+    river += ALONE.take(printed(hands[own]), axis=0)
+    river -= ALONE.take(taken, axis=0)
+    piles.put(games.river, rows, river)
+    hands[own] = taken | FACE_UP
 
 
-def lowest_unprotected(values: NDArray[Any], protected: Flags) -> tuple[Any, Any]:
-    exposed = values.copy()
-    assign(exposed, card.ABOVE_ALL, protected)
-    lowest, second = np.minimum(*exposed[:2]), np.maximum(*exposed[:2])
-    for value in exposed[2:]:
-        second = np.minimum(second, np.maximum(lowest, value))
-        lowest = np.minimum(lowest, value)
-    return lowest, second
+def swap_with_place(
+    games: Columns, rules: Record, actor: Indices, following: Bytes, target: Bytes, does: Flags
+) -> None:
+    """With the left neighbour, the top of the deck or the victim of a theft."""
+    place = np.maximum(following, does[card.SWAP_DECK] * BYTE[rules.players])
+    if len(rows := does[card.STEAL].nonzero()[0]):
+        place[rows] = victim = left_of(games.to_play[rows], target[rows], rules.players)
+        games.shown[victim, rows] = 0  # a left neighbour has had no turn in which to show
+        games.robbed[victim, rows] = 1
+    rows = (does[card.SWAP_LEFT] | does[card.SWAP_DECK] | does[card.STEAL]).nonzero()[0]
+    place, places = place[rows], games.span("hands", "deck").ravel()
+    own, other = actor[rows], slots(place, rows, len(games))
+    taken = places[other] | rules.seen_at.take(games.to_play[rows])
+    places[other] = places[own] | rules.seen_at.take(place)
+    places[own] = taken
 
 
-def reveal(games: Columns, rules: Record, where: Flags) -> None:
-    cards = printed(games.hands)  # (seats, games), as are values, protected and lost
-    acting = cards * (games.dinosaurs != card.SALTASAURUS)
-    night = in_play(games, acting, card.NIGHT)
-    values = values_at_reveal(games, rules, cards, night)
-
-    river_total = total(games.river * COLUMN[: card.VALUES + 1])
-    river_total += (card.METEORITE_AT_NIGHT - card.METEORITE) * games.river[card.METEORITE] * night
-    protected = (games.dinosaurs == card.PLESIOSAURUS) & (river_total >= card.DEEP_RIVER)
-    shaken = (values >= card.SHAKEN_FROM) & (values <= card.SHAKEN_TO)
-    protected |= shaken & in_play(games, acting, card.EARTHQUAKE)
-    frozen = lowest_unprotected(values, protected)[0]
-    protected |= (values == frozen) & in_play(games, acting, card.GLACIATION)
-
-    highest_loser, second = lowest_unprotected(values, protected)
-    assign(highest_loser, second, in_play(games, acting, card.HURRICANE))
-    lost = ~protected & (values <= highest_loser)
-    venom = (lost & (games.dinosaurs == card.DILOPHOSAURUS)).any(axis=0)
-    lost |= protected & venom
-    games.lives -= lost & where
-    thrives = (games.dinosaurs == card.BABY_PARASAUROLOPHUS) & (cards == card.METEORITE) & ~lost
-    games.lives += thrives & where & (games.lives < rules.max_lives)
-
-    games.hands |= FACE_UP * where
-    games.round += where
-    assign(games.last_cards, cards, where)
-    assign(games.last_values, values, where)
-    assign(games.last_protected, protected, where)
-    assign(games.last_lost, lost, where)
-    assign(games.last_river, games.river, where)
+def lowest_of(values: Bytes, passed_over: Flags) -> Flags:
+    """Those of the other seats that share the lowest value."""
+    values = values | -passed_over.view(np.uint8)
+    return (values == np.minimum.reduce(values)) > passed_over
 
 
-def end_if_anyone_is_out(games: Columns, rules: Record, where: Flags) -> Flags:
-    alive = games.lives > 0
-    over = where & ~alive.all(axis=0)
-    games.winners |= chosen(SEEN_BY[: rules.players] // card.SEEN, alive & over)
-    assign(games.phase, card.OVER, over)
-    assign(games.end, FINISHED, over)
+def reveal(games: Columns, rules: Record, rows: Indices) -> None:
+    if not len(rows):
+        return
+    cards = printed(games.hands.take(rows, axis=1))  # (seats, rows), as is most of what follows
+    dinosaurs, river = games.dinosaurs.take(rows, axis=1), games.river.take(rows, axis=0)
+    entry = (dinosaurs * BYTE[RIVER] + cards).astype(np.int64)
+    in_play = np.bitwise_or.reduce(rules.effect.take(entry)) | piles.present(river)
+    night, earthquake, glaciation, hurricane = (in_play & _EFFECTS).astype(np.bool_)
+    entry += night * rules.worth.shape[1]
+    values = rules.worth.take(entry).view(np.uint8)
+    values += games.shown.take(rows, axis=1) * byte.SHOW_BONUS
+
+    river_total = piles.size_of(river * _BY_VALUE)
+    river_total += river[:, card.METEORITE] * night * BYTE[card.METEORITE_AT_NIGHT - card.METEORITE]
+    protected = (dinosaurs == byte.PLESIOSAURUS) & (river_total >= byte.DEEP_RIVER)
+    shaken = values - byte.SHAKEN_FROM <= BYTE[card.SHAKEN_TO - card.SHAKEN_FROM]
+    protected |= shaken & earthquake
+    ranks = values + BYTE[128]  # in the same order without a sign
+    protected |= lowest_of(ranks, protected) & glaciation
+
+    lost = lowest_of(ranks, protected)
+    alone = np.add.reduce(lost.view(np.uint8), dtype=np.uint8) == ONE
+    lost |= lowest_of(ranks, protected | lost) & (hurricane & alone)
+    lost |= protected & np.logical_or.reduce(lost & (dinosaurs == byte.DILOPHOSAURUS))
+    lives = games.lives.take(rows, axis=1) - lost
+    thrives = ((dinosaurs == byte.BABY_PARASAUROLOPHUS) & (cards == byte.METEORITE)) > lost
+    lives += thrives & (lives < BYTE[rules.max_lives])
+
+    put(games.lives, rows, lives)
+    put(games.last_cards, rows, cards)
+    put(games.last_values, rows, values.view(np.int8))
+    put(games.last_protected, rows, protected.view(np.uint8))
+    put(games.last_lost, rows, lost.view(np.uint8))
+    piles.put(games.last_river, rows, river)
+    games.round[rows] += ONE
+
+
+def end_if_anyone_is_out(games: Columns, rules: Record) -> Flags:
+    """The cards stay on the table, face up. In other games the next deal replaces them."""
+    over = (np.minimum.reduce(games.lives) | games.end) == ZERO
+    rows = over.nonzero()[0]
+    alive = games.lives.take(rows, axis=1) > ZERO
+    games.winners[rows] = np.add.reduce(SEEN_BY[: rules.players] * alive) // card.SEEN
+    games.hands[:, rows] |= FACE_UP
+    games.phase[rows] = card.OVER
+    games.end[rows] = FINISHED
     return over

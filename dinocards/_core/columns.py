@@ -1,0 +1,121 @@
+"""Many games as an array for each field of their record: the form that vectorised rules use."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._core.piles import width_for
+from dinocards._core.records import Indices, States, widened
+from dinocards._core.vector import Bytes
+
+Extents = Mapping[str, tuple[int, ...]]
+Blocks = dict[np.dtype[Any], NDArray[Any]]  # by kind of item, (rows, games)
+
+_CACHE_WAYS = 8
+
+
+class _Place(NamedTuple):
+    item: np.dtype[Any]
+    rows: slice  # of its block
+    shape: tuple[int, ...]  # before the games
+    pile: int  # how many counts are in use, if it is made of piles
+
+
+class Arrangement:
+    """Where each field lies. Fields of one type share a block, so games move in a few calls.
+
+    Games are the last axis of a field, except in `piles`: see piles.py.
+    """
+
+    def __init__(self, record: np.dtype[np.void], extents: Extents, piles: Collection[str]) -> None:
+        """`extents` cuts the fields down to the seats and cards in use."""
+        self.record = record
+        self.places: dict[str, _Place] = {}
+        self.heights: dict[np.dtype[Any], int] = {}
+        for name in record.names or ():
+            item, used, pile = record[name].base, extents.get(name, ()), 0
+            shape = used + record[name].shape[len(used) :]
+            if name in piles:
+                shape, pile = shape[:-1], shape[-1]
+                item = np.dtype((np.void, width_for(pile)))
+            first = self.heights.get(item, 0)
+            self.heights[item] = first + math.prod(shape)
+            self.places[name] = _Place(item, slice(first, self.heights[item]), shape, pile)
+
+
+class Columns:
+    """The fields are attributes. They are contiguous views, to be changed in place only."""
+
+    def __init__(self, arrangement: Arrangement, blocks: Blocks, stack: Bytes) -> None:
+        self.arrangement, self.blocks, self.stack = arrangement, blocks, stack
+        size, fields = stack.shape[1], vars(self)
+        for name, (item, rows, shape, pile) in arrangement.places.items():
+            if pile:
+                fields[name] = (
+                    blocks[item][rows].view(np.uint8).reshape(*shape, size, item.itemsize)
+                )
+            elif len(shape) > 1:
+                fields[name] = blocks[item][rows].reshape(*shape, size)
+            else:
+                fields[name] = blocks[item][rows if shape else rows.start]
+
+    def __len__(self) -> int:
+        return self.stack.shape[1]
+
+    @classmethod
+    def of(cls, states: States, arrangement: Arrangement) -> "Columns":
+        size = len(states.records)
+        blocks = {item: np.zeros((rows, size), item) for item, rows in arrangement.heights.items()}
+        games = cls(arrangement, blocks, states.stacks.T.copy())
+        for name in arrangement.places:
+            column = games.column(name)
+            column[:] = states.records[name][tuple(map(slice, column.shape))]
+        return games
+
+    def states(self) -> States:
+        records = np.zeros(len(self), self.arrangement.record)
+        for name in self.arrangement.places:
+            column = self.column(name)
+            records[name][tuple(map(slice, column.shape))] = column
+        return States(records, self.stack.T.copy())
+
+    def column(self, name: str) -> NDArray[Any]:
+        """A view of the field with games first, as in records."""
+        field, (_, _, shape, pile) = vars(self)[name], self.arrangement.places[name]
+        if not shape:
+            return field[:, :pile] if pile else field
+        return field.swapaxes(0, 1)[..., :pile] if pile else np.moveaxis(field, -1, 0)
+
+    def span(self, first: str, last: str) -> NDArray[Any]:
+        """Neighbouring fields of one type as one array, (rows, games)."""
+        places = self.arrangement.places
+        return self.blocks[places[first].item][places[first].rows.start : places[last].rows.stop]
+
+    def pieces(self, rows: Indices) -> tuple[Blocks, Bytes]:
+        """A copy of some games, for `put` or for making Columns."""
+        blocks = {item: block.take(rows, axis=1) for item, block in self.blocks.items()}
+        return blocks, self.stack.take(rows, axis=1)
+
+    def take(self, rows: Indices) -> "Columns":
+        return Columns(self.arrangement, *self.pieces(rows))
+
+    def put(self, rows: Indices, blocks: Blocks, stack: Bytes) -> None:
+        if len(stack):
+            self.stack = np.ascontiguousarray(widened(self.stack.T, len(stack)).T)
+            self.stack[: len(stack), rows] = stack
+        for item, block in self.blocks.items():
+            if len(block) == 1:
+                block[0][rows] = blocks[item][0]
+                continue
+            # Rows a power of two apart compete for the same few places in the cache.
+            for first in range(0, len(block), _CACHE_WAYS):
+                block[first : first + _CACHE_WAYS, rows] = blocks[item][first : first + _CACHE_WAYS]
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+        def __setattr__(self, name: str, value: Any) -> None: ...

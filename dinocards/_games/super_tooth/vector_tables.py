@@ -1,0 +1,73 @@
+"""Tables for vector.py: where a rule has few cases, looking one up takes fewer calls to NumPy."""
+
+from typing import Any
+
+import numpy as np
+
+from dinocards._core.piles import width_for
+from dinocards._core.records import Record
+from dinocards._core.vector import Bytes
+from dinocards._games.super_tooth import layout as card
+
+
+def tables(rules: Record) -> dict[str, Any]:
+    width = width_for(rules.kinds)
+    bits = np.dtype(f"u{width // 8}")  # as `piles.present` gives them
+    return _of_actions(rules) | {
+        "plant_bits": np.array(2**rules.first_meat - 2**card.FIRST_PLANT, bits),
+        "all_but_meat": np.array(2**rules.first_meat - 1, bits),
+        "is_dinosaur": (np.arange(width) >= card.FIRST_PLANT).view(np.uint8),
+        "surveyed": np.uint8([_surveyed(entry) for entry in range(256)]),
+        # By event: for one that is spent, and then for one that acts.
+        "resolved": np.uint8([[card.SURVEYING] * card.FIRST_PLANT, _ACTING]),
+    }
+
+
+_ACTING = [
+    card.HATCHING,
+    card.SNATCHING,
+    card.SURVEYING,
+    card.FILLING,
+    card.BURNING,
+    card.REVEALING,
+]
+
+
+def _surveyed(entry: int) -> int:
+    """The phase for a Landscape with a bit for each event, then for plant- and meat-eaters."""
+    meat, plants, events = entry >> 7, entry >> 6 & 1, entry % 2**card.FIRST_PLANT
+    if events:
+        return card.CHOOSING if events & events - 1 else card.RESOLVING + events.bit_length() - 1
+    return card.FEEDING if meat else card.COLLECTING if plants else card.ENDING
+
+
+def _of_actions(rules: Record) -> dict[str, Bytes]:
+    """The cards that each action moves, whatever the game's state. The last row is no action."""
+    verb, kind, plant, amount = (
+        column[: rules.actions + 1]
+        for column in (rules.verb, rules.kind, rules.plant, rules.amount)
+    )
+
+    def only(*verbs: int) -> Bytes:
+        return np.isin(verb, verbs)[:, None].view(np.uint8)
+
+    one_card = np.eye(width_for(rules.kinds), dtype=np.uint8)
+    named, herd = one_card[kind], one_card.take(card.FIRST_PLANT + plant, 0) * amount[:, None]
+    held = np.eye(width_for(rules.plants), dtype=np.uint8)[plant] * amount[:, None]
+    discarded = (
+        one_card[card.EGG] * only(card.HATCH, card.HATCH_DRAW)
+        + one_card[card.QUETZALCOATLUS] * only(card.SNATCH, card.SNATCH_DRAW)
+        + one_card[card.VOLCANO] * only(card.BURN)
+        + named * only(card.BURN, card.FEED_HAND, card.FEED_LANDSCAPE)
+        + herd * only(card.FEED_LANDSCAPE)
+    )
+    hatched, spent = named * only(card.HATCH), only(card.FEED_HAND, card.EXCHANGE)
+    ends_turn = np.isin(verb, (card.IGNORE, card.COLLECT, card.EXCHANGE, card.DONE))
+    phase = np.where(ends_turn, card.ENDING, card.SURVEYING)
+    return {
+        "to_landscape": hatched - discarded - herd * only(card.COLLECT),  # a loss wraps around
+        "to_discard": discarded - hatched + herd * spent,
+        "joining": held * only(card.COLLECT),
+        "leaving": held * spent,
+        "next_phase": np.where(verb == card.RESOLVE, card.RESOLVING + kind, phase).astype(np.uint8),
+    }
