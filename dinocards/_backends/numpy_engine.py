@@ -22,9 +22,10 @@ from dinocards._core.records import (
 )
 from dinocards._core.rulebook import Rulebook
 from dinocards._core.step import Outcome
-from dinocards._core.vector import BYTE, Bytes, Flags, Words, some
-from dinocards._core.writer import Writer
+from dinocards._core.vector import BYTE, ZERO, Bytes, Flags, Words, some
+from dinocards._core.sheet import Sheet
 
+_FIRST_ACTION = np.array(0)
 BLOCK = 32_768  # games at a time, so that temporary arrays stay small
 
 
@@ -69,18 +70,18 @@ class NumpyEngine(Engine):
 
     def advance(self, actions: Indices, autoreset: bool, payoffs: Payoffs) -> Moved:
         self._legal = None
-        running = self.games.end == BYTE[RUNNING]
-        playing = running & (actions >= 0)
-        self.games.acted |= np.left_shift(playing, self.games.to_play, dtype=np.uint16)
-        self.games.steps += playing
-        for span, games in _blocks(self.games, changing=True):
-            self.book.vector.play(games, self.book.vector_rules, actions[span], playing[span])
-        end = self.games.end
-        if self.games.steps.max(initial=0) >= self.max_steps:
-            end[(end == RUNNING) & (self.games.steps >= self.max_steps)] = TRUNCATED
-        if some(playing != running):
-            end[running & (actions == FORFEIT)] = FORFEITED
-        rows = (running & (end != BYTE[RUNNING])).nonzero()[0]
+        games = self.games
+        running = games.end == BYTE[RUNNING]
+        playing = running & (actions >= _FIRST_ACTION)
+        games.acted |= np.left_shift(playing, games.to_play, dtype=np.uint16)
+        games.steps += playing
+        for span, block in _blocks(games, changing=True):
+            self.book.vector.play(block, self.book.vector_rules, actions[span], playing[span])
+        if some(long := games.steps >= self.max_steps):
+            games.end[long & (games.end == RUNNING)] = TRUNCATED
+        if some(playing ^ running):
+            games.end[running & (actions == FORFEIT)] = FORFEITED
+        rows = np.logical_and(running, games.end).nonzero()[0]
         outcome = Outcome.blank(len(self), self.book.num_players)
         if not len(rows):
             return Moved(outcome, None)
@@ -103,6 +104,9 @@ class NumpyEngine(Engine):
         follows, upcoming = self._upcoming
         if some(follows[rows] != seeds[rows]):
             stale = (follows != seeds).nonzero()[0]
+            if 3 * len(stale) > len(seeds):  # opening the rest again costs less than sorting in
+                self._upcoming = None
+                return self._next_games(rows)
             opened = self._opened_after(seeds[stale])
             upcoming.put(stale, opened.blocks, opened.stack)
             follows[stale] = seeds[stale]
@@ -121,16 +125,19 @@ class NumpyEngine(Engine):
 
     def observations(self, rows: Indices | None, seats: NDArray[Any]) -> Bytes:
         book, seats = self.book, seats.astype(np.uint8, copy=False)
-        result = np.empty((len(seats), book.observation_size), np.uint8)
+        result = np.zeros((len(seats), book.observation_size), np.uint8)
         for span, games in _blocks(self.games if rows is None else self.games.take(rows)):
-            book.vector_view.observe(games, book.vector_rules, seats[span], Writer(result[span]))
+            book.vector_view.observe(
+                games, book.vector_rules, seats[span], Sheet(result[span], book.fields)
+            )
         return result
 
     def _legal_bits(self, rows: Indices | None = None) -> Words:
         if self._legal is None:
-            legal = np.empty((len(self), action_bits.words_for(len(self.book.actions))), np.uint64)
-            for span, games in _blocks(self.games):
-                legal[span] = self.book.vector_view.allow(games, self.book.vector_rules)
+            allow, rules = self.book.vector_view.allow, self.book.vector_rules
+            parts = [allow(games, rules) for _, games in _blocks(self.games)]
+            none = np.empty((0, action_bits.words_for(rules.actions)), np.uint64)
+            legal = parts[0] if len(parts) == 1 else np.concatenate([none, *parts])
             if some(self.games.end):
                 legal[self.games.end != RUNNING] = 0
             self._legal = legal
@@ -140,10 +147,9 @@ class NumpyEngine(Engine):
         return action_bits.unpacked(self._legal_bits(rows), len(self.book.actions))
 
     def refused(self, actions: Indices, where: Flags | None) -> Indices:
-        allowed = action_bits.allowed(self._legal_bits(), actions).astype(np.bool_)
-        if where is not None:
-            allowed |= ~where
-        return (~allowed & (self.games.end == BYTE[RUNNING])).nonzero()[0]
+        allowed = action_bits.allowed(self._legal_bits(), actions).astype(np.uint8)
+        allowed |= self.games.end
+        return (allowed == ZERO if where is None else where > allowed).nonzero()[0]
 
     def random_actions(self, rows: Indices | None, key: int) -> Indices:
         return action_bits.random_actions(self._legal_bits(rows), key)

@@ -1,16 +1,20 @@
 """Legal actions in NumPy as bits, (games, words): checking an action, and choosing one."""
 
+from functools import reduce
+
 import numpy as np
 
-from dinocards._core.chance import CHOICE_STREAM, below_each
+from dinocards._core.chance import CHOICE_STREAM, below_by_row
 from dinocards._core.piles import EVERY_BYTE
 from dinocards._core.records import Indices
-from dinocards._core.vector import Flags, Words
+from dinocards._core.vector import BYTE, Flags, Words
 
 WORD = 64
-_ONE, _THREE, _SIX, _EIGHT, _LOW_BYTE = (np.array(n, np.uint64) for n in (1, 3, 6, 8, 255))
+_ONE, _EIGHT, _WORD, _LOW_BYTE = (np.array(n, np.uint64) for n in (1, 8, WORD, 255))
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
-_BIT_AT_RANK = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint64)  # (byte, rank)
+_BIT_AT_RANK = np.argsort(1 - _BITS, axis=1, kind="stable").T.astype(
+    np.uint64, order="C"
+)  # (rank, byte)
 
 
 def words_for(actions: int) -> int:
@@ -42,25 +46,28 @@ def allowed(legal: Words, actions: Indices) -> Words:
 def random_actions(legal: Words, key: int) -> Indices:
     """A uniformly random legal action for each game, or 0 where there is none."""
     counts = np.bitwise_count(legal).T.astype(np.uint64, order="C")
-    count = counts[0] if len(counts) == 1 else counts.sum(axis=0)
-    rank = below_each(count, key, CHOICE_STREAM, np.arange(len(legal), dtype=np.uint64))
+    count = reduce(np.add, counts)
+    rank = below_by_row(count, key, CHOICE_STREAM)
     # Find the word that holds that rank, then the byte, then the bit.
-    word, first = legal[:, 0], np.zeros(len(legal), np.uint64)
+    word, first = legal[:, 0], np.zeros(len(legal), np.uint8)
     for later in range(1, len(counts)):
-        beyond = (rank >= counts[later - 1]).astype(np.uint64)
-        if later > 1:
-            beyond *= first == later - 1
-        rank -= counts[later - 1] * beyond
-        word = word ^ (word ^ legal[:, later]) * beyond
+        beyond = (rank >= counts[later - 1]) & (first == later - 1)
         first += beyond
-    passed = np.bitwise_count(word.view(np.uint8)).view(np.uint64) * EVERY_BYTE
-    before = passed.view(np.uint8) <= (rank * EVERY_BYTE).view(np.uint8)
-    shift = np.bitwise_count(before.view(np.uint64)) << _THREE
-    rank -= passed << _EIGHT >> shift & _LOW_BYTE
-    rank += (word >> shift & _LOW_BYTE) << _THREE
-    shift += _BIT_AT_RANK.take(rank.view(np.int64))
+        rank -= counts[later - 1] * beyond
     if len(counts) > 1:
-        shift += first << _SIX
-    if not count.all():
+        word = legal.take(np.arange(0, legal.size, len(counts)) + first)
+    passed = np.bitwise_count(word.view(np.uint8)).view(np.uint64)
+    passed *= EVERY_BYTE
+    before = passed.view(np.uint8) <= (rank * EVERY_BYTE).view(np.uint8)
+    shift = (np.bitwise_count(before.view(np.uint64)) * BYTE[8]).astype(np.uint64)
+    passed <<= _EIGHT
+    passed >>= shift
+    rank -= passed
+    shift += _BIT_AT_RANK.take(
+        ((rank & _LOW_BYTE) << _EIGHT | word >> shift & _LOW_BYTE).view(np.int64)
+    )
+    if len(counts) > 1:
+        shift += first * _WORD
+    if np.count_nonzero(count) < len(count):
         shift *= count > 0
     return shift.view(np.int64)

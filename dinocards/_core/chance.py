@@ -3,6 +3,7 @@
 These functions are part of every game's version. Stored replays depend on each constant.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,10 @@ def hash_unsigned(seed: Any, stream: Any, index: Any) -> Any:
     """`_hash` on uint64 arrays or compiled uint64 scalars."""
     counter = index + ((stream << np.uint64(56)) + np.uint64(1))
     counter *= _U_INDEX_SPREAD
-    bits = seed * _U_SEED_SPREAD + counter
+    return mixed(seed * _U_SEED_SPREAD + counter)
+
+
+def mixed(bits: Any) -> Any:
     bits ^= bits >> _U_30
     bits *= _U_MIX_1
     bits ^= bits >> _U_27
@@ -62,6 +66,31 @@ def below_unsigned(bound: Any, seed: Any, stream: Any, index: Any) -> Any:
 def below_each(bound: Any, seed: Any, stream: int, index: Any) -> NDArray[np.uint64]:
     """`below` for arrays, which broadcast against each other."""
     return below_unsigned(_unsigned(bound), _unsigned(seed), np.uint64(stream), _unsigned(index))
+
+
+def below_in_turn(bounds: Any, seed: Any, stream: int, start: Any) -> NDArray[np.uint8]:
+    """`below` at the indices from `start` on, for (indices, games) of bounds that fit a byte."""
+    first = (start + np.uint64((stream << 56) + 1)) * _U_INDEX_SPREAD + seed * _U_SEED_SPREAD
+    return _below_from(first + _spread(len(bounds))[:, None], bounds).astype(np.uint8)
+
+
+def below_by_row(bounds: Any, seed: int, stream: int) -> NDArray[np.uint64]:
+    """`below` for one seed, at the index of each bound."""
+    first = (seed * _SEED_SPREAD + ((stream << 56) + 1) * _INDEX_SPREAD) & _WORD
+    return _below_from(_spread(len(bounds)) + np.uint64(first), bounds)
+
+
+@lru_cache(maxsize=16)
+def _spread(count: int) -> NDArray[np.uint64]:
+    return np.arange(count, dtype=np.uint64) * _U_INDEX_SPREAD
+
+
+def _below_from(bits: NDArray[np.uint64], bounds: Any) -> NDArray[np.uint64]:
+    bits = mixed(bits)
+    bits >>= _U_32
+    bits *= bounds
+    bits >>= _U_32
+    return bits
 
 
 def next_seed(seed: Any) -> Any:

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from dinocards._core.piles import width_for
 from dinocards._core.records import Indices, States, widened
-from dinocards._core.vector import Bytes
+from dinocards._core.vector import Bytes, every_place
 
 Extents = Mapping[str, tuple[int, ...]]
 Blocks = dict[np.dtype[Any], NDArray[Any]]  # by kind of item, (rows, games)
 
-_CACHE_WAYS = 8
+_PUT_AT_ONCE = 1024  # games
 
 
 class _Place(NamedTuple):
@@ -106,13 +106,12 @@ class Columns:
         if len(stack):
             self.stack = np.ascontiguousarray(widened(self.stack.T, len(stack)).T)
             self.stack[: len(stack), rows] = stack
-        for item, block in self.blocks.items():
-            if len(block) == 1:
-                block[0][rows] = blocks[item][0]
-                continue
-            # Rows a power of two apart compete for the same few places in the cache.
-            for first in range(0, len(block), _CACHE_WAYS):
-                block[first : first + _CACHE_WAYS, rows] = blocks[item][first : first + _CACHE_WAYS]
+        # NumPy's own loop goes game by game, which thrashes the cache at sizes such as 4,096.
+        for first in range(0, len(rows), _PUT_AT_ONCE):
+            part = slice(first, first + _PUT_AT_ONCE)
+            slots = every_place(max(self.arrangement.heights.values()), rows[part], len(self))
+            for item, block in self.blocks.items():
+                block.ravel()[slots[: len(block)]] = blocks[item][:, part]
 
     if TYPE_CHECKING:
 

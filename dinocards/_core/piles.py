@@ -33,8 +33,11 @@ def items(piles: Bytes) -> NDArray[np.void]:
 
 
 def put(piles: Bytes, slots: Indices, values: Bytes) -> None:
-    """`piles[slots] = values`, ten times as fast."""
-    items(piles)[slots] = items(values)
+    """`piles[slots] = values`, up to ten times as fast."""
+    if len(slots) < 64:
+        piles[slots] = values
+    else:
+        items(piles)[slots] = items(values)
 
 
 def present(piles: Bytes) -> NDArray[Any]:
@@ -43,6 +46,8 @@ def present(piles: Bytes) -> NDArray[Any]:
 
 
 def size_of(piles: Bytes) -> Bytes:
+    if len(piles) < 128:
+        return np.add.reduce(piles, axis=1, dtype=np.uint8)
     words = piles.view(np.uint64)
     added = words[:, 0]
     for word in range(1, words.shape[1]):
@@ -51,6 +56,8 @@ def size_of(piles: Bytes) -> Bytes:
 
 
 def running_totals(piles: Bytes) -> Bytes:
+    if len(piles) < 64:
+        return np.add.accumulate(piles, axis=1, dtype=np.uint8)
     words = piles.view(np.uint64) * EVERY_BYTE
     for word in range(1, words.shape[1]):
         words[:, word] += (words[:, word - 1] >> _TOP_BYTE) * EVERY_BYTE

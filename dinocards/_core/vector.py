@@ -50,6 +50,16 @@ def slots(places: Bytes, rows: Indices | None = None, games: int = 0) -> Indices
     return flat
 
 
+def every_place(places: int, rows: Indices, games: int) -> Indices:
+    """The `slots` of all places of these rows, (places, rows)."""
+    return _place_starts(places, games) + rows
+
+
+@lru_cache(maxsize=32)
+def _place_starts(places: int, games: int) -> Indices:
+    return np.arange(places)[:, None] * games
+
+
 def assign(target: NDArray[Any], value: Any, where: Flags) -> None:
     """Set `target` to `value` in the games `where`."""
     change = target ^ value
@@ -76,19 +86,6 @@ def left_of(seat: Bytes, distance: Any, num_players: int) -> Bytes:
     ahead = seat + distance
     # Below `num_players` the difference wraps around to a large byte.
     return np.minimum(ahead, ahead - BYTE[num_players])
-
-
-def from_seat(rows: NDArray[Any], seat: Bytes) -> NDArray[Any]:
-    """Turn (..., seats, games) so that each game's `seat` comes first: by 1, by 2, by 4, by 8."""
-    for power in range((rows.shape[-2] - 1).bit_length()):
-        turned = np.concatenate([rows[..., 1 << power :, :], rows[..., : 1 << power, :]], axis=-2)
-        turned ^= rows
-        turned *= (seat >> BYTE[power] & ONE if power else seat & ONE).astype(
-            rows.dtype, copy=False
-        )
-        turned ^= rows
-        rows = turned
-    return rows
 
 
 def running_total(counts: NDArray[Any]) -> NDArray[Any]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dinocards._core import piles
-from dinocards._core.chance import below_each
+from dinocards._core.chance import below_in_turn
 from dinocards._core.columns import Columns
 from dinocards._core.piles import present, size_of
 from dinocards._core.records import FINISHED, Indices, Record
@@ -20,6 +20,7 @@ from dinocards._core.vector import (
     as_bytes,
     assign,
     chosen,
+    every_place,
     left_of,
     one_hot,
     running_total,
@@ -41,7 +42,7 @@ def begin(games: Columns, rules: Record) -> None:
 
 
 def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
-    if not where.all():
+    if some(~where):
         actions = np.where(where, actions, rules.actions)  # the tables' row for no action
     verb = rules.verb.take(actions)
     does = one_hot(verb, card.DONE + 1)
@@ -110,6 +111,10 @@ def move_pile(source: Bytes, target: Bytes, rows: Indices) -> None:
     piles.put(source, rows, moved - moved)
 
 
+def at_slots(hands: Bytes, seats: Indices) -> Bytes:
+    return hands.reshape(-1, hands.shape[-1]).take(seats, axis=0)
+
+
 def change_hand(games: Columns, seats: Indices, joining: Bytes, leaving: Bytes) -> Bytes:
     """Plant-eaters join or leave the hands at these slots in everyone's sight. Gives the sizes."""
     hands, known = (each.reshape(-1, each.shape[-1]) for each in (games.hands, games.known))
@@ -131,9 +136,12 @@ def reshuffle(games: Columns, rows: Indices) -> None:
 
 def draw_cards(games: Columns, rows: Indices, wanted: Bytes) -> Flags:
     """`draw_card` several times, up to the end of the pile. Says where cards are still due."""
-    reshuffle(games, rows)
-    pile = games.draw.take(rows, axis=0)
-    left, size = pile, size_of(pile)
+    left = pile = games.draw.take(rows, axis=0)
+    size = size_of(pile)
+    if len(empty := (size == ZERO).nonzero()[0]):
+        move_pile(games.discard, games.draw, rows[empty])
+        left = pile = games.draw.take(rows, axis=0)
+        size = size_of(pile)
     count = np.minimum(wanted, size)
     short = (count < wanted) & (size > ZERO)
     if len(games.stack):
@@ -145,10 +153,10 @@ def draw_cards(games: Columns, rows: Indices, wanted: Bytes) -> Flags:
             games.stacked[outer] -= 1
             left[inner, games.stack[games.stacked[outer], outer]] -= 1
     depth, draws = COLUMN[: count.max()], games.draws[rows]
-    ranks = below_each(size - depth, games.seed[rows], card.DRAW_STREAM, draws + depth)
+    ranks = below_in_turn(size - depth, games.seed[rows], card.DRAW_STREAM, draws)
     games.draws[rows] = draws + count
-    beyond_any_card = -(depth >= count).view(np.uint8)
-    left = piles.without(piles.running_totals(left), ranks.astype(np.uint8) | beyond_any_card)
+    ranks |= -(depth >= count).view(np.uint8)  # beyond any card
+    left = piles.without(piles.running_totals(left), ranks)
     piles.put(games.draw, rows, left)
     pile -= left
     piles.put(games.landscape, rows, games.landscape.take(rows, axis=0) + pile)
@@ -204,7 +212,7 @@ def resolve(games: Columns, rules: Record, dealer: Bytes) -> None:
     egg, quetzalcoatlus, mixed, hot_sun, volcano, struck = one_hot(event, card.FIRST_PLANT)
     landscape, discard = games.landscape.take(rows, axis=0), games.discard.take(rows, axis=0)
     can_draw = can_draw_a_dinosaur(games.draw.take(rows, axis=0), discard)
-    if not can_draw.all():
+    if some(~can_draw):
         egg &= can_draw | (present(discard) > 1 << card.EGG)
         quetzalcoatlus &= can_draw | (total(games.hand_sizes[:, rows]) > 0)
     games.erupted[rows] |= volcano
@@ -214,8 +222,9 @@ def resolve(games: Columns, rules: Record, dealer: Bytes) -> None:
     games.phase[rows] = rules.resolved.take(event + acts * byte.FIRST_PLANT)
     if some(leaving := hot_sun | ~acts):
         games.hot_sun[rows] |= hot_sun
-        games.landscape[rows, event] -= leaving
-        games.discard[rows, event] += ~acts
+        counts = rows * landscape.shape[1] + event
+        games.landscape.ravel()[counts] -= leaving.view(np.uint8)
+        games.discard.ravel()[counts] += (~acts).view(np.uint8)
     if len(mixing := rows[mixed]):
         t_rex(games, rules, dealer, mixing[dealer[mixing] > ZERO])  # an earlier one cannot wait
         dealer[mixing] = games.active[mixing] + ONE
@@ -227,12 +236,13 @@ def snatch(games: Columns, rules: Record, actions: Indices, rows: Indices) -> No
     if not len(rows):
         return
     seat = left_of(games.active[rows], rules.amount[actions[rows]], rules.players)
-    hand, picks = games.hands[seat, rows], games.picks[rows]
+    seats, picks = slots(seat, rows, len(games)), games.picks[rows]
+    hand = at_slots(games.hands, seats)
     passed = piles.running_totals(hand)
-    rank = below_each(passed[:, -1], games.seed[rows], card.PICK_STREAM, picks).astype(np.uint8)
+    rank = below_in_turn(passed.T[-1:], games.seed[rows], card.PICK_STREAM, picks)
     games.picks[rows] = picks + ONE
-    taken = hand - piles.without(passed, rank[None])
-    change_hand(games, slots(seat, rows, len(games)), hand - hand, taken)
+    taken = hand - piles.without(passed, rank)
+    change_hand(games, seats, hand - hand, taken)
     games.landscape[rows, card.FIRST_PLANT + taken.argmax(axis=1)] += ONE
 
 
@@ -246,9 +256,9 @@ def t_rex(games: Columns, rules: Record, dealer: Bytes, rows: Indices) -> None:
     each, spare = np.divmod(cards, BYTE[players])
     room = each + (turn < spare)
     hands = deal_out(pool, room, games.seed[rows], card.PICK_STREAM, picks)
-    seats = slots(COLUMN[:players].repeat(len(rows), axis=1), rows, len(games)).ravel()
-    piles.put(games.hands, seats, hands)
-    piles.put(games.known, seats, hands - hands)
+    seats = every_place(players, rows, len(games)).ravel()
+    piles.items(games.hands)[seats] = piles.items(hands)
+    piles.items(games.known)[seats] = piles.items(hands - hands)
     games.hand_sizes[:, rows] = room
     games.picks[rows] = picks + cards
 
@@ -258,8 +268,8 @@ def deal_out(pool: Bytes, room: Bytes, seed: Any, stream: int, start: Any) -> By
     passed = piles.running_totals(pool)
     cards = passed[:, -1].copy()
     dealt = COLUMN[: cards.max(initial=0)]  # one row for each card of the largest pool
-    ranks = below_each(cards - np.minimum(cards, dealt), seed, stream, start + dealt)
-    seat = take_cards(room, ranks.astype(np.uint8)).T[dealt.T < cards[:, None]]  # game by game
+    ranks = below_in_turn(cards - dealt, seed, stream, start)
+    seat = take_cards(room, ranks).T[dealt.T < cards[:, None]]  # game by game
     place = np.arange(pool.size).repeat(pool.ravel()) + seat * np.int64(pool.size)
     hands = np.bincount(place, minlength=len(room) * pool.size)
     return hands.astype(np.uint8).reshape(len(room), *pool.shape)
@@ -269,8 +279,8 @@ def asteroid(games: Columns, rules: Record, rows: Indices) -> None:
     landscape = games.landscape.take(rows, axis=0)
     dinosaurs = landscape * rules.is_dinosaur
     piles.put(games.banished, rows, games.banished.take(rows, axis=0) + dinosaurs)
-    piles.put(games.landscape, rows, landscape - dinosaurs)
-    move_pile(games.landscape, games.discard, rows)
+    piles.put(games.discard, rows, games.discard.take(rows, axis=0) + landscape - dinosaurs)
+    games.landscape[rows] = 0
     sunset(games, rows)
     games.struck[rows] = 1
 
@@ -285,7 +295,8 @@ def end_turn(games: Columns, rules: Record, where: Flags) -> None:
         sunset(games, rows)
         games.struck[rows] = 0
         rows = rows[games.erupted[rows].view(np.bool_)]
-        move_pile(games.landscape, games.draw, rows)
-        move_pile(games.discard, games.draw, rows)
-        games.stacked[rows] = games.erupted[rows] = 0
+        if len(rows):
+            move_pile(games.landscape, games.draw, rows)
+            move_pile(games.discard, games.draw, rows)
+            games.stacked[rows] = games.erupted[rows] = 0
     games.active[:] = left_of(games.active, where.view(np.uint8), rules.players)

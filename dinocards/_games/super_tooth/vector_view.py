@@ -15,16 +15,15 @@ from dinocards._core.vector import (
     ONE,
     Bytes,
     Words,
-    from_seat,
     left_of,
     one_hot,
     slots,
     take_cards,
     total,
 )
-from dinocards._core.writer import Writer
+from dinocards._core.sheet import Sheet
 from dinocards._games.super_tooth import layout as card
-from dinocards._games.super_tooth.vector import byte, can_draw_a_dinosaur, deal_out
+from dinocards._games.super_tooth.vector import at_slots, byte, can_draw_a_dinosaur, deal_out
 
 
 def allow(games: Columns, rules: Record) -> Words:
@@ -76,29 +75,25 @@ def allow(games: Columns, rules: Record) -> Words:
     return action_bits.packed(mask)
 
 
-def at_slots(hands: Bytes, seats: Indices) -> Bytes:
-    return hands.reshape(-1, hands.shape[-1]).take(seats, axis=0)
-
-
-def observe(games: Columns, rules: Record, seats: Bytes, out: Writer) -> None:
-    """Write the seats' observations, in the order of their fields."""
-    players, kinds, plants = rules.players, rules.kinds, rules.plants
+def observe(games: Columns, rules: Record, seats: Bytes, out: Sheet) -> None:
+    """Piles run over into what follows them, so they go first, in the order of their fields."""
+    players, plants = rules.players, rules.plants
     around = slots(left_of(seats, COLUMN[:players], players))
     hand, known = at_slots(games.hands, around[0]), at_slots(games.known, around)
-    out.counts(hand, plants)
-    out.one_hots(
-        (card.OVER, (games.phase + ONE) * (games.phase != byte.OVER)),
-        (players, left_of(games.active, BYTE[players] - seats, players) + ONE),
-    )
-    out.entries(*from_seat(games.span("tokens", "hand_sizes").reshape(2, players, -1), seats))
-    out.counts(games.landscape, kinds)
-    out.counts(games.discard, kinds)
-    out.counts(games.banished, kinds - card.FIRST_PLANT, first=card.FIRST_PLANT)
-    out.entries(games.hot_sun, games.erupted, games.struck)
-    out.counts(games.draw, kinds)
-    for sure in known:
-        out.counts(sure, plants)
-    out.counts(total(games.hands - games.known) - hand + known[0], plants)
+    out.pile("hand", hand)
+    out.pile("landscape", games.landscape)
+    out.pile("discard", games.discard)
+    out.pile("banished", games.banished, first=card.FIRST_PLANT)
+    out.pile("draw", games.draw)
+    for place, sure in enumerate(known):
+        out.pile("known", sure, offset=place * plants)
+    out.pile("unplaced", total(games.hands - games.known) - hand + known[0])
+    running = (games.phase != byte.OVER).view(np.uint8)
+    out.placed("phase", games.phase * running, running)
+    out.placed("active", left_of(games.active, BYTE[players] - seats, players), ONE)
+    out.entries("tokens", games.tokens.take(around))
+    out.entries("hand_sizes", games.hand_sizes.take(around))
+    out.entries("hot_sun", games.span("hot_sun", "struck"))
 
 
 def resample(games: Columns, rules: Record, seats: Bytes) -> None:

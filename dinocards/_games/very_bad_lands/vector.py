@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core import piles
-from dinocards._core.chance import below_each
+from dinocards._core.chance import below_each, below_in_turn
 from dinocards._core.columns import Columns
 from dinocards._core.records import FINISHED, Indices, Record
 from dinocards._core.vector import (
@@ -18,7 +18,7 @@ from dinocards._core.vector import (
     Flags,
     as_bytes,
     assign,
-    from_seat,
+    every_place,
     left_of,
     one_hot,
     slots,
@@ -34,7 +34,13 @@ FACE_UP = np.array(card.FACE_UP, np.uint16)
 RIVER = 16  # the width of its pile
 ALONE = np.eye(RIVER, dtype=np.uint8)  # a River for each value
 _EFFECTS = 1 << np.uint16([card.NIGHT, card.EARTHQUAKE, card.GLACIATION, card.HURRICANE])[:, None]
-_BY_VALUE = np.arange(RIVER, dtype=np.uint8)
+_ROUND_STRIDE = np.array(card.ROUND_STRIDE, np.uint64)
+_SEAT_BITS = 1 << np.arange(card.MAX_PLAYERS, dtype=np.uint16)
+_HINTS = np.uint16([card.LOW, card.HIGH])
+# For each set of values, as bits.
+_ADDED_UP = np.uint8(
+    (np.arange(2 << card.VALUES)[:, None] >> np.arange(RIVER) & 1) @ np.arange(RIVER)
+)
 
 
 def tables(rules: Record) -> dict[str, Any]:
@@ -46,15 +52,16 @@ def tables(rules: Record) -> dict[str, Any]:
     by_night = np.where(value == card.METEORITE, card.METEORITE_AT_NIGHT, value)
     by_night += bonus + card.NIGHT_BONUS * skull
     size = card.VALUES * rules.boxes
-    positions = np.arange(size - 1, dtype=np.uint64)[:, None]
+    seats = np.arange(rules.players)
     return {
         "worth": np.int8([by_day, by_night]),
         "effect": ((dinosaur != card.SALTASAURUS) << value).astype(np.uint16),
         # Whoever gets a card looks at it. The place after the seats is the top of the deck.
         "seen_at": np.append(SEEN_BY[: rules.players], np.uint16(0)),
         "unshuffled": np.tile(COLUMN[1 : card.VALUES + 1], (rules.boxes, 1)),
-        "positions": positions,
-        "choices": size - positions,
+        "choices": np.arange(size, 1, -1, dtype=np.uint64)[:, None],
+        # For each seat and First Player, the position of its card in the pile.
+        "dealt": (seats[:, None] - seats) % rules.players,
     }
 
 
@@ -70,12 +77,11 @@ def begin(games: Columns, rules: Record) -> None:
 
 
 def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
-    verb = rules.verb.take(actions, mode="clip") * where
+    verb = rules.verb.take(actions, mode="clip") * where.view(np.uint8)
     target = rules.target.take(actions, mode="clip")
     does = one_hot(verb, card.PICK + 1)
     actor = slots(games.to_play)  # in the flattened arrays of (seats, games)
     following = left_of(games.to_play, ONE, rules.players)
-    given = printed(games.hands.take(actor)) * does[card.SWAP_RIVER]
 
     rows = does[card.PICK].nonzero()[0]
     games.dinosaurs.ravel()[actor[rows]] = target[rows]
@@ -83,18 +89,21 @@ def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
     rows = does[card.TAKE_BACK].nonzero()[0]
     does[games.moves.take(actor[rows]), rows] = True
     target[rows] = games.given[rows]
-    assign(games.moves, verb, one_hot(games.to_play, rules.players) & (verb - ONE < byte.TAKE_BACK))
-    show(games, actor[does[card.SHOW].nonzero()[0]])
-    bury(games, target, does[card.BURY].nonzero()[0])
-    swap_with_river(games, actor, target, does[card.SWAP_RIVER].nonzero()[0])
-    swap_with_place(games, rules, actor, following, target, does)
-    river_acts(games, given.copy())
-
+    games.moves.ravel()[actor[rows]] = 0
+    games.moves |= one_hot(games.to_play, rules.players) * (verb * (verb <= byte.TAKE_BACK))
+    games.given *= ~where
     swapped = verb - byte.SWAP_RIVER <= BYTE[card.STEAL - card.SWAP_RIVER]
     laments = swapped & (games.dinosaurs.take(actor) == byte.INJURED_EDMONTOSAURUS)
-    assign(games.given, given * laments, where)
     games.phase -= does[card.ACCEPT] | does[card.TAKE_BACK]  # from LAMENT to SWAP
     games.phase += laments
+
+    show(games, actor[does[card.SHOW].nonzero()[0]])
+    bury(games, target, does[card.BURY].nonzero()[0])
+    swap_with_place(games, rules, actor, following, target, does)
+    rows = does[card.SWAP_RIVER].nonzero()[0]
+    given = swap_with_river(games, actor, target, rows) * swapped[rows]
+    games.given[rows] = given * laments[rows]
+    river_acts(games, rules, rows, given)
 
     passing = where ^ laments
     closing = passing & (following == games.first_player)
@@ -131,23 +140,20 @@ def shuffle(games: Columns, rules: Record, rows: Indices) -> Bytes:
     """All Disasters for the games in `rows`, as (cards, rows) from the top."""
     count = len(rows)
     pile = rules.unshuffled.repeat(count, axis=1)
-    index = games.round[rows] * np.uint64(card.ROUND_STRIDE) + rules.positions
-    others = below_each(rules.choices, games.seed[rows], card.DEAL_STREAM, index).view(np.int64)
-    others *= count
-    others += np.arange(count)  # where the other card lies, in the pile from this position on
-    stacked = games.stacked[rows]
-    longest_stack = int(stacked.max()) if len(games.stack) else 0
+    start = games.round[rows] * _ROUND_STRIDE
+    # Where the other card lies, in the pile from each position on.
+    others = slots(below_in_turn(rules.choices, games.seed[rows], card.DEAL_STREAM, start))
+    longest_stack = 0
+    if len(games.stack):
+        stacked = games.stacked[rows]
+        longest_stack, games.stacked[rows] = int(stacked.max()), 0
     for position, other in enumerate(others):
         rest = pile[position:]
         if position < longest_stack:
             forced = (rest == games.stack[position, rows]).argmax(axis=0)
             other = np.where(position < stacked, forced * count + np.arange(count), other)
         top, cards = rest[0], rest.ravel()
-        picked = cards[other]
-        cards[other] = top.copy()
-        top[:] = picked
-    if longest_stack:
-        games.stacked[rows] = 0
+        cards[other], top[:] = top.copy(), cards[other]
     return pile
 
 
@@ -157,9 +163,11 @@ def deal(games: Columns, rules: Record, where: Flags) -> None:
         return
     players, pile = rules.players, shuffle(games, rules, rows)
     first = games.first_player[rows]
-    hands = from_seat(pile[:players], BYTE[players] - first)
-    put(games.hands, rows, hands | SEEN_BY[:players])
-    put(games.deck, rows, np.concatenate([pile[players + 1 :], pile[:1] * ZERO], dtype=np.uint16))
+    hands = pile.take(rules.dealt.take(first, axis=1) * len(rows) + np.arange(len(rows)))
+    places = np.zeros((len(pile), len(rows)), np.uint16)  # the deck has room for one more
+    np.bitwise_or(hands, SEEN_BY[:players], out=places[:players])
+    places[players:-1] = pile[players + 1 :]
+    games.span("hands", "deck").ravel()[every_place(len(pile), rows, len(games))] = places
     turns = games.span("moves", "knocks")
     turns *= (~where).view(np.uint8)
     games.heard[rows] = 0
@@ -167,31 +175,27 @@ def deal(games: Columns, rules: Record, where: Flags) -> None:
     games.phase[rows] = card.SWAP
     games.to_play[rows] = first
     piles.put(games.river, rows, ALONE.take(pile[players], axis=0))
-    turned_up = np.zeros(len(games), np.uint8)
-    turned_up[rows] = pile[players]
-    river_acts(games, turned_up)
+    river_acts(games, rules, rows, pile[players])
 
 
-def put(field: NDArray[Any], rows: Indices, values: NDArray[Any]) -> None:
-    field[:, rows] = values
-
-
-def river_acts(games: Columns, value: Bytes) -> None:
-    """`value` is what each game has just put in its River, or 0. It is used up."""
-    rows = ((value == byte.FLOOD) & (games.deck_size > ZERO)).nonzero()[0]
-    while len(rows):
-        deck = games.deck.take(rows, axis=1)
-        value[rows] = brought = printed(deck[0])
-        games.deck[:-1, rows] = deck[1:]
-        games.deck_size[rows] = left = games.deck_size[rows] - ONE
-        games.river[rows, brought] += ONE
-        rows = rows[(brought == byte.FLOOD) & (left > ZERO)]
-    rows = (value == byte.HEATWAVE).nonzero()[0]
-    if len(rows):
-        hands = games.hands.take(rows, axis=1)
-        knocks = (printed(hands) >= byte.LOWEST_KNOCK).view(np.uint8)
-        games.knocks[:, rows] = knocks
-        games.hands[:, rows] = hands | byte.LOW - knocks * BYTE[card.LOW - card.HIGH]
+def river_acts(games: Columns, rules: Record, rows: Indices, value: Bytes) -> None:
+    """`value` is what each of the rows has just put in its River."""
+    hot = [rows[value == byte.HEATWAVE]]
+    rows = rows[value == byte.FLOOD]
+    while len(rows) and len(rows := rows[games.deck_size[rows] > ZERO]):
+        deck, places = games.deck.ravel(), every_place(len(games.deck), rows, len(games))
+        cards = deck[places]
+        value = printed(cards[0])
+        deck[places[:-1]] = cards[1:]
+        games.deck_size[rows] -= ONE
+        games.river.ravel()[rows * RIVER + value] += ONE
+        hot.append(rows[value == byte.HEATWAVE])
+        rows = rows[value == byte.FLOOD]
+    if len(rows := np.concatenate(hot)):
+        seats = every_place(rules.players, rows, len(games))
+        hands = games.hands.take(seats)
+        games.knocks.ravel()[seats] = knocks = printed(hands) >= byte.LOWEST_KNOCK
+        games.hands.ravel()[seats] = hands | _HINTS.take(knocks)
         games.heard[rows] = 1
 
 
@@ -203,18 +207,20 @@ def show(games: Columns, actor: Indices) -> None:
 def bury(games: Columns, target: Bytes, rows: Indices) -> None:
     if len(rows):
         value, size = target[rows], games.deck_size[rows]
-        games.river[rows, value] -= ONE
+        games.river.ravel()[rows * RIVER + value] -= ONE
         games.deck[size, rows] = value | FACE_UP
         games.deck_size[rows] = size + ONE
 
 
-def swap_with_river(games: Columns, actor: Indices, target: Bytes, rows: Indices) -> None:
+def swap_with_river(games: Columns, actor: Indices, target: Bytes, rows: Indices) -> Bytes:
+    """Returns the values given up."""
     hands, own, taken = games.hands.ravel(), actor[rows], target[rows]
-    river = games.river.take(rows, axis=0)
-    river += ALONE.take(printed(hands[own]), axis=0)
+    given, river = printed(hands[own]), games.river.take(rows, axis=0)
+    river += ALONE.take(given, axis=0)
     river -= ALONE.take(taken, axis=0)
     piles.put(games.river, rows, river)
     hands[own] = taken | FACE_UP
+    return given
 
 
 def swap_with_place(
@@ -243,16 +249,20 @@ def lowest_of(values: Bytes, passed_over: Flags) -> Flags:
 def reveal(games: Columns, rules: Record, rows: Indices) -> None:
     if not len(rows):
         return
-    cards = printed(games.hands.take(rows, axis=1))  # (seats, rows), as is most of what follows
-    dinosaurs, river = games.dinosaurs.take(rows, axis=1), games.river.take(rows, axis=0)
+    seats = every_place(rules.players, rows, len(games))
+    cards = printed(games.hands.take(seats))  # (seats, rows), as is most of what follows
+    dinosaurs, river = games.dinosaurs.take(seats), games.river.take(rows, axis=0)
     entry = (dinosaurs * BYTE[RIVER] + cards).astype(np.int64)
-    in_play = np.bitwise_or.reduce(rules.effect.take(entry)) | piles.present(river)
+    river_bits = piles.present(river)
+    in_play = np.bitwise_or.reduce(rules.effect.take(entry)) | river_bits
     night, earthquake, glaciation, hurricane = (in_play & _EFFECTS).astype(np.bool_)
     entry += night * rules.worth.shape[1]
     values = rules.worth.take(entry).view(np.uint8)
-    values += games.shown.take(rows, axis=1) * byte.SHOW_BONUS
+    values += games.shown.take(seats) * byte.SHOW_BONUS
 
-    river_total = piles.size_of(river * _BY_VALUE)
+    river_total = _ADDED_UP.take(river_bits)
+    if rules.boxes > 1:
+        river_total += _ADDED_UP.take(piles.present(river > ONE))
     river_total += river[:, card.METEORITE] * night * BYTE[card.METEORITE_AT_NIGHT - card.METEORITE]
     protected = (dinosaurs == byte.PLESIOSAURUS) & (river_total >= byte.DEEP_RIVER)
     shaken = values - byte.SHAKEN_FROM <= BYTE[card.SHAKEN_TO - card.SHAKEN_FROM]
@@ -264,15 +274,15 @@ def reveal(games: Columns, rules: Record, rows: Indices) -> None:
     alone = np.add.reduce(lost.view(np.uint8), dtype=np.uint8) == ONE
     lost |= lowest_of(ranks, protected | lost) & (hurricane & alone)
     lost |= protected & np.logical_or.reduce(lost & (dinosaurs == byte.DILOPHOSAURUS))
-    lives = games.lives.take(rows, axis=1) - lost
+    lives = games.lives.take(seats) - lost
     thrives = ((dinosaurs == byte.BABY_PARASAUROLOPHUS) & (cards == byte.METEORITE)) > lost
     lives += thrives & (lives < BYTE[rules.max_lives])
 
-    put(games.lives, rows, lives)
-    put(games.last_cards, rows, cards)
-    put(games.last_values, rows, values.view(np.int8))
-    put(games.last_protected, rows, protected.view(np.uint8))
-    put(games.last_lost, rows, lost.view(np.uint8))
+    games.lives.ravel()[seats] = lives
+    games.last_cards.ravel()[seats] = cards
+    games.last_values.ravel()[seats] = values.view(np.int8)
+    games.last_protected.ravel()[seats] = protected.view(np.uint8)
+    games.last_lost.ravel()[seats] = lost.view(np.uint8)
     piles.put(games.last_river, rows, river)
     games.round[rows] += ONE
 
@@ -281,9 +291,9 @@ def end_if_anyone_is_out(games: Columns, rules: Record) -> Flags:
     """The cards stay on the table, face up. In other games the next deal replaces them."""
     over = (np.minimum.reduce(games.lives) | games.end) == ZERO
     rows = over.nonzero()[0]
-    alive = games.lives.take(rows, axis=1) > ZERO
-    games.winners[rows] = np.add.reduce(SEEN_BY[: rules.players] * alive) // card.SEEN
-    games.hands[:, rows] |= FACE_UP
+    seats = every_place(rules.players, rows, len(games))
+    games.winners[rows] = _SEAT_BITS[: rules.players] @ games.lives.take(seats).astype(np.bool_)
+    games.hands.ravel()[seats] |= FACE_UP
     games.phase[rows] = card.OVER
     games.end[rows] = FINISHED
     return over

@@ -1,11 +1,13 @@
 """What a seat knows and may do in many games of Very Bad Lands, as in scalar_view.py."""
 
+from functools import cache
+
 import numpy as np
 
 from dinocards._core import piles
 from dinocards._core.chance import below_each
 from dinocards._core.columns import Columns
-from dinocards._core.records import Record
+from dinocards._core.records import Indices, Record
 from dinocards._core.vector import (
     BYTE,
     COLUMN,
@@ -16,7 +18,7 @@ from dinocards._core.vector import (
     Words,
     assign,
     chosen,
-    from_seat,
+    every_place,
     left_of,
     one_hot,
     slots,
@@ -24,25 +26,28 @@ from dinocards._core.vector import (
     take_card,
     total,
 )
-from dinocards._core.writer import Writer
+from dinocards._core.sheet import Sheet
 from dinocards._games.very_bad_lands import layout as card
-from dinocards._games.very_bad_lands.vector import ALONE, RIVER, SEEN_BY, Cards, byte, printed
+from dinocards._games.very_bad_lands.vector import SEEN_BY, Cards, byte, printed
 
-# By a pair of offers, as `first * 16 + second`: a count for each Dinosaur, and the picks as bits.
-_OFFERED = np.pad((ALONE[:, None] + ALONE).reshape(-1, RIVER)[:, 1:], [(0, 0), (0, 1)])
-_PICKS = piles.present(_OFFERED).astype(np.uint64) << np.uint64(card.DO_PICK)
+_HINTS = np.uint8([card.HIGH, card.LOW])[:, None, None]
 _SEEN = np.array(card.SEEN, np.uint16)
+_ACTION_BITS = 1 << np.arange(card.MAX_ACTIONS, dtype=np.uint64)
+_VALUE_ACTIONS = np.array(1 << card.DO_SWAP_RIVER - 1 | 1 << card.DO_BURY - 1, np.uint64)
+_OTHER_ACTIONS = ~(_VALUE_ACTIONS * np.uint64(2 ** (card.VALUES + 1) - 2))
 
 
 def _turn_table() -> Words:
-    """The actions that a seat has if the River holds every value, as bits.
+    """The actions that a seat has, as bits, if the River holds every value.
 
-    It is indexed by phase, whether the seat is last, whether a swap is barred, and Dinosaur.
+    It is indexed by phase, whether the seat is last, whether its swap is blocked by an empty deck
+    or a Tyrannosaurus, and its Dinosaur.
     """
-    phase, last, barred, dinosaur = np.indices((4, 2, 2, 16))
+    phase, last, blocked, dinosaur = np.indices((4, 2, 2, 16))
     every_value = 2**card.VALUES - 1
-    turn = 1 << card.DO_KEEP | every_value << card.DO_SWAP_RIVER | last << card.DO_SWAP_DECK
-    turn |= (~last & (~barred | (dinosaur == card.OVIRAPTOR)) & 1) << card.DO_SWAP_LEFT
+    turn = 1 << card.DO_KEEP | every_value << card.DO_SWAP_RIVER
+    turn |= (last & ~blocked) << card.DO_SWAP_DECK
+    turn |= (~last & (~blocked | (dinosaur == card.OVIRAPTOR)) & 1) << card.DO_SWAP_LEFT
     turn |= (dinosaur == card.PROTOCERATOPS) << card.DO_SHOW
     turn |= (dinosaur == card.DIMETRODON) * every_value << card.DO_BURY
     lament = 1 << card.DO_ACCEPT | 1 << card.DO_TAKE_BACK
@@ -50,76 +55,83 @@ def _turn_table() -> Words:
 
 
 _TURNS = _turn_table()
-# By the values in the River, as bits: all actions but those that name another value.
-_values = np.arange(2 << card.VALUES, dtype=np.uint64) >> 1
-_WITH_RIVER = ~((_values[::-1] << card.DO_SWAP_RIVER) | (_values[::-1] << card.DO_BURY))
 
 
 def allow(games: Columns, rules: Record) -> Words:
     """The legal actions as bits, (games, 1). The caller clears those of games that have ended."""
     players, actor = rules.players, slots(games.to_play)
-    dinosaur, neighbour = games.dinosaurs.take(actor), left_of(games.to_play, ONE, players)
+    dinosaur = games.dinosaurs.take(actor)
+    neighbour = left_of(games.to_play, ONE, players)
     last = neighbour == games.first_player
     barred = games.dinosaurs.take(slots(neighbour)) == byte.TYRANNOSAURUS
-    entry = games.phase * BYTE[64] + last * BYTE[32] + barred * BYTE[16] + dinosaur
-    legal = _TURNS.take(entry)
-    legal &= _WITH_RIVER.take(piles.present(games.river))
-    legal |= _PICKS.take(offer_pairs(games).take(actor))
-    if not games.deck_size.all():
-        legal[(games.deck_size == ZERO).nonzero()[0]] &= ~np.uint64(1 << card.DO_SWAP_DECK)
+    blocked = (last > games.deck_size) | (barred > last)
+    entry = games.phase * BYTE[64] + last * BYTE[32] + blocked * BYTE[16] + dinosaur
+    legal = piles.present(games.river).astype(np.uint64)
+    legal *= _VALUE_ACTIONS
+    legal |= _OTHER_ACTIONS
+    legal &= _TURNS.take(entry)
 
-    rows = ((dinosaur == byte.OVIRAPTOR) & (games.phase == byte.SWAP)).nonzero()[0]
-    others = left_of(games.to_play[rows], COLUMN[1:players], players)
-    has_kept = games.moves[others, rows] - ONE < byte.BURY
-    legal[rows] |= np.add.reduce(_STEALS[: players - 1] * has_kept)
+    rows = (games.phase == byte.DRAFT).nonzero()[0]
+    first, second = _ACTION_BITS[card.DO_PICK - 1 :].take(own_offers(games, games.to_play, rows))
+    legal[rows] = first | second
+
+    rows = (entry & BYTE[0xCF] == BYTE[card.SWAP * 64 + card.OVIRAPTOR]).nonzero()[0]
+    others = every_place(players, actor[rows], len(games))[1:]
+    has_kept = games.moves.take(others, mode="wrap") - ONE < byte.BURY
+    legal[rows] |= _ACTION_BITS[card.DO_STEAL :][: players - 1] @ has_kept
     return legal[:, None]
 
 
-_STEALS = (1 << np.arange(card.DO_STEAL, card.MAX_ACTIONS, dtype=np.uint64))[:, None]
+def own_offers(games: Columns, seats: Bytes, rows: Indices) -> Bytes:
+    """(2, rows)."""
+    return games.offers.take(every_place(2, slots(seats[rows], rows, 2 * len(games)), len(games)))
 
 
-def offer_pairs(games: Columns) -> Bytes:
-    return games.offers[:, 0] * BYTE[RIVER] + games.offers[:, 1]
+@cache
+def _turn_fields(players: int) -> Bytes:
+    """The one-hots of the phase, the seat to play and the First Player, for each combination."""
+    phase, to_play, first = np.indices((card.OVER + 1, players, players)).reshape(3, -1)
+    fields = np.zeros((len(phase), piles.width_for(card.OVER + 2 * players)), np.uint8)
+    rows, running = np.arange(len(phase)), phase != card.OVER
+    fields[rows, phase] = fields[rows, card.OVER + to_play] = running
+    fields[rows, card.OVER + players + first] = 1
+    return fields
 
 
-def observe(games: Columns, rules: Record, seats: Bytes, out: Writer) -> None:
-    """Write the seats' observations, field after field as encoding.py lists them."""
-    players, seen = rules.players, _SEEN << seats
-    per_seat = games.span("lives", "knocks").reshape(-1, players, len(games))
-    lives, dinosaurs, moves, shown, robbed, knocks = from_seat(per_seat, seats)
-    dinosaurs[1:] *= (games.phase != byte.DRAFT).view(np.uint8)
-    # The hands from the observer's on, and then the top of the deck, as far as they are known.
-    cards = games.span("hands", "deck")[: players + 1]
-    held = cards.astype(np.uint8)
-    held &= (cards & seen).astype(np.bool_) * byte.VALUE | BYTE[card.HIGH | card.LOW]
-    held[:players] = from_seat(held[:players], seats)
+def observe(games: Columns, rules: Record, seats: Bytes, out: Sheet) -> None:
+    """Nothing is turned to the observer's seat: each entry is sent to its place instead."""
+    players, phase, seen = rules.players, games.phase, _SEEN << seats
+    back = BYTE[players] - seats
+    places = np.full((players + 1, len(games)), players, np.uint8)  # the last is the deck's top
+    places[:players] = around = left_of(COLUMN[:players], back, players)
+    others = places > ZERO
+    cards = games.span("hands", "deck")
+    held, known = cards[: players + 1].astype(np.uint8), (cards & seen).astype(np.bool_)
     values = held & byte.VALUE
 
-    out.one_hots((card.VALUES, values[0]), *((card.SPECIES, each) for each in dinosaurs))
-    out.counts(_OFFERED.take(offer_pairs(games).take(slots(seats)), axis=0), card.SPECIES)
-    running, back = (games.phase != byte.OVER).view(np.uint8), BYTE[players] - seats
-    out.one_hots(
-        (card.OVER, (games.phase + ONE) * running),
-        (players, (left_of(games.to_play, back, players) + ONE) * running),
-        (players, left_of(games.first_player, back, players) + ONE),
-    )
-    out.entries(lives)
-    out.counts(games.river, card.VALUES, first=1)
-    out.entries(games.deck_size)
-    out.one_hots(*((card.TURN_VERBS, each) for each in moves))
-    out.entries(shown, robbed, games.heard, knocks, games.given)
-    out.one_hots(*((card.VALUES, each) for each in values[1:]))
-    out.entries(held // byte.HIGH & ONE, held // byte.LOW)
-    out.counts(buried(games, seen), card.VALUES, first=1)
-
-
-def buried(games: Columns, seen: Cards) -> Bytes:
-    """The cards below the top of the deck that the observer has seen: few games have any."""
-    counts = np.zeros((len(games), RIVER), np.uint8)
-    below_top = games.deck[1:]
-    found = (below_top & seen).astype(np.bool_).ravel().nonzero()[0]
-    np.add.at(counts.ravel(), found % len(games) * RIVER + printed(below_top.take(found)), ONE)
-    return counts
+    to_play, first = (left_of(each, back, players) for each in (games.to_play, games.first_player))
+    entry = (phase * BYTE[players] + to_play) * np.int64(players) + first
+    out.pile("phase", _turn_fields(players).take(entry, axis=0))
+    out.pile("river", games.river, first=1)
+    own = values.take(slots(seats))
+    out.placed("card", own - (dealt := own > ZERO), dealt.view(np.uint8))
+    picked = ((games.dinosaurs > ZERO) > (others[:players] & (phase == byte.DRAFT))).view(np.uint8)
+    out.placed("dinosaurs", around * byte.SPECIES + (games.dinosaurs - ONE) * picked, picked)
+    rows = (phase == byte.DRAFT).nonzero()[0]
+    for offer in own_offers(games, seats, rows) - ONE:
+        out.added("offers", rows, offer)
+    out.placed("lives", around, games.lives)
+    out.entries("deck_size", games.deck_size)
+    out.marked("moves", around * byte.TURN_VERBS + games.moves - ONE, games.moves > ZERO)
+    flags = games.span("shown", "knocks").view(np.bool_)  # with "heard" between the last two
+    out.marked("shown", around + np.uint8([0, players, 2 * players + 1])[:, None, None], flags)
+    out.entries("heard", games.heard)
+    out.entries("given", games.given)
+    out.marked("known", (places - ONE) * byte.VALUES + values - ONE, known[: players + 1] & others)
+    high, low = (held & _HINTS).astype(np.bool_)
+    out.marked("high", places + low.view(np.uint8) * BYTE[players + 1], high | low)
+    buried = known[players + 1 :].ravel().nonzero()[0]
+    out.added("buried", buried % len(games), printed(cards[players + 1 :].take(buried)) - ONE)
 
 
 def counted(cards: Cards, where: Flags) -> Bytes:
@@ -142,8 +154,9 @@ def guess_offers(games: Columns, rules: Record, observer: Flags) -> None:
     if not some(drafting):
         return
     roster = np.repeat(rules.roster[:, None], len(games), axis=1)
-    own = _OFFERED.take(chosen(offer_pairs(games), observer), axis=0)
-    roster[1:] -= np.minimum(roster[1:], piles.by_kind(own, card.SPECIES))
+    roster -= np.minimum(
+        roster, total(one_hot(chosen(games.offers, observer[:, None]), len(roster)))
+    )
     for other in range(rules.players):
         where = drafting & ~observer[other]
         first, second = (
