@@ -76,11 +76,9 @@ class NumbaEngine(Engine):
             # Room for every game to end. The pages that are never written take no memory.
             self._finals = np.empty(len(self), self.games.dtype)
         finals = self.games if self._finals is None else self._finals
-        return partial(
-            self.kernels.step,
-            *(self.games, self.stacks, self.book.rules, self.book.default_start.records),
-            *(self.max_steps, self._legal, actions, autoreset, finals, *pay, *look),
-        )
+        rules, fresh = self.book.rules, self.book.default_start.records
+        own = self.games, self.stacks, rules, fresh, self.max_steps, self._legal
+        return partial(self.kernels.step, *own, actions, autoreset, finals, *pay, *look)
 
     def _blank_sight(self) -> Sight:
         size = len(self.games)
@@ -96,17 +94,17 @@ class NumbaEngine(Engine):
         outcome = Outcome.blank(len(self.games), self.book.num_players, np.empty)
         kernel = self._kernel(actions, autoreset, (payoffs, *outcome), look)
         shares = self._team.share_out(kernel, len(actions))
-        if not any(count for _, count in shares):
+        if not any(shares.values()):
             return Moved(outcome, None)
         stacks = self.stacks
         if stacks.shape[1]:
             stacks = stacks[outcome.terminated | outcome.truncated]
         return Moved(outcome, partial(self._ended, shares, stacks))
 
-    def _ended(self, shares: list[tuple[int, int]], stacks: Bytes) -> Self:
+    def _ended(self, shares: dict[int, int], stacks: Bytes) -> Self:
         """Gather what each share of the games left in `_finals`."""
         assert self._finals is not None
-        slots = np.concatenate([np.arange(start, start + count) for start, count in shares])
+        slots = np.concatenate([np.arange(start, start + count) for start, count in shares.items()])
         return self._of(States(self._finals.take(slots), stacks[: len(slots)].copy()))
 
     def begin(self, seeds: Seeds) -> None:
@@ -128,8 +126,8 @@ class NumbaEngine(Engine):
         self._legal_is_current = True
         return moved, sight
 
-    def _shared_out(self, work: Callable[[int, int], Any], size: int | None = None) -> list[Any]:
-        return self._team.share_out(work, len(self.games) if size is None else size)
+    def _shared_out(self, work: Callable[[int, int], Any], size: int | None = None) -> None:
+        self._team.share_out(work, len(self.games) if size is None else size)
 
     def sight(self) -> Sight:
         sight = self._blank_sight()

@@ -194,9 +194,9 @@ def _lanes(code: _Code, row: Typed) -> Any:
 def _lanes_in(code: _Code, rows: Typed, index: Typed) -> Any:
     size = rows[0].shape[-1]
     start = code.builder.mul(code.number(index), _INT(size * code.result.width // 8))
-    stored = ir.VectorType(code.result.vector.element, size)
-    loaded = code.builder.load(code.pointer(rows, start, stored), align=1)
-    return code.shuffled(loaded, [min(lane, size) for lane in range(code.result.count)])
+    loaded = code.builder.load(code.pointer(rows, start, code.result.vector), align=1)
+    count = code.result.count
+    return code.shuffled(loaded, [lane if lane < size else count + lane for lane in range(count)])
 
 
 @_compiles(lanes.window, lambda row, start: LanesType(WIDE, 8))

@@ -9,7 +9,8 @@ import numpy as np
 from dinocards._backends.numba_support import (
     SPARE,
     WORKBENCH_SIZE,
-    bits_of,
+    bits_where,
+    lowest_bit,
     clear,
     copy_bytes,
     pasted,
@@ -18,9 +19,9 @@ from dinocards._backends.numba_support import (
 )
 from dinocards._core.action_bits import WORD
 from dinocards._core.chance import next_seed
-from dinocards._core.records import BEGIN, FORFEIT, FORFEITED, RUNNING, TRUNCATED
+from dinocards._core.records import BEGIN, FORFEIT, FORFEITED, RUNNING, SKIP, TRUNCATED
 
-ALL_BITS = np.uint64(2**WORD - 1)
+ONE, ALL_BITS = np.uint64(1), np.uint64(2**WORD - 1)
 
 
 @pasted
@@ -38,30 +39,55 @@ def _pay(game: Any, row: Any, payoffs: Any, outcome: Any) -> None:
 
 
 @pasted
-def _move(play: Any, game: Any, rules: Any, stack: Any, action: int, max_steps: int) -> None:
-    if action >= 0:
-        game.acted |= 1 << game.to_play
-        game.steps += 1
-        play(game, rules, stack, np.uint16(action))
-        if game.steps >= max_steps and game.end == RUNNING:
-            game.end = TRUNCATED
-    elif action == FORFEIT:
-        game.end = FORFEITED
+def _play_block(
+    play: Any,
+    games: Any,
+    stacks: Any,
+    rules: Any,
+    actions: Any,
+    max_steps: int,
+    verbs: Any,
+    block: Any,
+) -> Any:
+    """Returns a bit for each game that ended or is to begin.
+
+    Games go verb by verb, so that the processor can predict which way the rules will branch.
+    """
+    first, count = block
+    waiting, stopped = np.uint64(0), np.uint64(0)
+    for offset in range(count):
+        row, bit = np.uint64(first + offset), ONE << np.uint64(offset)
+        game, action = games[row], actions[row]
+        if game.end != RUNNING:
+            continue
+        if action >= 0:
+            verbs[offset] = rules.verb[np.uint16(action)]
+            waiting |= bit
+        elif action != SKIP:
+            game.end = FORFEITED if action == FORFEIT else RUNNING
+            stopped |= bit
+    while waiting:
+        alike = waiting & bits_where(verbs, 0, verbs[lowest_bit(waiting)])
+        waiting ^= alike
+        while alike:
+            place = lowest_bit(alike)
+            alike &= alike - ONE
+            row = np.uint64(first) + place
+            game = games[row]
+            game.acted |= 1 << game.to_play
+            game.steps += 1
+            play(game, rules, stacks[row], np.uint16(actions[row]))
+            if game.steps >= max_steps and game.end == RUNNING:
+                game.end = TRUNCATED
+            stopped |= np.uint64(game.end != RUNNING) << place
+    return stopped
 
 
 @pasted
-def _mark(
-    allow: Any, games: Any, rules: Any, rows: Any, masks: Any, legal: Any, bench: Any, block: Any
-) -> None:
-    """The masks of a block of games, and the same as bits."""
+def _store_masks(masks: Any, legal: Any, rows: Any, bench: Any, block: Any) -> None:
+    """Those of a block of games, from the bench: as flags, and as bits."""
     width = masks.shape[1]
     first, count = block
-    clear(bench, 0, count * width)
-    for offset in range(count):
-        index = np.uint64(first + offset)
-        game = games[np.uint64(rows[index]) if len(rows) else index]
-        if game.end == RUNNING:
-            allow(game, rules, row_at(bench, offset * width, width + SPARE))
     flags = row_at(masks, first * width, count * width)
     for entry in range(count * width):
         flags[entry] = bench[entry] != 0
@@ -69,7 +95,7 @@ def _mark(
         used = ALL_BITS >> np.uint64(max((word + 1) * WORD - width, 0))
         for offset in range(count):
             index = np.uint64(first + offset)
-            bits = bits_of(bench, offset * width + word * WORD) & used
+            bits = ~bits_where(bench, offset * width + word * WORD, np.uint8(0)) & used
             legal[word, np.uint64(rows[index]) if len(rows) else index] = bits
 
 
@@ -108,11 +134,9 @@ def step_for(scalar: ModuleType, scalar_view: ModuleType) -> Callable[..., int]:
         Games that are paid are copied to `finals` from `start` on, and counted. Looking at no
         `rows` means all; `acting` fills `seats`.
         """
-        bench, slot = workbench(), start
-        size, players = observations.shape[1], reward.shape[1]
-        block = WORKBENCH_SIZE // max(size, masks.shape[1], SPARE)
-        # Writing an observation runs over into the next, so the last are built on the bench.
-        with_room = stop - (SPARE + size - 1) // max(size, 1)
+        bench, last_rows, slot = workbench(), workbench(), start
+        size, width, players = observations.shape[1], masks.shape[1], reward.shape[1]
+        block = WORD if width * WORD <= WORKBENCH_SIZE else 8
         for first in range(start, stop, block):
             count = min(stop - first, block)
             if players:
@@ -120,37 +144,45 @@ def step_for(scalar: ModuleType, scalar_view: ModuleType) -> Callable[..., int]:
                 clear(winners, first * players, count * players)
                 clear(terminated, first, count)
                 clear(truncated, first, count)
-            for index in range(first, first + count if len(actions) else first):
-                row = np.uint64(index)
-                game, action = games[row], actions[row]
-                if game.end != RUNNING:
-                    continue
-                _move(play, game, rules[0], stacks[row], action, max_steps)
-                if game.end != RUNNING and players:
+            moving = (first, count if len(actions) else 0)
+            stopped = _play_block(play, games, stacks, rules[0], actions, max_steps, bench, moving)
+            while stopped:
+                row = np.uint64(first) + lowest_bit(stopped)
+                stopped &= stopped - ONE
+                game, begins = games[row], actions[row] == BEGIN
+                if players:
                     _pay(game, row, payoffs, (reward, terminated, truncated, winners))
                     finals[slot] = game
                     slot += 1
                 # More than once only for a seed whose game is over before any decision.
-                while action == BEGIN or (autoreset and game.end != RUNNING):
-                    if action != BEGIN:
+                while begins or (autoreset and game.end != RUNNING):
+                    if not begins:
                         seed = next_seed(game.seed)
                         games[row] = fresh[0]
                         game.seed = seed
                     begin(game, rules[0], stacks[row])
-                    action = 0
-            for index in range(first, first + count if size else first):
-                row = np.uint64(index)
+                    begins = False
+
+            clear(bench, 0, count * width)
+            for offset in range(count if size or width else 0):
+                row = np.uint64(first + offset)
                 game = games[np.uint64(rows[row]) if len(rows) else row]
-                if acting:
-                    seats[row] = game.to_play
-                out = row_at(observations, index * size, size + SPARE)
-                if index >= with_room:
-                    out = row_at(bench, 0, size + SPARE)
-                observe(game, rules[0], np.uint8(seats[row]), out)
-                if index >= with_room:
-                    copy_bytes(observations, index * size, bench, 0, size)
-            if masks.shape[1]:
-                _mark(allow, games, rules[0], rows, masks, legal, bench, (first, count))
+                if size:
+                    if acting:
+                        seats[row] = game.to_play
+                    # Writing an observation runs over into the next, which must be ours.
+                    at = (first + offset) * size
+                    in_place = at + size + SPARE <= stop * size
+                    out = row_at(observations, at, size + SPARE)
+                    if not in_place:
+                        out = row_at(last_rows, 0, size + SPARE)
+                    observe(game, rules[0], np.uint8(seats[row]), out)
+                    if not in_place:
+                        copy_bytes(observations, at, last_rows, 0, size)
+                if width and game.end == RUNNING:
+                    allow(game, rules[0], row_at(bench, offset * width, width + SPARE))
+            if width:
+                _store_masks(masks, legal, rows, bench, (first, count))
         return slot - start
 
     return step

@@ -189,15 +189,23 @@ def bit_at_rank(typing: Any, word: Any, rank: Any) -> Any:
 
 
 @intrinsic
-def bits_of(typing: Any, flags: Any, start: Any) -> Any:
-    """64 bytes from `start` as 64 bits. The caller makes sure that there are that many."""
+def lowest_bit(typing: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.cttz(given[0], cgutils.true_bit)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(8), 64)
-        address = builder.bitcast(
-            address_in(context, builder, flags, *arguments), vector.as_pointer()
-        )
-        loaded = builder.load(address, align=1)
-        return builder.bitcast(builder.icmp_unsigned("!=", loaded, vector(None)), ir.IntType(64))
+    return types.uint64(types.uint64), generate
 
-    return types.uint64(flags, types.int64), generate
+
+@intrinsic
+def bits_where(typing: Any, row: Any, start: Any, value: Any) -> Any:
+    """A bit for each of 64 bytes from `start` that has the value. There must be that many."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        vector, lane = ir.VectorType(ir.IntType(8), 64), ir.IntType(32)
+        address = address_in(context, builder, row, given[0], given[1])
+        loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        first = builder.insert_element(vector(None), given[2], lane(0))
+        values = builder.shuffle_vector(first, first, ir.VectorType(lane, 64)(None))
+        return builder.bitcast(builder.icmp_unsigned("==", loaded, values), ir.IntType(64))
+
+    return types.uint64(row, types.int64, types.uint8), generate

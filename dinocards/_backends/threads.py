@@ -34,11 +34,11 @@ class Team:
         self._threads = threads
         self._own_share = 1.0  # relative to a helper's
 
-    def share_out(self, work: Callable[[int, int], Result], size: int) -> list[tuple[int, Result]]:
-        """Call `work(start, stop)` for shares of `size` games; gives each start and result."""
+    def share_out(self, work: Callable[[int, int], Result], size: int) -> dict[int, Result]:
+        """Call `work(start, stop)` for shares of `size` games; gives the results by start."""
         helpers = min(self._threads, size // SMALLEST_SHARE) - 1
         if helpers < 1:
-            return [(0, work(0, size))]
+            return {0: work(0, size)}
         own = int(size * self._own_share / (self._own_share + helpers))
         edges = [own + (size - own) * helper // helpers for helper in range(helpers + 1)]
         pool = _pool(os.getpid())
@@ -50,4 +50,4 @@ class Team:
             if late:
                 wait(late)  # no thread may still be writing when an interrupt reaches the caller
         self._own_share = min(max(self._own_share * (1.02 if late else 0.996), 0.5), 2.0)
-        return [(0, first), *((start, other.result()) for start, other in others.items())]
+        return {0: first} | {start: other.result() for start, other in others.items()}

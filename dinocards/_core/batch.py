@@ -197,7 +197,9 @@ class Batch:
         """The games, or those marked in `where`, each as its acting seat may know it."""
         rows = None if where is None else arguments.flags(where, self._size).nonzero()[0]
         view = View(self, rows, len(self._engine if rows is None else rows))
-        self._views = [*(held for held in self._views if held()), weakref.ref(view)]
+        if self._views:
+            self._views = [held for held in self._views if held()]
+        self._views.append(weakref.ref(view))
         return view
 
     def observe(self, seat: ArrayLike) -> Bytes:

@@ -66,8 +66,7 @@ def play(game: Record, rules: Record, stack: Row, action: int) -> None:
             game.offers[player][0] = game.offers[player][1] = 0
         note(game, "dinosaurs")
     else:
-        reveal(game, rules)
-        if end_if_anyone_is_out(game, rules):
+        if end_if_anyone_is_out(game, rules, reveal(game, rules)):
             return
         game.first_player = left_of(following, 1, rules.players)
     deal(game, rules, stack)
@@ -112,22 +111,19 @@ def shuffle(game: Record, rules: Record, stack: Row, pile: Row) -> None:
 
 def deal(game: Record, rules: Record, stack: Row) -> None:
     """One card to each player from the First Player on, and the next to the River."""
-    pile = scratch()
+    players, pile = rules.players, scratch()
     shuffle(game, rules, stack, pile)
-    seats = numbered(game.hands)
-    dealt = pick(lanes(pile), seats_from(rules.players - game.first_player, seats, rules.players))
-    put(game.hands, (dealt | card.SEEN << widened(seats)) * (seats < rules.players))
+    seats, turned_up = numbered(game.hands), pile[players]
+    dealt = pick(lanes(pile), seats_from(players - game.first_player, seats, players))
+    put(game.hands, (dealt | card.SEEN << widened(seats)) * (seats < players))
+    put(game.deck, pick(lanes(pile), numbered(pile) + players + 1 & WIDE - 1))
+    put(game.river, numbered(game.river) == turned_up)
     for seat in range(card.MAX_PLAYERS):
         game.moves[seat] = game.shown[seat] = game.robbed[seat] = game.knocks[seat] = 0
-    for value in range(card.VALUES + 1):
-        game.river[value] = 0
     game.heard = 0
     game.phase = card.SWAP
     game.to_play = game.first_player
-    turned_up = pile[rules.players]
-    put(game.deck, pick(lanes(pile), numbered(pile) + rules.players + 1 & WIDE - 1))
-    game.deck_size = card.VALUES * rules.boxes - rules.players - 1
-    game.river[turned_up] += 1
+    game.deck_size = card.VALUES * rules.boxes - players - 1
     note(game, "deal", turned_up)
     river_acts(game, rules, turned_up)
 
@@ -218,8 +214,8 @@ def lowest_of(values: Lanes, among: Lanes) -> Lanes:
     return among & (values == least(where(among, values, card.ABOVE_ALL)))
 
 
-def reveal(game: Record, rules: Record) -> None:
-    """Turn up the cards and settle lives, for all seats at once."""
+def reveal(game: Record, rules: Record) -> Lanes:
+    """Turn up the cards, for all seats at once. Returns their lives."""
     cards, dinosaurs, river = held_values(game), lanes(game.dinosaurs), lanes(game.river)
     acting = cards * (dinosaurs != card.SALTASAURUS)
     night, earthquake = in_play(game, acting, card.NIGHT), in_play(game, acting, card.EARTHQUAKE)
@@ -251,10 +247,11 @@ def reveal(game: Record, rules: Record) -> None:
     put(game.last_river, river)
     game.round += 1
     note(game, "reveal", (night, earthquake, glaciation, hurricane), swims, shaken, gains)
+    return lives + gains
 
 
-def end_if_anyone_is_out(game: Record, rules: Record) -> bool:
-    alive = bits(lanes(game.lives) > 0)
+def end_if_anyone_is_out(game: Record, rules: Record, lives: Lanes) -> bool:
+    alive = bits(lives > 0)
     if alive == (1 << rules.players) - 1:
         return False
     game.winners = alive

@@ -23,7 +23,6 @@ def allow(game: Record, rules: Record, mask: Row) -> None:
     `&` is `and` without a branch to mispredict.
     """
     seat, players = game.to_play, rules.players
-    places = numbered(game.hands)
     if game.phase == card.LAMENT:
         mask[card.DO_ACCEPT] = mask[card.DO_TAKE_BACK] = True
         return
@@ -40,9 +39,11 @@ def allow(game: Record, rules: Record, mask: Row) -> None:
     mask[card.DO_SHOW] = dinosaur == card.PROTOCERATOPS
     write(mask, card.DO_BURY, river & -(dinosaur == card.DIMETRODON))
     write(mask, card.DO_PICK, own_offers(game, seat))
-    moves = pick(lanes(game.moves), seats_from(neighbour, places, players))
-    has_kept = (moves >= card.KEEP) & (moves <= card.BURY)
-    write(mask, card.DO_STEAL, has_kept & (places < (players - 1) * (dinosaur == card.OVIRAPTOR)))
+    if dinosaur == card.OVIRAPTOR:
+        places = numbered(game.moves)
+        moves = pick(lanes(game.moves), seats_from(neighbour, places, players))
+        has_kept = (moves >= card.KEEP) & (moves <= card.BURY)
+        write(mask, card.DO_STEAL, has_kept & (places < players - 1))
 
 
 def own_offers(game: Record, seat: int) -> Lanes:
@@ -60,7 +61,7 @@ def observe(game: Record, rules: Record, seat: int, out: Row) -> None:
     # The hands from the observer's on, and then the top of the deck, as far as they are known.
     seen = card.SEEN << seat
     hands, top = lanes(game.hands), game.deck[0]
-    held = pick(unsigned(hands & ~(card.VALUE * (hands & seen == 0))), around)
+    held = pick(unsigned(hands) & ~(card.VALUE * (hands & seen == 0)), around)
     held = where(places == players, top & ~(card.VALUE * (top & seen == 0)), held)
 
     write(out, 0, places + 1 == game.hands[seat] & card.VALUE)
