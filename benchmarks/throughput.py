@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import statistics
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +13,12 @@ import dinocards
 from benchmarks import peers
 from benchmarks.peers import Contender
 from dinocards import envs
-from dinocards._cli.throughput import Rate, interleaved, machine, machine_in_words, random_play
+from dinocards._cli.throughput import Rate, by_round, machine, machine_in_words, random_play
 
 GAMES = {"very_bad_lands": "Very Bad Lands", "super_tooth": "Super Tooth"}
 SIZES = (1, 16, 256, 4096, 16384, 65536)
 HEADLINE, THREADED = 4096, 16384
-ROUNDS = 9
+ROUNDS = 25
 
 
 class Row(NamedTuple):
@@ -73,12 +74,12 @@ def theirs() -> Iterator[tuple[Row, Contender]]:
     yield UNO, peers.rlcard_uno()
 
 
-def ratios(rates: dict[Row, Rate]) -> dict[str, list[float]]:
-    """For each comparison that was measured, a ratio for each of our games."""
-    speeds = {row: rate.median for row, rate in rates.items()}
+def ratios(speeds: dict[Row, list[float]]) -> dict[str, list[Rate]]:
+    """For each comparison that was measured, a ratio for each of our games, round by round."""
+    speeds = dict(speeds)
     for best in (PGX_LEDUC, PGX_KUHN):
-        if forms := [speed for row, speed in speeds.items() if row.game == best.game]:
-            speeds[best] = max(forms)
+        if forms := [rounds for row, rounds in speeds.items() if row.game == best.game]:
+            speeds[best] = max(forms, key=statistics.median)
     result = {}
     for form, size, baseline in (
         ("Numba", HEADLINE, PGX_LEDUC),
@@ -90,13 +91,17 @@ def ratios(rates: dict[Row, Rate]) -> dict[str, list[float]]:
         pairs = [(Row(t, form, size), baseline or Row(t, "Numba", size)) for t in GAMES.values()]
         if all(row in speeds for pair in pairs for row in pair):
             label = f"{form}, batch {size:,}, over {baseline.game if baseline else 'one thread'}"
-            result[label] = [speeds[own] / speeds[other] for own, other in pairs]
+            result[label] = [Rate.of(np.divide(speeds[a], speeds[b]).tolist()) for a, b in pairs]
     return result
 
 
-def table(contenders: dict[Row, Contender], rates: dict[Row, Rate]) -> str:
-    lines = [f"| Ratio | {' | '.join(GAMES.values())} |", "|---|--:|--:|"]
-    lines += [f"| {name} | {a:.2f} | {b:.2f} |" for name, (a, b) in ratios(rates).items()]
+def table(
+    contenders: dict[Row, Contender], rates: dict[Row, Rate], compared: dict[str, list[Rate]]
+) -> str:
+    lines = [f"| Ratio | {' | Range | '.join(GAMES.values())} | Range |", "|---|--:|--:|--:|--:|"]
+    for name, pair in compared.items():
+        cells = (f"{median:.2f} | {low:.2f} to {high:.2f}" for median, low, high in pair)
+        lines.append(f"| {name} | {' | '.join(cells)} |")
     lines += ["", "| Game | Features | Actions | Form | Batch | Decisions/s | Range |"]
     lines.append("|---|--:|--:|---|--:|--:|--:|")
     for row, rate in rates.items():
@@ -139,16 +144,24 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True, help="a folder")
     parser.add_argument("--seconds", type=float, default=2.0, help="time to measure each row")
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     args = parser.parse_args(argv)
 
     contenders = dict(ours(tuple(args.sizes))) | ({} if args.alone else dict(theirs()))
-    rates = interleaved({row: c.burst for row, c in contenders.items()}, args.seconds, ROUNDS)
+    # Rows that are compared share a batch size, and so run within moments of each other.
+    in_order = sorted(contenders, key=lambda row: row.batch)
+    speeds = by_round({row: contenders[row].burst for row in in_order}, args.seconds, args.rounds)
+    rates, compared = {row: Rate.of(speeds[row]) for row in contenders}, ratios(speeds)
     facts = machine("pettingzoo", *(() if args.alone else ("pgx", "jax", "open-spiel", "rlcard")))
-    text = f"{machine_in_words(facts)}\n\n{table(contenders, rates)}\n"
+    text = f"{machine_in_words(facts)}\n\n{table(contenders, rates, compared)}\n"
     rows = [row._asdict() | rate._asdict() for row, rate in rates.items()]
-    report = {"machine": facts, "ratios": ratios(rates), "results": rows}
+    by_game = {
+        name: {game: ratio._asdict() for game, ratio in zip(GAMES, pair, strict=True)}
+        for name, pair in compared.items()
+    }
+    report = {"machine": facts, "ratios": by_game, "results": rows}
     args.out.mkdir(parents=True, exist_ok=True)
     (args.out / "throughput.md").write_text(text, encoding="utf-8")
     (args.out / "throughput.json").write_text(json.dumps(report, indent=2), encoding="utf-8")

@@ -59,19 +59,21 @@ def test_a_rate_counts_only_the_decisions_made_while_the_clock_ran(monkeypatch):
     assert measuring.interleaved({"one": burst}, seconds=3, rounds=3) == {"one": (400, 400, 400)}
 
 
-def test_ratios_are_over_the_faster_form_of_pgx():
+def test_ratios_are_taken_round_by_round_over_the_faster_form_of_pgx():
     speeds = {
-        throughput.Row("Very Bad Lands", "Numba", 4096): 80,
-        throughput.Row("Super Tooth", "Numba", 4096): 50,
-        throughput.PGX_LEDUC._replace(form="stepped"): 5,
-        throughput.PGX_LEDUC._replace(form="lax.scan"): 10,
+        throughput.Row("Very Bad Lands", "Numba", 4096): [80, 40, 90],
+        throughput.Row("Super Tooth", "Numba", 4096): [50, 25, 60],
+        throughput.PGX_LEDUC._replace(form="stepped"): [5, 5, 50],
+        throughput.PGX_LEDUC._replace(form="lax.scan"): [10, 5, 15],
     }
-    rates = {row: Rate(speed, speed, speed) for row, speed in speeds.items()}
-    assert throughput.ratios(rates) == {"Numba, batch 4,096, over Pgx Leduc": [8, 5]}
+    assert throughput.ratios(speeds) == {
+        "Numba, batch 4,096, over Pgx Leduc": [Rate(8, 6, 8), Rate(5, 4, 5)]
+    }
 
 
 def test_the_comparison_writes_a_table_and_a_plot(tmp_path):
-    throughput.main(["--alone", "--sizes", "1", "8", "--seconds", ".01", "--out", str(tmp_path)])
+    toy = ["--sizes", "1", "8", "--seconds", ".01", "--rounds", "2"]
+    throughput.main(["--alone", *toy, "--out", str(tmp_path)])
     assert "| outputs alone | 8 |" in (tmp_path / "throughput.md").read_text()
     assert (tmp_path / "throughput.png").read_bytes().startswith(b"\x89PNG")
 

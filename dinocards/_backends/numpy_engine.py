@@ -21,9 +21,9 @@ from dinocards._core.records import (
     States,
 )
 from dinocards._core.rulebook import Rulebook
+from dinocards._core.sheet import Sheet
 from dinocards._core.step import Outcome
 from dinocards._core.vector import BYTE, ZERO, Bytes, Flags, Words, some
-from dinocards._core.sheet import Sheet
 
 _FIRST_ACTION = np.array(0)
 BLOCK = 32_768  # games at a time, so that temporary arrays stay small
@@ -187,7 +187,7 @@ def _start(book: Rulebook) -> Columns:
 
 
 def _blocks(games: Columns, *, changing: bool = False) -> Iterator[tuple[slice, Columns]]:
-    """The games, a block at a time. Rules need contiguous arrays, so those of several are copies."""
+    """The games, a block at a time. Rules need contiguous arrays, so several are copies."""
     if 0 < len(games) <= BLOCK:
         yield slice(None), games
         return

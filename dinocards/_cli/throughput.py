@@ -4,7 +4,7 @@ import os
 import platform
 import statistics
 import time
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -29,6 +29,10 @@ class Rate(NamedTuple):
     low: float
     high: float
 
+    @classmethod
+    def of(cls, rounds: Sequence[float]) -> "Rate":
+        return cls(statistics.median(rounds), min(rounds), max(rounds))
+
 
 def random_play(game: Game, size: int, backend: str, threads: int = 1, seed: int = 0) -> Burst:
     """A step of a batch as users write it: the choice of actions, their check, the rules, any
@@ -51,6 +55,10 @@ def random_play(game: Game, size: int, backend: str, threads: int = 1, seed: int
 
 
 def interleaved(bursts: Mapping[Key, Burst], seconds: float, rounds: int) -> dict[Key, Rate]:
+    return {key: Rate.of(speeds) for key, speeds in by_round(bursts, seconds, rounds).items()}
+
+
+def by_round(bursts: Mapping[Key, Burst], seconds: float, rounds: int) -> dict[Key, list[float]]:
     """Each gets `seconds` in all, in turns, so that a busy moment slows them alike."""
     samples: dict[Key, list[float]] = {key: [] for key in bursts}
     for _ in range(rounds):
@@ -60,7 +68,7 @@ def interleaved(bursts: Mapping[Key, Burst], seconds: float, rounds: int) -> dic
             while (elapsed := time.perf_counter() - started) < seconds / rounds or not decisions:
                 decisions += burst()
             samples[key].append(decisions / elapsed)
-    return {key: Rate(statistics.median(s), min(s), max(s)) for key, s in samples.items()}
+    return samples
 
 
 def machine(*packages: str) -> dict[str, object]:

@@ -12,9 +12,8 @@ from dinocards._core.vector import BYTE, Flags, Words
 WORD = 64
 _ONE, _EIGHT, _WORD, _LOW_BYTE = (np.array(n, np.uint64) for n in (1, 8, WORD, 255))
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
-_BIT_AT_RANK = np.argsort(1 - _BITS, axis=1, kind="stable").T.astype(
-    np.uint64, order="C"
-)  # (rank, byte)
+# By rank and byte.
+_BIT_AT_RANK = np.argsort(1 - _BITS, axis=1, kind="stable").T.astype(np.uint64, order="C")
 
 
 def words_for(actions: int) -> int:
@@ -63,9 +62,8 @@ def random_actions(legal: Words, key: int) -> Indices:
     passed <<= _EIGHT
     passed >>= shift
     rank -= passed
-    shift += _BIT_AT_RANK.take(
-        ((rank & _LOW_BYTE) << _EIGHT | word >> shift & _LOW_BYTE).view(np.int64)
-    )
+    entry = (rank & _LOW_BYTE) << _EIGHT | word >> shift & _LOW_BYTE
+    shift += _BIT_AT_RANK.take(entry.view(np.int64))
     if len(counts) > 1:
         shift += first * _WORD
     if np.count_nonzero(count) < len(count):

@@ -3,7 +3,6 @@
 These functions are part of every game's version. Stored replays depend on each constant.
 """
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +25,11 @@ _WORD = 2**64 - 1
 # An odd increment and a multiplier of 5 mod 8 give the full period modulo a power of two.
 _MULTIPLIER = 6364136223846793005
 _INCREMENT = 1442695040888963407
+# The same for arrays and compiled code.
+_U_SEED_SPREAD, _U_INDEX_SPREAD, _U_MIX_1, _U_MIX_2, _U_27, _U_30, _U_32 = map(
+    np.uint64, (_SEED_SPREAD, _INDEX_SPREAD, _MIX_1, _MIX_2, 27, 30, 32)
+)
+_IN_TURN = np.arange(256, dtype=np.uint64)[:, None] * _U_INDEX_SPREAD
 
 
 def below(bound: int, seed: int, stream: int, index: int) -> int:
@@ -39,11 +43,6 @@ def _hash(seed: int, stream: int, index: int) -> int:
     return ((bits ^ bits >> 27) * _MIX_2) & _WORD
 
 
-_U_SEED_SPREAD, _U_INDEX_SPREAD, _U_MIX_1, _U_MIX_2, _U_27, _U_30, _U_32 = map(
-    np.uint64, (_SEED_SPREAD, _INDEX_SPREAD, _MIX_1, _MIX_2, 27, 30, 32)
-)
-
-
 def hash_unsigned(seed: Any, stream: Any, index: Any) -> Any:
     """`_hash` on uint64 arrays or compiled uint64 scalars."""
     counter = index + ((stream << np.uint64(56)) + np.uint64(1))
@@ -52,6 +51,7 @@ def hash_unsigned(seed: Any, stream: Any, index: Any) -> Any:
 
 
 def mixed(bits: Any) -> Any:
+    """An array is changed in place."""
     bits ^= bits >> _U_30
     bits *= _U_MIX_1
     bits ^= bits >> _U_27
@@ -71,18 +71,15 @@ def below_each(bound: Any, seed: Any, stream: int, index: Any) -> NDArray[np.uin
 def below_in_turn(bounds: Any, seed: Any, stream: int, start: Any) -> NDArray[np.uint8]:
     """`below` at the indices from `start` on, for (indices, games) of bounds that fit a byte."""
     first = (start + np.uint64((stream << 56) + 1)) * _U_INDEX_SPREAD + seed * _U_SEED_SPREAD
-    return _below_from(first + _spread(len(bounds))[:, None], bounds).astype(np.uint8)
+    return _below_from(first + _IN_TURN[: len(bounds)], bounds).astype(np.uint8)
 
 
 def below_by_row(bounds: Any, seed: int, stream: int) -> NDArray[np.uint64]:
     """`below` for one seed, at the index of each bound."""
     first = (seed * _SEED_SPREAD + ((stream << 56) + 1) * _INDEX_SPREAD) & _WORD
-    return _below_from(_spread(len(bounds)) + np.uint64(first), bounds)
-
-
-@lru_cache(maxsize=16)
-def _spread(count: int) -> NDArray[np.uint64]:
-    return np.arange(count, dtype=np.uint64) * _U_INDEX_SPREAD
+    return _below_from(
+        np.arange(len(bounds), dtype=np.uint64) * _U_INDEX_SPREAD + np.uint64(first), bounds
+    )
 
 
 def _below_from(bits: NDArray[np.uint64], bounds: Any) -> NDArray[np.uint64]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -49,6 +49,7 @@ class Rulebook(ABC):
     scalar: ClassVar[ModuleType]
     scalar_view: ClassVar[ModuleType]
     vector: ClassVar[ModuleType]
+    vector_tables: ClassVar[ModuleType]
     vector_view: ClassVar[ModuleType]
 
     num_players: int
@@ -57,7 +58,7 @@ class Rulebook(ABC):
     actions: tuple[str, ...]
     fields: Fields
     state_fields: Fields
-    rules: NDArray[np.void]  # (1,): the ruleset as numbers, of one dtype for all rulesets
+    rules: NDArray[np.void]  # (1,): the ruleset as numbers, of one dtype for all; has `verb`
     arrangement: Arrangement  # of `record`, for the vectorised rules
 
     @abstractmethod
@@ -80,7 +81,7 @@ class Rulebook(ABC):
 
     @abstractmethod
     def event(
-        self, game: Record, viewer: Viewer, names: Sequence[str], kind: str, *details: int
+        self, game: Record, viewer: Viewer, names: Sequence[str], kind: str, *details: Any
     ) -> Event | None:
         """What the viewer learns from a `note` of the scalar rules, with its `text`."""
 
@@ -114,14 +115,13 @@ class Rulebook(ABC):
 
     @cached_property
     def vector_rules(self) -> Record:
-        """Numbers as Python ints, lists as arrays, and the tables that `vector` makes of them."""
+        """Numbers as Python ints, lists as arrays, and the game's `vector_tables`."""
         rules = plain(self.rules)[0]
         for name, value in vars(rules).items():
             if isinstance(value, list):
                 setattr(rules, name, self.rules[name][0].copy())
         rules.actions = len(self.actions)
-        vars(rules).update(self.vector.tables(rules))
-        return rules
+        return SimpleNamespace(**vars(rules), **self.vector_tables.tables(rules))
 
     @cached_property
     def observation_size(self) -> int:

@@ -21,6 +21,10 @@ class Sheet:
     def start(self, name: str) -> int:
         return self._fields[name].slice.start
 
+    def offsets(self, *names: str) -> Bytes:
+        """How far each field lies after the first."""
+        return np.array([self.start(name) - self.start(names[0]) for name in names], np.uint8)
+
     def entries(self, name: str, values: NDArray[Any]) -> None:
         """A row of values for each entry, from this field on."""
         for column, row in enumerate((values,) if values.ndim == 1 else values, self.start(name)):
@@ -42,22 +46,19 @@ class Sheet:
         np.add.at(self._flat[self.start(name) :], self._row_starts[rows] + places, ONE)
 
     def pile(self, name: str, piles: Bytes, first: int = 0, offset: int = 0) -> None:
-        """The counts from kind `first` on, at `offset` in the field.
+        """The counts from kind `first` on, at `offset` in the field. Earlier kinds must be 0.
 
-        NumPy moves 16 bytes of each game as fast as one. So the pile's padding runs over into
-        what follows, which must be written later.
+        NumPy moves 8 or 16 bytes of each game three times as fast as another number. So the
+        pile's padding runs over into what follows, which must be written later.
         """
         out, at = self._out, self.start(name) + offset
         if first:
             shifted = np.empty_like(piles)
-            shifted.ravel()[:-first] = piles.ravel()[first:]
-            shifted.ravel()[-first:] = 0
-            piles = shifted  # the first kinds are zeros, which now pad the previous game's
-        size = min(piles.shape[1], out.shape[1] - at)
-        item = _item(size)
-        np.ndarray(len(out), item, out, at, out.strides[:1])[:] = np.ndarray(
-            len(out), item, piles, 0, piles.strides[:1]
-        )
+            shifted.ravel()[:-first], shifted.ravel()[-first:] = piles.ravel()[first:], 0
+            piles = shifted
+        item = _item(min(piles.shape[1], out.shape[1] - at))
+        source = np.ndarray(len(out), item, piles, 0, piles.strides[:1])
+        np.ndarray(len(out), item, out, at, out.strides[:1])[:] = source
 
 
 @cache

@@ -67,6 +67,11 @@ def assign(target: NDArray[Any], value: Any, where: Flags) -> None:
     target ^= change
 
 
+def between(values: Bytes, low: int, high: int) -> Flags:
+    """Both ends included. A value below `low` wraps around to a large byte."""
+    return values - BYTE[low] <= BYTE[high - low]
+
+
 def one_hot(values: Bytes, size: int, first: int = 0) -> Flags:
     """(..., games) to (..., size, games)."""
     return values[..., None, :] == COLUMN[first : first + size]

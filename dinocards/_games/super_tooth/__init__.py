@@ -19,6 +19,7 @@ from dinocards._games.super_tooth import (
     table,
     text,
     vector,
+    vector_tables,
     vector_view,
 )
 from dinocards._games.super_tooth.ruleset import NAME, as_toml, checked, deck
@@ -35,6 +36,7 @@ class SuperTooth(Rulebook):
     scalar: ClassVar = scalar
     scalar_view: ClassVar = scalar_view
     vector: ClassVar = vector
+    vector_tables: ClassVar = vector_tables
     vector_view: ClassVar = vector_view
 
     def __init__(self, num_players: int, ruleset: Mapping[Any, Any]) -> None:
@@ -94,7 +96,7 @@ class SuperTooth(Rulebook):
         return flattened(self.state_fields, encoding.state(games, self.vector_rules, cards))
 
     def event(
-        self, game: Record, viewer: Viewer, names: Sequence[str], kind: str, *details: int
+        self, game: Record, viewer: Viewer, names: Sequence[str], kind: str, *details: Any
     ) -> Event | None:
         witness = events.Witness(game, self.actions, self.kinds, viewer, names)
         return getattr(witness, kind)(*details)

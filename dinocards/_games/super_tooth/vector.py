@@ -23,16 +23,13 @@ from dinocards._core.vector import (
     every_place,
     left_of,
     one_hot,
-    running_total,
     slots,
     some,
     take_cards,
     total,
 )
 from dinocards._games.super_tooth import layout as card
-from dinocards._games.super_tooth.vector_tables import tables
-
-__all__ = ["tables"]
+from dinocards._games.super_tooth.vector_tables import IF_MEAT, IF_PLANTS
 
 byte = as_bytes(card)
 
@@ -51,7 +48,7 @@ def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
 
     # The card is drawn in `proceed`, but from a pile that is without the event's own card.
     drawing = does[card.HATCH_DRAW] | does[card.SNATCH_DRAW]
-    reshuffle(games, drawing.nonzero()[0])
+    reshuffled(games, drawing.nonzero()[0])
     snatch(games, rules, actions, does[card.SNATCH].nonzero()[0])
     games.landscape += rules.to_landscape.take(actions, axis=0)
     games.discard += rules.to_discard.take(actions, axis=0)
@@ -61,9 +58,8 @@ def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
     hand_size = change_hand(games, active, joining, leaving)
     if rules.smallest_set <= card.MAX_CARDS:
         # By the hand's size alone, which is public: being asked must not give a set away.
-        offered = (does[card.COLLECT] | does[card.EXCHANGE]) & (
-            hand_size >= BYTE[rules.smallest_set]
-        )
+        enough = hand_size >= BYTE[rules.smallest_set]
+        offered = enough & (does[card.COLLECT] | does[card.EXCHANGE])
         assign(games.phase, byte.EXCHANGING, offered)
     if len(rows := does[card.EXCHANGE].nonzero()[0]):
         seats, tokens = active[rows], games.tokens.ravel()
@@ -127,21 +123,19 @@ def change_hand(games: Columns, seats: Indices, joining: Bytes, leaving: Bytes) 
     return size
 
 
-def reshuffle(games: Columns, rows: Indices) -> None:
-    """Where the draw pile is empty, the discards take its place."""
-    empty = present(games.draw.take(rows, axis=0)) == ZERO
-    if some(empty):
-        move_pile(games.discard, games.draw, rows[empty])
+def reshuffled(games: Columns, rows: Indices) -> Bytes:
+    """These games' draw piles, once the discards have taken the place of any that is empty."""
+    pile = games.draw.take(rows, axis=0)
+    if not len(empty := (present(pile) == ZERO).nonzero()[0]):
+        return pile
+    move_pile(games.discard, games.draw, rows[empty])
+    return games.draw.take(rows, axis=0)
 
 
 def draw_cards(games: Columns, rows: Indices, wanted: Bytes) -> Flags:
     """`draw_card` several times, up to the end of the pile. Says where cards are still due."""
-    left = pile = games.draw.take(rows, axis=0)
-    size = size_of(pile)
-    if len(empty := (size == ZERO).nonzero()[0]):
-        move_pile(games.discard, games.draw, rows[empty])
-        left = pile = games.draw.take(rows, axis=0)
-        size = size_of(pile)
+    pile = reshuffled(games, rows)
+    left, size = pile, size_of(pile)
     count = np.minimum(wanted, size)
     short = (count < wanted) & (size > ZERO)
     if len(games.stack):
@@ -193,9 +187,9 @@ def fill_landscape(games: Columns, where: Flags, due: Bytes) -> Flags:
 
 def survey(games: Columns, rules: Record, where: Flags) -> None:
     there = present(games.landscape)
-    entry = there.astype(np.uint8) & BYTE[2**card.FIRST_PLANT - 1]
-    entry += (there & rules.plant_bits).astype(np.bool_) * BYTE[64]
-    entry += (there > rules.all_but_meat) * BYTE[128]
+    entry = there.astype(np.uint8) & BYTE[IF_PLANTS - 1]
+    entry += (there & rules.plant_bits).astype(np.bool_) * BYTE[IF_PLANTS]
+    entry += (there > rules.all_but_meat) * BYTE[IF_MEAT]
     assign(games.phase, rules.surveyed.take(entry), where)
 
 
@@ -213,7 +207,7 @@ def resolve(games: Columns, rules: Record, dealer: Bytes) -> None:
     landscape, discard = games.landscape.take(rows, axis=0), games.discard.take(rows, axis=0)
     can_draw = can_draw_a_dinosaur(games.draw.take(rows, axis=0), discard)
     if some(~can_draw):
-        egg &= can_draw | (present(discard) > 1 << card.EGG)
+        egg &= can_draw | (present(discard) > BYTE[1 << card.EGG])
         quetzalcoatlus &= can_draw | (total(games.hand_sizes[:, rows]) > 0)
     games.erupted[rows] |= volcano
     volcano &= size_of(landscape) > ONE
@@ -269,7 +263,7 @@ def deal_out(pool: Bytes, room: Bytes, seed: Any, stream: int, start: Any) -> By
     cards = passed[:, -1].copy()
     dealt = COLUMN[: cards.max(initial=0)]  # one row for each card of the largest pool
     ranks = below_in_turn(cards - dealt, seed, stream, start)
-    seat = take_cards(room, ranks).T[dealt.T < cards[:, None]]  # game by game
+    seat = take_cards(room, ranks).T[cards[:, None] > dealt.T]  # game by game
     place = np.arange(pool.size).repeat(pool.ravel()) + seat * np.int64(pool.size)
     hands = np.bincount(place, minlength=len(room) * pool.size)
     return hands.astype(np.uint8).reshape(len(room), *pool.shape)

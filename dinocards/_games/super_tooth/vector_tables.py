@@ -1,4 +1,4 @@
-"""Tables for vector.py: where a rule has few cases, looking one up takes fewer calls to NumPy."""
+"""Tables for the vectorised rules: where a rule has few cases, looking one up takes fewer calls."""
 
 from typing import Any
 
@@ -9,33 +9,34 @@ from dinocards._core.records import Record
 from dinocards._core.vector import Bytes
 from dinocards._games.super_tooth import layout as card
 
+# What a Landscape adds to its index in `surveyed`, beside a bit for each event.
+IF_PLANTS, IF_MEAT = 64, 128
+_ACTING = {
+    card.EGG: card.HATCHING,
+    card.QUETZALCOATLUS: card.SNATCHING,
+    card.HOT_SUN: card.FILLING,
+    card.VOLCANO: card.BURNING,
+    card.ASTEROID: card.REVEALING,
+}
+
 
 def tables(rules: Record) -> dict[str, Any]:
     width = width_for(rules.kinds)
     bits = np.dtype(f"u{width // 8}")  # as `piles.present` gives them
+    acting = [_ACTING.get(event, card.SURVEYING) for event in range(card.FIRST_PLANT)]
     return _of_actions(rules) | {
         "plant_bits": np.array(2**rules.first_meat - 2**card.FIRST_PLANT, bits),
         "all_but_meat": np.array(2**rules.first_meat - 1, bits),
         "is_dinosaur": (np.arange(width) >= card.FIRST_PLANT).view(np.uint8),
-        "surveyed": np.uint8([_surveyed(entry) for entry in range(256)]),
+        "surveyed": np.array([_surveyed(entry) for entry in range(256)], np.uint8),
         # By event: for one that is spent, and then for one that acts.
-        "resolved": np.uint8([[card.SURVEYING] * card.FIRST_PLANT, _ACTING]),
+        "resolved": np.array([[card.SURVEYING] * card.FIRST_PLANT, acting], np.uint8),
     }
 
 
-_ACTING = [
-    card.HATCHING,
-    card.SNATCHING,
-    card.SURVEYING,
-    card.FILLING,
-    card.BURNING,
-    card.REVEALING,
-]
-
-
 def _surveyed(entry: int) -> int:
-    """The phase for a Landscape with a bit for each event, then for plant- and meat-eaters."""
-    meat, plants, events = entry >> 7, entry >> 6 & 1, entry % 2**card.FIRST_PLANT
+    """Steps 2 to 4: events come first, then meat-eaters, then plant-eaters."""
+    meat, plants, events = entry & IF_MEAT, entry & IF_PLANTS, entry % IF_PLANTS
     if events:
         return card.CHOOSING if events & events - 1 else card.RESOLVING + events.bit_length() - 1
     return card.FEEDING if meat else card.COLLECTING if plants else card.ENDING

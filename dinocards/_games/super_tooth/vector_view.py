@@ -9,6 +9,7 @@ from dinocards._core.chance import below_each
 from dinocards._core.columns import Columns
 from dinocards._core.piles import size_of
 from dinocards._core.records import Indices, Record
+from dinocards._core.sheet import Sheet
 from dinocards._core.vector import (
     BYTE,
     COLUMN,
@@ -21,14 +22,12 @@ from dinocards._core.vector import (
     take_cards,
     total,
 )
-from dinocards._core.sheet import Sheet
 from dinocards._games.super_tooth import layout as card
 from dinocards._games.super_tooth.vector import at_slots, byte, can_draw_a_dinosaur, deal_out
 
 
 def allow(games: Columns, rules: Record) -> Words:
-    """The legal actions as bits, (games, words). Games that have ended have none, unless they
-    were cut short: the caller clears those."""
+    """The legal actions as bits, (games, words). The caller clears those of ended games."""
     do = rules.do
     mask = np.zeros((len(games), action_bits.words_for(rules.actions) * action_bits.WORD), np.bool_)
     rows_in = [flags.nonzero()[0] for flags in one_hot(games.phase, card.OVER)]
@@ -65,9 +64,8 @@ def allow(games: Columns, rules: Record) -> Words:
         mask[:, do.ignore][rows] = True
     if len(rows := rows_in[card.COLLECTING]):
         sets = slice(do.collect, do.exchange)
-        mask[rows, sets] = (
-            landscape(rows)[:, card.FIRST_PLANT + rules.plant[sets]] >= rules.amount[sets]
-        )
+        herd = landscape(rows)[:, card.FIRST_PLANT :]
+        mask[rows, sets] = herd[:, rules.plant[sets]] >= rules.amount[sets]
     if len(rows := rows_in[card.EXCHANGING]):
         sets = slice(do.exchange, do.done)
         mask[rows, sets] = hand(rows)[:, rules.plant[sets]] >= rules.amount[sets]

@@ -19,6 +19,7 @@ from dinocards._games.very_bad_lands import (
     table,
     text,
     vector,
+    vector_tables,
     vector_view,
 )
 from dinocards._games.very_bad_lands.ruleset import (
@@ -44,6 +45,7 @@ class VeryBadLands(Rulebook):
     scalar: ClassVar = scalar
     scalar_view: ClassVar = scalar_view
     vector: ClassVar = vector
+    vector_tables: ClassVar = vector_tables
     vector_view: ClassVar = vector_view
 
     def __init__(
@@ -69,7 +71,7 @@ class VeryBadLands(Rulebook):
             target=targets,
         )
         per_seat = ("hands", "lives", "dinosaurs", "moves", "shown", "robbed", "knocks", "offers")
-        per_seat_at_reveal = ("last_cards", "last_values", "last_protected", "last_lost")
+        per_seat_at_reveal = ("last_cards", "last_values")
         extents = dict.fromkeys(per_seat + per_seat_at_reveal, (num_players,)) | {
             "deck": (layout.VALUES * boxes - num_players,)
         }
@@ -100,7 +102,7 @@ class VeryBadLands(Rulebook):
         return flattened(self.state_fields, encoding.state(games, self.num_players))
 
     def event(
-        self, game: Record, viewer: Viewer, names: Sequence[str], kind: str, *details: int
+        self, game: Record, viewer: Viewer, names: Sequence[str], kind: str, *details: Any
     ) -> Event | None:
         return getattr(events.Witness(game, self.actions, viewer, names), kind)(*details)
 

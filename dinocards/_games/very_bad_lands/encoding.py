@@ -9,7 +9,8 @@ from dinocards._core.columns import Columns
 from dinocards._core.fields import Fields, Part, laid_out
 from dinocards._core.vector import one_hot, total
 from dinocards._games.very_bad_lands import layout as card
-from dinocards._games.very_bad_lands.vector import SEEN_BY, printed
+from dinocards._games.very_bad_lands.vector import printed
+from dinocards._games.very_bad_lands.vector_tables import SEEN_BY
 
 
 def actions(players: int) -> list[tuple[str, int, int]]:

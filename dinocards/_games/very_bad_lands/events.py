@@ -12,8 +12,6 @@ from dinocards._games.very_bad_lands import layout as card
 from dinocards._games.very_bad_lands.table import NAMES, flags, last_reveal
 from dinocards._games.very_bad_lands.text import DISASTERS, disaster
 
-_REVEAL_EFFECTS = (card.NIGHT, card.EARTHQUAKE, card.GLACIATION, card.HURRICANE)
-
 
 @dataclass
 class Witness:
@@ -95,7 +93,9 @@ class Witness:
     def reveal(self, effects: Sequence[bool], swims: Lanes, shaken: Lanes, gains: Lanes) -> Event:
         seats = range(len(self.names))
         event = last_reveal(self.game, len(seats))
-        event["effects"] = [DISASTERS[each].lower() for each in compress(_REVEAL_EFFECTS, effects)]
+        event["effects"] = [
+            DISASTERS[each].lower() for each in compress(card.REVEAL_EFFECTS, effects)
+        ]
         lowest = "hurricane" if "hurricane" in event["effects"] else "lowest"
         shields = {"plesiosaurus": swims, "earthquake": shaken, "glaciation": event["protected"]}
         event["protected_by"] = [

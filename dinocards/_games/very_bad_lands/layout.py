@@ -11,6 +11,7 @@ MAX_BOXES = 2
 VALUES = 11
 METEORITE, GLACIATION, HEATWAVE, FLOOD, HURRICANE, EARTHQUAKE, NIGHT = 1, 3, 4, 5, 7, 8, 11
 METEORITE_AT_NIGHT = 12
+REVEAL_EFFECTS = (NIGHT, EARTHQUAKE, GLACIATION, HURRICANE)
 LOWEST_KNOCK = 6
 SHAKEN_FROM, SHAKEN_TO = 5, 7  # the values that an Earthquake protects
 DEEP_RIVER = 11  # the total that protects the Plesiosaurus
@@ -55,6 +56,8 @@ HIGH = 0x0010  # it knocked
 LOW = 0x0020  # it did not knock
 SEEN = 0x0040  # shifted left by a seat: that seat has seen it
 FACE_UP = 0xFFC0  # every seat has
+# Added to the printed values in `last_cards`: how each seat fared at the last Reveal.
+PROTECTED, LOST = 0x10, 0x20
 
 PHASES = ("draft", "swap", "lament", "over")
 DRAFT, SWAP, LAMENT, OVER = range(4)
@@ -90,18 +93,17 @@ GAME = np.dtype(
         ("hands", "u2", (MAX_PLAYERS,)),
         ("deck", "u2", (MAX_DECK,)),  # top first
         ("river", "u1", (VALUES + 1,)),  # a count for each value
+        # The vectorised rules take runs of these fields as one array, so their order matters.
         ("lives", "u1", (MAX_PLAYERS,)),
         ("dinosaurs", "u1", (MAX_PLAYERS,)),
         ("moves", "u1", (MAX_PLAYERS,)),
         ("shown", "u1", (MAX_PLAYERS,)),
         ("robbed", "u1", (MAX_PLAYERS,)),
         ("knocks", "u1", (MAX_PLAYERS,)),
-        ("offers", "u1", (MAX_PLAYERS, 2)),  # ascending
+        ("last_river", "u1", (VALUES + 1,)),
         ("last_cards", "u1", (MAX_PLAYERS,)),
         ("last_values", "i1", (MAX_PLAYERS,)),
-        ("last_protected", "u1", (MAX_PLAYERS,)),
-        ("last_lost", "u1", (MAX_PLAYERS,)),
-        ("last_river", "u1", (VALUES + 1,)),
+        ("offers", "u1", (MAX_PLAYERS, 2)),  # ascending
     ],
     align=True,
 )

@@ -240,10 +240,8 @@ def reveal(game: Record, rules: Record) -> Lanes:
 
     put(game.lives, lives + gains)
     put(game.hands, lanes(game.hands) | card.FACE_UP * widened(seated(game, rules)))
-    put(game.last_cards, cards)
+    put(game.last_cards, cards + card.PROTECTED * protected + card.LOST * lost)
     put(game.last_values, values)
-    put(game.last_protected, protected)
-    put(game.last_lost, lost)
     put(game.last_river, river)
     game.round += 1
     note(game, "reveal", (night, earthquake, glaciation, hurricane), swims, shaken, gains)

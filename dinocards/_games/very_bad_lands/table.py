@@ -47,11 +47,12 @@ def table(game: Record, players: int, viewer: Viewer) -> Table:
 
 
 def last_reveal(game: Record, players: int) -> Table:
+    cards = game.last_cards[:players]
     return {
-        "cards": game.last_cards[:players],
+        "cards": [each & card.VALUE for each in cards],
         "values": game.last_values[:players],
-        "protected": flags(game.last_protected, players),
-        "lost": flags(game.last_lost, players),
+        "protected": [each & card.PROTECTED > 0 for each in cards],
+        "lost": [each & card.LOST > 0 for each in cards],
         "river": ascending(game.last_river),
     }
 

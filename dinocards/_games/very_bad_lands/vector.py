@@ -1,7 +1,5 @@
 """The rules of Very Bad Lands for many games at once, under the names that scalar.py uses."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,13 +9,13 @@ from dinocards._core.columns import Columns
 from dinocards._core.records import FINISHED, Indices, Record
 from dinocards._core.vector import (
     BYTE,
-    COLUMN,
     ONE,
     ZERO,
     Bytes,
     Flags,
     as_bytes,
     assign,
+    between,
     every_place,
     left_of,
     one_hot,
@@ -26,43 +24,16 @@ from dinocards._core.vector import (
     take_cards,
 )
 from dinocards._games.very_bad_lands import layout as card
+from dinocards._games.very_bad_lands.vector_tables import RIVER, SEEN_BY
 
 byte = as_bytes(card)
 Cards = NDArray[np.uint16]
-SEEN_BY = (card.SEEN << np.arange(card.MAX_PLAYERS)).astype(np.uint16)[:, None]  # (seats, 1)
 FACE_UP = np.array(card.FACE_UP, np.uint16)
-RIVER = 16  # the width of its pile
 ALONE = np.eye(RIVER, dtype=np.uint8)  # a River for each value
-_EFFECTS = 1 << np.uint16([card.NIGHT, card.EARTHQUAKE, card.GLACIATION, card.HURRICANE])[:, None]
+_EFFECTS = 1 << np.array(card.REVEAL_EFFECTS, np.uint16)[:, None]
 _ROUND_STRIDE = np.array(card.ROUND_STRIDE, np.uint64)
 _SEAT_BITS = 1 << np.arange(card.MAX_PLAYERS, dtype=np.uint16)
-_HINTS = np.uint16([card.LOW, card.HIGH])
-# For each set of values, as bits.
-_ADDED_UP = np.uint8(
-    (np.arange(2 << card.VALUES)[:, None] >> np.arange(RIVER) & 1) @ np.arange(RIVER)
-)
-
-
-def tables(rules: Record) -> dict[str, Any]:
-    """What a seat brings to the Reveal depends only on its Dinosaur and its card."""
-    dinosaur, value = np.divmod(np.arange(256), RIVER)
-    bonus = rules.iguanodon_bonus.take(value, mode="clip") * (dinosaur == card.IGUANODON)
-    skull = dinosaur == card.PACHYCEPHALOSAURUS
-    by_day = value + bonus + card.DAY_BONUS * skull
-    by_night = np.where(value == card.METEORITE, card.METEORITE_AT_NIGHT, value)
-    by_night += bonus + card.NIGHT_BONUS * skull
-    size = card.VALUES * rules.boxes
-    seats = np.arange(rules.players)
-    return {
-        "worth": np.int8([by_day, by_night]),
-        "effect": ((dinosaur != card.SALTASAURUS) << value).astype(np.uint16),
-        # Whoever gets a card looks at it. The place after the seats is the top of the deck.
-        "seen_at": np.append(SEEN_BY[: rules.players], np.uint16(0)),
-        "unshuffled": np.tile(COLUMN[1 : card.VALUES + 1], (rules.boxes, 1)),
-        "choices": np.arange(size, 1, -1, dtype=np.uint64)[:, None],
-        # For each seat and First Player, the position of its card in the pile.
-        "dealt": (seats[:, None] - seats) % rules.players,
-    }
+_HINTS = np.array([card.LOW, card.HIGH], np.uint16)
 
 
 def printed(cards: Cards) -> Bytes:
@@ -92,7 +63,7 @@ def play(games: Columns, rules: Record, actions: Indices, where: Flags) -> None:
     games.moves.ravel()[actor[rows]] = 0
     games.moves |= one_hot(games.to_play, rules.players) * (verb * (verb <= byte.TAKE_BACK))
     games.given *= ~where
-    swapped = verb - byte.SWAP_RIVER <= BYTE[card.STEAL - card.SWAP_RIVER]
+    swapped = between(verb, card.SWAP_RIVER, card.STEAL)
     laments = swapped & (games.dinosaurs.take(actor) == byte.INJURED_EDMONTOSAURUS)
     games.phase -= does[card.ACCEPT] | does[card.TAKE_BACK]  # from LAMENT to SWAP
     games.phase += laments
@@ -242,8 +213,8 @@ def swap_with_place(
 
 def lowest_of(values: Bytes, passed_over: Flags) -> Flags:
     """Those of the other seats that share the lowest value."""
-    values = values | -passed_over.view(np.uint8)
-    return (values == np.minimum.reduce(values)) > passed_over
+    values = values | -passed_over.view(np.uint8)  # 255 is above all
+    return (values == np.minimum.reduce(values)) & ~passed_over
 
 
 def reveal(games: Columns, rules: Record, rows: Indices) -> None:
@@ -260,12 +231,12 @@ def reveal(games: Columns, rules: Record, rows: Indices) -> None:
     values = rules.worth.take(entry).view(np.uint8)
     values += games.shown.take(seats) * byte.SHOW_BONUS
 
-    river_total = _ADDED_UP.take(river_bits)
+    river_total = rules.added_up.take(river_bits)
     if rules.boxes > 1:
-        river_total += _ADDED_UP.take(piles.present(river > ONE))
+        river_total += rules.added_up.take(piles.present(river > ONE))
     river_total += river[:, card.METEORITE] * night * BYTE[card.METEORITE_AT_NIGHT - card.METEORITE]
     protected = (dinosaurs == byte.PLESIOSAURUS) & (river_total >= byte.DEEP_RIVER)
-    shaken = values - byte.SHAKEN_FROM <= BYTE[card.SHAKEN_TO - card.SHAKEN_FROM]
+    shaken = between(values, card.SHAKEN_FROM, card.SHAKEN_TO)
     protected |= shaken & earthquake
     ranks = values + BYTE[128]  # in the same order without a sign
     protected |= lowest_of(ranks, protected) & glaciation
@@ -275,14 +246,12 @@ def reveal(games: Columns, rules: Record, rows: Indices) -> None:
     lost |= lowest_of(ranks, protected | lost) & (hurricane & alone)
     lost |= protected & np.logical_or.reduce(lost & (dinosaurs == byte.DILOPHOSAURUS))
     lives = games.lives.take(seats) - lost
-    thrives = ((dinosaurs == byte.BABY_PARASAUROLOPHUS) & (cards == byte.METEORITE)) > lost
+    thrives = (dinosaurs == byte.BABY_PARASAUROLOPHUS) & (cards == byte.METEORITE) & ~lost
     lives += thrives & (lives < BYTE[rules.max_lives])
 
     games.lives.ravel()[seats] = lives
-    games.last_cards.ravel()[seats] = cards
+    games.last_cards.ravel()[seats] = cards + protected * byte.PROTECTED + lost * byte.LOST
     games.last_values.ravel()[seats] = values.view(np.int8)
-    games.last_protected.ravel()[seats] = protected.view(np.uint8)
-    games.last_lost.ravel()[seats] = lost.view(np.uint8)
     piles.put(games.last_river, rows, river)
     games.round[rows] += ONE
 

@@ -1,13 +1,12 @@
 """What a seat knows and may do in many games of Very Bad Lands, as in scalar_view.py."""
 
-from functools import cache
-
 import numpy as np
 
 from dinocards._core import piles
 from dinocards._core.chance import below_each
 from dinocards._core.columns import Columns
 from dinocards._core.records import Indices, Record
+from dinocards._core.sheet import Sheet
 from dinocards._core.vector import (
     BYTE,
     COLUMN,
@@ -17,6 +16,7 @@ from dinocards._core.vector import (
     Flags,
     Words,
     assign,
+    between,
     chosen,
     every_place,
     left_of,
@@ -26,35 +26,16 @@ from dinocards._core.vector import (
     take_card,
     total,
 )
-from dinocards._core.sheet import Sheet
 from dinocards._games.very_bad_lands import layout as card
-from dinocards._games.very_bad_lands.vector import SEEN_BY, Cards, byte, printed
+from dinocards._games.very_bad_lands.vector import Cards, byte, printed
+from dinocards._games.very_bad_lands.vector_tables import BY_PHASE, IF_BLOCKED, IF_LAST, SEEN_BY
 
-_HINTS = np.uint8([card.HIGH, card.LOW])[:, None, None]
+_HINTS = np.array([card.HIGH, card.LOW], np.uint8)[:, None, None]
 _SEEN = np.array(card.SEEN, np.uint16)
 _ACTION_BITS = 1 << np.arange(card.MAX_ACTIONS, dtype=np.uint64)
+# Multiplying by this turns a bit for each value into one for each action that names it.
 _VALUE_ACTIONS = np.array(1 << card.DO_SWAP_RIVER - 1 | 1 << card.DO_BURY - 1, np.uint64)
 _OTHER_ACTIONS = ~(_VALUE_ACTIONS * np.uint64(2 ** (card.VALUES + 1) - 2))
-
-
-def _turn_table() -> Words:
-    """The actions that a seat has, as bits, if the River holds every value.
-
-    It is indexed by phase, whether the seat is last, whether its swap is blocked by an empty deck
-    or a Tyrannosaurus, and its Dinosaur.
-    """
-    phase, last, blocked, dinosaur = np.indices((4, 2, 2, 16))
-    every_value = 2**card.VALUES - 1
-    turn = 1 << card.DO_KEEP | every_value << card.DO_SWAP_RIVER
-    turn |= (last & ~blocked) << card.DO_SWAP_DECK
-    turn |= (~last & (~blocked | (dinosaur == card.OVIRAPTOR)) & 1) << card.DO_SWAP_LEFT
-    turn |= (dinosaur == card.PROTOCERATOPS) << card.DO_SHOW
-    turn |= (dinosaur == card.DIMETRODON) * every_value << card.DO_BURY
-    lament = 1 << card.DO_ACCEPT | 1 << card.DO_TAKE_BACK
-    return (turn * (phase == card.SWAP) | lament * (phase == card.LAMENT)).astype(np.uint64)
-
-
-_TURNS = _turn_table()
 
 
 def allow(games: Columns, rules: Record) -> Words:
@@ -64,20 +45,22 @@ def allow(games: Columns, rules: Record) -> Words:
     neighbour = left_of(games.to_play, ONE, players)
     last = neighbour == games.first_player
     barred = games.dinosaurs.take(slots(neighbour)) == byte.TYRANNOSAURUS
-    blocked = (last > games.deck_size) | (barred > last)
-    entry = games.phase * BYTE[64] + last * BYTE[32] + blocked * BYTE[16] + dinosaur
+    blocked = (last & (games.deck_size == ZERO)) | (barred & ~last)
+    entry = (
+        games.phase * BYTE[BY_PHASE] + last * BYTE[IF_LAST] + blocked * BYTE[IF_BLOCKED] + dinosaur
+    )
     legal = piles.present(games.river).astype(np.uint64)
     legal *= _VALUE_ACTIONS
     legal |= _OTHER_ACTIONS
-    legal &= _TURNS.take(entry)
+    legal &= rules.turns.take(entry)
 
     rows = (games.phase == byte.DRAFT).nonzero()[0]
     first, second = _ACTION_BITS[card.DO_PICK - 1 :].take(own_offers(games, games.to_play, rows))
     legal[rows] = first | second
 
-    rows = (entry & BYTE[0xCF] == BYTE[card.SWAP * 64 + card.OVIRAPTOR]).nonzero()[0]
+    rows = ((games.phase == byte.SWAP) & (dinosaur == byte.OVIRAPTOR)).nonzero()[0]
     others = every_place(players, actor[rows], len(games))[1:]
-    has_kept = games.moves.take(others, mode="wrap") - ONE < byte.BURY
+    has_kept = between(games.moves.take(others, mode="wrap"), card.KEEP, card.BURY)
     legal[rows] |= _ACTION_BITS[card.DO_STEAL :][: players - 1] @ has_kept
     return legal[:, None]
 
@@ -85,17 +68,6 @@ def allow(games: Columns, rules: Record) -> Words:
 def own_offers(games: Columns, seats: Bytes, rows: Indices) -> Bytes:
     """(2, rows)."""
     return games.offers.take(every_place(2, slots(seats[rows], rows, 2 * len(games)), len(games)))
-
-
-@cache
-def _turn_fields(players: int) -> Bytes:
-    """The one-hots of the phase, the seat to play and the First Player, for each combination."""
-    phase, to_play, first = np.indices((card.OVER + 1, players, players)).reshape(3, -1)
-    fields = np.zeros((len(phase), piles.width_for(card.OVER + 2 * players)), np.uint8)
-    rows, running = np.arange(len(phase)), phase != card.OVER
-    fields[rows, phase] = fields[rows, card.OVER + to_play] = running
-    fields[rows, card.OVER + players + first] = 1
-    return fields
 
 
 def observe(games: Columns, rules: Record, seats: Bytes, out: Sheet) -> None:
@@ -111,11 +83,11 @@ def observe(games: Columns, rules: Record, seats: Bytes, out: Sheet) -> None:
 
     to_play, first = (left_of(each, back, players) for each in (games.to_play, games.first_player))
     entry = (phase * BYTE[players] + to_play) * np.int64(players) + first
-    out.pile("phase", _turn_fields(players).take(entry, axis=0))
+    out.pile("phase", rules.turn_fields.take(entry, axis=0))
     out.pile("river", games.river, first=1)
     own = values.take(slots(seats))
     out.placed("card", own - (dealt := own > ZERO), dealt.view(np.uint8))
-    picked = ((games.dinosaurs > ZERO) > (others[:players] & (phase == byte.DRAFT))).view(np.uint8)
+    picked = ((games.dinosaurs > ZERO) & ~(others[:players] & (phase == byte.DRAFT))).view(np.uint8)
     out.placed("dinosaurs", around * byte.SPECIES + (games.dinosaurs - ONE) * picked, picked)
     rows = (phase == byte.DRAFT).nonzero()[0]
     for offer in own_offers(games, seats, rows) - ONE:
@@ -123,13 +95,13 @@ def observe(games: Columns, rules: Record, seats: Bytes, out: Sheet) -> None:
     out.placed("lives", around, games.lives)
     out.entries("deck_size", games.deck_size)
     out.marked("moves", around * byte.TURN_VERBS + games.moves - ONE, games.moves > ZERO)
-    flags = games.span("shown", "knocks").view(np.bool_)  # with "heard" between the last two
-    out.marked("shown", around + np.uint8([0, players, 2 * players + 1])[:, None, None], flags)
+    flags, offsets = games.span("shown", "knocks"), out.offsets("shown", "robbed", "knocks")
+    out.marked("shown", around + offsets[:, None, None], flags.view(np.bool_))
     out.entries("heard", games.heard)
     out.entries("given", games.given)
     out.marked("known", (places - ONE) * byte.VALUES + values - ONE, known[: players + 1] & others)
     high, low = (held & _HINTS).astype(np.bool_)
-    out.marked("high", places + low.view(np.uint8) * BYTE[players + 1], high | low)
+    out.marked("high", places + low * out.offsets("high", "low")[1], high | low)
     buried = known[players + 1 :].ravel().nonzero()[0]
     out.added("buried", buried % len(games), printed(cards[players + 1 :].take(buried)) - ONE)
 
@@ -154,9 +126,8 @@ def guess_offers(games: Columns, rules: Record, observer: Flags) -> None:
     if not some(drafting):
         return
     roster = np.repeat(rules.roster[:, None], len(games), axis=1)
-    roster -= np.minimum(
-        roster, total(one_hot(chosen(games.offers, observer[:, None]), len(roster)))
-    )
+    own = chosen(games.offers, observer[:, None])
+    roster -= np.minimum(roster, total(one_hot(own, len(roster))))
     for other in range(rules.players):
         where = drafting & ~observer[other]
         first, second = (
