@@ -70,6 +70,8 @@ def test_generated_rulesets_follow_the_rules(name, data):
 )
 def test_the_referees_notice_a_changed_rule(layout, constant, monkeypatch):
     game = dinocards.make(layout.__name__.split(".")[-2])
-    monkeypatch.setattr(layout, constant, getattr(layout, constant) - 1)
+    wrong = getattr(layout, constant) - 1
+    monkeypatch.setattr(layout, constant, wrong)
+    monkeypatch.setattr(game._book.vector.byte, constant, np.uint8(wrong))
     with pytest.raises(AssertionError):
         follow(game, size=16, steps=20, backend="numpy")  # Numba would cache the wrong rule

@@ -10,6 +10,7 @@ import pytest
 
 import dinocards
 from benchmarks import startup
+from dinocards._backends.numba_kernels import Kernels
 
 ROOT = Path(__file__).parent.parent
 LOOK = """
@@ -55,8 +56,20 @@ def test_the_cache_serves_every_ruleset_until_any_source_of_the_rules_changes(in
     assert outcome(install(startup.OTHER_RULES["very_bad_lands"])) == (True, 0)
 
     helpers = tmp_path / "dinocards" / "_core" / "scalar.py"
-    helpers.write_text(helpers.read_text().replace("ahead = seat", "ahead = 1 + seat"))
+    helpers.write_text(helpers.read_text().replace("ahead = places", "ahead = 1 + places"))
     assert outcome(install()) == (False, 1)
+
+
+def test_the_key_of_the_cache_covers_the_compiled_helpers(name, monkeypatch):
+    book, true = dinocards.make(name)._book, Path.read_bytes
+    keys = {Kernels(book).key}
+    edited = ("numba_lanes", "numba_step", "numba_support", "lanes", "chance", "layout")
+    for stem in edited:
+        monkeypatch.setattr(
+            Path, "read_bytes", lambda path, stem=stem: true(path) + b"#" * (path.stem == stem)
+        )
+        keys.add(Kernels(book).key)
+    assert len(keys) == 1 + len(edited)
 
 
 def test_an_install_in_which_nothing_can_be_written_works(install, tmp_path):
