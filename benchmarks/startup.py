@@ -8,6 +8,8 @@ import tempfile
 import time
 
 FIRST_STEP = """
+import time
+
 import dinocards
 from dinocards import agents
 
@@ -15,6 +17,7 @@ game = dinocards.make({name!r}, {options})
 batch = game.batch(4096, backend="numba")
 batch.reset(seed=0)
 batch.step(agents.load("random", game).act(batch.view()))
+print(time.time())
 """
 OTHER_RULES = {
     "very_bad_lands": 'num_players=9, ruleset={"game": "very_bad_lands", "lives": 5}',
@@ -23,7 +26,7 @@ OTHER_RULES = {
 
 
 def first_step(name: str, cache: str, options: str = "") -> str:
-    started = time.perf_counter()
+    started = time.time()
     run = subprocess.run(
         [sys.executable, "-c", FIRST_STEP.format(name=name, options=options)],
         env=os.environ | {"NUMBA_CACHE_DIR": cache},
@@ -31,7 +34,7 @@ def first_step(name: str, cache: str, options: str = "") -> str:
         text=True,
         check=True,
     )
-    return f"{time.perf_counter() - started:.2f} s{' (compiles)' * ('compiling' in run.stderr)}"
+    return f"{float(run.stdout) - started:.2f} s{' (compiles)' * ('compiling' in run.stderr)}"
 
 
 def main() -> None:

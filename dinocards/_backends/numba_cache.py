@@ -5,6 +5,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import event, runtime
 
 from dinocards._backends.numba_support import OPTIONS
 
@@ -60,6 +61,14 @@ def _announcer(what: str) -> _Announcer:
     return _Announcer(what)
 
 
+def _load_quickly(kernel: Any) -> None:
+    """Before it loads cached code, Numba imports all that it could compile, and SciPy if that is
+    there. It is a third of a start, and the code needs no more than Numba's runtime."""
+    with suppress(AttributeError):  # a Numba that is arranged otherwise loads in its own way
+        runtime.rtsys.initialize(kernel.targetctx)
+        kernel._cache.load_overload = kernel._cache._load_overload
+
+
 def compiled(function: Callable[..., Any], signature: tuple[Any, ...], what: str, key: str) -> Any:
     """The function for exactly these types, from the cache on disk if `key` is there."""
     # Numba names its files after the function. With one signature to a name, processes that
@@ -68,6 +77,10 @@ def compiled(function: Callable[..., Any], signature: tuple[Any, ...], what: str
     options = {**OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
     with event.install_listener("numba:compile", _announcer(what)):
         try:
-            return numba.njit(signature, cache=True, **options)(function)
+            kernel = numba.njit(cache=True, **options)(function)
+            _load_quickly(kernel)
+            kernel.compile(signature)
+            kernel.disable_compile()
+            return kernel
         except Exception:  # no writable folder, a full disk or a damaged file; else it fails again
             return numba.njit(signature, **options)(function)
