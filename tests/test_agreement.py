@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 import dinocards
 from benchmarks import agreement
 from dinocards import agents
-from dinocards._backends.numpy_engine import BLOCK, NumpyEngine
+from dinocards._backends import numpy_engine
+from dinocards._backends.numpy_engine import NumpyEngine
 from tests import generated
 from tests.helpers import (
     BACKENDS,
@@ -134,8 +135,9 @@ def test_a_game_is_the_same_alone_as_in_a_batch(name, backend, row):
     compare_with_a_part(dinocards.make(name, max_steps=30), 33, [row], 45, backend=backend)
 
 
-def test_a_game_is_the_same_in_a_numpy_batch_of_several_blocks(name):
-    rows = np.arange(BLOCK + 100)
+def test_a_game_is_the_same_in_a_numpy_batch_of_several_blocks(name, monkeypatch):
+    monkeypatch.setattr(numpy_engine, "BLOCK", 2048)
+    rows = np.arange(2 * 2048 + 100)
     compare_with_a_part(dinocards.make(name, max_steps=12), len(rows), rows, 15, backend="numpy")
 
 

@@ -46,8 +46,18 @@ def every_operation(game):
     L.write(out, end, 0 * long)
     L.put(game.cards, L.lanes(game.cards) | 1 << L.widened(L.numbered(game.cards)))
     L.put(game.signed, L.signed(short - 4))
+    L.add(game.long, number + 20, 3)
+    L.add(game.short, number - 1, -game.short[number - 1])
     lowest = L.least(signed), L.least(long + 1)
-    return L.bits(few), L.bits(many), L.total(many), L.total(long), lowest, end
+    return (
+        L.bits(few),
+        L.bits(many),
+        L.total(many),
+        L.total(long),
+        L.size_of(game.long),
+        lowest,
+        end,
+    )
 
 
 def test_every_operation_is_the_same_compiled():

@@ -215,6 +215,21 @@ def _put(code: _Code, row: Typed, values: Typed) -> None:
     code.store(row, _INT(0), code.shuffled(whole, range(row[0].nitems)))
 
 
+@_compiles(lanes.add, lambda row, index, amount: types.none)
+def _add(code: _Code, row: Typed, index: Typed, amount: Typed) -> None:
+    kind = _of_row(row[0])
+    whole, builder = _Code(code.context, code.builder, kind), code.builder
+    there = builder.icmp_unsigned("==", _numbered(whole, row), code.converted(index, kind))
+    change = builder.select(there, code.converted(amount, kind), kind.vector(None))
+    _put(code, row, (kind, builder.add(_lanes(whole, row), change)))
+
+
+@_compiles(lanes.size_of, lambda row: types.int64)
+def _size_of(code: _Code, row: Typed) -> Any:
+    kind = _of_row(row[0])
+    return _total(code, (kind, _lanes(_Code(code.context, code.builder, kind), row)))
+
+
 @_compiles(lanes.write, lambda out, start, values: types.none)
 def _write(code: _Code, out: Typed, start: Typed, values: Typed) -> None:
     code.store(out, code.number(start), code.converted(values, LanesType(values[0].count, 8)))

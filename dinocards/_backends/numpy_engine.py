@@ -26,7 +26,7 @@ from dinocards._core.step import Outcome
 from dinocards._core.vector import BYTE, ZERO, Bytes, Flags, Words, some
 
 _FIRST_ACTION = np.array(0)
-BLOCK = 32_768  # games at a time, so that temporary arrays stay small
+BLOCK = 65_536  # games at a time, so that temporary arrays stay small
 
 
 class NumpyEngine(Engine):

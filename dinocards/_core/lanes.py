@@ -42,6 +42,16 @@ def put(row: Row, values: Lanes) -> None:
     row[:] = (values[: len(row)] + 0).tolist()
 
 
+def add(row: Row, index: int, amount: int) -> None:
+    """Compiled, this stores the whole row: loading lanes stalls after a store of one entry."""
+    row[index] += amount
+
+
+def size_of(row: Row) -> int:
+    """`total(lanes(row))`."""
+    return sum(row)
+
+
 def write(out: Row, start: int, values: Lanes) -> None:
     """Write every lane as a byte.
 
@@ -92,16 +102,16 @@ def widened(values: Lanes) -> Lanes:
 
 def bits(flags: Lanes) -> int:
     """A bit for each flag that is set."""
-    return int(flags @ (1 << np.arange(len(flags))))
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
 def total(values: Lanes) -> int:
     """The sum, which must fit a byte."""
-    return int(values.sum())
+    return sum(values.tolist())
 
 
 def least(values: Lanes) -> int:
-    return int(values.min())
+    return min(values.tolist())
 
 
 def running_total(values: Lanes) -> Lanes:

@@ -1,7 +1,17 @@
 """The rules of Super Tooth for one game. vector.py has the same rules for many."""
 
 from dinocards._core.chance import below
-from dinocards._core.lanes import Lanes, bits, lanes, numbered, put, running_total, total
+from dinocards._core.lanes import (
+    Lanes,
+    add,
+    bits,
+    lanes,
+    numbered,
+    put,
+    running_total,
+    size_of,
+    total,
+)
 from dinocards._core.records import FINISHED, Record, Row
 from dinocards._core.scalar import left_of, note, scratch, take_card
 from dinocards._games.super_tooth import layout as card
@@ -68,15 +78,6 @@ def proceed(game: Record, rules: Record, stack: Row) -> None:
         if game.phase >= card.RESOLVING:
             resolve(game, rules, game.phase - card.RESOLVING)
     game.to_play = left_of(game.active, game.phase == card.BURNING, rules.players)
-
-
-def size_of(pile: Row) -> int:
-    return total(lanes(pile))
-
-
-def add(pile: Row, kind: int, amount: int) -> None:
-    """`pile[kind] += amount`. Reading a pile stalls after a store of only one of its counts."""
-    put(pile, lanes(pile) + amount * (numbered(pile) == kind))
 
 
 def move_pile(source: Row, target: Row) -> None:
