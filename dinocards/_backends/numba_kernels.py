@@ -11,12 +11,7 @@ from numba import types
 from dinocards._backends import numba_lanes  # noqa: F401 (it teaches Numba the type)
 from dinocards._backends.numba_cache import compiled, source_digest
 from dinocards._backends.numba_step import step_for
-from dinocards._backends.numba_support import (
-    bit_at_rank,
-    count_bits,
-    make_compilable,
-    pasted,
-)
+from dinocards._backends.numba_support import bit_at_rank, count_bits, make_compilable, pasted
 from dinocards._core.action_bits import WORD
 from dinocards._core.chance import CHOICE_STREAM, below
 
@@ -98,7 +93,7 @@ class Kernels:
     @cached_property
     def choose(self) -> Any:
         def choose(legal: Any, rows: Any, key: int, actions: Any, start: int, stop: int) -> None:
-            """`engine.random_actions`, from bits."""
+            """`action_bits.random_actions`, for (words, games)."""
             # The usual cases get code of their own, without loops or tests.
             span = range(np.uint64(start), np.uint64(stop))
             if len(legal) == 1 and not len(rows):

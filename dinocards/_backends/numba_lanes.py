@@ -163,8 +163,8 @@ def _comparison(function: Any, symbol: str) -> None:
         return compare(symbol, code.converted(left, common), code.converted(right, common))
 
 
-for _name, _instruction in {"lshift": "shl", "rshift": "lshr"}.items():
-    _arithmetic(_name, _instruction)
+_arithmetic("lshift", "shl")
+_arithmetic("rshift", "lshr")
 for _name in ("add", "sub", "mul"):
     _arithmetic(_name, _name)
 for _name, _instruction in {"and": "and_", "or": "or_", "xor": "xor"}.items():

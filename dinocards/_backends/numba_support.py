@@ -25,8 +25,8 @@ from dinocards._core import chance, scalar
 # rules. Nothing is divided by zero, so there is no need for Python's check.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-WORKBENCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds the widest row
-SPARE = 64  # for `lanes.write` and `bits_of`, which run past the end of a row
+WORKBENCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds 8 of the widest mask
+SPARE = 64  # for `lanes.write` and `bits_where`, which run past the end of a row
 
 
 @cache

@@ -239,16 +239,9 @@ class Batch:
 
     def final(self) -> "Batch":
         """The games that the last step ended, as they stood, in index order."""
-        if self._final is None:
-            return self._like(
-                self._engine.take(_NONE),
-                self._history and self._history.take(_NONE),
-                autoreset=False,
-            )
-        ended, history = self._final
-        return self._like(
-            ended(), history and history.take(np.arange(len(history.setups))), autoreset=False
-        )
+        ended, history = self._final or (partial(self._engine.take, _NONE), self._history)
+        games = ended()
+        return self._like(games, history and history.take(np.arange(len(games))), autoreset=False)
 
     def clone(self, indices: ArrayLike | None = None) -> "Batch":
         """A copy of the chosen games, repeats allowed, or of all."""
@@ -306,10 +299,9 @@ class Batch:
         # The backends agree, so a batch may arrive where Numba is missing.
         self._engine_class = engine_class("numpy" if state["_engine_class"] == "numpy" else "auto")
         self._started = state["_started"] and self._restored(state["_started"])
-        self._final = state["_final"] and (
-            partial(self._restored, state["_final"][0]),
-            state["_final"][1],
-        )
+        if state["_final"]:
+            ended, history = state["_final"]
+            self._final = partial(self._restored, ended), history
 
     def _restored(self, states: States) -> Engine:
         book = self._game._book
