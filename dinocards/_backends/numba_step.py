@@ -12,6 +12,7 @@ from dinocards._backends.numba_support import (
     bits_where,
     clear,
     copy_bytes,
+    fetch_ahead,
     lowest_bit,
     pasted,
     row_at,
@@ -167,6 +168,8 @@ def step_for(scalar: ModuleType, scalar_view: ModuleType) -> Callable[..., int]:
             for offset in range(count if size or width else 0):
                 row = np.uint64(first + offset)
                 game = games[np.uint64(rows[row]) if len(rows) else row]
+                if len(actions):  # playing out of order hides from the processor what comes next
+                    fetch_ahead(games, first + offset + block)
                 if size:
                     if acting:
                         seats[row] = game.to_play

@@ -26,6 +26,7 @@ from dinocards._core import chance, scalar
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 WORKBENCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds 8 of the widest mask
+CACHE_LINE = 64
 SPARE = 64  # for `lanes.write` and `bits_where`, which run past the end of a row
 
 
@@ -138,6 +139,22 @@ def clear(typing: Any, array: Any, first: Any, count: Any) -> Any:
         cgutils.memset(builder, start, builder.mul(given[2], size), 0)
 
     return types.none(array, types.int64, types.int64), generate
+
+
+@intrinsic
+def fetch_ahead(typing: Any, array: Any, index: Any) -> Any:
+    """Have this item brought towards the cache. An index beyond the array does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        size, small = context.get_abi_sizeof(context.get_data_type(array.dtype)), ir.IntType(32)
+        start = builder.mul(given[1], given[1].type(size))
+        first = address_in(context, builder, array, given[0], start)
+        kind = ir.FunctionType(ir.VoidType(), [first.type, small, small, small])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0i8")
+        for line in range(0, size, CACHE_LINE):
+            builder.call(fetch, [builder.gep(first, [small(line)]), small(0), small(2), small(1)])
+
+    return types.none(array, types.int64), generate
 
 
 @intrinsic
