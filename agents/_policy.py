@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.records import Indices
-from dinocards._core.vector import Bytes, Flags
+from dinocards._core.vector import Bytes, Flags, running_total
 from dinocards._core.view import View
 
 Floats = NDArray[np.float32]
@@ -50,9 +50,7 @@ class Menu(NamedTuple):
 
 def draw(weights: Floats, rng: np.random.Generator) -> Indices:
     """A place for each column, in proportion to its weights."""
-    totals = weights.astype(np.float64)
-    for place in range(1, len(totals)):  # several times faster than cumsum on this axis
-        totals[place] += totals[place - 1]
+    totals = running_total(weights.astype(np.float64))
     return (totals < (1 - rng.random(totals.shape[1])) * totals[-1]).sum(axis=0)
 
 

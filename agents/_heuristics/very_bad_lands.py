@@ -28,7 +28,7 @@ POWERS = (
     *(None, "shown", "baby_parasaurolophus", "iguanodon", "injured_edmontosaurus"),
     *("pachycephalosaurus", "saltasaurus"),
 )
-EFFECTS = (card.NIGHT, card.EARTHQUAKE, card.GLACIATION, card.HURRICANE)
+EFFECTS = card.REVEAL_EFFECTS
 # What is known of a card: whether it knocked (unheard, high, low), and its value or 0.
 KNOWLEDGE = (3, card.VALUES + 1)
 

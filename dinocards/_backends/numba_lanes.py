@@ -13,7 +13,7 @@ from dinocards._backends.numba_support import address_in, has_feature
 from dinocards._core import lanes
 from dinocards._core.lanes import NARROW, WIDE
 
-_BYTE, _INT = ir.IntType(8), ir.IntType(64)
+_INT = ir.IntType(64)
 _NUMBERS = (types.Integer, types.Boolean)
 
 
@@ -295,9 +295,7 @@ def _bits(code: _Code, flags: Typed) -> Any:
 @_compiles(lanes.total, lambda values: types.int64)
 def _total(code: _Code, values: Typed) -> Any:
     if values[0].width == 1:
-        return code.builder.ctpop(
-            code.builder.zext(code.builder.bitcast(values[1], ir.IntType(values[0].count)), _INT)
-        )
+        return code.builder.ctpop(_bits(code, values))
     return code.builder.zext(code.reduced("add", values[1]), _INT)
 
 

@@ -50,8 +50,9 @@ def make_compilable(module: ModuleType) -> None:
 _register(scalar.left_of)
 _register(scalar.take_card)
 _register(scalar.seats_from)
+_register(chance.unmixed)
 _register(chance.mixed)
-_register(chance.hash_unsigned)
+_register(chance.scaled)
 _register(chance.below_unsigned)
 _register(chance.next_seed)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._backends.engine import Engine, Moved, Payoffs, Seeds, Sight
-from dinocards._core import action_bits
+from dinocards._core import action_bits, piles
 from dinocards._core.chance import next_seed
 from dinocards._core.columns import Blocks, Columns
 from dinocards._core.records import (
@@ -166,19 +166,13 @@ class NumpyEngine(Engine):
 
 def _pay(outcome: Outcome, games: Columns, rows: Indices, payoffs: Payoffs) -> None:
     players, end, winners = payoffs.shape[1], games.end[rows], games.winners[rows]
-    _put_rows(outcome.reward, rows, payoffs.take(winners, axis=0))
-    _put_rows(outcome.winners, rows, action_bits.unpacked(winners[:, None], players))
+    piles.put(outcome.reward, rows, payoffs.take(winners, axis=0))
+    piles.put(outcome.winners, rows, action_bits.unpacked(winners[:, None], players))
     outcome.terminated[rows] = True
     if some(end != BYTE[FINISHED]):
         cut, forfeited = rows[end == TRUNCATED], rows[end == FORFEITED]
         outcome.reward[cut], outcome.terminated[cut], outcome.truncated[cut] = 0, False, True
         outcome.reward[forfeited] = payoffs[-players:][games.to_play[forfeited]]
-
-
-def _put_rows(target: NDArray[Any], rows: Indices, values: NDArray[Any]) -> None:
-    """`target[rows] = values`, several times faster for moving each row as one item."""
-    row = np.dtype((np.void, target.strides[0]))
-    target.view(row).put(rows, values.view(row))
 
 
 @lru_cache(maxsize=16)

@@ -11,6 +11,7 @@ from importlib import import_module
 
 from dinocards import _games
 from dinocards._backends import BACKENDS
+from dinocards._backends.threads import MAX_THREADS
 from dinocards._core import checks
 from dinocards._core.agent import NAMED_AGENTS, Agent, load
 from dinocards._core.batch import MAX_SIZE
@@ -74,6 +75,13 @@ def add_seed(parser: argparse.ArgumentParser, default: int | None = 0) -> None:
     shown = "random" if default is None else default
     parser.add_argument(
         "--seed", type=whole_number(0, SEED_LIMIT - 1), default=default, help=f"default: {shown}"
+    )
+
+
+def add_torch(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
+    parser.add_argument(
+        "--threads", type=whole_number(1, MAX_THREADS), default=1, metavar="N", help="default: 1"
     )
 
 

@@ -8,7 +8,6 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from dinocards._backends.threads import MAX_THREADS
 from dinocards._cli import options
 from dinocards._core.agent import NAMED_AGENTS, AgentLike
 from dinocards._core.chance import SEED_LIMIT
@@ -38,10 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--opponent", metavar="AGENT", help=f"train against a table of {options.AGENT_HELP}"
     )
-    parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
-    parser.add_argument(
-        "--threads", type=number(1, MAX_THREADS), default=1, metavar="N", help="default: 1"
-    )
+    options.add_torch(parser)
     options.add_json(parser)
     group = parser.add_argument_group("settings")
     for setting in fields(Settings):

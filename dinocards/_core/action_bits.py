@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from dinocards._core.chance import CHOICE_STREAM, below_by_row
+from dinocards._core.chance import CHOICE_STREAM, below_each
 from dinocards._core.piles import EVERY_BYTE
 from dinocards._core.records import Indices
 from dinocards._core.vector import BYTE, Flags, Words
@@ -46,7 +46,7 @@ def random_actions(legal: Words, key: int) -> Indices:
     """A uniformly random legal action for each game, or 0 where there is none."""
     counts = np.bitwise_count(legal).T.astype(np.uint64, order="C")
     count = reduce(np.add, counts)
-    rank = below_by_row(count, key, CHOICE_STREAM)
+    rank = below_each(count, key, CHOICE_STREAM, np.arange(len(legal), dtype=np.uint64))
     # Find the word that holds that rank, then the byte, then the bit.
     word, first = legal[:, 0], np.zeros(len(legal), np.uint8)
     for later in range(1, len(counts)):

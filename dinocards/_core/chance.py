@@ -43,15 +43,13 @@ def _hash(seed: int, stream: int, index: int) -> int:
     return ((bits ^ bits >> 27) * _MIX_2) & _WORD
 
 
-def hash_unsigned(seed: Any, stream: Any, index: Any) -> Any:
-    """`_hash` on uint64 arrays or compiled uint64 scalars."""
+def unmixed(seed: Any, stream: Any, index: Any) -> Any:
     counter = index + ((stream << np.uint64(56)) + np.uint64(1))
-    counter *= _U_INDEX_SPREAD
-    return mixed(seed * _U_SEED_SPREAD + counter)
+    return seed * _U_SEED_SPREAD + counter * _U_INDEX_SPREAD
 
 
 def mixed(bits: Any) -> Any:
-    """An array is changed in place."""
+    """`_hash` from `unmixed` bits: uint64 arrays, which are changed, or compiled scalars."""
     bits ^= bits >> _U_30
     bits *= _U_MIX_1
     bits ^= bits >> _U_27
@@ -59,8 +57,12 @@ def mixed(bits: Any) -> Any:
     return bits
 
 
+def scaled(bits: Any, bound: Any) -> Any:
+    return (mixed(bits) >> _U_32) * bound >> _U_32
+
+
 def below_unsigned(bound: Any, seed: Any, stream: Any, index: Any) -> Any:
-    return (hash_unsigned(seed, stream, index) >> _U_32) * bound >> _U_32
+    return scaled(unmixed(seed, stream, index), bound)
 
 
 def below_each(bound: Any, seed: Any, stream: int, index: Any) -> NDArray[np.uint64]:
@@ -70,24 +72,8 @@ def below_each(bound: Any, seed: Any, stream: int, index: Any) -> NDArray[np.uin
 
 def below_in_turn(bounds: Any, seed: Any, stream: int, start: Any) -> NDArray[np.uint8]:
     """`below` at the indices from `start` on, for (indices, games) of bounds that fit a byte."""
-    first = (start + np.uint64((stream << 56) + 1)) * _U_INDEX_SPREAD + seed * _U_SEED_SPREAD
-    return _below_from(first + _IN_TURN[: len(bounds)], bounds).astype(np.uint8)
-
-
-def below_by_row(bounds: Any, seed: int, stream: int) -> NDArray[np.uint64]:
-    """`below` for one seed, at the index of each bound."""
-    first = (seed * _SEED_SPREAD + ((stream << 56) + 1) * _INDEX_SPREAD) & _WORD
-    return _below_from(
-        np.arange(len(bounds), dtype=np.uint64) * _U_INDEX_SPREAD + np.uint64(first), bounds
-    )
-
-
-def _below_from(bits: NDArray[np.uint64], bounds: Any) -> NDArray[np.uint64]:
-    bits = mixed(bits)
-    bits >>= _U_32
-    bits *= bounds
-    bits >>= _U_32
-    return bits
+    first = unmixed(seed, np.uint64(stream), start)
+    return scaled(first + _IN_TURN[: len(bounds)], bounds).astype(np.uint8)
 
 
 def next_seed(seed: Any) -> Any:
@@ -102,7 +88,7 @@ def seed_after(seed: int) -> int:
 
 def derived_seeds(seed: Any, stream: int, index: Any) -> NDArray[np.uint64]:
     """A seed of its own for each index."""
-    return hash_unsigned(_unsigned(seed), np.uint64(stream), _unsigned(index)) >> np.uint64(11)
+    return mixed(unmixed(_unsigned(seed), np.uint64(stream), _unsigned(index))) >> np.uint64(11)
 
 
 def derived_seed(seed: int, stream: int, index: int) -> int:

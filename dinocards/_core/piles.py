@@ -17,23 +17,28 @@ from dinocards._core.vector import Bytes
 if sys.byteorder != "little":
     raise ImportError("dinocards needs a little-endian processor")
 
-_ITEMS = {width: np.dtype(f"V{width}") for width in (8, 16, 32)}
-_PRESENCE = {width: np.dtype(f"u{width // 8}") for width in _ITEMS}
+_PRESENCE = {width: np.dtype(f"u{width // 8}") for width in (8, 16, 32)}
 EVERY_BYTE = np.array(0x0101010101010101, np.uint64)  # multiplying by it adds up a word's bytes
 _TOP_BYTE = np.array(56, np.uint64)
 
 
 def width_for(kinds: int) -> int:
-    return min(width for width in _ITEMS if width >= kinds)
+    return min(width for width in _PRESENCE if width >= kinds)
 
 
-def items(piles: Bytes) -> NDArray[np.void]:
+@cache
+def item_of(size: int) -> np.dtype[Any]:
+    """The type in which NumPy moves this many bytes fastest."""
+    return np.dtype(np.uint64 if size == 8 else (np.void, size))
+
+
+def items(piles: NDArray[Any]) -> NDArray[Any]:
     """A flat view with an item for each pile."""
-    return piles.ravel().view(_ITEMS[piles.shape[-1]])
+    return piles.ravel().view(item_of(piles.shape[-1] * piles.itemsize))
 
 
-def put(piles: Bytes, slots: Indices, values: Bytes) -> None:
-    """`piles[slots] = values`, up to ten times as fast."""
+def put(piles: NDArray[Any], slots: Indices, values: NDArray[Any]) -> None:
+    """`piles[slots] = values`, up to ten times as fast. Any contiguous rows will do."""
     if len(slots) < 64:
         piles[slots] = values
     else:
@@ -80,8 +85,3 @@ def without(passed: Bytes, ranks: Bytes) -> Bytes:
 @cache
 def _filled(width: int) -> Bytes:
     return np.arange(256, dtype=np.uint8).repeat(width).reshape(-1, width)
-
-
-def by_kind(piles: Bytes, kinds: int) -> Bytes:
-    """A view as (..., kinds, games)."""
-    return piles[..., :kinds].swapaxes(-1, -2)

@@ -1,12 +1,12 @@
 """Writing the observations of many games into an array of zeros, a field at a time."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.fields import Fields
+from dinocards._core.piles import item_of
 from dinocards._core.vector import ONE, Bytes, Flags
 
 
@@ -56,11 +56,6 @@ class Sheet:
             shifted = np.empty_like(piles)
             shifted.ravel()[:-first], shifted.ravel()[-first:] = piles.ravel()[first:], 0
             piles = shifted
-        item = _item(min(piles.shape[1], out.shape[1] - at))
+        item = item_of(min(piles.shape[1], out.shape[1] - at))
         source = np.ndarray(len(out), item, piles, 0, piles.strides[:1])
         np.ndarray(len(out), item, out, at, out.strides[:1])[:] = source
-
-
-@cache
-def _item(size: int) -> np.dtype[Any]:
-    return np.dtype(np.uint64 if size == 8 else (np.void, size))

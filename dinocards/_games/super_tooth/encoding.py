@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from dinocards._core.columns import Columns
 from dinocards._core.fields import Fields, Part, laid_out
-from dinocards._core.piles import by_kind
 from dinocards._core.records import Record
 from dinocards._core.vector import one_hot
 from dinocards._games.super_tooth import layout as card
@@ -113,8 +112,10 @@ def fields(ruleset: Mapping[str, Any], players: int) -> tuple[Fields, Fields]:
 def state(games: Columns, rules: Record, cards: int) -> dict[str, NDArray[Any]]:
     order = draw_order(games)
     return {
-        **{name: by_kind(getattr(games, name), rules.plants) for name in ("hands", "known")},
-        **{name: games.column(name).T for name in ("landscape", "discard", "draw")},
+        **{
+            name: np.moveaxis(games.column(name), 0, -1)
+            for name in ("hands", "known", "landscape", "discard", "draw")
+        },
         **{
             name: getattr(games, name)
             for name in ("tokens", "hand_sizes", "hot_sun", "erupted", "struck")
