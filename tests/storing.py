@@ -26,13 +26,13 @@ def load(file):
     return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
 
 
-def _choice(mask, number):
+def arbitrary_actions(mask, number):
     """Arbitrary legal actions that depend on no library's random numbers."""
     noise = hashlib.shake_128(str(number).encode()).digest(mask.size)
     return ((1.0 + np.frombuffer(noise, np.uint8).reshape(mask.shape)) * mask).argmax(axis=-1)
 
 
-def _hash(arrays):
+def hash_of(arrays):
     digest = hashlib.sha256()
     for array in arrays:
         digest.update(np.ascontiguousarray(array, "<f4").tobytes())
@@ -43,11 +43,11 @@ def batch_hashes(game, backend="auto"):
     batch = game.batch(48, backend=backend)
     steps, states = [batch.reset(seed=0)], []
     for number in range(100):
-        steps.append(batch.step(_choice(steps[-1].action_mask, number)))
+        steps.append(batch.step(arbitrary_actions(steps[-1].action_mask, number)))
         states += [batch.state()] if number % 10 == 0 else []
     fields = ("observation", "action_mask", "seat", "reward", "terminated")
-    hashes = {field: _hash(getattr(step, field) for step in steps) for field in fields}
-    return hashes | {"state": _hash(states)}
+    hashes = {field: hash_of(getattr(step, field) for step in steps) for field in fields}
+    return hashes | {"state": hash_of(states)}
 
 
 def env_hashes(game_id, players):
@@ -59,8 +59,8 @@ def env_hashes(game_id, players):
             seen += map(env.observe, env.possible_agents)
             observation, _, terminated, truncated, _ = env.last()
             over = terminated or truncated
-            env.step(None if over else _choice(observation["action_mask"], len(seen)))
-    return {key: _hash(each[key] for each in seen) for key in ("observation", "action_mask")}
+            env.step(None if over else arbitrary_actions(observation["action_mask"], len(seen)))
+    return {key: hash_of(each[key] for each in seen) for key in ("observation", "action_mask")}
 
 
 def _is_for(path, game_id):
