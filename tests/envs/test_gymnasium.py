@@ -25,7 +25,7 @@ def test_ids_are_registered_for_every_game():
 
 
 def test_the_gymnasium_that_rllib_pins_is_allowed():
-    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     assert "gymnasium>=1.2.2" in project["dependencies"]
 
 

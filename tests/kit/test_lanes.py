@@ -101,7 +101,7 @@ def test_backends_agree_without_the_instructions_of_recent_x86(tmp_path):
         "--batch",
         "64",
     ]
-    root = Path(__file__).parent.parent
+    root = Path(__file__).parents[2]
     result = subprocess.run(command, cwd=root, env=variables, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     assert "compiling" in result.stderr

@@ -16,7 +16,7 @@ from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._policy import ROWS_AT_ONCE, Layer
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parents[1] / "stored"
 GAME = dinocards.make("super_tooth", 3)
 SHIPPED = [("super_tooth", n) for n in (2, 3, 4)] + [("very_bad_lands", n) for n in range(2, 7)]
 

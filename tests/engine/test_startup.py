@@ -12,7 +12,7 @@ import dinocards
 from benchmarks import startup
 from dinocards._backends.numba_kernels import Kernels
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 LOOK = """
 import dinocards, numpy as np
 from dinocards._backends.numba_engine import NumbaEngine

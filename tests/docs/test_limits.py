@@ -14,7 +14,7 @@ from dinocards import replays
 from tests.helpers import python
 from tests.recordings import recorded
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 ROWS = re.findall(r"^\| (.+?) \| ([0-9,]+) \|", (ROOT / "docs/limits.md").read_text("utf-8"), re.M)
 STATED = {what: int(number.replace(",", "")) for what, number in ROWS}
 CONSTANTS = {

@@ -9,7 +9,7 @@ import dinocards
 
 CASES = [
     pytest.param(path.stem, case, id=case["name"])
-    for path in sorted((Path(__file__).parent / "scenarios").glob("*.json"))
+    for path in sorted((Path(__file__).parents[1] / "scenarios").glob("*.json"))
     for case in json.loads(path.read_text(encoding="utf-8"))
 ]
 SEEDS = 8

@@ -7,7 +7,7 @@ import pytest
 nbclient = pytest.importorskip("nbclient")
 nbformat = pytest.importorskip("nbformat")
 
-FOLDER = Path(__file__).parents[1] / "notebooks"
+FOLDER = Path(__file__).parents[2] / "notebooks"
 # The kinds of picture that each shows, and some words that it prints.
 EXPECTED = {
     "1_tour": ({"image/svg+xml", "text/html"}, "share of games won"),

@@ -20,7 +20,7 @@ from dinocards.envs import sb3, super_tooth_v0
 from dinocards.envs._learner import LearnerGames
 from docs import reference, surface
 
-STORED = Path(__file__).parent / "stored" / "public_surface.txt"
+STORED = Path(__file__).parents[1] / "stored" / "public_surface.txt"
 
 
 def parameters(label, function):

@@ -8,7 +8,7 @@ from tests.helpers import python
 
 def test_damaged_input_is_refused_or_playable(monkeypatch):
     monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
-    done = python("-m", "tests.fuzzing", 0, 40, cwd=Path(__file__).parents[1])
+    done = python("-m", "tests.fuzzing", 0, 40, cwd=Path(__file__).parents[2])
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout)
     assert report["bounds_checked"]

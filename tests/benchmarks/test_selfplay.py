@@ -9,7 +9,7 @@ import pytest
 from benchmarks import selfplay_minutes, selfplay_pretrained
 from dinocards.agents.selfplay import Settings
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_speed(capsys):

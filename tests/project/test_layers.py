@@ -7,7 +7,7 @@ import pytest
 
 from dinocards._games import NAMES
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 
 def imports(source):
