@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core import arguments, checks
-from dinocards._core.errors import require
-from dinocards._core.records import Indices
+from dinocards._core import arguments
 from dinocards._core.view import View
+from dinocards._kit.arrays import Indices
+from dinocards._util import checks
+from dinocards._util.extras import require
 
 Policy = Callable[[NDArray[np.float32], NDArray[np.bool_]], Any]
 
@@ -20,7 +21,7 @@ def from_function(
     """An agent from `function(observation, action_mask)`, which returns an action for each row.
 
     Observations are float32, as in the environments. With `batched=False` the function is called
-    for one row at a time.
+    for one row at a time. `name` stands in results and errors; by default it is the function's.
     """
     if not callable(function):
         raise ValueError(
@@ -48,7 +49,8 @@ def from_sb3(
 ) -> "Sb3Agent":
     """An agent from a MaskablePPO, PPO, A2C or DQN model. It chooses among legal actions only.
 
-    It follows the model as that trains on. Without `deterministic`, it samples from the policy.
+    It follows the model as that trains on. Without `deterministic`, it samples from the policy,
+    by `seed`. `name` stands in results and errors; by default it is the model's class.
     """
     policy = getattr(model, "policy", None)
     usable = hasattr(policy, "get_distribution") or hasattr(policy, "q_net")

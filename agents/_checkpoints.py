@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from dinocards._core import checks
-from dinocards._core.files import FilePath
 from dinocards._core.game import Game, make
+from dinocards._core.internals import rulebook_of
+from dinocards._util import checks
+from dinocards._util.files import FilePath
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._policy import Layer, PolicyAgent
 from dinocards.agents._tensor_files import Arrays, Facts
@@ -26,7 +27,7 @@ def load_checkpoint(path: FilePath, game: Game, seed: int, *, greedy: bool = Fal
     file = Path(path)
     if file.is_dir():
         file /= AGENT_FILE
-    arrays, facts = tensor_files.decode(_KIND, tensor_files.read(file, MAX_BYTES), file)
+    arrays, facts = tensor_files.read(_KIND, file, MAX_BYTES)
     check_game(facts, game, file)
     layers = _layers(arrays, game, file)
     return PolicyAgent(layers, seed, checks.printable(str(path)), checks.boolean(greedy, "greedy"))
@@ -68,7 +69,7 @@ def identity(game: Game) -> Facts:
     return {
         "game": game.id,
         "num_players": game.num_players,
-        "ruleset": json.loads(json.dumps(game._book.effective_ruleset())),
+        "ruleset": json.loads(json.dumps(rulebook_of(game).effective_ruleset())),
         "fingerprint": game.fingerprint,
     }
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.records import Indices
-from dinocards._core.vector import Bytes, Flags, running_total
 from dinocards._core.view import View
+from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards._kit.helpers_numpy import running_total
 
 Floats = NDArray[np.float32]
 ROWS_AT_ONCE = 4096  # bounds memory, and keeps the activations in cache

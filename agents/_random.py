@@ -3,24 +3,23 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.action_bits import packed, random_actions
-from dinocards._core.chance import CHOICE_STREAM, derived_seed
 from dinocards._core.game import Game
+from dinocards._core.internals import selection_of
 from dinocards._core.view import View
+from dinocards._kit.action_bits import packed, random_actions
+from dinocards._kit.chance import CHOICE_STREAM, Seeds
 
 
 class RandomAgent:
     name = "random"
 
     def __init__(self, game: Game, seed: int) -> None:
-        self._seed = seed
-        self._calls = 0
+        self._keys = Seeds(seed, CHOICE_STREAM)
 
     def act(self, view: View) -> NDArray[np.int64]:
-        self._calls += 1
-        key = derived_seed(self._seed, CHOICE_STREAM, self._calls)
+        key = self._keys.next()
         if type(view) is View:
-            return view._random_actions(key)  # the same choice, made by the batch's backend
+            return selection_of(view).random_actions(key)  # the same choice, made by the engine
         return random_actions(packed(np.asarray(view.action_mask, np.bool_)), key)
 
     def probabilities(self, view: View) -> NDArray[np.float64]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,14 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from dinocards._core import checks
-from dinocards._core.files import replacing
+from dinocards._util import checks
+from dinocards._util.files import replacing
 
 FORMAT = 1
-MAX_HEADER_BYTES = 2**24
 Arrays = dict[str, NDArray[np.float32]]
 Facts = dict[str, Any]
 
 _KEY = "dinocards"  # a single entry, since safetensors writes several in any order
-_LENGTH_BYTES = 8
 _ZIP = b"PK\x03\x04"
 
 
@@ -42,7 +39,22 @@ def write(path: Path, content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None  # not the scratch name
 
 
-def read(path: Path, most_bytes: int) -> bytes:
+def read(kind: str, path: Path, most_bytes: int) -> tuple[Arrays, Facts]:
+    _check_file(path, most_bytes)
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            facts = _facts(file.metadata(), path)
+            arrays = {name: _array(file, name, path) for name in file.keys()}  # noqa: SIM118
+    except safetensors.SafetensorError as error:
+        raise damaged(path, f"safetensors says: {checks.printable(str(error)[:200])}") from None
+    if facts.pop("checksum", None) != _checksum(arrays, facts):
+        raise damaged(path, "its checksum does not match")
+    if facts.get("kind") != kind:
+        raise ValueError(f"{path} is of the kind {checks.show(facts.get('kind'))}, not {kind!r}")
+    return arrays, facts
+
+
+def _check_file(path: Path, most_bytes: int) -> None:
     if not path.exists():
         raise FileNotFoundError(f"there is no checkpoint {path}")
     if not path.is_file():
@@ -54,14 +66,19 @@ def read(path: Path, most_bytes: int) -> bytes:
                 "which can run code, so they are not opened here. If you trust it, load it "
                 "yourself and use agents.from_sb3(model) or agents.from_function"
             )
-        if (size := path.stat().st_size) > most_bytes:
-            raise ValueError(f"{path} has {size:,} bytes; the limit is {most_bytes:,}")
-        stream.seek(0)
-        return stream.read()
+    if (size := path.stat().st_size) > most_bytes:
+        raise ValueError(f"{path} has {size:,} bytes; the limit is {most_bytes:,}")
 
 
-def decode(kind: str, content: bytes, source: object) -> tuple[Arrays, Facts]:
-    facts = _facts(content, source)
+def damaged(source: object, why: object) -> ValueError:
+    return ValueError(f"{source} is damaged, or not a dinocards checkpoint: {why}")
+
+
+def _facts(metadata: Any, source: object) -> Facts:
+    try:
+        facts = dict(checks.mapping(json.loads(metadata[_KEY]), "the description"))
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise damaged(source, f"its header has no readable {_KEY!r} entry") from None
     version = facts.get("format")
     if type(version) is not int or version < 1:
         raise damaged(source, f"its format number is {checks.show(version)}")
@@ -70,38 +87,16 @@ def decode(kind: str, content: bytes, source: object) -> tuple[Arrays, Facts]:
             f"{source} has format {checks.show(version)}, and this version of dinocards reads "
             f"up to {FORMAT}; upgrade dinocards"
         )
-    try:
-        arrays = {name: _array(entry) for name, entry in safetensors.deserialize(content)}
-    except (safetensors.SafetensorError, ValueError) as error:
-        raise damaged(source, checks.printable(str(error)[:200])) from None
-    if facts.pop("checksum", None) != _checksum(arrays, facts):
-        raise damaged(source, "its checksum does not match")
-    if facts.get("kind") != kind:
-        raise ValueError(f"{source} is of the kind {checks.show(facts.get('kind'))}, not {kind!r}")
-    return arrays, facts
+    return facts
 
 
-def damaged(source: object, why: object) -> ValueError:
-    return ValueError(f"{source} is damaged, or not a dinocards checkpoint: {why}")
-
-
-def _facts(content: bytes, source: object) -> Facts:
-    length = int.from_bytes(content[:_LENGTH_BYTES], "little")
-    if length > min(MAX_HEADER_BYTES, len(content) - _LENGTH_BYTES):
-        raise damaged(source, "it does not start with a whole safetensors header")
-    try:
-        header = json.loads(content[_LENGTH_BYTES : _LENGTH_BYTES + length])
-        return dict(checks.mapping(json.loads(header["__metadata__"][_KEY]), "the description"))
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise damaged(source, f"its header has no readable {_KEY!r} entry") from None
-
-
-def _array(entry: Mapping[str, Any]) -> NDArray[np.float32]:
-    if entry["dtype"] != "F32" or not math.prod(entry["shape"]):
-        raise ValueError("its arrays must be float32, and not empty")
-    array = np.frombuffer(entry["data"], "<f4").reshape(entry["shape"])
+def _array(file: Any, name: str, source: object) -> NDArray[np.float32]:
+    entry = file.get_slice(name)
+    if entry.get_dtype() != "F32" or not all(entry.get_shape()) or len(entry.get_shape()) > 2:
+        raise damaged(source, "its arrays must be float32 vectors or matrices, and not empty")
+    array = file.get_tensor(name)
     if not np.isfinite(array).all():
-        raise ValueError("it holds numbers that are not finite")
+        raise damaged(source, "it holds numbers that are not finite")
     return array
 
 

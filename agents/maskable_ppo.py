@@ -7,18 +7,17 @@
 
 import argparse
 import json
-import os
 import sys
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from dinocards._cli import INTERRUPTED, REFUSED, options
-from dinocards._core.checks import printable
-from dinocards._core.errors import require
-from dinocards._core.files import replacing
 from dinocards._core.game import Game
+from dinocards._util.commands import Parser, add_json, exit_status, whole_number
+from dinocards._util.extras import require
+from dinocards._util.files import check_outputs, replacing
+from dinocards.agents import _flags as flags
 from dinocards.agents import arena, from_sb3
 
 __all__: list[str] = []
@@ -80,17 +79,17 @@ def train(game: Game, opponents: Any, steps: int, envs: int, seed: int) -> Any:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="python -m dinocards.agents.maskable_ppo",
         description="Train MaskablePPO against built-in opponents, and print its arena result.",
         allow_abbrev=False,
     )
-    options.add_game(parser)
+    flags.add_game(parser)
     parser.add_argument(
         "--opponents",
         default="random",
         metavar="A,B",
-        help=f"a pool, each of {options.AGENT_HELP} (default: random)",
+        help=f"a pool, each of {flags.AGENT_HELP} (default: random)",
     )
     for flag, default, most, meaning in (
         ("--steps", STEPS, 10**12, "decisions of the learner to train on"),
@@ -100,26 +99,25 @@ def _parser() -> argparse.ArgumentParser:
     ):
         parser.add_argument(
             flag,
-            type=options.whole_number(1, most),
+            type=whole_number(1, most),
             default=default,
             metavar="N",
             help=f"{meaning} (default: {default:,})",
         )
     # Stable-Baselines3 seeds NumPy's global generator, which takes 32 bits.
-    seeds = options.whole_number(0, 2**32 - 1)
+    seeds = whole_number(0, 2**32 - 1)
     parser.add_argument("--seed", type=seeds, default=0, help="default: 0")
     parser.add_argument("--out", metavar="FILE", help="keep the model, for MaskablePPO.load")
     parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
-    options.add_json(parser)
+    add_json(parser)
     return parser
 
 
 def _run(args: argparse.Namespace) -> None:
-    game = options.game_from(args)
+    game = flags.game_from(args)
     names = list(dict.fromkeys(name.strip() for name in args.opponents.split(",")))
-    pool = [options.agent_from(name, game, args.seed, i) for i, name in enumerate(names)]
-    if args.out and os.path.isfile(args.out) and not args.force:
-        raise ValueError(f"{args.out} exists; pass --force to replace it")
+    pool = [flags.agent_from(name, game, args.seed, i) for i, name in enumerate(names)]
+    check_outputs(args.out or None, overwrite=args.force)
     require("torch", "sb3").set_num_threads(args.threads)
     # The file is opened first, so that a path that cannot be written costs no training.
     with (
@@ -141,14 +139,7 @@ def _run(args: argparse.Namespace) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
-    try:
-        _run(args)
-    except (ValueError, OSError, ImportError) as error:
-        print(f"dinocards: error: {printable(str(error))}", file=sys.stderr)
-        return REFUSED
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    return 0
+    return exit_status(lambda: _run(args))
 
 
 if __name__ == "__main__":

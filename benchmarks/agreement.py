@@ -13,7 +13,7 @@ import numpy as np
 
 import dinocards
 from dinocards import _games, agents
-from dinocards._cli.options import whole_number
+from dinocards._util.commands import whole_number
 
 BACKENDS = ("numpy", "numba")
 SAMPLE_EVERY = 16  # steps between comparisons of the whole truth and of resamples

@@ -10,7 +10,7 @@ import numpy as np
 import dinocards
 from benchmarks.scaling import peak_mib
 from dinocards import agents
-from dinocards._core.fields import bounds
+from dinocards._kit.fields import bounds
 
 SIZE = 4096
 STEPS_BETWEEN_SAMPLES = 500

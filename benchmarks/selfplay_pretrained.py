@@ -18,7 +18,7 @@ from benchmarks.selfplay_minutes import percent
 from dinocards import agents
 from dinocards._games import NAMES, find
 from dinocards.agents import _tensor_files as tensor_files
-from dinocards.agents._checkpoints import pretrained_file
+from dinocards.agents._checkpoints import MAX_BYTES, pretrained_file
 from dinocards.agents.selfplay import Settings
 
 ARENA_SEED = 3_000_000  # used for nothing else, so no agent or setting was chosen on these games
@@ -33,7 +33,7 @@ def commands(game: dinocards.Game) -> list[str]:
     """One for each part of the run, with the flags that changed."""
     file, name = pretrained_file(game), game.name.replace("_", "-")
     before, lines = asdict(Settings()) | {"seed": 0}, list[str]()
-    for part in tensor_files.decode("agent", file.read_bytes(), file)[1]["training"]:
+    for part in tensor_files.read("agent", file, MAX_BYTES)[1]["training"]:
         now = {"steps": part["budget_steps"], "seed": part["seed"], "opponent": part["opponent"]}
         now |= part["settings"]
         flags = [f"--{k.replace('_', '-')} {v}" for k, v in now.items() if v != before.get(k)]

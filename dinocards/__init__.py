@@ -6,10 +6,10 @@ from dinocards import replays
 from dinocards._core.agent import Agent
 from dinocards._core.batch import Batch
 from dinocards._core.errors import IllegalActionError
-from dinocards._core.fields import Field
 from dinocards._core.game import Game, make
 from dinocards._core.step import Step
 from dinocards._core.view import View
+from dinocards._kit.fields import Field
 
 __version__ = "0.1.0"
 __all__ = [

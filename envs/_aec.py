@@ -4,7 +4,8 @@ It makes the checks of PettingZoo's usual wrappers itself, as they cost ten time
 """
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,25 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from dinocards._core import checks
-from dinocards._core.fields import bounds
-from dinocards._core.game import MAX_STEPS_LIMIT, make
-from dinocards._core.records import TRUNCATED
+from dinocards._core.game import (
+    DINOSAURS_KEYWORD,
+    MAX_STEPS_LIMIT,
+    Dinosaurs,
+    Ruleset,
+    make,
+    varied,
+)
+from dinocards._core.internals import rulebook_of
 from dinocards._core.replay import Replay
-from dinocards._core.rulebook import Event, Table
-from dinocards._core.solo import Solo
+from dinocards._core.view import View
+from dinocards._kit.fields import bounds
+from dinocards._kit.rulebook import Event, Table
+from dinocards._kit.states import TRUNCATED
+from dinocards._util import checks
+from dinocards._util.keywords import keywords
+from dinocards.envs._keywords import AEC_KEYWORDS
 from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES, Renderer
+from dinocards.envs._solo import Solo
 
 Observation = dict[str, NDArray[Any]]
 _FLOAT32 = np.dtype(np.float32)
@@ -39,25 +51,38 @@ class CardGameEnv(AECEnv):
 
     agents = agent_selection = rewards = terminations = truncations = infos = _BeforeReset()
 
+    @keywords(*AEC_KEYWORDS, DINOSAURS_KEYWORD)
     def __init__(
         self,
         game: str,
         *,
+        num_players: int = 4,
+        ruleset: Ruleset = None,
+        reward: str = "win_loss",
+        max_steps: int | None = None,
+        dinosaurs: Dinosaurs = None,
         backend: str = "auto",
         illegal: str = "forfeit",
         render_mode: str | None = None,
         render_seat: int | str | None = None,
         max_cycles: int | None = None,
-        **options: Any,
     ) -> None:
+        """`game` is a name, as for `dinocards.make`."""
         super().__init__()
-        self.game = make(game, **options)
+        self.game = make(
+            game,
+            num_players=num_players,
+            ruleset=ruleset,
+            reward=reward,
+            max_steps=max_steps,
+            dinosaurs=dinosaurs,
+        )
         players = self.game.num_players
-        if max_cycles is not None:  # from pettingzoo.make: a cycle is a decision for each player
-            if "max_steps" in options:
+        if max_cycles is not None:
+            if max_steps is not None:
                 raise ValueError("give max_steps or max_cycles, not both")
             cycles = checks.integer(max_cycles, 1, MAX_STEPS_LIMIT // players, "max_cycles")
-            self.game = make(game, **options, max_steps=cycles * players)
+            self.game = varied(self.game, max_steps=cycles * players)
         self._solo = Solo(self.game, backend, illegal)
         self._renderer = Renderer.checked(render_mode, render_seat, players)
         self.render_mode = self._renderer.mode
@@ -67,7 +92,7 @@ class CardGameEnv(AECEnv):
             "render_fps": RENDER_FPS,
             "is_parallelizable": False,
         }
-        self._names = self.game._book.seat_names
+        self._names = rulebook_of(self.game).seat_names
         self._seats = {name: seat for seat, name in enumerate(self._names)}
         self.possible_agents = list(self._names)
         count = len(self.game.actions)
@@ -161,10 +186,29 @@ class CardGameEnv(AECEnv):
         return {"observation": observation.astype(_FLOAT32), "action_mask": mask.copy()}
 
     def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
-        return _Turns(self, max_iter)
+        return _Turns(partial(self._turns, max_iter))
+
+    def _turns(self, most: int) -> Iterator[str]:
+        """The agents in the order in which they act. A loop that never steps is an error."""
+        for _ in range(most):
+            if not self.agents:
+                return
+            moves = self._moves
+            yield self.agent_selection
+            if self._moves == moves:
+                raise RuntimeError("call step() or reset() in each turn of an agent_iter loop")
 
     def state(self) -> NDArray[np.float32]:
         return self._solo.batch.state()[0].astype(np.float32)
+
+    def view(self) -> View:
+        """The game as the acting seat may know it, in one row: what an agent acts on."""
+        return self._solo.recorded().view()
+
+    @property
+    def scores(self) -> NDArray[np.int64]:
+        """Lives or tokens, (seats,)."""
+        return self._solo.batch.scores[0]
 
     def table(self, seat: int | None = None) -> Table:
         """The game in plain data; with a seat, None for each card that it cannot see."""
@@ -189,17 +233,10 @@ class CardGameEnv(AECEnv):
 
 
 class _Turns:
-    """The agents in the order in which they act. A loop that never steps is an error."""
+    """The result of `agent_iter`, which may be looped over more than once."""
 
-    def __init__(self, env: CardGameEnv, most: int) -> None:
-        self._env, self._most = env, most
+    def __init__(self, turns: Callable[[], Iterator[str]]) -> None:
+        self._turns = turns
 
     def __iter__(self) -> Iterator[str]:
-        env = self._env
-        for _ in range(self._most):
-            if not env.agents:
-                return
-            moves = env._moves
-            yield env.agent_selection
-            if env._moves == moves:
-                raise RuntimeError("call step() or reset() in each turn of an agent_iter loop")
+        return self._turns()

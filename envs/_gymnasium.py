@@ -6,13 +6,18 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core import arguments, checks
-from dinocards._core.game import Game
+from dinocards._core import arguments
+from dinocards._core.game import Dinosaurs, Game, Ruleset
+from dinocards._core.internals import rulebook_of
 from dinocards._core.replay import Replay
-from dinocards._core.rulebook import Event, Table
-from dinocards._core.vector import Flags
+from dinocards._core.view import View
+from dinocards._kit.arrays import Flags
+from dinocards._kit.rulebook import Event, Table
+from dinocards._util import checks
+from dinocards._util.keywords import keywords
+from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
 from dinocards.envs._learner import Floats, LearnerGames
 from dinocards.envs._opponents import Pool
 from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES
@@ -25,8 +30,49 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
 
     metadata = METADATA  # gymnasium.make reads it from the class
 
-    def __init__(self, game: str | Game, *, record: bool = True, **options: Any) -> None:
-        self._games = LearnerGames(game, 1, False, record=record, **options)
+    @keywords(*LEARNER_KEYWORDS)
+    def __init__(
+        self,
+        game: str | Game,
+        *,
+        num_players: int | None = None,
+        ruleset: Ruleset = None,
+        reward: str | None = None,
+        max_steps: int | None = None,
+        dinosaurs: Dinosaurs = None,
+        opponents: Pool = "random",
+        opponent_weights: ArrayLike | None = None,
+        seat: int | None = None,
+        threads: int = 1,
+        record: bool = True,
+        backend: str = "auto",
+        illegal: str = "forfeit",
+        render_mode: str | None = None,
+        render_seat: int | str | None = None,
+    ) -> None:
+        """`game` is a name with any game options, or a Game without them."""
+        game = game_from(
+            game,
+            num_players=num_players,
+            ruleset=ruleset,
+            reward=reward,
+            max_steps=max_steps,
+            dinosaurs=dinosaurs,
+        )
+        self._games = LearnerGames(
+            game,
+            1,
+            autoreset=False,
+            opponents=opponents,
+            opponent_weights=opponent_weights,
+            seat=seat,
+            threads=threads,
+            record=record,
+            backend=backend,
+            illegal=illegal,
+            render_mode=render_mode,
+            render_seat=render_seat,
+        )
         self.game = self._games.game
         self.metadata = dict(METADATA)
         self.render_mode = self._games.render_mode
@@ -49,7 +95,9 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
         """Play an action's index or name, and then the opponents up to the learner's next turn."""
         if self._games.ended()[0]:
             raise ResetNeeded("the game has ended: call reset()")
-        result = self._games.step(np.array([arguments.action(action, self.game._action)]))
+        result = self._games.step(
+            np.array([arguments.action(action, rulebook_of(self.game).action_number)])
+        )
         observation, info = self._look()
         terminated, truncated = result.terminated.item(), result.truncated.item()
         return observation, result.reward.item(), terminated, truncated, info
@@ -72,6 +120,15 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
     def seat(self) -> int:
         """The learner's seat in this game."""
         return self._games.seat(0)
+
+    def view(self) -> View:
+        """The game as the learner may know it, in one row: what an agent acts on."""
+        return self._games.batch.view()
+
+    @property
+    def scores(self) -> NDArray[np.int64]:
+        """Lives or tokens, (seats,)."""
+        return self._games.batch.scores[0]
 
     def table(self, seat: int | None = None) -> Table:
         """The game in plain data; with a seat, None for each card that it cannot see."""

@@ -3,7 +3,6 @@
 The Gymnasium environment, the vector environment and Stable-Baselines3's are all this class.
 """
 
-import difflib
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,21 +13,21 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core import arguments, checks
+from dinocards._core import arguments
 from dinocards._core.batch import Batch
-from dinocards._core.chance import SEATING_STREAM, SLOT_STREAM, below_each, next_seed
-from dinocards._core.fields import bounds
-from dinocards._core.game import Game, make
-from dinocards._core.records import RUNNING, Indices
+from dinocards._core.game import Game
+from dinocards._core.internals import dealer_of
 from dinocards._core.replay import Replay
-from dinocards._core.step import Outcome
-from dinocards._core.vector import Flags
+from dinocards._engine.interface import Outcome
+from dinocards._kit.arrays import Flags, Indices
+from dinocards._kit.chance import SEATING_STREAM, SLOT_STREAM, below_each, next_seed
+from dinocards._kit.fields import bounds
+from dinocards._util import checks
 from dinocards.envs._opponents import Opponents, Pool
 from dinocards.envs._rendering import Renderer
 
 MAX_DEALS = 1_000  # in a row, none of which gives the learner a turn
 LEARNER = "learner"
-_OWN_OPTIONS = ("opponents", "opponent_weights", "seat", "render_mode", "render_seat")
 
 Floats = NDArray[np.float32]
 
@@ -47,30 +46,21 @@ class LearnerGames:
 
     def __init__(
         self,
-        game: str | Game,
+        game: Game,
         size: int,
-        autoreset: bool,
-        /,
         *,
-        opponents: Pool = "random",
-        opponent_weights: ArrayLike | None = None,
-        seat: int | None = None,
-        backend: str = "auto",
-        threads: int = 1,
-        illegal: str = "forfeit",
-        record: bool = False,
-        render_mode: str | None = None,
-        render_seat: int | str | None = None,
-        **options: Any,
+        autoreset: bool,
+        opponents: Pool,
+        opponent_weights: ArrayLike | None,
+        seat: int | None,
+        threads: int,
+        record: bool,
+        backend: str,
+        illegal: str,
+        render_mode: str | None,
+        render_seat: int | str | None,
     ) -> None:
-        for name in options:  # `make` would not think of these when it suggests a spelling
-            for meant in difflib.get_close_matches(name, _OWN_OPTIONS, n=1, cutoff=0.8):
-                raise ValueError(f"unknown option {checks.show(name)}; did you mean {meant!r}?")
-        if isinstance(game, Game) and options:
-            raise ValueError(
-                f"a Game has its options already; give its name to set {', '.join(options)}"
-            )
-        self.game = game if isinstance(game, Game) else make(game, **options)
+        self.game = game
         players = self.game.num_players
         self._batch = self.game.batch(
             size,
@@ -102,14 +92,14 @@ class LearnerGames:
         return self._batch
 
     def ended(self) -> Flags:
-        return self.batch._engine.column("end") != RUNNING
+        return ~self.batch.running
 
     @property
     def seats(self) -> Indices:
         return self._seats[: len(self.batch)].astype(np.int64)
 
     def seat(self, i: int) -> int:
-        return int(self._seats[self.batch._row(i)[0]])
+        return int(self._seats[dealer_of(self.batch).row(i)[0]])
 
     def reset(self, seed: Any, setup: Any = None, where: Flags | None = None) -> None:
         """`Batch.reset`, played on to the learner's first turn. A list of seeds may hold None."""
@@ -133,7 +123,7 @@ class LearnerGames:
                 return self._seeds(None)
             others = self._seeds(None)
             if others is None:
-                others = next_seed(self._batch._engine.column("seed"))
+                others = next_seed(dealer_of(self._batch).engine.seed)
             pairs = zip(given, others.tolist(), strict=True)
             seed = [other if each is None else each for each, other in pairs]
         if seed is None and self._dealt:
@@ -148,7 +138,7 @@ class LearnerGames:
         )
         joined = ~self.ended()
         with self._all_or_nothing():
-            outcome = self._batch._play(actions)
+            outcome = dealer_of(self._batch).advance(actions)
             self._settle(outcome, result, joined, None)
             if deal is not None and np.count_nonzero(deal):
                 self._deal(None, None, deal)
@@ -170,14 +160,15 @@ class LearnerGames:
     def _play_others(self, result: Result | None, joined: Flags, setup: Any) -> None:
         """`joined` marks the games in which the learner has had a turn."""
         batch, opponents, seats = self._batch, self.opponents, self._seats
+        dealer = dealer_of(batch)
         deals: Any = 0
         while True:
-            due = batch._engine.column("to_play") != seats
+            due = dealer.engine.to_play != seats
             if not self._autoreset:
-                due &= batch._engine.column("end") == RUNNING
+                due &= dealer.engine.running
             if not np.count_nonzero(due):
                 return
-            outcome = batch._play(opponents.actions(batch, due), due)
+            outcome = dealer.advance(opponents.actions(batch, due), due)
             if (missed := self._settle(outcome, result, joined, setup)) is not None:
                 deals += missed
                 if np.max(deals) >= MAX_DEALS:
@@ -194,12 +185,12 @@ class LearnerGames:
         if not np.count_nonzero(ended):
             return None
         rows = ended.nonzero()[0]
-        final = self._batch.final()._engine
+        final = dealer_of(self._batch).final().engine
         missed = None
         if np.count_nonzero(paid := joined[rows]) < len(rows):
             missed = ended & ~joined
             seeds = self._batch.seeds
-            seeds[rows] = next_seed(final.column("seed"))
+            seeds[rows] = next_seed(final.seed)
             self._deal(seeds, setup, missed)
             rows, final = rows[paid], final.take(paid.nonzero()[0])
         if result is not None and len(rows):
@@ -215,30 +206,30 @@ class LearnerGames:
         return missed
 
     def _deal(self, seeds: Any, setup: Any, where: Flags) -> None:
-        self._batch._deal(seeds, setup, where)
+        dealer_of(self._batch).deal(seeds, setup, where)
         self._take_seats(where.nonzero()[0])
 
     def _take_seats(self, rows: Indices) -> None:
-        seeds = self._batch._engine.column("seed")[rows]
+        seeds = dealer_of(self._batch).engine.seed[rows]
         if self._seat is None:
             self._seats[rows] = below_each(self.game.num_players, seeds, SEATING_STREAM, 0)
         self.opponents.draw(rows, seeds)
 
     def observations(self) -> Floats:
-        return self.batch._engine.observations(None, self.seats).astype(np.float32)
+        return dealer_of(self.batch).engine.observations(None, self.seats).astype(np.float32)
 
     def masks(self) -> Flags:
         """A game that has ended allows action 0: trainers make NaN of an empty mask."""
-        masks = self.batch._engine.masks(None)
+        masks = dealer_of(self.batch).engine.masks(None)
         if not self._autoreset:
             masks[:, 0] |= self.ended()
         return masks
 
     def replay(self, i: int) -> Replay:
-        rows = self.batch._row(i)
+        rows = dealer_of(self.batch).row(i)
         players = self.opponents.names(i)
         players[self.seat(i)] = LEARNER
-        return self.batch._replays(rows, players)[0]
+        return dealer_of(self.batch).replays(rows, players)[0]
 
     def render(self, i: int) -> Any:
         if self.render_mode is None:

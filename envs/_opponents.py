@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core import checks
-from dinocards._core.agent import Agent, AgentLike, ask, load, name_of
+from dinocards._core.agent import Agent, AgentLike, ask, load
 from dinocards._core.batch import Batch
-from dinocards._core.chance import AGENT_STREAM, SEATING_STREAM, below_each, derived_seed
 from dinocards._core.game import Game
-from dinocards._core.records import Indices
-from dinocards._core.vector import Flags
+from dinocards._core.internals import dealer_of
+from dinocards._core.names import name_of
+from dinocards._kit.arrays import Flags, Indices
+from dinocards._kit.chance import AGENT_STREAM, SEATING_STREAM, below_each, derived_seed
+from dinocards._util import checks
 
 MAX_POOL = 1_000
 _TICKETS = 2**32  # a weight is a share of these
@@ -86,7 +87,7 @@ class Opponents:
             _, name, agent = self._members[0]
             actions[due] = ask(agent, batch.view(due), name)
             return actions
-        acting = self._drawn[np.arange(len(due)), batch._engine.column("to_play")]
+        acting = self._drawn[np.arange(len(due)), dealer_of(batch).engine.to_play]
         for number in np.bincount(acting[due]).nonzero()[0].tolist():
             _, name, agent = self._members[number]
             its_own = due & (acting == number)

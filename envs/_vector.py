@@ -9,13 +9,17 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core import arguments, checks
-from dinocards._core.batch import MAX_SIZE
-from dinocards._core.game import Game
+from dinocards._core import arguments
+from dinocards._core.arguments import MAX_SIZE
+from dinocards._core.game import Dinosaurs, Game, Ruleset
 from dinocards._core.replay import Replay
-from dinocards._core.rulebook import Event, Table
-from dinocards._core.vector import Flags
+from dinocards._core.view import View
+from dinocards._kit.arrays import Flags
+from dinocards._kit.rulebook import Event, Table
+from dinocards._util import checks
+from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA
+from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
 from dinocards.envs._learner import Floats, LearnerGames
 from dinocards.envs._opponents import Pool
 
@@ -25,18 +29,57 @@ Info = dict[str, Any]
 class LearnerVectorEnv(VectorEnv):
     """A learner against built-in opponents in each game. Get one from `gymnasium.make_vec`."""
 
+    @keywords(*LEARNER_KEYWORDS)
     def __init__(
         self,
         game: str | Game,
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        **options: Any,
+        num_players: int | None = None,
+        ruleset: Ruleset = None,
+        reward: str | None = None,
+        max_steps: int | None = None,
+        dinosaurs: Dinosaurs = None,
+        opponents: Pool = "random",
+        opponent_weights: ArrayLike | None = None,
+        seat: int | None = None,
+        threads: int = 1,
+        record: bool = False,
+        backend: str = "auto",
+        illegal: str = "forfeit",
+        render_mode: str | None = None,
+        render_seat: int | str | None = None,
     ) -> None:
+        """`num_envs` games of `game`: a name with any game options, or a Game without them.
+
+        `autoreset_mode` is Gymnasium's enum, or "next_step", "same_step" or "disabled".
+        """
         self.autoreset_mode = _mode(autoreset_mode)
         self.num_envs = checks.integer(num_envs, 1, MAX_SIZE, "num_envs")
         at_once = self.autoreset_mode is AutoresetMode.SAME_STEP
-        self._games = LearnerGames(game, self.num_envs, at_once, **options)
+        game = game_from(
+            game,
+            num_players=num_players,
+            ruleset=ruleset,
+            reward=reward,
+            max_steps=max_steps,
+            dinosaurs=dinosaurs,
+        )
+        self._games = LearnerGames(
+            game,
+            self.num_envs,
+            autoreset=at_once,
+            opponents=opponents,
+            opponent_weights=opponent_weights,
+            seat=seat,
+            threads=threads,
+            record=record,
+            backend=backend,
+            illegal=illegal,
+            render_mode=render_mode,
+            render_seat=render_seat,
+        )
         self.game = self._games.game
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = self._games.render_mode
@@ -106,6 +149,15 @@ class LearnerVectorEnv(VectorEnv):
     def seats(self) -> NDArray[np.int64]:
         """The learner's seat in each game."""
         return self._games.seats
+
+    def view(self) -> View:
+        """Each game as its learner may know it: what an agent acts on."""
+        return self._games.batch.view()
+
+    @property
+    def scores(self) -> NDArray[np.int64]:
+        """Lives or tokens, (games, seats)."""
+        return self._games.batch.scores
 
     def table(self, i: int, seat: int | None = None) -> Table:
         """Game `i` in plain data; with a seat, None for each card that it cannot see."""

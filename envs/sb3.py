@@ -6,15 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core import arguments, checks
-from dinocards._core.batch import MAX_SIZE
-from dinocards._core.chance import SLOT_STREAM
-from dinocards._core.errors import require
-from dinocards._core.game import Game
+from dinocards._core import arguments
+from dinocards._core.arguments import MAX_SIZE
+from dinocards._core.game import Dinosaurs, Game, Ruleset
 from dinocards._core.replay import Replay
-from dinocards._core.rulebook import Event, Table
-from dinocards._core.vector import Flags
+from dinocards._core.view import View
+from dinocards._kit.arrays import Flags
+from dinocards._kit.chance import SLOT_STREAM
+from dinocards._kit.rulebook import Event, Table
+from dinocards._util import checks
+from dinocards._util.extras import require
+from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA
+from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
 from dinocards.envs._learner import Floats, LearnerGames
 from dinocards.envs._opponents import Pool
 
@@ -26,16 +30,55 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices  # noqa:
 __all__ = ["make_vec_env"]
 
 
+@keywords(*LEARNER_KEYWORDS)
 def make_vec_env(
-    game: str | Game, n_envs: int = 1, seed: int | None = None, **options: Any
+    game: str | Game,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    num_players: int | None = None,
+    ruleset: Ruleset = None,
+    reward: str | None = None,
+    max_steps: int | None = None,
+    dinosaurs: Dinosaurs = None,
+    opponents: Pool = "random",
+    opponent_weights: ArrayLike | None = None,
+    seat: int | None = None,
+    threads: int = 1,
+    record: bool = False,
+    backend: str = "auto",
+    illegal: str = "forfeit",
+    render_mode: str | None = None,
+    render_seat: int | str | None = None,
 ) -> VecMonitor:
     """`n_envs` games against built-in opponents, with masks for MaskablePPO and episode statistics.
 
-    Takes the options of `dinocards.make`, `opponents`, `opponent_weights`, `seat`, `backend`,
-    `threads`, `illegal`, `record`, `render_mode` and `render_seat`.
+    `game` is a name with any game options, or a Game without them. `seed` is for the first reset.
     """
     size = checks.integer(n_envs, 1, MAX_SIZE, "n_envs")
-    env = _BatchVecEnv(LearnerGames(game, size, True, **options))
+    game = game_from(
+        game,
+        num_players=num_players,
+        ruleset=ruleset,
+        reward=reward,
+        max_steps=max_steps,
+        dinosaurs=dinosaurs,
+    )
+    games = LearnerGames(
+        game,
+        size,
+        autoreset=True,
+        opponents=opponents,
+        opponent_weights=opponent_weights,
+        seat=seat,
+        threads=threads,
+        record=record,
+        backend=backend,
+        illegal=illegal,
+        render_mode=render_mode,
+        render_seat=render_seat,
+    )
+    env = _BatchVecEnv(games)
     if seed is not None:
         env.seed(seed)
     return VecMonitor(env)
@@ -90,6 +133,15 @@ class _BatchVecEnv(VecEnv):
     def set_opponents(self, agents: Pool, weights: ArrayLike | None = None) -> None:
         """Draw opponents from these agents, from each slot's next game on."""
         self._games.opponents.replace(agents, weights)
+
+    def view(self) -> View:
+        """Each game as its learner may know it: what an agent acts on."""
+        return self._games.batch.view()
+
+    @property
+    def scores(self) -> NDArray[np.int64]:
+        """Lives or tokens, (games, seats)."""
+        return self._games.batch.scores
 
     def get_images(self) -> Sequence[NDArray[Any] | None]:
         if self.render_mode != "rgb_array":
@@ -150,6 +202,7 @@ class _Slot:
     action_space = property(lambda self: self._games.action_space)
     metadata = property(lambda self: dict(METADATA))
     seat = property(lambda self: self._games.seat(self._row))
+    scores = property(lambda self: self._games.batch.scores[self._row])
     set_opponents = property(lambda self: self._games.opponents.replace)
 
     def __init__(self, games: LearnerGames, row: int) -> None:
@@ -157,6 +210,9 @@ class _Slot:
 
     def action_masks(self) -> Flags:
         return self._games.masks()[self._row]
+
+    def view(self) -> View:
+        return self._games.batch.view(np.arange(self._games.size) == self._row)
 
     def table(self, seat: int | None = None) -> Table:
         return self._games.batch.table(self._row, seat)

@@ -1,15 +1,39 @@
 """Super Tooth as a PettingZoo AEC environment."""
 
-from typing import Any
-
-from dinocards.envs._aec import CardGameEnv as _CardGameEnv
+from dinocards._core.game import Ruleset
+from dinocards._util.keywords import keywords
+from dinocards.envs._aec import CardGameEnv
+from dinocards.envs._keywords import AEC_KEYWORDS
 
 __all__ = ["env", "raw_env"]
 
 
-def env(**options: Any) -> _CardGameEnv:
-    """Takes the options of `dinocards.make`, `backend`, `illegal`, `render_mode`, `render_seat`."""
-    return _CardGameEnv("super_tooth-v0", **options)
+@keywords(*AEC_KEYWORDS)
+def env(
+    *,
+    num_players: int = 4,
+    ruleset: Ruleset = None,
+    reward: str = "win_loss",
+    max_steps: int | None = None,
+    backend: str = "auto",
+    illegal: str = "forfeit",
+    render_mode: str | None = None,
+    render_seat: int | str | None = None,
+    max_cycles: int | None = None,
+) -> CardGameEnv:
+    """One game of Super Tooth, with the agents `player_0` and up."""
+    return CardGameEnv(
+        "super_tooth-v0",
+        num_players=num_players,
+        ruleset=ruleset,
+        reward=reward,
+        max_steps=max_steps,
+        backend=backend,
+        illegal=illegal,
+        render_mode=render_mode,
+        render_seat=render_seat,
+        max_cycles=max_cycles,
+    )
 
 
 raw_env = env  # the environment makes the checks of PettingZoo's usual wrappers itself

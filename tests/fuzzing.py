@@ -19,6 +19,7 @@ import numpy as np
 
 import dinocards
 from dinocards import replays
+from dinocards._core.internals import dealer_of, rulebook_of, selection_of
 from tests.helpers import BACKENDS, PLAYER_COUNTS, assert_same_step, random_actions
 from tests.recordings import recorded
 
@@ -90,14 +91,17 @@ def play(game, setup, seed, scratch):
         steps = [batch.step(actions) for batch in batches]
     compiled = batches[-1]
     for _ in range(10 * STEPS):  # further than the slower backend has time for
-        observation = compiled.step(compiled.view()._random_actions(seed)).observation
+        observation = compiled.step(selection_of(compiled.view()).random_actions(seed)).observation
         seed += 1
     for name, field in game.fields.items():
         assert field.of(observation).max(initial=0) <= field.bound, name
     assert np.array_equal(compiled.resample(0, seed).observe(0), compiled.observe(0))
     assert compiled.view().text(0).replace("\n", "").isprintable()
-    replays.write(scratch, compiled._replays(np.arange(2)))
-    assert sum(map(len, replays.transitions(scratch))) == compiled._engine.column("steps")[:2].sum()
+    replays.write(scratch, dealer_of(compiled).replays(np.arange(2)))
+    assert (
+        sum(map(len, replays.transitions(scratch)))
+        == dealer_of(compiled).engine.column("steps")[:2].sum()
+    )
 
 
 def accepts(read):
@@ -114,11 +118,11 @@ def accepts(read):
 def fuzz_ruleset(base, rng, scratch):
     ruleset = mutated(base.options["ruleset"], rng)
     if rng.random() < 0.3:
-        scratch.write_bytes(damaged(base._book.ruleset_toml().encode(), rng))
+        scratch.write_bytes(damaged(rulebook_of(base).ruleset_toml().encode(), rng))
         ruleset = scratch
     game = accepts(lambda: dinocards.make(base.name, base.num_players, ruleset=ruleset))
     if game is not None:
-        scratch.write_text(game._book.ruleset_toml(), encoding="utf-8")
+        scratch.write_text(rulebook_of(game).ruleset_toml(), encoding="utf-8")
         assert dinocards.make(base.name, base.num_players, ruleset=scratch) == game
         play(game, None, rng.randrange(999), scratch)
     return game
@@ -154,7 +158,7 @@ def bounds_are_checked():
     batch = dinocards.make("super_tooth").batch(1, backend="numba")
     batch.reset(seed=0)
     try:
-        batch._engine.observations(np.array([1]), np.array([0]))  # one game past the last
+        dealer_of(batch).engine.observations(np.array([1]), np.array([0]))  # one game past the last
     except IndexError:
         return True
     return False

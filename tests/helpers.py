@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from scipy.special import chdtrc
 
+from dinocards._core.internals import dealer_of, rulebook_of
+
 BACKENDS = ("numpy", "numba")
 PLAYER_COUNTS = {"very_bad_lands": range(2, 11), "super_tooth": range(2, 5)}
 SEATINGS = [(name, players) for name, counts in PLAYER_COUNTS.items() for players in counts]
@@ -34,9 +36,13 @@ def legal_names(game, mask):
     return {game.actions[action] for action in np.flatnonzero(mask)}
 
 
-def tables(batch, viewer=None):
+def tables(batch, observer=None):
     """`batch.table` of every game, in one call."""
-    return batch.game._book.tables(batch._engine.states(), viewer)
+    return rulebook_of(batch.game).tables(dealer_of(batch).engine.states(), observer)
+
+
+def picture_of(game, table):
+    return rulebook_of(game).picture(table, rulebook_of(game).seat_names)
 
 
 def assert_same_step(first, second, rows=slice(None)):

@@ -1,24 +1,24 @@
 """Comparing agents on the same deals."""
 
 import os
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import permutations
 
 import numpy as np
 
-from dinocards._core import arguments, checks
-from dinocards._core.agent import Agent, AgentLike, load, name_of
-from dinocards._core.batch import MAX_SIZE
-from dinocards._core.chance import AGENT_STREAM, derived_seed
-from dinocards._core.files import FilePath
+from dinocards._core import arguments
+from dinocards._core.agent import Agent, AgentLike, load
+from dinocards._core.arguments import MAX_SIZE
 from dinocards._core.game import Game, make
-from dinocards._core.progress import progress_bar
+from dinocards._core.names import distinct_names
+from dinocards._kit.chance import AGENT_STREAM, derived_seed
+from dinocards._util import checks
+from dinocards._util.files import FilePath
+from dinocards._util.progress import progress_bar
 from dinocards.agents._arena.outputs import Outputs
 from dinocards.agents._arena.play import Split, Tables
 from dinocards.agents._arena.result import ArenaResult
 from dinocards.agents._arena.tally import Tally
-from dinocards.replays._reading import MAX_PLAYER_NAME
 
 __all__ = ["ArenaResult", "arena"]
 
@@ -44,10 +44,23 @@ def arena(
 ) -> ArenaResult:
     """Seat each agent alone at a table of each other one, for `games` games on the same deals.
 
-    `agents` are agents, names or paths, or a mapping from display names to those. Every deal is
-    played with the lone agent in each seat, and once by the table alone, which gives par.
-    `one_way` seats only the first agent alone. `by` is "seat" or, in Very Bad Lands, "dinosaur".
-    A row for each game is kept with `rows` and written to `csv`; `record` takes the replays.
+    Every deal is played with the lone agent in each seat, and once by the table alone, which
+    gives par.
+
+    Args:
+        game: A Game, or a game's name.
+        agents: Agents, names or paths; or a mapping from display names to those.
+        games: For each matchup, rounded up to whole rotations of the seats.
+        seed: For the deals, and for agents given by name or path. None takes entropy.
+        by: Split results by "seat" or, in Very Bad Lands, by "dinosaur".
+        one_way: Seat only the first agent alone.
+        rows: Keep a row for each game, as `result.rows`.
+        csv: A file for those rows.
+        record: A replay file for the games.
+        overwrite: Replace those files if they exist.
+        progress: Show a bar, if standard error is a terminal.
+        batch_size: Games played at once.
+        backend: "numba", "numpy" or "auto".
     """
     if not isinstance(game, Game):
         game = make(game)
@@ -65,7 +78,7 @@ def arena(
     at_once = max(batch_size // tables.rotations, 1)
     tally = Tally(split, pairs)
     with (
-        Outputs(split, names, checks.boolean(rows, "rows"), csv, record, overwrite) as outputs,
+        Outputs(split, checks.boolean(rows, "rows"), csv, record, overwrite) as outputs,
         progress_bar(deals * tables.games_per_deal, "games", show=progress) as bar,
     ):
         for first in range(0, deals, at_once):
@@ -93,18 +106,7 @@ def _players(agents: object, game: Game, seed: int) -> dict[str, Agent]:
     labels = map(str, agents) if isinstance(agents, Mapping) else given
     return {
         name: load(agent, game, derived_seed(seed, AGENT_STREAM, number))
-        for number, (name, agent) in enumerate(zip(distinct(list(labels)), given, strict=True))
+        for number, (name, agent) in enumerate(
+            zip(distinct_names(list(labels)), given, strict=True)
+        )
     }
-
-
-def distinct(agents: Sequence[AgentLike]) -> list[str]:
-    """Printable names that fit in a replay, numbered where they would repeat."""
-    names: list[str] = []
-    copies: Counter[str] = Counter()
-    for agent in agents:
-        name = base = name_of(agent)[-(MAX_PLAYER_NAME - len(" (99)")) :]
-        while name in names:
-            copies[base] += 1
-            name = f"{base} ({copies[base] + 1})"
-        names.append(name)
-    return names

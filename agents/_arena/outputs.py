@@ -1,18 +1,16 @@
 """What an arena keeps of single games: rows in memory, a CSV file and replays."""
 
 import csv
-import os
 import re
-from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core import checks
-from dinocards._core.files import FilePath, replacing
+from dinocards._core.internals import dealer_of
+from dinocards._util import checks
+from dinocards._util.files import FilePath, check_outputs, replacing
 from dinocards.agents._arena.play import Played, Split
 from dinocards.replays._writing import Recorder
 
@@ -31,51 +29,26 @@ def as_text(name: str) -> str:
     return f"'{name}" if _NOT_TEXT.match(name) else name
 
 
-def check_free(paths: Sequence[FilePath | None], overwrite: bool) -> None:
-    """Refuse output files now, rather than after the games."""
-    taken = set()
-    for path in paths:
-        if path is None:
-            continue
-        if not isinstance(path, str | os.PathLike):
-            raise ValueError(f"an output file must be given as a path, not {checks.show(path)}")
-        target = Path(path).resolve()
-        if target in taken:
-            raise ValueError(f"{path} is named for two outputs; give each a file of its own")
-        taken.add(target)
-        if target.is_dir():
-            raise IsADirectoryError(f"cannot write {path}: it is a folder")
-        if not target.parent.is_dir():
-            raise FileNotFoundError(f"cannot write {path}: its folder is missing")
-        if target.is_file() and not overwrite:
-            raise FileExistsError(
-                f"{path} exists; choose another name, or replace it with --force (overwrite=True)"
-            )
-
-
 class Outputs:
     """The CSV file appears when the arena is over. Replays are written as tables finish."""
 
     def __init__(
         self,
         split: Split,
-        names: Sequence[str],
         keep_rows: bool,
         csv_path: FilePath | None,
         record_path: FilePath | None,
         overwrite: bool,
     ) -> None:
-        check_free([csv_path, record_path], checks.boolean(overwrite, "overwrite"))
+        check_outputs(csv_path, record_path, overwrite=checks.boolean(overwrite, "overwrite"))
         self._split = split
         self._kept: list[Columns] | None = [] if keep_rows else None
         self._writer = self._recorder = None
         self._has_header = False
         with ExitStack() as files:
             if csv_path is not None:
-                # Excel needs the byte order mark to read UTF-8; other readers stumble on it.
-                encoding = "utf-8" if "".join(names).isascii() else "utf-8-sig"
                 scratch = files.enter_context(replacing(csv_path))
-                file = files.enter_context(scratch.open("w", encoding=encoding, newline=""))
+                file = files.enter_context(scratch.open("w", encoding="utf-8", newline=""))
                 self._writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
             if record_path is not None:
                 self._recorder = files.enter_context(Recorder(record_path, overwrite=True))
@@ -117,7 +90,7 @@ class Outputs:
             "winners": played.winners.sum(axis=1),
             "truncated": played.truncated.astype(np.int64),
             "score": batch.scores[own],
-            "decisions": batch._engine.column("steps").astype(np.int64),
+            "decisions": dealer_of(batch).engine.steps.astype(np.int64),
         }
         if split.field is not None:
             columns[str(split.by)] = np.array(split.labels, object)[split.groups(batch)[own]]
@@ -129,4 +102,4 @@ class Outputs:
         seats = range(self._split.game.num_players)
         for rows in np.split(np.arange(len(played.seat)), 1 if alone == table else len(seats)):
             players = [alone if seat == played.seat[rows[0]] else table for seat in seats]
-            recorder.add(played.batch._replays(rows, players))
+            recorder.add(dealer_of(played.batch).replays(rows, players))

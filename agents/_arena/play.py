@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dinocards._core import checks
 from dinocards._core.agent import Agent, ask
 from dinocards._core.batch import Batch
-from dinocards._core.chance import SLOT_STREAM, derived_seeds
-from dinocards._core.game import Game, make
-from dinocards._core.records import RUNNING, TRUNCATED, Indices
-from dinocards._core.vector import Flags
+from dinocards._core.game import Game, varied
+from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._kit.arrays import Flags, Indices
+from dinocards._kit.chance import SLOT_STREAM, derived_seeds
+from dinocards._kit.states import TRUNCATED
+from dinocards._util import checks
 
 Pair = tuple[str, str]  # the agent that sits alone, and the one in all other seats
 
@@ -27,21 +28,21 @@ class Split:
         self.field = None
         if by is None:
             return
-        groupings = game._book.groupings()
+        groupings = rulebook_of(game).groupings()
         self.by = checks.choice(by, ("seat", *groupings), f"way to split {game.name} results by")
         self.labels = [str(seat) for seat in range(game.num_players)]
         if self.by in groupings:
             self.field, self.labels, self.assumed, options, obstacle = groupings[self.by]
             if obstacle:
                 raise ValueError(f"cannot split by {self.by}: {obstacle}")
-            self.game = make(game.id, **(game.options | dict(options)))
+            self.game = varied(game, **options)
 
     def groups(self, batch: Batch) -> Indices:
         """(games, seats): an index into `labels`."""
         seats = self.game.num_players
         if self.field is None:
             return np.broadcast_to(np.arange(seats), (len(batch), seats))
-        return batch._engine.column(self.field)[:, :seats].astype(np.int64)
+        return dealer_of(batch).engine.column(self.field)[:, :seats].astype(np.int64)
 
 
 class Played(NamedTuple):
@@ -85,25 +86,27 @@ class Tables:
             batch = self._game.batch(
                 len(deal), backend=self._backend, autoreset=False, record=self._record
             )
-            batch._deal(derived_seeds(self._seed, SLOT_STREAM, deal))
+            dealer = dealer_of(batch)
+            dealer.deal(derived_seeds(self._seed, SLOT_STREAM, deal))
             self._play_out(batch, seat, alone, table, on_ended)
-            winners = self._game._winner_flags[batch._engine.column("winners")]
-            truncated = batch._engine.column("end") == TRUNCATED
+            winners = dealer.terms.winner_flags[dealer.engine.winners]
+            truncated = dealer.engine.end == TRUNCATED
             yield Played((alone, table), batch, deal, seat, winners, truncated)
 
     def _play_out(
         self, batch: Batch, seat: Indices, alone: str, table: str, on_ended: Callable[[int], object]
     ) -> None:
-        running = np.ones(len(batch), np.bool_)
+        """`Batch.play_out`, but with the lone agent in a seat of its own in each game."""
+        dealer, running = dealer_of(batch), batch.running
         left = len(batch)
         while left:
-            own = running & (batch._engine.column("to_play") == seat) & (alone != table)
+            own = running & (dealer.engine.to_play == seat) & (alone != table)
             actions = np.zeros(len(batch), np.int64)
             for name, asked in (alone, own), (table, running & ~own):
                 if asked.any():
                     actions[asked] = ask(self._players[name], batch.view(asked), name)
-            batch._play(actions)
-            running = batch._engine.column("end") == RUNNING
+            dealer.advance(actions)
+            running = batch.running
             ended = left - int(np.count_nonzero(running))
             on_ended(ended)
             left -= ended

@@ -1,13 +1,14 @@
 """An arena's result as a picture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dinocards._core import checks
-from dinocards._core.errors import require
-from dinocards._core.files import FilePath, replacing
-from dinocards.agents._arena.result import ArenaResult
+from dinocards._util import checks
+from dinocards._util.extras import require
+from dinocards._util.files import FilePath, replacing
+from dinocards._util.words import last_part
+from dinocards.agents._arena.matchup import Matchup
 from dinocards.agents._arena.statistics import Estimate
 
 FORMATS = ("png", "svg", "pdf")
@@ -22,20 +23,26 @@ def check_plottable(path: FilePath) -> str:
     return checks.choice(Path(path).suffix[1:], FORMATS, "file ending for a plot")
 
 
-def drawn(result: ArenaResult, path: FilePath | None) -> Any:
+def drawn(
+    title: str,
+    matchups: Sequence[Matchup],
+    ratings: Mapping[str, Estimate],
+    by: str | None,
+    path: FilePath | None,
+) -> Any:
     file_format = None if path is None else check_plottable(path)
-    show_groups = sum(1 + len(each.groups) for each in result.matchups) <= MAX_LINES
+    show_groups = sum(1 + len(each.groups) for each in matchups) <= MAX_LINES
     lines = []
-    for each in result.matchups:
+    for each in matchups:
         lines.append((f"{_short(each.agent)} against {_short(each.against)}", each))
         for label, group in each.groups.items() if show_groups else ():
-            lines.append((f"{result.by} {label}{' (assumed)' * bool(group.assumed)}", group))
-    heights = [count + 3 for count in (len(lines), len(result.ratings)) if count]
+            lines.append((f"{by} {label}{' (assumed)' * bool(group.assumed)}", group))
+    heights = [count + 3 for count in (len(lines), len(ratings)) if count]
     # A Figure by itself needs no display, and leaves pyplot's state alone.
     figure = require("matplotlib.figure", "plot").Figure(
         figsize=(9, 1 + _INCHES_A_LINE * sum(heights)), layout="constrained"
     )
-    figure.suptitle(result._title())
+    figure.suptitle(title)
     panels = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
 
     rates = panels[0]
@@ -46,8 +53,8 @@ def drawn(result: ArenaResult, path: FilePath | None) -> Any:
     rates.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     for tick, (_, each) in zip(rates.get_yticklabels(), lines, strict=True):
         tick.set_fontweight("bold" if each.groups else "normal")
-    if result.ratings:
-        _intervals(panels[1], [(_short(n), each) for n, each in result.ratings.items()], 1, "")
+    if ratings:
+        _intervals(panels[1], [(_short(n), each) for n, each in ratings.items()], 1, "")
         panels[1].set_xlabel("rating (Elo scale), with 95% intervals")
     if path is not None:
         with replacing(path) as scratch:
@@ -67,4 +74,4 @@ def _intervals(axes: Any, lines: Sequence[tuple[str, Estimate]], scale: int, lab
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"...{name[3 - _LONGEST_NAME :]}"
+    return last_part(name, _LONGEST_NAME)

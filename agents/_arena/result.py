@@ -2,47 +2,24 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
 
 import dinocards
-from dinocards._core import checks
-from dinocards._core.files import FilePath
 from dinocards._core.game import Game
+from dinocards._core.internals import rulebook_of
+from dinocards._util import checks
+from dinocards._util.files import FilePath
+from dinocards.agents._arena.matchup import Matchup
+from dinocards.agents._arena.plot import drawn
 from dinocards.agents._arena.statistics import Estimate
-
-
-@dataclass(frozen=True)
-class Matchup:
-    """One agent alone at a table of another. Par is what the other gets in its place."""
-
-    agent: str
-    against: str
-    games: int
-    truncated: int  # neither won nor lost
-    win_rate: Estimate
-    loss_rate: Estimate
-    par_win_rate: Estimate
-    par_loss_rate: Estimate
-    edge: Estimate  # the win rate less par
-    groups: Mapping[str, "Matchup"] = field(repr=False)  # the same for each label of `by`
-    assumed: str | None  # of a group: what stands in for a rule that we do not have
-
-    @property
-    def verdict(self) -> str:
-        """Where the edge's interval lies: "above par", "below par" or "not clear"."""
-        if self.edge.low > 0:
-            return "above par"
-        return "below par" if self.edge.high < 0 else "not clear"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ArenaResult:
     """Print it, or look up a matchup as `result[agent, against]`."""
-
-    __module__ = "dinocards.agents"
 
     game: Game  # as played
     agents: tuple[str, ...]
@@ -73,9 +50,7 @@ class ArenaResult:
 
     def plot(self, path: FilePath | None = None) -> Any:
         """A matplotlib Figure of win rates against par, and ratings. Saved if there is a path."""
-        from dinocards.agents._arena.plot import drawn
-
-        return drawn(self, path)
+        return drawn(self._title(), self.matchups, self.ratings, self.by, path)
 
     def __repr__(self) -> str:
         parts = [self._heading(), _rates(["agent", "against"], self._labelled())]
@@ -100,7 +75,7 @@ class ArenaResult:
         return [([each.agent, each.against], each) for each in self.matchups]
 
     def _title(self) -> str:
-        own = [f"{key} {value}" for key, value in self.game._book.options.items()]
+        own = [f"{key} {value}" for key, value in rulebook_of(self.game).options.items()]
         facts = [f"{self.game.num_players} players", *own, f"{self.deals:,} deals"]
         return f"{self.game.id}: {', '.join(facts)}, seed {self.seed}"
 

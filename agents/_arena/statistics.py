@@ -43,14 +43,14 @@ class Rate:
         self._products, self._deals = products, deals
         self.value = float(sums[hits] / sums[trials])
         # A deal moves the ratio by its counts times these.
-        self._influence = np.zeros(len(sums))
-        self._influence[[hits, trials]] = np.array([1, -self.value]) / sums[trials]
+        self.influence = np.zeros(len(sums))
+        self.influence[[hits, trials]] = np.array([1, -self.value]) / sums[trials]
         # As if one more game had gone the other way: deals that all agree are no proof.
-        self._variance = max(self._covariance(self), 0) + 1 / float(sums[trials]) ** 2
+        self.variance = max(self._covariance(self), 0) + 1 / float(sums[trials]) ** 2
 
     def _covariance(self, other: "Rate") -> float:
         correction = self._deals / max(self._deals - 1, 1)
-        return float(self._influence @ self._products @ other._influence) * correction
+        return float(self.influence @ self._products @ other.influence) * correction
 
     def estimate(self) -> Estimate:
         """Wilson's interval, for as many independent games as would have this variance."""
@@ -58,7 +58,7 @@ class Rate:
             return Estimate(self.value, 0.0, 1.0)
         spread = self.value * (1 - self.value)
         share = student(self._deals - 1) ** 2 * (
-            self._variance / spread if spread else 1 / self._deals
+            self.variance / spread if spread else 1 / self._deals
         )
         centre = (self.value + share / 2) / (1 + share)
         half = math.sqrt(share * spread + share**2 / 4) / (1 + share)
@@ -68,7 +68,7 @@ class Rate:
     def minus(self, other: "Rate") -> Estimate:
         """Newcombe's interval for the difference of two rates on the same deals."""
         ours, theirs = self.estimate(), other.estimate()
-        correlation = self._covariance(other) / math.sqrt(self._variance * other._variance)
+        correlation = self._covariance(other) / math.sqrt(self.variance * other.variance)
 
         def reach(first: float, second: float) -> float:
             return math.sqrt(max(first**2 + second**2 - 2 * correlation * first * second, 0))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from dinocards.agents._arena import statistics
+from dinocards.agents._arena.matchup import Matchup
 from dinocards.agents._arena.play import Pair, Played, Split
-from dinocards.agents._arena.result import Matchup
 from dinocards.agents._arena.statistics import Estimate, Floats, Rate
 
 # A deal's counts for a group: of the lone agent's seats, and then the same in the game for par.

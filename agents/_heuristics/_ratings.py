@@ -1,6 +1,6 @@
 """Playing the best-rated legal action, with the ratings worked out in advance.
 
-A heuristic does its thinking once, when it fills a table. Choosing is then a few look-ups for
+A heuristic does its thinking once, when it fills a lookup. Choosing is then a few look-ups for
 each legal action, which is what lets it keep up with a batch.
 """
 
@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core.game import Game
-from dinocards._core.records import Indices
-from dinocards._core.vector import Bytes
 from dinocards._core.view import View
+from dinocards._kit.arrays import Bytes, Indices
 
 _PRECISION = 10_000  # ratings that differ by less than its inverse may tie
 _ACTION_BITS = 10
@@ -22,22 +21,22 @@ _NO_LEGAL_ACTION = -(2**62) + _LAST  # decodes to action 0
 
 
 class RatingAgent(ABC):
-    """An action is rated `table[keys[subject] + offset] + bonus`. Ties go to the first."""
+    """An action is rated `lookup[keys[subject] + offset] + bonus`. Ties go to the first."""
 
     name = "heuristic"
 
     def __init__(
-        self, table: ArrayLike, subjects: ArrayLike, offsets: ArrayLike, bonuses: ArrayLike
+        self, lookup: ArrayLike, subjects: ArrayLike, offsets: ArrayLike, bonuses: ArrayLike
     ) -> None:
         """`subjects`, `offsets` and `bonuses` have an entry for each action."""
         self._subjects, self._offsets = np.asarray(subjects), np.asarray(offsets)
         # The low bits of a rating hold its action, so that one maximum finds both.
-        self._table = _fixed_point(table).ravel()
+        self._lookup = _fixed_point(lookup).ravel()
         self._bonuses = _fixed_point(bonuses) + _LAST - np.arange(len(self._subjects))
 
     @abstractmethod
     def _keys(self, observation: Bytes) -> Indices:
-        """(subjects, rows): a place in the table for each thing that an action can be about."""
+        """(subjects, rows): a place in the lookup for each thing that an action can be about."""
 
     def act(self, view: View) -> Indices:
         size, width = view.action_mask.shape
@@ -45,7 +44,7 @@ class RatingAgent(ABC):
         rows = legal // width
         actions = legal - rows * width
         keys = self._keys(view.observation).take((self._subjects * size).take(actions) + rows)
-        ratings = self._table.take(keys + self._offsets.take(actions))
+        ratings = self._lookup.take(keys + self._offsets.take(actions))
         ratings += self._bonuses.take(actions)
         best = np.full(size, _NO_LEGAL_ACTION)
         np.maximum.at(best, rows, ratings)

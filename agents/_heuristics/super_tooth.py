@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.game import Game
-from dinocards._core.records import Indices
-from dinocards._core.vector import Bytes
-from dinocards._games.super_tooth import layout as card
-from dinocards._games.super_tooth.ruleset import exchange_table
+from dinocards._games.super_tooth import cards as card
+from dinocards._games.super_tooth.ruleset import exchange_rates
+from dinocards._kit.arrays import Bytes, Indices
 from dinocards.agents._heuristics._ratings import RatingAgent, Sums
 
 SLIGHTLY = 0.01
@@ -42,7 +41,7 @@ class Heuristic(RatingAgent):
         ruleset, fields, players = game.options["ruleset"], game.fields, game.num_players
         plants = {name: number for number, name in enumerate(ruleset["plant_eaters"])}
         chasers = [name for name in plants if "chases" in ruleset["plant_eaters"][name]]
-        sets = {name: exchange_table(ruleset, name) for name in plants}
+        sets = {name: exchange_rates(ruleset, name) for name in plants}
         self._target = target = fields["tokens"].bound
         landscape, hand = len(plants), len(plants) + 1
 
@@ -125,9 +124,9 @@ class Heuristic(RatingAgent):
                     return always(-EVENT_ORDER.index(event))
             return always(-DECISIVE)
 
-        subjects, tables = zip(*map(rating, game.actions), strict=True)
-        offsets = np.cumsum([0, *map(len, tables[:-1])]) - np.append(firsts, [0, 0]).take(subjects)
-        super().__init__(np.concatenate(tables), subjects, offsets, np.zeros(len(subjects)))
+        subjects, lookups = zip(*map(rating, game.actions), strict=True)
+        offsets = np.cumsum([0, *map(len, lookups[:-1])]) - np.append(firsts, [0, 0]).take(subjects)
+        super().__init__(np.concatenate(lookups), subjects, offsets, np.zeros(len(subjects)))
 
     def _keys(self, observation: Bytes) -> Indices:
         keys = self._sums(observation)

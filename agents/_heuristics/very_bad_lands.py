@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.game import Game
-from dinocards._core.records import Indices
-from dinocards._core.vector import Bytes
-from dinocards._games.very_bad_lands import layout as card
+from dinocards._games.very_bad_lands import cards as card
+from dinocards._kit.arrays import Bytes, Indices
 from dinocards.agents._heuristics._ratings import RatingAgent, Sums
 
 # By how often each survives when this player holds all four seats.
@@ -65,7 +64,7 @@ class Heuristic(RatingAgent):
             weights[at["moves"][0, card.MOVES.index(move)], given_to] = place
 
         def rating(action: str) -> tuple[int, int, float]:
-            """The card that the action leaves in hand, a shift in the table, and a bonus."""
+            """The card that the action leaves in hand, a shift in the lookup, and a bonus."""
             match action.split():
                 case ["keep" | "accept"]:
                     return 0, 0, CAUTION

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dinocards._core.records import Indices
-from dinocards._core.vector import Bytes, Flags
+from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards.agents._policy import Floats
 
 _NONE = -1  # also the index of a spare last entry, which takes the writes for seats without choices

@@ -1,24 +1,25 @@
 """A run's folder: checkpoints, the record of the run, TensorBoard logs and the learning curve."""
 
 import json
+import shutil
 from pathlib import Path
 
-from dinocards._core.errors import require
-from dinocards._core.files import FilePath, replacing
+from dinocards._util.extras import require
+from dinocards._util.files import SCRATCH_PREFIX, FilePath, replacing
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._checkpoints import AGENT_FILE
-from dinocards.agents._tensor_files import Facts
+from dinocards.agents._tensor_files import Arrays, Facts
 
-STATE_FILE, RECORD_FILE, CURVE_FILE, LOGS = "state.safetensors", "run.json", "curve.png", "logs"
+STATE_FILE, MANIFEST_FILE, CURVE_FILE, LOGS = "state.safetensors", "run.json", "curve.png", "logs"
 STATE_KIND = "training state"
 MAX_STATE_BYTES = 2**32
-_FILES = (STATE_FILE, AGENT_FILE, RECORD_FILE, CURVE_FILE)
+_FILES = (STATE_FILE, AGENT_FILE, MANIFEST_FILE, CURVE_FILE)
 
 
-def saved_state(out: FilePath) -> bytes:
+def saved_state(out: FilePath) -> tuple[Arrays, Facts]:
     if not (file := Path(out) / STATE_FILE).exists():
         raise FileNotFoundError(f"there is no run to resume in {out}: it has no {STATE_FILE}")
-    return tensor_files.read(file, MAX_STATE_BYTES)
+    return tensor_files.read(STATE_KIND, file, MAX_STATE_BYTES)
 
 
 def check_free(out: FilePath) -> None:
@@ -33,25 +34,36 @@ class Folder:
     def __init__(self, out: FilePath, *, fresh: bool, steps: int) -> None:
         require("matplotlib", "train")
         require("tensorboard", "train")
-        from dinocards.agents.selfplay._logs import PREFIX, Logs
+        from torch.utils.tensorboard import SummaryWriter
 
         self._path = path = Path(out)
         self._drawn = 0
         if path.exists() and not path.is_dir():
             raise NotADirectoryError(f"{out} is a file, and a run needs a folder")
         path.mkdir(parents=True, exist_ok=True)
-        stale = [left for name in _FILES for left in path.glob(f".partial-*-{name}")]
+        for left_by_a_kill in path.glob(f"{SCRATCH_PREFIX}*"):
+            shutil.rmtree(left_by_a_kill, ignore_errors=True)
         if fresh and (path / STATE_FILE).exists():
-            stale += [path / CURVE_FILE, *path.glob(f"{LOGS}/{PREFIX}*")]
-        for file in stale:
-            file.unlink(missing_ok=True)
-        self.logs = Logs(path / LOGS, steps)
+            for file in (path / CURVE_FILE, *path.glob(f"{LOGS}/events.out.tfevents.*")):
+                file.unlink(missing_ok=True)
+        # Purging hides what was logged after the checkpoint from which a run resumes.
+        self._logs = SummaryWriter(str(path / LOGS), purge_step=steps + 1)
 
-    def save(self, state: bytes, agent: bytes, record: Facts) -> None:
+    def log(self, group: str, scalars: dict[str, float], steps: int) -> None:
+        for name, value in scalars.items():
+            self._logs.add_scalar(f"{group}/{name}", value, steps)
+
+    def close(self) -> None:
+        self._logs.close()
+
+    def save(self, state: bytes, agent: bytes, manifest: Facts) -> None:
         """The agent goes first, or a run could count as finished without its last agent."""
+        self._logs.flush()
         tensor_files.write(self._path / AGENT_FILE, agent)
         tensor_files.write(self._path / STATE_FILE, state)
-        tensor_files.write(self._path / RECORD_FILE, f"{json.dumps(record, indent=2)}\n".encode())
+        tensor_files.write(
+            self._path / MANIFEST_FILE, f"{json.dumps(manifest, indent=2)}\n".encode()
+        )
 
     def draw(self, results: list[Facts], title: str) -> None:
         if len(results) == self._drawn:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from dinocards._core.agent import load
 from dinocards._core.game import Game
-from dinocards._core.vector import Bytes
+from dinocards._kit.arrays import Bytes
 from dinocards.agents._policy import Floats, Layer
 from dinocards.agents.selfplay._settings import Settings
 

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 
 from dinocards._core.agent import AgentLike, load
-from dinocards._core.chance import SEED_LIMIT
 from dinocards._core.game import Game
+from dinocards._kit.chance import SEED_LIMIT
 from dinocards.agents._policy import Floats, Menu
 from dinocards.agents._tensor_files import Arrays
 from dinocards.agents.selfplay._credit import Choices

@@ -1,10 +1,9 @@
 """The settings of the algorithm."""
 
 from dataclasses import dataclass, field, fields
-from numbers import Real
 from typing import Any
 
-from dinocards._core import checks
+from dinocards._util import checks
 
 MAX_ROLLOUT = 2**24  # decisions
 
@@ -13,17 +12,9 @@ def _setting(default: float, low: float, high: float, meaning: str) -> Any:
     return field(default=default, metadata={"low": low, "high": high, "meaning": meaning})
 
 
-def number(value: object, low: float, high: float, what: str) -> float:
-    if isinstance(value, Real) and not isinstance(value, bool) and low <= value <= high:  # type: ignore[operator]
-        return float(value)
-    raise ValueError(f"{what} must be a number from {low:g} to {high:g}, not {checks.show(value)}")
-
-
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """How `train` learns. Each is also a flag of `dinocards train`."""
-
-    __module__ = "dinocards.agents.selfplay"
 
     width: int = _setting(128, 1, 1024, "units in a hidden layer")
     depth: int = _setting(2, 1, 8, "hidden layers")
@@ -41,7 +32,7 @@ class Settings:
     pool_size: int = _setting(8, 1, 64, "past versions kept")
     pool_every: int = _setting(25, 1, 10**9, "updates between additions to the pool")
     opponent_share: float = _setting(1.0, 0, 1, "share of tables that face the opponent, if any")
-    arena_games: int = _setting(2000, 0, 10**7, "games against each yardstick; 0 for no arena")
+    arena_games: int = _setting(2000, 0, 10**7, "games against each baseline; 0 for no arena")
     arena_every: int = _setting(
         4_000_000, 1, 10**15, "decisions between arena results, after two early ones"
     )
@@ -49,7 +40,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for each in fields(self):
-            check: Any = checks.integer if each.type is int else number
+            check: Any = checks.integer if each.type is int else checks.number
             low, high = each.metadata["low"], each.metadata["high"]
             vars(self)[each.name] = check(getattr(self, each.name), low, high, each.name)
         checks.integer(self.tables * self.rollout, 1, MAX_ROLLOUT, "tables times rollout")

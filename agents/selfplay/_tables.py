@@ -3,10 +3,10 @@
 import numpy as np
 
 from dinocards._core.agent import Agent, ask
-from dinocards._core.chance import SEATING_STREAM, below_each
 from dinocards._core.game import Game
-from dinocards._core.records import Indices
 from dinocards._core.step import Step
+from dinocards._kit.arrays import Indices
+from dinocards._kit.chance import SEATING_STREAM, below_each
 from dinocards.agents._policy import Floats, Menu, draw
 from dinocards.agents.selfplay._credit import Choices, Ledger
 from dinocards.agents.selfplay._network import Network

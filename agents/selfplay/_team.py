@@ -1,13 +1,16 @@
 """The processes that train together: those that torchrun started, or this one alone."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, distributed
 
-from dinocards._core import checks
+from dinocards._util import checks
+
+Result = TypeVar("Result")
 
 
 class Team:
@@ -43,15 +46,12 @@ class Team:
             for tensor in tensors:
                 distributed.broadcast(tensor.detach(), 0)
 
-    def leaders(self, content: bytes) -> bytes:
-        """The leader's bytes."""
-        if self.size == 1:
-            return content
-        (length,) = self.largest(len(content) if self.leads else 0)
-        buffer = bytearray(content if self.leads else int(length))
-        shared = torch.frombuffer(buffer, dtype=torch.uint8).to(self.device)
-        self.follow([shared])
-        return shared.cpu().numpy().tobytes()
+    def leaders(self, work: Callable[[], Result]) -> Result:
+        """The leader does the work, and all get its result."""
+        results: list[Any] = [work() if self.leads else None]
+        if self.size > 1:
+            distributed.broadcast_object_list(results, device=self.device)
+        return results[0]
 
 
 @contextmanager

@@ -4,24 +4,24 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from dinocards._backends.threads import MAX_THREADS
-from dinocards._core import arguments, checks
-from dinocards._core.agent import Agent, AgentLike, name_of
-from dinocards._core.errors import require
-from dinocards._core.files import FilePath
+from dinocards._core import arguments
+from dinocards._core.agent import Agent, AgentLike
 from dinocards._core.game import Game
+from dinocards._core.names import name_of
+from dinocards._engine.threads import MAX_THREADS
+from dinocards._util import checks
+from dinocards._util.extras import require
+from dinocards._util.files import FilePath
 from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents._policy import PolicyAgent
 from dinocards.agents.selfplay import _folder
-from dinocards.agents.selfplay._record import Record, decode_state
+from dinocards.agents.selfplay._manifest import Manifest, manifest_of
 from dinocards.agents.selfplay._settings import Settings
 
 
 @dataclass(frozen=True)
 class Result:
     """What `train` returns. Steps and seconds count the whole run, with its earlier parts."""
-
-    __module__ = "dinocards.agents.selfplay"
 
     agent: Agent
     steps: int
@@ -46,9 +46,20 @@ def train(
 ) -> Result:
     """Train one policy for all seats, for some `minutes` or `steps` (decisions, by any seat).
 
-    `out` is a folder for checkpoints and logs. With `opponent`, the learner has one seat, drawn
-    for each game, at a table of that agent; see `Settings.opponent_share`. `seed` defaults to 0.
-    With `resume`, whatever is left out is as the run had it, and a budget is the new total.
+    Args:
+        game: From `dinocards.make`.
+        out: A folder for checkpoints and logs. Without one, nothing is written.
+        minutes, steps: The budget; give one of them.
+        seed: 0 by default.
+        settings: The algorithm's, as a `Settings`.
+        opponent: The learner then has one seat, drawn for each game, at a table of this agent.
+            See `Settings.opponent_share`.
+        resume: Go on with the run in `out`. Whatever is left out is as the run had it, and a
+            budget is the new total.
+        force: Replace a run in `out`.
+        device: "cpu", "cuda" or "cuda:N".
+        threads: For torch.
+        progress: Show a bar and the arena's results.
     """
     if not isinstance(game, Game):
         raise ValueError(f"game must come from dinocards.make, not be {checks.show(game)}")
@@ -67,36 +78,36 @@ def train(
 
     with assembled(device, threads) as team:
         if resume and out is not None:
-            state = team.leaders(_folder.saved_state(out) if team.leads else b"")
-            record, arrays = decode_state(state, out)
-            _check_resumable(record, game, settings, opponent, out)
-            record.earlier.append(record.recipe())
+            arrays, facts = team.leaders(lambda: _folder.saved_state(out))
+            manifest = manifest_of(facts, out)
+            _check_resumable(manifest, game, settings, opponent, out)
+            manifest.earlier.append(manifest.recipe())
         else:
-            record, arrays = Record(game, Settings(), seed=0), None
+            manifest, arrays = Manifest(game, Settings(), seed=0), None
             if out is not None and team.leads and not force:
                 _folder.check_free(out)
-        record.settings = settings or record.settings
-        record.seed = record.seed if seed is None else arguments.seed(seed)
-        record.opponent = None if opponent is None else name_of(opponent)
+        manifest.settings = settings or manifest.settings
+        manifest.seed = manifest.seed if seed is None else arguments.seed(seed)
+        manifest.opponent = None if opponent is None else name_of(opponent)
         if not resume or steps is not None or minutes is not None:
-            record.set_budget(steps, minutes)
-        if record.spent >= 1:
+            manifest.set_budget(steps, minutes)
+        if manifest.spent >= 1:
             raise ValueError(
-                f"the run in {out} has used up this budget, with {record.steps:,} steps in "
-                f"{record.seconds / 60:.3g} minutes; to go on, give a larger total"
+                f"the run in {out} has used up this budget, with {manifest.steps:,} steps in "
+                f"{manifest.seconds / 60:.3g} minutes; to go on, give a larger total"
             )
 
-        learner = Learner(game, record.settings, record.seed, team)
+        learner = Learner(game, manifest.settings, manifest.seed, team)
         if arrays is not None:
-            learner.restore(arrays, record.counters)
+            learner.restore(arrays, manifest.counters)
         learner.sit_down(opponent)
-        Run(learner, record, out, progress).to_the_end()
-        agent = PolicyAgent(learner.network.policy(), record.seed, "selfplay")
-    return Result(agent, record.steps, record.seconds, record.results)
+        Run(learner, manifest, out, progress).to_the_end()
+        agent = PolicyAgent(learner.network.policy(), manifest.seed, "selfplay")
+    return Result(agent, manifest.steps, manifest.seconds, manifest.results)
 
 
 def _check_resumable(
-    saved: Record, game: Game, settings: Settings | None, opponent: object, out: FilePath
+    saved: Manifest, game: Game, settings: Settings | None, opponent: object, out: FilePath
 ) -> None:
     run = f"the run in {out}"
     checkpoints.check_game(checkpoints.identity(saved.game), game, run)

@@ -4,23 +4,26 @@ import argparse
 import json
 
 from dinocards._cli import options
-from dinocards._core import checks
-from dinocards.agents._arena import MAX_AGENTS, MAX_GAMES, arena, distinct
-from dinocards.agents._arena.outputs import check_free
+from dinocards._core.names import distinct_names
+from dinocards._util import checks
+from dinocards._util.commands import add_json, whole_number
+from dinocards._util.files import check_outputs
+from dinocards.agents import _flags as flags
+from dinocards.agents._arena import MAX_AGENTS, MAX_GAMES, arena
 from dinocards.agents._arena.plot import check_plottable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_game(parser)
+    flags.add_game(parser)
     parser.add_argument(
         "agents",
         nargs="+",
         metavar="AGENT",
-        help=f"{options.AGENT_HELP}. Each sits alone at a table of each other one",
+        help=f"{flags.AGENT_HELP}. Each sits alone at a table of each other one",
     )
     parser.add_argument(
         "--games",
-        type=options.whole_number(1, MAX_GAMES),
+        type=whole_number(1, MAX_GAMES),
         default=10_000,
         metavar="N",
         help="for each matchup, rounded up to whole rotations of the seats (default: 10,000)",
@@ -35,19 +38,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_seed(parser)
     options.add_batch(parser)
     options.add_backend(parser)
-    options.add_json(parser)
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    game = options.game_from(args)
+    game = flags.game_from(args)
     words = checks.items(args.agents, "agents", MAX_AGENTS, 1)
-    check_free([args.csv, args.record, args.plot], args.force)
+    check_outputs(args.csv, args.record, args.plot, overwrite=args.force)
     if args.plot is not None:
         check_plottable(args.plot)
-    agents = [options.agent_from(word, game, args.seed, n) for n, word in enumerate(words)]
+    agents = [flags.agent_from(word, game, args.seed, n) for n, word in enumerate(words)]
     result = arena(
         game,
-        dict(zip(distinct(words), agents, strict=True)),
+        dict(zip(distinct_names(words), agents, strict=True)),
         args.games,
         args.seed,
         by=args.by,

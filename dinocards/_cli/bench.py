@@ -7,24 +7,26 @@ from itertools import product
 from typing import Any
 
 from dinocards import _games
-from dinocards._backends import engine_class
-from dinocards._backends.threads import MAX_THREADS
 from dinocards._cli import options
 from dinocards._cli.throughput import interleaved, machine, machine_in_words, random_play
-from dinocards._core.batch import MAX_SIZE
+from dinocards._core.arguments import MAX_SIZE
 from dinocards._core.game import make
-from dinocards._core.progress import progress_bar
+from dinocards._engine import engine_class
+from dinocards._engine.threads import MAX_THREADS
+from dinocards._util.commands import add_json, whole_number
+from dinocards._util.progress import progress_bar
+from dinocards.agents import _flags as flags
 
 ROUNDS = 5
 MAX_SECONDS = 3600
 
 
 def _numbers(high: int) -> Callable[[str], list[int]]:
-    return lambda text: [options.whole_number(1, high)(word) for word in text.split(",")]
+    return lambda text: [whole_number(1, high)(word) for word in text.split(",")]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_game(parser, optional=True)
+    flags.add_game(parser, optional=True)
     parser.add_argument(
         "--backend", metavar="A,B", help="numba, numpy or both (default: those that work)"
     )
@@ -46,13 +48,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--seconds", type=float, default=0.5, help="time to measure each row (default: 0.5)"
     )
     options.add_seed(parser)
-    options.add_json(parser)
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if not 0 < args.seconds <= MAX_SECONDS:
         raise ValueError(f"--seconds must be above 0 and at most {MAX_SECONDS}, not {args.seconds}")
-    given: dict[str, Any] = options.game_options(args)
+    given: dict[str, Any] = flags.game_options(args)
     games = [make(name, **given) for name in ([args.game] if args.game else _games.NAMES)]
     words = args.backend.split(",") if args.backend else ["auto", "numpy"]
     cases = [

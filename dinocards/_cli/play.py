@@ -10,22 +10,27 @@ from dinocards import _games
 from dinocards._cli import options, terminal
 from dinocards._cli.play_person import Person
 from dinocards._cli.replay import game_number, verified
-from dinocards._core import arguments, checks
-from dinocards._core.agent import NAMED_AGENTS, ask, name_of
+from dinocards._core import arguments
+from dinocards._core.agent import ask
 from dinocards._core.batch import Batch
-from dinocards._core.files import check_output, is_stream
-from dinocards.replays._reading import MAX_PLAYER_NAME
+from dinocards._core.internals import dealer_of
+from dinocards._core.late import NAMED_AGENTS
+from dinocards._core.names import MAX_PLAYER_NAME, name_of, player_name
+from dinocards._util import checks
+from dinocards._util.commands import whole_number
+from dinocards._util.files import check_outputs, is_stream
+from dinocards.agents import _flags as flags
 from dinocards.replays._writing import write
 
 DEFAULT_HINTS = "heuristic"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_game(parser, optional=True)
+    flags.add_game(parser, optional=True)
     parser.add_argument(
         "--agents",
         metavar="A,B,..",
-        help=f"one for all other seats, or one each: {options.AGENT_HELP} (default: random)",
+        help=f"one for all other seats, or one each: {flags.AGENT_HELP} (default: random)",
     )
     parser.add_argument(
         "--seat", type=int, help="yours, from 0 (default: 0, or with --from whoever is to play)"
@@ -44,7 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--at",
-        type=options.whole_number(0, 10**15),
+        type=whole_number(0, 10**15),
         metavar="STEP",
         help="after this many actions (default: where an open game stopped, else 0)",
     )
@@ -53,41 +58,40 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not 0 < len(args.name) <= MAX_PLAYER_NAME:
         raise ValueError(f"--name must have 1 to {MAX_PLAYER_NAME} characters")
-    if args.record is not None:
-        check_output(args.record, overwrite=args.force, source=args.source)
+    check_outputs(args.record, overwrite=args.force, source=args.source)
     seed = arguments.seed(args.seed)
     batch, usual_seat, usual_agents = _dealt(args, seed) if args.source is None else _resumed(args)
     game = batch.game
     seat = usual_seat if args.seat is None else args.seat
     checks.integer(seat, 0, game.num_players - 1, "--seat")
     words = _opponents(args.agents, usual_agents, seat)
-    agents = {other: options.agent_from(word, game, seed, other) for other, word in words.items()}
-    players = [name_of(word)[-MAX_PLAYER_NAME:] for word in words.values()]
+    agents = {other: flags.agent_from(word, game, seed, other) for other, word in words.items()}
+    players = [player_name(word) for word in words.values()]
     players.insert(seat, args.name)
-    adviser = cache(lambda: options.agent_from(args.hints or DEFAULT_HINTS, game, seed, seat))
+    adviser = cache(lambda: flags.agent_from(args.hints or DEFAULT_HINTS, game, seed, seat))
     if args.hints is not None:
         adviser()  # a wrong name is better refused now than in mid-game
     person = Person(batch, seat, players, adviser, name_of(args.hints or DEFAULT_HINTS))
 
-    record = _Record(args.record, batch, players, overwrite=args.force)
+    saved = _SavedGame(args.record, batch, players, overwrite=args.force)
     try:
         person.welcome()
-        while record.replay.end == "open":
+        while saved.replay.end == "open":
             acting = int(batch.view().seat[0])
             if acting != seat:
-                record.play(ask(agents[acting], batch.view(), players[acting])[0])
+                saved.play(ask(agents[acting], batch.view(), players[acting])[0])
                 continue
-            record.save()
+            saved.save()
             if (action := person.decide()) is None:
                 break
-            record.play(action)
-            record.save()
+            saved.play(action)
+            saved.save()
         person.farewell()
     finally:
-        record.close(seat)
+        saved.close(seat)
 
 
-class _Record:
+class _SavedGame:
     """The game so far. Its file is replaced whole each time, so that even a kill leaves one."""
 
     def __init__(
@@ -95,16 +99,15 @@ class _Record:
     ) -> None:
         self._path, self._batch, self._players = path, batch, players
         self._note()
-        if path is not None:
-            check_output(path, overwrite=overwrite)  # again, as loading the agents took a while
+        check_outputs(path, overwrite=overwrite)  # again, as loading the agents took a while
         self.save()
 
     def _note(self) -> None:
-        (self.replay,) = self._batch._replays(np.arange(1), self._players)
+        (self.replay,) = dealer_of(self._batch).replays(np.arange(1), self._players)
 
     def play(self, action: object) -> None:
         """Ctrl-C may leave the batch in the middle of a step, but never `replay`."""
-        self._batch._play([action])
+        dealer_of(self._batch).advance([action])
         self._note()
 
     def save(self) -> None:
@@ -131,14 +134,14 @@ def _dealt(args: argparse.Namespace, seed: int) -> tuple[Batch, int, list[str]]:
         raise ValueError("--game and --at need --from FILE")
     if args.game is None:
         raise ValueError(f"name a game ({', '.join(_games.NAMES)}), or use --from FILE")
-    game = options.game_from(args)
+    game = flags.game_from(args)
     batch = game.batch(1, backend=args.backend, autoreset=False, record=True)
-    batch._deal([seed])
+    dealer_of(batch).deal([seed])
     return batch, 0, ["random"] * game.num_players
 
 
 def _resumed(args: argparse.Namespace) -> tuple[Batch, int, list[str]]:
-    if options.game_options(args):
+    if flags.game_options(args):
         raise ValueError("with --from, the game's options come from the file; leave them out")
     number, game, replay = verified(args.source, args.number or 0, args.backend)
     if args.game is not None and _games.find(args.game).name != game.name:
@@ -150,17 +153,12 @@ def _resumed(args: argparse.Namespace) -> tuple[Batch, int, list[str]]:
     batch = replay.batch(at, backend=args.backend)
     # A file may name our own agents, but never a path or a module to load.
     agents = [name if name in NAMED_AGENTS else "random" for name in replay.players]
-    return batch, int(batch._engine.column("to_play")[0]), agents
+    return batch, int(batch.view().seat[0]), agents
 
 
 def _opponents(given: str | None, usual: list[str], seat: int) -> dict[int, str]:
     others = [other for other in range(len(usual)) if other != seat]
     if given is None:
         return {other: usual[other] for other in others}
-    words = [word.strip() for word in given.split(",")]
-    if len(words) not in (1, len(others)):
-        raise ValueError(
-            f"--agents takes one agent for all other seats or {len(others)}, one for each, "
-            f"not {len(words)}"
-        )
+    words = flags.agent_words("--agents", given, len(others))
     return dict(zip(others, words * (len(others) // len(words)), strict=True))

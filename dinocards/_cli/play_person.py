@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 
 from dinocards._cli import terminal
 from dinocards._cli.terminal import say
-from dinocards._core import checks
 from dinocards._core.agent import Agent
 from dinocards._core.batch import Batch
+from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._core.names import seat_names
+from dinocards._util import checks
 
 _HELP = [
     ("2", "play the move with that number"),
@@ -41,7 +43,8 @@ class Person:
         adviser_name: str,
     ) -> None:
         self._batch, self._game, self._seat = batch, batch.game, seat
-        self._names = terminal.seat_names(players)
+        self._book = rulebook_of(batch.game)
+        self._names = seat_names(players, terminal.LONGEST_NAME)
         self._adviser, self._adviser_name = adviser, adviser_name
         self._told = 0  # events
 
@@ -49,7 +52,7 @@ class Person:
         terminal.listen()
         others = ", ".join(name for seat, name in enumerate(self._names) if seat != self._seat)
         you = f"You are {self._names[self._seat]}, in seat {self._seat}"
-        say(f"{self._game._book.title}. {you}, against {others}.")
+        say(f"{self._book.title}. {you}, against {others}.")
         say("Type a move's number or name, or: hint, cards, table, history, help, quit.")
 
     def farewell(self) -> None:
@@ -96,7 +99,7 @@ class Person:
             self._show_table()
             self._show_moves(legal)
         elif command == "history":
-            terminal.say_events(self._batch._events(0, self._seat, self._names))
+            terminal.say_events(dealer_of(self._batch).events(0, self._seat, self._names))
         else:
             terminal.say_columns(_HELP)
 
@@ -108,8 +111,8 @@ class Person:
         nearest = difflib.get_close_matches(typed, [*spellings, *commands], n=1)
         if found:
             say(f"That could be {' or '.join(found)}.")
-        elif typed in self._game._action_numbers:
-            say(f"You cannot play {self._game.actions[self._game._action(typed)]} now.")
+        elif typed in self._book.action_numbers:
+            say(f"You cannot play {self._game.actions[self._book.action_number(typed)]} now.")
         elif nearest and not typed.isdecimal():
             say(f"Did you mean {spellings.get(nearest[0], nearest[0])}?")
             return spellings.get(nearest[0])
@@ -127,18 +130,18 @@ class Person:
         return f"{self._adviser_name} would play {', '.join(moves if len(moves) > 1 else likely)}."
 
     def _tell_news(self) -> None:
-        events = self._batch._events(0, self._seat, self._names)
+        events = dealer_of(self._batch).events(0, self._seat, self._names)
         print()
         terminal.say_events(events[self._told :])
         self._told = len(events)
 
     def _show_table(self) -> None:
         print()
-        say(self._game._book.describe(self._batch._table(0, self._seat), self._names))
+        say(self._book.describe(dealer_of(self._batch).table(0, self._seat), self._names))
 
     def _show_moves(self, legal: Sequence[str]) -> None:
         """Each card's text stands beside the first move that names it."""
-        texts = {name.split()[0]: text for name, text in self._game._book.card_texts().items()}
+        texts = {name.split()[0]: text for name, text in self._book.card_texts().items()}
         rows = []
         for number, move in enumerate(legal, 1):
             card = next((word for word in move.split() if word in texts), "")

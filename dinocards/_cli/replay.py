@@ -4,23 +4,25 @@ import argparse
 import json
 import sys
 import time
-from importlib import import_module
 
 from dinocards._cli import options, replay_listing
-from dinocards._cli.replay_stepping import Stepper
-from dinocards._core import checks
-from dinocards._core.agent import name_of
-from dinocards._core.files import check_output, replacing
-from dinocards._core.progress import progress_bar
-from dinocards._core.records import END_NAMES
+from dinocards._cli.replay_stepping import Walkthrough
+from dinocards._core.agent import Agent
+from dinocards._core.names import name_of
 from dinocards._core.replay import Replay, game_of
+from dinocards._kit.states import END_NAMES
+from dinocards._util import checks
+from dinocards._util.commands import add_json, say, whole_number
+from dinocards._util.files import check_outputs, replacing
+from dinocards._util.progress import progress_bar
+from dinocards.agents import _flags as flags
 from dinocards.replays._reading import read_one
 from dinocards.replays._rerun import DivergenceError, Entry, Rerun, reruns
 
 DIVERGED = 1
 _FILTERS = ("won", "lost", "player", "end", "limit")
 _FOR_ONE_GAME = ("at", "seat", "agent", "html", "gif")
-_COUNT = options.whole_number(0, 10**15)
+_COUNT = whole_number(0, 10**15)
 
 
 def game_number(text: str) -> int | str:
@@ -35,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="play every game again; exit with 1 at the first that goes another way",
     )
     options.add_backend(parser)
-    options.add_json(parser)
+    add_json(parser)
 
     group = parser.add_argument_group("listing (WHO is a player's name or a seat's number)")
     group.add_argument("--lost", metavar="WHO", help="only games that this player lost")
@@ -43,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--player", metavar="WHO", help="only games with this player")
     group.add_argument("--end", help=f"only games with this end: {', '.join(END_NAMES)}")
     group.add_argument(
-        "--limit", type=options.whole_number(1, 10**15), metavar="N", help="stop after N games"
+        "--limit", type=whole_number(1, 10**15), metavar="N", help="stop after N games"
     )
 
     group = parser.add_argument_group("one game")
@@ -52,7 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--at", type=_COUNT, metavar="STEP", help="start after this many actions")
     group.add_argument("--seat", type=int, help="show only what this seat saw (default: all cards)")
-    group.add_argument("--agent", help=f"show its probabilities: {options.AGENT_HELP}")
+    group.add_argument("--agent", help=f"show its probabilities: {flags.AGENT_HELP}")
     group.add_argument("--html", metavar="OUT", help="export a page that works offline")
     group.add_argument("--gif", metavar="OUT", help="export an animation")
     group.add_argument("--force", action="store_true", help="replace output files that exist")
@@ -103,7 +105,7 @@ def _verify(args: argparse.Namespace) -> int:
                     bar.update(len(rerun.replays))
     except DivergenceError as error:
         failure = error
-        print(f"dinocards: error: {checks.printable(str(error))}", file=sys.stderr)
+        say("error", error)
     seconds = time.perf_counter() - started
     if args.json:
         diverged = failure and {"index": failure.index, "fault": failure.fault}
@@ -117,12 +119,9 @@ def _verify(args: argparse.Namespace) -> int:
 
 def _one_game(args: argparse.Namespace) -> None:
     outputs = [path for path in (args.html, args.gif) if path is not None]
-    for path in outputs:
-        check_output(path, overwrite=args.force, source=args.file)
+    check_outputs(*outputs, overwrite=args.force, source=args.file)
     if outputs:
         _refuse(args, ("at",), "does not go with an export, which holds every step")
-    if args.html is not None and args.html == args.gif:
-        raise ValueError("--html and --gif need a file each")
     if args.json and outputs:
         raise ValueError("--json does not go with an export")
     if args.json or (outputs and args.html is None):
@@ -134,30 +133,30 @@ def _one_game(args: argparse.Namespace) -> None:
         checks.integer(args.seat, 0, entry.game.num_players - 1, "--seat")
     if args.at is not None:
         checks.integer(args.at, 0, len(entry.replay.actions), "--at")
-    agent = None if args.agent is None else options.agent_from(args.agent, entry.game, args.seed)
+    agent = None if args.agent is None else flags.agent_from(args.agent, entry.game, args.seed)
     agent_name = name_of(args.agent or "")
     if outputs:
         _export(args, entry.replay, agent, agent_name)
         return
-    stepper = Stepper(entry, args.seat, agent, agent_name, backend)
+    walkthrough = Walkthrough(entry, args.seat, agent, agent_name, backend)
     if args.json:
-        print(json.dumps(stepper.as_data(args.at), indent=2))
+        print(json.dumps(walkthrough.as_data(args.at), indent=2))
     elif sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
-        stepper.converse(args.at or 0)
+        walkthrough.converse(args.at or 0)
     else:
-        stepper.recite(args.at)
+        walkthrough.recite(args.at)
 
 
-def _export(args: argparse.Namespace, replay: Replay, agent: object, agent_name: str) -> None:
-    """Drawing is imported only here, as nothing else needs it."""
+def _export(args: argparse.Namespace, replay: Replay, agent: Agent | None, agent_name: str) -> None:
+    from dinocards._viewer.gif import write_gif  # they load Pillow, which nothing else needs
+    from dinocards._viewer.page import page
+
     if args.html is not None:
-        page = import_module("dinocards.replays._html").page
         text = page(replay, seat=args.seat, agent=agent, agent_name=agent_name)
         with replacing(args.html, overwrite=args.force) as scratch:
             scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
         print(f"Wrote {checks.printable(args.html)}")
     if args.gif is not None:
-        write_gif = import_module("dinocards.replays._gif").write_gif
         with replacing(args.gif, overwrite=args.force) as scratch:
-            write_gif(replay, scratch, viewer=args.seat)
+            write_gif(replay, scratch, observer=args.seat)
         print(f"Wrote {checks.printable(args.gif)}")

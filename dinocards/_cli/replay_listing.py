@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 from dinocards._cli.terminal import short
-from dinocards._core import checks
-from dinocards._core.records import END_NAMES
 from dinocards._core.replay import Replay
+from dinocards._kit.states import END_NAMES
+from dinocards._util import checks
 from dinocards.replays._reading import read
 
 _NAMES_REMEMBERED = 1000  # for the error about a name that no game has

@@ -6,9 +6,11 @@ from typing import Any
 from dinocards._cli import terminal
 from dinocards._cli.replay_listing import summary
 from dinocards._cli.terminal import say
-from dinocards._core import checks
 from dinocards._core.agent import Agent
-from dinocards._core.rulebook import Event, Viewer
+from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._core.names import seat_names
+from dinocards._kit.rulebook import Event, Observer
+from dinocards._util import checks
 from dinocards.replays._rerun import Entry
 
 _HELP = [
@@ -22,24 +24,24 @@ _HELP = [
 ]
 
 
-class Stepper:
+class Walkthrough:
     """Step k is the table after k actions, with the events that led there and the move made."""
 
     def __init__(
-        self, entry: Entry, viewer: Viewer, agent: Agent | None, agent_name: str, backend: str
+        self, entry: Entry, observer: Observer, agent: Agent | None, agent_name: str, backend: str
     ) -> None:
         self._number, self._game, self._replay = entry
         self._agent, self._agent_name, self._backend = agent, agent_name, backend
-        self._names = terminal.seat_names(self._replay.players)
+        self._names = seat_names(self._replay.players, terminal.LONGEST_NAME)
         self._last = len(self._replay.actions)
         self._whole = self._replay.batch(backend=backend)
         self._step, self._batch = 0, self._replay.batch(0, backend=backend)
-        self._look_as(viewer)
+        self._look_as(observer)
 
-    def _look_as(self, viewer: Viewer) -> None:
-        self._viewer = viewer
+    def _look_as(self, observer: Observer) -> None:
+        self._observer = observer
         self._events: dict[int, list[Event]] = defaultdict(list)
-        for event in self._whole._events(0, viewer, self._names):
+        for event in dealer_of(self._whole).events(0, observer, self._names):
             self._events[event["step"]].append(event)
 
     def _history(self) -> list[Event]:
@@ -49,15 +51,15 @@ class Stepper:
         if step < self._step:
             self._step, self._batch = 0, self._replay.batch(0, backend=self._backend)
         for action in self._replay.actions[self._step : step]:
-            self._batch._play([action])
+            dealer_of(self._batch).advance([action])
         self._step = step
 
     def as_data(self, step: int | None) -> dict[str, Any]:
         self._go_to(self._last if step is None else step)
         data = summary(self._number, self._replay)
-        if self._viewer is not None:
+        if self._observer is not None:
             data["seed"] = None  # it gives every card away
-        table = self._batch._table(0, self._viewer)
+        table = dealer_of(self._batch).table(0, self._observer)
         return data | {"step": self._step, "table": table, "events": self._history()}
 
     def recite(self, only: int | None) -> None:
@@ -106,11 +108,15 @@ class Stepper:
 
     def _show(self, step: int) -> None:
         self._go_to(step)
-        eyes = "all cards" if self._viewer is None else f"as {self._names[self._viewer]} saw it"
+        eyes = "all cards" if self._observer is None else f"as {self._names[self._observer]} saw it"
         print(f"\n--- Step {step} of {self._last}, {eyes} ---")
         terminal.say_events(self._events[step])
         print()
-        say(self._game._book.describe(self._batch._table(0, self._viewer), self._names))
+        say(
+            rulebook_of(self._game).describe(
+                dealer_of(self._batch).table(0, self._observer), self._names
+            )
+        )
         if step < self._last:
             self._show_decision(self._replay.actions[step])
         elif self._replay.offender is not None:
@@ -120,7 +126,7 @@ class Stepper:
 
     def _show_decision(self, played: str) -> None:
         view = self._batch.view()
-        if self._viewer not in (None, view.seat[0]):
+        if self._observer not in (None, view.seat[0]):
             return  # another seat's legal actions would give its cards away
         legal = [self._game.actions[action] for action in view.action_mask[0].nonzero()[0]]
         notes = dict.fromkeys(legal, "")

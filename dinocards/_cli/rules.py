@@ -3,14 +3,16 @@
 import argparse
 import json
 
-from dinocards._cli import options
+from dinocards._core.internals import rulebook_of
+from dinocards._util.commands import add_json
+from dinocards.agents import _flags as flags
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_game(parser)
-    options.add_json(parser)
+    flags.add_game(parser)
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    book = options.game_from(args)._book
+    book = rulebook_of(flags.game_from(args))
     print(json.dumps(book.ruleset, indent=2) if args.json else book.ruleset_toml().rstrip())

@@ -8,19 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from dinocards._backends.threads import MAX_THREADS
 from dinocards._cli import options
-from dinocards._core.agent import Agent, ask, load, name_of
+from dinocards._core.agent import Agent, ask, load
 from dinocards._core.batch import Batch
-from dinocards._core.progress import progress_bar
+from dinocards._core.internals import dealer_of
+from dinocards._core.names import name_of, player_name
 from dinocards._core.step import Step
-from dinocards.replays._reading import MAX_PLAYER_NAME
+from dinocards._engine.threads import MAX_THREADS
+from dinocards._util.commands import add_json, whole_number
+from dinocards._util.progress import progress_bar
+from dinocards.agents import _flags as flags
 from dinocards.replays._writing import Recorder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_game(parser)
-    number = options.whole_number
+    flags.add_game(parser)
+    number = whole_number
     parser.add_argument(
         "--games", type=number(1, 10**15), default=10_000, metavar="N", help="default: 10,000"
     )
@@ -28,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--agents",
         default="random",
         metavar="A,B,..",
-        help=f"one for all seats, or one each: {options.AGENT_HELP} (default: random)",
+        help=f"one for all seats, or one each: {flags.AGENT_HELP} (default: random)",
     )
     options.add_record(parser)
     options.add_seed(parser)
@@ -37,19 +40,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--threads", type=number(1, MAX_THREADS), default=1, metavar="N", help="default: 1"
     )
     options.add_backend(parser)
-    options.add_json(parser)
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    game = options.game_from(args)
-    words = [word.strip() for word in args.agents.split(",")]
-    if len(words) not in (1, game.num_players):
-        raise ValueError(
-            f"--agents takes one agent for all seats or {game.num_players}, one for each, "
-            f"not {len(words)}"
-        )
-    agents = [options.agent_from(word, game, args.seed, seat) for seat, word in enumerate(words)]
-    names = [name_of(word)[-MAX_PLAYER_NAME:] for word in words] * (game.num_players // len(words))
+    game = flags.game_from(args)
+    words = flags.agent_words("--agents", args.agents, game.num_players)
+    agents = [flags.agent_from(word, game, args.seed, seat) for seat, word in enumerate(words)]
+    names = [player_name(word) for word in words] * (game.num_players // len(words))
     size = min(args.batch, args.games)
     batch = game.batch(size, backend=args.backend, threads=args.threads, record=bool(args.record))
     first = batch.reset(seed=args.seed)
@@ -103,7 +101,7 @@ def _tally(
             rewards += step.reward[ended].sum(axis=0, dtype=np.float64)
             truncated += int(np.count_nonzero(step.truncated))
             if recorder is not None and len(ended):
-                recorder.add(batch.final()._replays(np.arange(len(ended)), names))
+                recorder.add(dealer_of(batch).final().replays(np.arange(len(ended)), names))
             bar.update(len(ended))
     seconds = time.perf_counter() - started
     return {

@@ -7,33 +7,26 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from importlib import import_module
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dinocards._core import checks
-from dinocards._core.agent import Agent, ask
+from dinocards._core.agent import Agent, ask, ask_probabilities
 from dinocards._core.game import Game
-from dinocards._core.rulebook import Event
+from dinocards._core.internals import rulebook_of
 from dinocards._core.view import View
+from dinocards._kit.rulebook import Event
+from dinocards._util import checks
+from dinocards._util.words import last_part
 
 LONGEST_NAME = 24
 QUIT = ("q", "quit", "exit")
 
 
 def short(name: str) -> str:
-    """A player's name, safe to print. The end is kept, since that tells checkpoints apart."""
-    name = checks.printable(name)
-    return name if len(name) <= LONGEST_NAME else f"...{name[3 - LONGEST_NAME :]}"
-
-
-def seat_names(players: Sequence[str]) -> list[str]:
-    """A name for each seat, with the seat's number where the names do not tell them apart."""
-    names = [short(name).strip() for name in players]
-    numbered = [f"{name}#{seat}" for seat, name in enumerate(names)]
-    return [
-        name if name and names.count(name) == 1 and name not in numbered else numbered[seat]
-        for seat, name in enumerate(names)
-    ]
+    """A player's name, safe to print."""
+    return last_part(checks.printable(name), LONGEST_NAME)
 
 
 def _width() -> int:
@@ -62,7 +55,7 @@ def say_columns(rows: Sequence[tuple[str, str]]) -> None:
 
 def say_cards(game: Game, wanted: str = "") -> None:
     """What every card does, or those whose names hold `wanted`."""
-    texts = game._book.card_texts()
+    texts = rulebook_of(game).card_texts()
     part = checks.normal(wanted)
     rows = [(name, text) for name, text in texts.items() if part in checks.normal(name)]
     if not rows:
@@ -93,14 +86,9 @@ def opinion(agent: Agent, name: str, view: View) -> dict[str, float]:
 
     An agent without `probabilities` is asked for one move, which counts as certain.
     """
-    actions, legal = view._batch.game.actions, view.action_mask[0].nonzero()[0]
+    actions, legal = view.game.actions, view.action_mask[0].nonzero()[0]
     if hasattr(agent, "probabilities"):
-        chances = np.asarray(agent.probabilities(view), np.float64)
-        if chances.shape != (1, len(actions)):
-            raise ValueError(
-                f"agent {name!r} gave probabilities of shape {chances.shape}, "
-                f"not (1, {len(actions)})"
-            )
+        chances: NDArray[Any] = ask_probabilities(agent, view, name)
     else:
         chances = np.arange(len(actions)) == ask(agent, view, name)[:, None]
     return {

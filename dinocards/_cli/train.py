@@ -9,19 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from dinocards._cli import options
-from dinocards._core.agent import NAMED_AGENTS, AgentLike
-from dinocards._core.chance import SEED_LIMIT
-from dinocards._core.checks import printable
-from dinocards._core.errors import require
+from dinocards._core.agent import AgentLike
 from dinocards._core.game import Game, make
+from dinocards._core.late import NAMED_AGENTS
+from dinocards._kit.chance import SEED_LIMIT
+from dinocards._util.checks import printable
+from dinocards._util.commands import add_json, whole_number
+from dinocards._util.extras import require
+from dinocards.agents import _flags as flags
 from dinocards.agents.selfplay import Result, Settings, train
 from dinocards.agents.selfplay._folder import STATE_FILE, saved_state
-from dinocards.agents.selfplay._record import MAX_STEPS, Record, decode_state
+from dinocards.agents.selfplay._manifest import MAX_STEPS, Manifest, manifest_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    number = options.whole_number
-    options.add_game(parser)
+    number = whole_number
+    flags.add_game(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="the run's folder")
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--minutes", type=float, help="time to train for; fractions are allowed")
@@ -35,10 +38,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     existing.add_argument("--force", action="store_true", help="replace the run in DIR")
     parser.add_argument("--seed", type=number(0, SEED_LIMIT - 1), help="default: 0")
     parser.add_argument(
-        "--opponent", metavar="AGENT", help=f"train against a table of {options.AGENT_HELP}"
+        "--opponent", metavar="AGENT", help=f"train against a table of {flags.AGENT_HELP}"
     )
     options.add_torch(parser)
-    options.add_json(parser)
+    add_json(parser)
     group = parser.add_argument_group("settings")
     for setting in fields(Settings):
         about, whole = setting.metadata, setting.type is int
@@ -57,13 +60,12 @@ def run(args: argparse.Namespace) -> None:
     with assembled(args.device, args.threads) as team:
         saved = None
         if args.resume:
-            state = team.leaders(saved_state(args.out) if team.leads else b"")
-            saved, _ = decode_state(state, args.out)
+            saved = manifest_of(team.leaders(lambda: saved_state(args.out)[1]), args.out)
         _train(args, saved, team.leads)
 
 
-def _train(args: argparse.Namespace, saved: Record | None, leads: bool) -> None:
-    game = options.game_from(args) if saved is None else _resumed_game(args, saved)
+def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> None:
+    game = flags.game_from(args) if saved is None else _resumed_game(args, saved)
     given = {
         s.name: value for s in fields(Settings) if (value := getattr(args, s.name)) is not None
     }
@@ -95,22 +97,22 @@ def _train(args: argparse.Namespace, saved: Record | None, leads: bool) -> None:
         print(json.dumps(report, indent=2) if args.json else _in_words(report))
 
 
-def _resumed_game(args: argparse.Namespace, saved: Record) -> Game:
+def _resumed_game(args: argparse.Namespace, saved: Manifest) -> Game:
     """Options that are left out are the run's. `train` refuses those that differ."""
     if make(args.game).name != saved.game.name:
-        return options.game_from(args)
-    merged: dict[str, Any] = saved.game.options | options.game_options(args)
+        return flags.game_from(args)
+    merged: dict[str, Any] = saved.game.options | flags.game_options(args)
     return make(args.game, **merged)
 
 
-def _opponent(args: argparse.Namespace, game: Game, saved: Record | None) -> AgentLike | None:
+def _opponent(args: argparse.Namespace, game: Game, saved: Manifest | None) -> AgentLike | None:
     if args.opponent is None:
         # A file's word is never imported: loading a run must not run code.
         name = saved and saved.opponent
         return name if name and (name in NAMED_AGENTS or os.path.exists(name)) else None
     if ":" not in args.opponent or os.path.exists(args.opponent):
         return str(args.opponent)  # `train` seeds it anew for each process
-    return options.agent_from(args.opponent, game, args.seed or 0)
+    return flags.agent_from(args.opponent, game, args.seed or 0)
 
 
 def _report(result: Result, game: Game, out: str) -> dict[str, Any]:

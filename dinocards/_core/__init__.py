@@ -1,1 +1,1 @@
-"""What all games share: games, batches, views, chance and the checks on input."""
+"""What users hold: Game, Batch, View, Step and Replay, and the agent protocol."""

@@ -1,31 +1,26 @@
-"""The agent protocol, agents by name, and asking an agent for actions."""
+"""The agent protocol, agents by name, and asking an agent for actions or probabilities."""
 
+import inspect
 import os
-from importlib import import_module
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core import arguments, checks
+from dinocards._core import arguments, late
 from dinocards._core.errors import IllegalActionError
-from dinocards._core.records import Indices
+from dinocards._core.internals import selection_of
+from dinocards._core.late import NAMED_AGENTS
+from dinocards._core.names import name_of
 from dinocards._core.view import View
+from dinocards._kit.arrays import Flags, Indices
+from dinocards._kit.chance import AGENT_STREAM, derived_seed
+from dinocards._util import checks
+from dinocards._util.keywords import keywords
 
 if TYPE_CHECKING:
     from dinocards._core.game import Game
-
-# Each is called as factory(game, seed, **options). They are named, not imported, so that
-# environments can take an opponent by name while imports run one way.
-NAMED_AGENTS = {
-    "random": "dinocards.agents._random:RandomAgent",
-    "heuristic": "dinocards.agents._heuristics:heuristic",
-    "search": "dinocards.agents._search:SearchAgent",
-    "pretrained": "dinocards.agents._checkpoints:pretrained",
-    "nash": "dinocards.agents._nash:nash",
-}
-# Called as factory(path, game, seed, **options).
-CHECKPOINT_AGENT = "dinocards.agents._checkpoints:load_checkpoint"
 
 
 @runtime_checkable
@@ -39,8 +34,27 @@ class Agent(Protocol):
 AgentLike = Agent | str | os.PathLike[str]
 
 
-def load(agent: AgentLike, game: "Game", seed: int | None = 0, **options: Any) -> Agent:
-    """An agent for `game`, by name or from a checkpoint's path. An agent is returned as it is."""
+@keywords()
+def load(
+    agent: AgentLike,
+    game: "Game",
+    seed: int | None = 0,
+    *,
+    greedy: bool | None = None,
+    budget: int | None = None,
+    rollout: AgentLike | None = None,
+) -> Agent:
+    """An agent for `game`, by name or from a checkpoint's path. An agent is returned as it is.
+
+    Args:
+        agent: "random", "heuristic", "search", "pretrained", "nash", a checkpoint, or a run's
+            folder.
+        game: The Game that it is to play.
+        seed: For its random choices; None takes entropy.
+        greedy: For "pretrained" and checkpoints: take the likeliest action, and do not sample.
+        budget: For "search": games played out for each decision (default 1,024).
+        rollout: For "search": the agent that plays them out (default "heuristic").
+    """
     if not isinstance(agent, str | os.PathLike):
         if isinstance(agent, Agent) and not isinstance(agent, type):
             return agent
@@ -50,40 +64,75 @@ def load(agent: AgentLike, game: "Game", seed: int | None = 0, **options: Any) -
         )
     seed = arguments.seed(seed)
     is_name = isinstance(agent, str) and checks.normal(agent) in NAMED_AGENTS
-    if not is_name and (not isinstance(agent, str) or os.path.exists(agent)):
-        return _imported(CHECKPOINT_AGENT)(agent, game, seed, **options)
-    name = checks.choice(agent, NAMED_AGENTS, "agent (or missing checkpoint)")
-    return _imported(NAMED_AGENTS[name])(game, seed, **options)
+    is_path = not is_name and (not isinstance(agent, str) or os.path.exists(agent))
+    name = None if is_path else checks.choice(agent, NAMED_AGENTS, "agent (or missing checkpoint)")
+    factory = late.agent_factory(name)
+    given = {"greedy": greedy, "budget": budget, "rollout": rollout}
+    options = {option: value for option, value in given.items() if value is not None}
+    for option in options:
+        if option not in inspect.signature(factory).parameters:
+            raise ValueError(f"agent {name_of(agent)!r} has no option {option!r}")
+    return factory(agent, game, seed, **options) if is_path else factory(game, seed, **options)
 
 
-def _imported(reference: str) -> Any:
-    module, _, name = reference.partition(":")
-    return getattr(import_module(module), name)
-
-
-def name_of(agent: AgentLike) -> str:
-    """A name for tables and errors: as it was given, or the agent's `name`, or its class."""
-    if isinstance(agent, str | os.PathLike):
-        return checks.printable(os.fspath(agent))
-    return checks.printable(str(getattr(agent, "name", type(agent).__name__)))
+def seated(agents: AgentLike | Sequence[AgentLike], game: "Game") -> list[tuple[Agent, Flags]]:
+    """Each agent once, with its seats. One agent has all; a list has an entry for each."""
+    seats = game.num_players
+    given: list[Any] = [agents] * seats
+    if isinstance(agents, list | tuple):
+        given = checks.items(agents, "agents (one per seat)", seats, seats)
+    keys = [each if isinstance(each, str) else id(each) for each in given]
+    return [
+        (
+            load(agent, game, derived_seed(0, AGENT_STREAM, seat)),
+            np.array([each == key for each in keys]),
+        )
+        for seat, (agent, key) in enumerate(zip(given, keys, strict=True))
+        if keys.index(key) == seat
+    ]
 
 
 def ask(agent: Agent, view: View, name: str | None = None) -> Indices:
-    """The agent's actions as legal indices. Anything else is an error that names the agent."""
-    answer = agent.act(view)
-    game = view._batch.game
+    """The agent's action for each row of the view, as a legal index.
+
+    Any other answer is an error that names the agent, as `name` if that is given.
+    """
+    answer, games = agent.act(view), selection_of(view)
+    dealer = games.dealer
     try:
         actions = arguments.actions(
-            answer, len(view), game._action, lambda: view._column("end") > 0
+            answer, len(view), dealer.book.action_number, lambda: ~games.of(dealer.engine.running)
         )
     except ValueError as error:
         raise ValueError(f"agent {name or name_of(agent)!r} gave no actions: {error}") from None
-    for row in view._refused(actions):
-        action = actions[row]
-        label = f" ({game.actions[action]})" if 0 <= action < len(game.actions) else ""
-        mask = view._batch._engine.masks(view._rows)[row]
+    for row in games.refused(actions):
+        action, names = actions[row], dealer.book.actions
+        label = f" ({names[action]})" if 0 <= action < len(names) else ""
         raise IllegalActionError(
             f"agent {name or name_of(agent)!r} chose the illegal action {action}{label} in game "
-            f"{view.index[row]}; legal: {', '.join(np.array(game.actions)[mask])}"
+            f"{view.index[row]}; legal: {', '.join(dealer.legal_names(games.all_rows()[row]))}"
         )
     return actions
+
+
+def ask_probabilities(
+    agent: Any, view: View, name: str, tolerance: float = 0.01
+) -> NDArray[np.float64]:
+    """The agent's `probabilities` in running games, checked, with exactly 0 where illegal."""
+    mask = view.action_mask.copy()
+    given = np.asarray(agent.probabilities(view))
+    problem = f"the probabilities of agent {name!r} must"
+    if given.shape != mask.shape or given.dtype.kind not in "fiub":
+        raise ValueError(
+            f"{problem} have shape {mask.shape}, (rows, actions), and be numbers, "
+            f"not {given.dtype} of shape {given.shape}"
+        )
+    chances = np.where(mask, given, 0).astype(np.float64)
+    sums = np.append(chances.sum(axis=1), given.sum(axis=1, dtype=np.float64))
+    worst = sums[np.abs(sums - 1).argmax()]
+    if not ((given >= 0).all() and abs(worst - 1) <= tolerance):
+        raise ValueError(
+            f"{problem} be 0 for illegal actions, 0 or more for the others, and add up to 1 in "
+            f"each row; the least is {given.min():.3g} and the sum {worst:.3g}"
+        )
+    return chances

@@ -2,18 +2,21 @@
 
 import json
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core import checks
-from dinocards._core.chance import SEED_LIMIT, derived_seeds
-from dinocards._core.records import SKIP, Indices, States, joined
-from dinocards._core.rulebook import Rulebook
-from dinocards._core.vector import Flags
+from dinocards._engine.interface import SKIP
+from dinocards._kit.arrays import Flags, Indices
+from dinocards._kit.chance import SEED_LIMIT, derived_seeds
+from dinocards._kit.rulebook import Rulebook
+from dinocards._kit.states import States, joined
+from dinocards._util import checks
 
+MAX_SIZE = 2**24  # games in a batch
+Seed = int | Sequence[int] | NDArray[np.integer] | None
 Setup = dict[str, Any]
 _INT64 = np.dtype(np.int64)
 

@@ -3,45 +3,63 @@
 import copy
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
-import numpy as np
-from numpy.typing import NDArray
-
 from dinocards import _games
-from dinocards._core import checks, rulesets
+from dinocards._core.arguments import MAX_SIZE
 from dinocards._core.batch import Batch
-from dinocards._core.fields import Fields
-from dinocards._core.files import FilePath
-from dinocards._core.records import RUNNING
-from dinocards._core.rulebook import Rulebook
+from dinocards._core.dealer import ILLEGAL_MODES, BatchOptions, Dealer
+from dinocards._core.recording import Recording
+from dinocards._engine import engine_class
+from dinocards._engine.terms import REWARDS, Terms
+from dinocards._engine.threads import MAX_THREADS
+from dinocards._kit import rulesets
+from dinocards._kit.fields import Fields
+from dinocards._kit.rulebook import Rulebook
+from dinocards._kit.states import RUNNING
+from dinocards._util import checks
+from dinocards._util.files import FilePath
+from dinocards._util.keywords import keywords
 
-REWARDS = ("win_loss", "zero_sum")
 MAX_STEPS_LIMIT = 100_000
 _OPENING_TRIALS = 100
 
+Ruleset = FilePath | Mapping[Any, Any] | None
+Dinosaurs = str | Sequence[str | None] | None
 
+GAME_KEYWORDS = """
+    Game options:
+        num_players: 2 to 10 in Very Bad Lands, 2 to 4 in Super Tooth (default 4).
+        ruleset: A TOML file, or a mapping of the same shape, as `dinocards rules` prints it.
+        reward: "win_loss" (the default) pays each winner 1 and the others -1. "zero_sum" takes
+            the mean off that.
+        max_steps: Decisions before a game is truncated (default 1,000 in Very Bad Lands, 2,000
+            in Super Tooth).
+"""
+DINOSAURS_KEYWORD = """
+    In Very Bad Lands only:
+        dinosaurs: "draft" (the default), "deal", "none", or a list with a name or None per seat.
+"""
+
+
+@keywords(GAME_KEYWORDS, DINOSAURS_KEYWORD)
 def make(
     game: str,
     num_players: int = 4,
     *,
-    ruleset: FilePath | Mapping[Any, Any] | None = None,
+    ruleset: Ruleset = None,
     reward: str = "win_loss",
     max_steps: int | None = None,
-    **options: Any,
+    dinosaurs: Dinosaurs = None,
 ) -> "Game":
-    """Make "very_bad_lands" or "super_tooth"; "super_tooth-v0" pins the version.
-
-    `ruleset` is a TOML file or a mapping of the same shape. `reward` is "win_loss" or "zero_sum".
-    `max_steps` is the number of decisions before truncation. Very Bad Lands takes `dinosaurs`.
-    """
+    """Make "very_bad_lands" or "super_tooth"; "super_tooth-v0" pins the version."""
     rulebook = _games.find(game)
-    known = ("num_players", "ruleset", "reward", "max_steps", *rulebook.own_options)
+    options = {} if dinosaurs is None else {"dinosaurs": dinosaurs}
     for name in options:
-        if (meant := checks.choice(name, known, f"{rulebook.name} option")) != name:
-            raise ValueError(f"the option {checks.show(name)} is spelt {meant!r}")
+        known = ("num_players", "ruleset", "reward", "max_steps", *rulebook.own_options)
+        checks.choice(name, known, f"{rulebook.name} option")
     counts = rulebook.player_counts
     players = checks.integer(num_players, counts[0], counts[-1], "num_players")
     rules = {"game": rulebook.name} if ruleset is None else rulesets.read(ruleset)
@@ -52,11 +70,8 @@ def make(
     _check_that_games_open(book)
     if max_steps is None:
         max_steps = rulebook.default_max_steps
-    return Game(
-        book,
-        checks.choice(reward, REWARDS, "reward"),
-        checks.integer(max_steps, 1, MAX_STEPS_LIMIT, "max_steps"),
-    )
+    reward = checks.choice(reward, REWARDS, "reward")
+    return Game(Terms(book, reward, checks.integer(max_steps, 1, MAX_STEPS_LIMIT, "max_steps")))
 
 
 def _check_that_games_open(book: Rulebook) -> None:
@@ -73,13 +88,11 @@ def _check_that_games_open(book: Rulebook) -> None:
 class Game:
     """An immutable description of a game. Get one from `dinocards.make`."""
 
-    __module__ = "dinocards"
+    _terms: Terms
     _book: Rulebook
-    _reward: str
-    _max_steps: int
 
-    def __init__(self, book: Rulebook, reward: str, max_steps: int) -> None:
-        vars(self).update(_book=book, _reward=reward, _max_steps=max_steps)
+    def __init__(self, terms: Terms) -> None:
+        vars(self).update(_terms=terms, _book=terms.book)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Game is immutable; make another with dinocards.make")
@@ -128,8 +141,8 @@ class Game:
         return copy.deepcopy(
             {
                 "num_players": self.num_players,
-                "reward": self._reward,
-                "max_steps": self._max_steps,
+                "reward": self._terms.reward,
+                "max_steps": self._terms.max_steps,
                 **self._book.options,
                 "ruleset": self._book.ruleset,
             }
@@ -152,46 +165,23 @@ class Game:
         illegal: str = "raise",
         record: bool = False,
     ) -> Batch:
-        """`size` games that step together. Call `reset` on it first."""
-        return Batch(self, size, backend, threads, autoreset, illegal, record)
+        """`size` games that step together. Call `reset` on it first.
 
-    def _action(self, name: str) -> int:
-        """The number of an action, however its name is spelt."""
-        numbers = self._action_numbers
-        if name in numbers:
-            return numbers[name]
-        return numbers[checks.choice(name, self.actions, "action")]
-
-    @cached_property
-    def _action_numbers(self) -> dict[str, int]:
-        spellings = {checks.normal(name): number for number, name in enumerate(self.actions)}
-        return spellings | {name: number for number, name in enumerate(self.actions)}
-
-    @cached_property
-    def _winner_flags(self) -> NDArray[np.bool_]:
-        """(sets of winners as bits, seats)."""
-        seats = np.arange(self.num_players)
-        return (np.arange(1 << self.num_players)[:, None] >> seats & 1).astype(np.bool_)
-
-    @cached_property
-    def _payoffs(self) -> NDArray[np.float32]:
-        """(sets of winners as bits, seats)."""
-        payoffs = 2.0 * self._winner_flags - 1
-        if self._reward == "zero_sum":
-            payoffs -= payoffs.mean(axis=1, keepdims=True)
-        return payoffs.astype(np.float32)
-
-    @cached_property
-    def _forfeit_payoffs(self) -> NDArray[np.float32]:
-        """(offender, seats)."""
-        if self._reward == "zero_sum":
-            return self._payoffs[-1 - (1 << np.arange(self.num_players))]
-        return 0 - np.eye(self.num_players, dtype=np.float32)
-
-    @cached_property
-    def _all_payoffs(self) -> NDArray[np.float32]:
-        """As engines take them."""
-        return np.concatenate([self._payoffs, self._forfeit_payoffs])
+        Args:
+            size: The number of games.
+            backend: "numba", "numpy", or "auto" for Numba where it works. They play alike.
+            threads: For the Numba backend; they pay from many thousands of games on.
+            autoreset: A game that ends is followed at once by its slot's next.
+            illegal: What an illegal action does: "raise", or "forfeit" its game with a warning.
+            record: Keep each game's actions, for `replay` and `events`.
+        """
+        size = checks.integer(size, 1, MAX_SIZE, "the size of a batch")
+        threads = checks.integer(threads, 1, MAX_THREADS, "threads")
+        autoreset = checks.boolean(autoreset, "autoreset")
+        illegal = checks.choice(illegal, ILLEGAL_MODES, "value of illegal")
+        recording = Recording.empty(size) if checks.boolean(record, "record") else None
+        options = BatchOptions(self, engine_class(backend), threads, autoreset, illegal)
+        return Batch(Dealer(options, size, None, recording))
 
     @cached_property
     def _identity(self) -> str:
@@ -213,5 +203,11 @@ class Game:
         return f"<Game {self.id}, {self.num_players} players, fingerprint {self.fingerprint}>"
 
 
+def varied(game: Game, **changes: Any) -> Game:
+    """The same game with some other options."""
+    return make(game.id, **game.options | changes)
+
+
 def _remake(game_id: str, options: dict[str, Any]) -> Game:
+    """Stored pickles name this function."""
     return make(game_id, **options)

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from dinocards._core import checks
-from dinocards._core.history import History
-from dinocards._core.records import END_NAMES, FORFEITED, States, seats_in
-from dinocards._core.rulebook import Table
+from dinocards._core import late
+from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._core.recording import Recording
+from dinocards._kit.rulebook import Table
+from dinocards._kit.states import END_NAMES, FORFEITED, States, seats_in
+from dinocards._util import checks
 
 if TYPE_CHECKING:
     from dinocards._core.batch import Batch
@@ -23,8 +25,6 @@ _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circu
 @dataclass(frozen=True)
 class Replay:
     """One game, with the keys of a line in a replay file as attributes."""
-
-    __module__ = "dinocards.replays"
 
     game: str  # with its version
     options: dict[str, Any] = field(repr=False)
@@ -47,24 +47,23 @@ class Replay:
         at = count if at is None else checks.integer(at, 0, count, "at (a number of actions)")
         game = game_of(self.game, self.options)
         batch = game.batch(1, backend=backend, autoreset=False, record=True)
-        batch._deal([self.seed], self.setup)
+        dealer = dealer_of(batch)
+        dealer.deal([self.seed], self.setup)
         for step, action in enumerate(self.actions[:at]):
             try:
-                if batch._engine.column("end")[0]:
+                if not batch.running[0]:
                     raise ValueError("the game is already over")
-                batch._play([action])
+                dealer.advance([action])
             except ValueError as error:
                 raise ValueError(f"the replay goes another way at step {step}: {error}") from None
-        batch._final = None
+        dealer.ended = None
         if at == count and digest_of(batch.table(0)) != self.digest:
             raise ValueError("the replay goes another way: its final table has another digest")
         return batch
 
     def _repr_html_(self) -> str:
         """A notebook shows a replay in the viewer."""
-        from dinocards.replays._html import embedded
-
-        return embedded(self)
+        return late.notebook_page(self)
 
 
 def game_of(game_id: str, options: dict[str, Any]) -> "Game":
@@ -74,14 +73,12 @@ def game_of(game_id: str, options: dict[str, Any]) -> "Game":
 
 @lru_cache(maxsize=64)
 def _game_of(game_id: str, options_text: str) -> "Game":
-    from dinocards._core.game import make
-
     options = checks.mapping(json.loads(options_text), "options")
     # A path here would have the reader of a replay open any file that its author names.
     checks.mapping(options.get("ruleset"), "options.ruleset")
     if "game" in options:
         raise ValueError("`game` belongs beside the options, not among them")
-    return make(game_id, **options)
+    return late.make_game(game_id, dict(options))
 
 
 def digest_of(table: Table) -> str:
@@ -89,12 +86,12 @@ def digest_of(table: Table) -> str:
 
 
 def replays_of(
-    game: "Game", states: States, history: History, players: Sequence[str] | None
+    game: "Game", states: States, recording: Recording, players: Sequence[str] | None
 ) -> list[Replay]:
     """The replays of these games, which share one copy of the options."""
-    book, options = game._book, game.options
+    book, options = rulebook_of(game), game.options
     name_of = game.actions.__getitem__
-    facts = states.records[["seed", "steps", "winners", "end", "to_play"]].tolist()
+    facts = states.games[["seed", "steps", "winners", "end", "to_play"]].tolist()
     return [
         Replay(
             game=game.id,
@@ -109,6 +106,6 @@ def replays_of(
             offender=to_play if end == FORFEITED else None,
         )
         for (seed, steps, winners, end, to_play), setup, actions, table in zip(
-            facts, history.setups, history.actions, book.tables(states, None), strict=True
+            facts, recording.setups, recording.actions, book.tables(states, None), strict=True
         )
     ]

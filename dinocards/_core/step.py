@@ -1,7 +1,6 @@
 """What a batch returns."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,21 +17,3 @@ class Step:
     terminated: NDArray[np.bool_]  # (B,): the game ended with that action
     truncated: NDArray[np.bool_]  # (B,): it reached max_steps
     winners: NDArray[np.bool_]  # (B, N), of the games that just terminated
-
-
-class Outcome(NamedTuple):
-    """The last four fields of a Step."""
-
-    reward: NDArray[np.float32]
-    terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
-    winners: NDArray[np.bool_]
-
-    @classmethod
-    def blank(cls, size: int, players: int, make: Any = np.zeros) -> "Outcome":
-        return cls(
-            make((size, players), np.float32),
-            make(size, np.bool_),
-            make(size, np.bool_),
-            make((size, players), np.bool_),
-        )

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from dinocards._core.events import listed
 from dinocards._drawing import scene
 from dinocards._drawing.scene import Canvas
+from dinocards._util.words import listed
 
 MOST_NAMED_WINNERS = 3
 

@@ -1,16 +1,17 @@
-"""The games. A new game, or a new version of one, is a folder and a line in `RULEBOOKS`."""
+"""The games. A new game, or a new version of one, is a folder and an entry in `RULEBOOKS`."""
 
 import re
-from importlib import import_module
 
-from dinocards._core import checks
-from dinocards._core.rulebook import Rulebook
+from dinocards._games.super_tooth import SuperTooth
+from dinocards._games.very_bad_lands import VeryBadLands
+from dinocards._kit.rulebook import Rulebook
+from dinocards._util import checks
 
-RULEBOOKS = {
-    "very_bad_lands-v0": "dinocards._games.very_bad_lands:VeryBadLands",
-    "super_tooth-v0": "dinocards._games.super_tooth:SuperTooth",
+RULEBOOKS: dict[str, type[Rulebook]] = {
+    f"{book.name}-v{book.version}": book for book in (VeryBadLands, SuperTooth)
 }
-NAMES = tuple(dict.fromkeys(game_id.rpartition("-v")[0] for game_id in RULEBOOKS))
+NAMES = tuple(dict.fromkeys(book.name for book in RULEBOOKS.values()))
+_TITLES = {checks.normal(book.title.replace(":", "")): book.name for book in RULEBOOKS.values()}
 
 
 def find(game: object) -> type[Rulebook]:
@@ -20,20 +21,12 @@ def find(game: object) -> type[Rulebook]:
         game = checks.normal(game)
         if pinned := re.fullmatch(r"(.+)_v([0-9]{1,9})", game):
             game, version = pinned[1], int(pinned[2])
-        if game not in NAMES:
-            books = [_load(game_id) for game_id in RULEBOOKS]
-            titles = {checks.normal(book.title.replace(":", "")): book.name for book in books}
-            game = titles.get(game.replace(":", ""), game)
+        game = _TITLES.get(game.replace(":", ""), game)
     name = checks.choice(game, NAMES, "game")
-    versions = [int(key.rpartition("-v")[2]) for key in RULEBOOKS if key.startswith(f"{name}-v")]
+    versions = {book.version: book for book in RULEBOOKS.values() if book.name == name}
     if version is not None and version not in versions:
         raise ValueError(
             f"{name}-v{version} is newer than {name}-v{max(versions)}, the last version that "
             "this release knows; upgrade dinocards"
         )
-    return _load(f"{name}-v{max(versions) if version is None else version}")
-
-
-def _load(game_id: str) -> type[Rulebook]:
-    module, _, name = RULEBOOKS[game_id].partition(":")
-    return getattr(import_module(module), name)
+    return versions[max(versions) if version is None else version]

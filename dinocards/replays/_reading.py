@@ -6,16 +6,18 @@ import os
 import re
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dinocards import _games
-from dinocards._core import checks
-from dinocards._core.chance import SEED_LIMIT
-from dinocards._core.files import FilePath, as_text, from_json, repaired
-from dinocards._core.records import END_NAMES
+from dinocards._core.internals import rulebook_of, terms_of
+from dinocards._core.names import MAX_PLAYER_NAME
 from dinocards._core.replay import FORMAT, Replay, game_of
+from dinocards._kit.chance import SEED_LIMIT
+from dinocards._kit.states import END_NAMES
+from dinocards._util import checks
+from dinocards._util.files import FilePath
+from dinocards._util.text import as_text, from_json, or_windows
 
 if TYPE_CHECKING:
     from dinocards._core.game import Game
@@ -25,10 +27,8 @@ MAX_VALUES = 1_000_000  # in a line; parsed, each may take a hundred bytes
 MAX_BLANK = 100_000  # characters of blank lines in a row
 MAX_EXPANSION = 400  # of a gzipped file, once it has given EXPANSION_GRACE characters
 EXPANSION_GRACE = 2**26
-MAX_PLAYER_NAME = 200
 _HEAD = ("format", "game", "options")
 _TAIL = ("seed", "players", "actions", "end", "winners", "digest")
-_USUAL_TAILS = ({*_TAIL, "setup"}, {*_TAIL, "setup", "offender"})
 MAX_HEAD = 2**19  # characters of options; the largest ruleset, with every letter escaped, fits
 _HEADS_KEPT = 64
 _DIGEST = re.compile(r"\s*[0-9a-fA-F]{16}\s*")
@@ -97,7 +97,6 @@ class Parser:
 
     def __init__(self, path: FilePath) -> None:
         self._path = path
-        self._head = lru_cache(_HEADS_KEPT)(_head)
         self._rules = lru_cache(_HEADS_KEPT)(_rules)
 
     def replay(self, number: int, line: str) -> Replay:
@@ -106,7 +105,7 @@ class Parser:
     def game_and_replay(self, number: int, line: str) -> tuple["Game", Replay]:
         try:
             # Files joined end to end may carry a byte-order mark in the middle.
-            return self._parsed(repaired(line).lstrip("\ufeff"))
+            return self._parsed(or_windows(line).lstrip("\ufeff"))
         except json.JSONDecodeError as error:
             cause = "it is cut off" if not line.endswith("\n") else "it is not valid JSON"
             problem = f"{cause} ({error.msg}: character {error.pos + 1}); each line is one game"
@@ -119,15 +118,6 @@ class Parser:
     def _parsed(self, line: str) -> tuple["Game", Replay]:
         if len(line) > MAX_VALUES and sum(map(line.count, ",[{")) > MAX_VALUES:
             raise ValueError(f"it is over the limit of {MAX_VALUES:,} values")
-        # Half of a line is its options, which its neighbours repeat to the letter.
-        cut = line.find('"seed"', 0, MAX_HEAD)
-        if cut > 0 and (rules := self._head(line[:cut])):
-            try:
-                entries = from_json("{" + line[cut:])
-                if entries.keys() in _USUAL_TAILS:
-                    return rules.game, _replay(rules, entries)
-            except ValueError:
-                pass  # the long way words the error
         if line.lstrip().startswith("["):
             raise ValueError("it is a JSON array, but each line is one game; try jq -c '.[]'")
         return self._whole(from_json(line))
@@ -160,15 +150,6 @@ def _check_versions(entries: Mapping[Any, Any]) -> None:
             _games.find(value)
 
 
-def _head(text: str) -> _Rules | None:
-    """The rules of a line that starts with this text and then its seed, if nothing is unusual."""
-    with suppress(ValueError):
-        entries = from_json(text + '"seed":0}')
-        if isinstance(entries, dict) and entries.keys() == {*_HEAD, "seed"}:
-            return _rules(json.dumps([entries[key] for key in _HEAD]))
-    return None
-
-
 def _rules(head: str) -> _Rules:
     version, name, options = json.loads(head)
     checks.integer(version, 1, FORMAT, "format")
@@ -193,7 +174,7 @@ def _replay(rules: _Rules, entries: Mapping[str, Any]) -> Replay:
         game=rules.id,
         options=rules.options,
         seed=checks.integer(entries["seed"], 0, SEED_LIMIT - 1, "seed"),
-        setup=None if setup is None else game._book.checked_setup(setup) or None,
+        setup=None if setup is None else rulebook_of(game).checked_setup(setup) or None,
         players=_players(entries["players"], players),
         actions=_actions(entries["actions"], game, rules.actions),
         end=end,
@@ -215,13 +196,13 @@ def _players(value: object, count: int) -> list[str]:
 
 
 def _actions(value: object, game: "Game", known: frozenset[str]) -> list[str]:
-    names = checks.items(value, "actions (at most max_steps)", game._max_steps)
+    names = checks.items(value, "actions (at most max_steps)", terms_of(game).max_steps)
     try:
         if known.issuperset(names):
             return names
     except TypeError:
         pass  # an entry that is no name at all, which the slow way below reports
-    spelt = lru_cache(len(known))(lambda name: game.actions[game._action(name)])
+    spelt = lru_cache(len(known))(lambda name: game.actions[rulebook_of(game).action_number(name)])
     return [
         spelt(name) if isinstance(name, str) else checks.choice(name, game.actions, "action")
         for name in names

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from dinocards._core.errors import IllegalActionError
-from dinocards._core.files import FilePath
-from dinocards._core.records import END_NAMES, RUNNING, seats_in
+from dinocards._core.internals import dealer_of, rulebook_of
 from dinocards._core.replay import Replay, digest_of
-from dinocards._core.vector import Flags
+from dinocards._kit.arrays import Flags
+from dinocards._kit.states import END_NAMES, RUNNING, seats_in
+from dinocards._util.files import FilePath
 from dinocards.replays._reading import Parser, lines
 
 if TYPE_CHECKING:
@@ -51,7 +52,9 @@ class Rerun:
         self.lengths = np.array([len(replay.actions) for replay in self.replays])
         self.faults: dict[int, str] = {}  # by the game's number
         names = chain.from_iterable(replay.actions for replay in self.replays)
-        self.actions = np.fromiter(map(game._action_numbers.__getitem__, names), np.int64)
+        self.actions = np.fromiter(
+            map(rulebook_of(game).action_numbers.__getitem__, names), np.int64
+        )
         kept = len(self.actions) if observe else 0
         self.observations = np.empty((kept, game.observation_size), np.uint8)
         self.masks = np.empty((kept, len(game.actions)), np.bool_)
@@ -67,16 +70,16 @@ class Rerun:
         seeds = [replay.seed for replay in self.replays]
         setups = [replay.setup for replay in self.replays]
         try:
-            batch._deal(seeds, setups if any(setups) else None)
+            dealer_of(batch).deal(seeds, setups if any(setups) else None)
         except ValueError:
             alone = self.game.batch(1, backend=backend)
             for row, (seed, setup) in enumerate(zip(seeds, setups, strict=True)):
                 try:
-                    alone._deal([seed], setup)
+                    dealer_of(alone).deal([seed], setup)
                 except ValueError:
                     self._blame(row, "its setup ends the game before any decision")
                     setups[row] = None
-            batch._deal(seeds, setups)
+            dealer_of(batch).deal(seeds, setups)
         return batch
 
     def _play(self, batch: "Batch", observe: bool) -> None:
@@ -96,9 +99,9 @@ class Rerun:
                 self._observe(batch, playing, places[playing])
             actions = self.actions[places]
             try:
-                batch._play(actions, playing)
+                dealer_of(batch).advance(actions, playing)
             except IllegalActionError:
-                for slot in batch._engine.refused(actions, playing):
+                for slot in dealer_of(batch).engine.refused(actions, playing):
                     name = self.game.actions[actions[slot]]
                     self._blame(rows[slot], f"at step {step}, {name!r} is not legal")
                     left[slot] = 0
@@ -114,8 +117,10 @@ class Rerun:
 
     def _judge(self, batch: "Batch", rows: np.ndarray) -> None:
         """Compare games whose actions have all been played with what was recorded."""
-        engine, book = batch._engine, self.game._book
-        columns = [engine.column(name).tolist() for name in ("steps", "end", "winners", "to_play")]
+        engine, book = dealer_of(batch).engine, rulebook_of(self.game)
+        columns = [
+            each.tolist() for each in (engine.steps, engine.end, engine.winners, engine.to_play)
+        ]
         tables = chain.from_iterable(
             book.tables(engine.states(np.arange(at, min(at + _TABLES_AT_ONCE, len(rows)))), None)
             for at in range(0, len(rows), _TABLES_AT_ONCE)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.files import FilePath
+from dinocards._core.internals import terms_of
+from dinocards._util.files import FilePath
 from dinocards.replays._rerun import Rerun, reruns
 
 if TYPE_CHECKING:
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class Transitions:
     """T decisions: whole games of one `Game`, one after another, each in the order of play."""
-
-    __module__ = "dinocards.replays"
 
     game: "Game"
     observation: NDArray[np.uint8] = field(repr=False)  # (T, D), for the seat that acts
@@ -39,7 +38,7 @@ def transitions(path: FilePath, *, backend: str = "auto") -> Iterator[Transition
     """Stream every decision of a replay file, some thousand games at a time.
 
     Each game is checked against its record. A broken line, or a game that goes another way, is a
-    ValueError after the games before it.
+    ValueError after the games before it. `backend` is the one that plays them again.
     """
     for rerun in reruns(path, backend, observe=True):
         if len(rerun.actions):
@@ -52,9 +51,11 @@ def _transitions(rerun: Rerun) -> Transitions:
     payoffs = np.zeros((len(lengths), game.num_players), np.float32)
     for each, replay in enumerate(rerun.replays):
         if replay.end == "finished":
-            payoffs[each] = game._payoffs[sum(1 << winner for winner in replay.winners)]
+            payoffs[each] = terms_of(game).win_payoffs[
+                sum(1 << winner for winner in replay.winners)
+            ]
         elif replay.end == "forfeit":
-            payoffs[each] = game._forfeit_payoffs[replay.offender]
+            payoffs[each] = terms_of(game).forfeit_payoffs[replay.offender]
     complete = np.array([replay.end in ("finished", "forfeit") for replay in rerun.replays])
     next_row = np.full(len(row), -1)
     for player in range(game.num_players):

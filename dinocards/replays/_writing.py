@@ -6,14 +6,19 @@ import os
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from dinocards._core import checks
-from dinocards._core.files import FilePath, already_there, is_stream, replacing
 from dinocards._core.replay import Replay
+from dinocards._util import checks
+from dinocards._util.files import FilePath, already_there, is_stream, replacing
 from dinocards.replays._reading import MAX_LINE, Parser
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+_KEYS_OF_A_FORFEIT = (
+    *("format", "game", "options", "seed", "setup", "players", "actions", "end", "offender"),
+    *("winners", "digest"),
+)
+_KEYS = tuple(key for key in _KEYS_OF_A_FORFEIT if key != "offender")
 _GAMES_PER_WRITE = 256
 _GZIP_LEVEL = 3  # higher levels take longer than playing and encoding the games
 
@@ -38,6 +43,14 @@ def write(path: FilePath, replays: Iterable[Replay]) -> int:
     return recorder.count
 
 
+def _line(replay: Replay) -> str:
+    keys = _KEYS if replay.offender is None else _KEYS_OF_A_FORFEIT
+    line = _ENCODER.encode({key: getattr(replay, key) for key in keys}) + "\n"
+    if len(line) > MAX_LINE:
+        raise ValueError(f"a game is over the limit of {MAX_LINE:,} characters in a replay")
+    return line
+
+
 class Recorder:
     """A file that grows by whole games, so that an interrupted run leaves it readable."""
 
@@ -49,11 +62,10 @@ class Recorder:
             raise already_there(path) from None
         self._zipped = Path(path).suffix.lower() == ".gz"
         self._size = 0
-        self._options: tuple[Any, str] = (None, "")
         self.count = 0
 
     def add(self, replays: list[Replay]) -> None:
-        data = "".join(map(self._line, replays)).encode()
+        data = "".join(map(_line, replays)).encode()
         if self._zipped:
             data = gzip.compress(data, _GZIP_LEVEL, mtime=0)  # a member that is whole by itself
         unwritten = memoryview(data)
@@ -66,25 +78,6 @@ class Recorder:
             raise
         self._size += len(data)
         self.count += len(replays)
-
-    def _line(self, replay: Replay) -> str:
-        if replay.options != self._options[0]:
-            self._options = replay.options, _ENCODER.encode(replay.options)
-        rest = {
-            "seed": replay.seed,
-            "setup": replay.setup,
-            "players": replay.players,
-            "actions": replay.actions,
-            "end": replay.end,
-            **({} if replay.offender is None else {"offender": replay.offender}),
-            "winners": replay.winners,
-            "digest": replay.digest,
-        }
-        head = f'{{"format":{replay.format},"game":"{replay.game}","options":{self._options[1]},'
-        line = f"{head}{_ENCODER.encode(rest)[1:]}\n"
-        if len(line) > MAX_LINE:
-            raise ValueError(f"a game is over the limit of {MAX_LINE:,} characters in a replay")
-        return line
 
     def __enter__(self) -> Self:
         return self

@@ -50,6 +50,7 @@ def test_equal_agents_get_par_which_is_not_a_quarter():
     assert 0.26 < matchup.par_loss_rate.low < matchup.par_loss_rate.high < 0.32
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_the_result(name):
     def run(pair, **options):
         return agents.arena(name, pair, 40, **options).to_dict()
@@ -203,6 +204,7 @@ def test_one_deal_gives_valid_json_and_no_verdict():
     assert {matchup.verdict for matchup in result.matchups} == {"not clear"}
 
 
+@pytest.mark.slow
 def test_memory_grows_only_with_rows():
     game = dinocards.make(LANDS)
     agents.arena(game, ["heuristic"], 4)
@@ -251,7 +253,7 @@ def test_the_command_replaces_a_file_only_when_forced(flag, tmp_path, capsys):
     ("words", "message"),
     [
         (["--csv", "a", "--record", "./a"], "two outputs"),
-        (["--csv", "a", "--plot", "missing/a.png"], "folder is missing"),
+        (["--csv", "a", "--plot", "missing/a.png"], "the folder missing is missing"),
         (["--csv", "a", "--plot", "a.txt"], "png, svg, pdf"),
         (["--csv", "."], "is a folder"),
     ],

@@ -32,6 +32,7 @@ def test_independent_games_get_wilsons_interval():
     assert (estimate.low, estimate.high) == pytest.approx(tuple(expected), abs=2e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deals", [50, 500])
 @pytest.mark.parametrize("truth", [0.25, 0.9])
 @pytest.mark.parametrize("likeness", [0.5, 100], ids=["deals decide", "deals hardly matter"])

@@ -44,7 +44,7 @@ def midgame(game, size=64, steps=15, **options):
 
 def rewrite(file, change_arrays=None, **changes):
     """A file that is whole, with a true checksum, but says something else."""
-    arrays, facts = tensor_files.decode("agent", file.read_bytes(), file)
+    arrays, facts = tensor_files.read("agent", file, checkpoints.MAX_BYTES)
     file.write_bytes(tensor_files.encode("agent", arrays | (change_arrays or {}), facts | changes))
 
 
@@ -163,7 +163,7 @@ def test_other_files_are_refused(tmp_path):
     for name, message in {
         "model.zip": r"agents\.from_sb3",
         "foreign": "no readable 'dinocards' entry",
-        "empty": "whole safetensors header",
+        "empty": "header too small",
         "huge": "the limit is 134,217,728",
     }.items():
         with pytest.raises(ValueError, match=message):

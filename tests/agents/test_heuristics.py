@@ -25,11 +25,13 @@ def assert_legal_everywhere(game, steps):
         step = batch.step(np.where(rng.random(32) < 0.5, actions, others))
 
 
+@pytest.mark.slow
 @every_seating
 def test_actions_are_legal_for_any_number_of_players(name, players):
     assert_legal_everywhere(dinocards.make(name, players), 150)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(data=st.data())
 def test_actions_are_legal_under_any_ruleset(name, data):
@@ -121,6 +123,7 @@ def test_a_full_set_is_exchanged_even_if_it_does_not_win():
     assert choice(game, setup, [f"collect {A} 1"]) == f"exchange {A} 5"
 
 
+@pytest.mark.slow
 def test_the_targets_against_random_are_met(name):
     result = agents.arena(name, ["heuristic", "random"], 20_000, one_way=True).matchups[0]
     if name == "super_tooth":
@@ -129,6 +132,7 @@ def test_the_targets_against_random_are_met(name):
         assert result.loss_rate.high < 0.12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["heuristic", "search"])
 def test_the_strength_benchmark_runs(agent, capsys):
     agents_strength.main([agent, "--games", "4", "--timed", "2"])

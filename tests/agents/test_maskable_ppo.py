@@ -21,6 +21,7 @@ def short_evaluations(monkeypatch):
     monkeypatch.setattr(maskable_ppo, "EVALUATION_GAMES", 8)
 
 
+@pytest.mark.slow
 def test_it_learns_to_beat_random_play(capsys):
     settings = ["--steps", "25000", "--envs", "128", "--games", "2000", "--json"]
     assert maskable_ppo.main(["super-tooth", *settings]) == 0
@@ -73,6 +74,7 @@ def test_bad_arguments_are_refused_before_training(
     assert Path("kept.zip").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_the_benchmark_sees_an_untrained_model_miss(capsys):
     benchmark.main(["--game", "very_bad_lands", *TOY])
     assert capsys.readouterr().out.endswith("14% in 300 s: missed |\n")

@@ -52,6 +52,7 @@ def test_a_win_is_found_with_random_rollouts_in_every_seat_and_group():
     assert np.array_equal(step.winners, np.eye(4))
 
 
+@pytest.mark.slow
 def test_search_improves_on_its_rollout_policy():
     game = dinocards.make("very_bad_lands")
     pair = [search(game, budget=128), "heuristic"]

@@ -12,6 +12,7 @@ from dinocards.agents.selfplay import Settings
 DOCS = Path(__file__).parents[2] / "docs"
 
 
+@pytest.mark.slow
 def test_speed(capsys):
     pytest.importorskip("sb3_contrib")
     from benchmarks import selfplay_speed
@@ -32,6 +33,7 @@ def test_minutes(capsys):
     assert row["random"]["won"][0] + row["random"]["lost"][0] == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_pretrained_agents_are_strong_and_their_commands_are_documented(capsys):
     selfplay_pretrained.main(["--games", "400", "--json"])
     rows = json.loads(capsys.readouterr().out)
@@ -39,10 +41,10 @@ def test_pretrained_agents_are_strong_and_their_commands_are_documented(capsys):
     assert sum(row["edge"][0] for row in rows) > 0
     for row in rows:
         assert row["won_against_random"][1] > 0.7
-        assert "\n".join(row["commands"]) in (DOCS / "pretrained.md").read_text()
+        assert "\n".join(row["commands"]) in (DOCS / "strength.md").read_text("utf-8")
 
 
 def test_every_setting_is_documented_with_its_default():
-    page = (DOCS / "training.md").read_text()
+    page = (DOCS / "cli.md").read_text("utf-8")
     for setting in fields(Settings):
-        assert f"| `{setting.name}` | {setting.default:,} |" in page
+        assert f"|`{setting.name}`|{setting.default:,}|" in page

@@ -71,6 +71,7 @@ def test_ratios_are_taken_round_by_round_over_the_faster_form_of_pgx():
     }
 
 
+@pytest.mark.slow
 def test_the_comparison_writes_a_table_and_a_plot(tmp_path):
     toy = ["--sizes", "1", "8", "--seconds", ".01", "--rounds", "2"]
     throughput.main(["--alone", *toy, "--out", str(tmp_path)])
@@ -91,11 +92,13 @@ def test_a_long_run_checks_its_invariants(name, monkeypatch):
         endurance.run(name, 40_000)
 
 
+@pytest.mark.slow
 def test_scaling_reports_memory_for_each_size(capsys):
     scaling.main(["--games", "very_bad_lands", "--scale", ".001"])
     assert len(re.findall(r"\d+ MiB", capsys.readouterr().out)) == 9
 
 
+@pytest.mark.slow
 def test_start_up_is_timed_to_the_first_step():
     report = startup.first_step("super_tooth", os.environ.get("NUMBA_CACHE_DIR", ""))
     assert re.match(r"\d+\.\d\d s", report)

@@ -10,6 +10,7 @@ import pytest
 import dinocards
 from dinocards import agents, replays
 from dinocards._cli.play_person import moves_meant
+from dinocards._core.dealer import Dealer
 from tests.recordings import HOSTILE_NAME, command, recorded
 
 PROMPT = r"Your move \([^)]*\) > "
@@ -47,6 +48,7 @@ def the_record(path="a.jsonl"):
     return replay
 
 
+@pytest.mark.slow
 def test_a_game_is_played_to_its_end_in_a_terminal(capsys, name):
     moves = 0
     with spawn(f"{name} --players 3 --seat 1 --seed 5 --agents heuristic,random") as terminal:
@@ -65,6 +67,7 @@ def test_a_game_is_played_to_its_end_in_a_terminal(capsys, name):
     assert data.action[own].tolist() == data.action_mask[own].argmax(axis=1).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["Ctrl-C", "Ctrl-D", "kill"])
 def test_a_game_left_halfway_is_kept(how):
     with spawn("very-bad-lands --dinosaurs none --seed 1") as terminal:
@@ -83,16 +86,16 @@ def test_a_game_left_halfway_is_kept(how):
 
 
 def test_an_interrupt_in_the_middle_of_a_step_spoils_no_record(play, monkeypatch):
-    step = dinocards.Batch._play
+    step = Dealer.advance
 
-    def interrupted(batch, actions):
-        step(batch, actions)
-        if batch.replay(0).actions[2:]:
-            batch._engine.column("lives")[0] = 0
+    def interrupted(dealer, actions):
+        step(dealer, actions)
+        if dealer.engine.steps[0] > 2:
+            dealer.engine.column("lives")[0] = 0
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(dinocards.Batch, "_play", interrupted)
+        patch.setattr(Dealer, "advance", interrupted)
         assert play("very-bad-lands --record a.jsonl", b"1\n").status == 130
     assert len(the_record().actions) == 2
     assert the_record().batch().scores.tolist() == [[3, 3, 3, 3]]

@@ -169,6 +169,7 @@ def test_stepping_in_a_terminal(path, games):
         assert terminal.wait() == 0
 
 
+@pytest.mark.slow
 def test_the_last_game_is_found_in_constant_memory(capsys, path, games):
     line = path.read_text().splitlines(True)[13]
     peaks = []

@@ -10,7 +10,7 @@ import pytest
 
 import dinocards
 from dinocards._cli import main
-from dinocards._core import progress
+from dinocards._util import progress
 from tests.helpers import python
 
 
@@ -35,6 +35,7 @@ def report(run, line):
     return json.loads(out)
 
 
+@pytest.mark.slow
 def test_simulate_runs_as_a_program(tmp_path):
     result = python("-m", "dinocards", "simulate", "super-tooth", "--games", "50", cwd=tmp_path)
     assert result.returncode == 0, result.stderr

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import dinocards
-from dinocards._core import chance
+from dinocards._kit import chance
 from tests import generated
 from tests.helpers import (
     assert_same_games,

@@ -18,7 +18,16 @@ def batch(name, backend):
 def test_a_view_offers_only_its_documented_members(batch):
     batch.reset(seed=0)
     public = {member for member in dir(batch.view()) if not member.startswith("_")}
-    assert public == {"observation", "action_mask", "seat", "index", "first", "text", "resample"}
+    assert public == {
+        "observation",
+        "action_mask",
+        "seat",
+        "index",
+        "first",
+        "text",
+        "resample",
+        "game",
+    }
 
 
 @pytest.mark.parametrize("where", [None, WHERE, np.zeros(5, bool)], ids=["all", "some", "none"])

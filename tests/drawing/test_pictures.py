@@ -13,14 +13,15 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 
 import dinocards
-from dinocards._core.rulebook import SPECTATOR
-from dinocards._drawing import lettering, picture_of, raster, scene, svg
+from dinocards._core.internals import rulebook_of
+from dinocards._drawing import lettering, raster, scene, svg
 from dinocards._drawing.glyphs import glyphs
 from dinocards._drawing.scene import Box, Glyph, Text, Tip
+from dinocards._kit.rulebook import SPECTATOR
 from dinocards.envs import super_tooth_v0, very_bad_lands_v0
 from tests import stories
 from tests.generated import EXTREMES
-from tests.helpers import forfeits_expected, played, python, random_actions, tables
+from tests.helpers import forfeits_expected, picture_of, played, python, random_actions, tables
 
 ENVS = {"very_bad_lands": very_bad_lands_v0.env, "super_tooth": super_tooth_v0.env}
 PLANTS = [f"plant_eater_with_a_very_long_name_no_{n:03}" for n in range(16)]
@@ -60,16 +61,17 @@ def extent(shape):
     return shape.x, shape.y, shape.x + shape.width, shape.y + shape.height
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", GAMES)
 def test_the_size_is_constant_and_all_words_are_legible(case):
     game = GAMES[case]()
     batch, rng = game.batch(3, backend="numpy", autoreset=False), np.random.default_rng(0)
     step, sizes, panels = batch.reset(seed=1), set(), set()
-    names = ["W" * 200, *game._book.seat_names[1:]]
+    names = ["W" * 200, *rulebook_of(game).seat_names[1:]]
     for count in range(150):
-        for viewer in (None, 0, SPECTATOR) if count % 13 == 0 else ():
-            for table in tables(batch, viewer):
-                *size, placed = scene.laid_out(picture_of(game._book, table, names))
+        for observer in (None, 0, SPECTATOR) if count % 13 == 0 else ():
+            for table in tables(batch, observer):
+                *size, placed = scene.laid_out(rulebook_of(game).picture(table, names))
                 sizes.add(tuple(size))
                 panels.update(panel for _, _, panel in placed)
         step = batch.step(random_actions(step.action_mask, rng))
@@ -91,7 +93,7 @@ def test_the_size_is_constant_and_all_words_are_legible(case):
 def test_the_largest_hand_shows_every_kind_and_the_key_every_name():
     batch = stories.batch_of("super_tooth", 4, ruleset=CROWDED)
     batch.reset(seed=0, setup={"hands": [PLANTS * 13, [], [], []]})
-    picture = picture_of(batch.game._book, batch.table(0, 0))
+    picture = picture_of(batch.game, batch.table(0, 0))
     hand = [tip for tip in shapes_of(picture, Tip) if tip.text.startswith("In hand")]
     assert [tip.text for tip in hand] == [f"In hand: {lettering.spoken(n)} x13" for n in PLANTS]
     assert len({(tip.x, tip.y) for tip in hand}) == len(PLANTS)
@@ -153,7 +155,7 @@ def test_a_stopped_game_is_not_rendered_as_waiting(action, ending):
 
 def test_a_table_shows_the_last_reveal():
     batch = stories.venomous_reveal().batch(backend="numpy")
-    texts = [text.text for text in shapes_of(picture_of(batch.game._book, batch.table(0)), Text)]
+    texts = [text.text for text in shapes_of(picture_of(batch.game, batch.table(0)), Text)]
     assert [text for text in texts if text.startswith("Last Reveal")] == [
         "Last Reveal: 2, lost",
         "Last Reveal: 6, lost",
@@ -180,7 +182,7 @@ def test_a_seats_table_holds_nothing_but_its_entries_and_the_rules(name):
     played(batch, 10)
     table, twin = batch.table(0, seat=1), batch.resample(1, seed=5).table(0, seat=1)
     assert not hasattr(table, "__dict__")
-    assert [getattr(table, slot) for slot in type(table).__slots__] == [batch.game._book]
+    assert [getattr(table, slot) for slot in type(table).__slots__] == [rulebook_of(batch.game)]
     assert table._repr_svg_() == twin._repr_svg_() != batch.table(0)._repr_svg_()
 
 
@@ -188,12 +190,12 @@ def test_names_stay_text_in_svg_and_can_be_drawn():
     batch = stories.batch_of("super_tooth", 3, ruleset=stories.UNRULY_RULESET)
     played(batch, 6)
     names = [*stories.UNRULY_PLAYERS[:2], "Zo\u00eb \u6050\u7adc"]
-    picture = picture_of(batch.game._book, batch.table(0), names)
+    picture = rulebook_of(batch.game).picture(batch.table(0), names)
     root = ElementTree.fromstring(svg.document(picture))
     tags = {node.tag.partition("}")[2] for node in root.iter()}
     assert tags == {"svg", "defs", "g", "polygon", "rect", "text", "title", "use"}
     assert all(text in "".join(root.itertext()) for text in [*names, stories.UNRULY_CARD])
-    folded = picture_of(batch.game._book, batch.table(0), [*names[:2], "Zoe ??"])
+    folded = rulebook_of(batch.game).picture(batch.table(0), [*names[:2], "Zoe ??"])
     assert raster.image(picture).tobytes() == raster.image(folded).tobytes()
 
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 import dinocards
 from benchmarks import agreement
 from dinocards import agents
-from dinocards._backends import numpy_engine
-from dinocards._backends.numpy_engine import NumpyEngine
+from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._engine.numpy import engine as numpy_engine
+from dinocards._engine.numpy.engine import NumpyEngine
 from tests import generated
 from tests.helpers import (
     BACKENDS,
@@ -72,11 +73,11 @@ def compare_everything_else(both, rng):
 
 def assert_events_retrace_the_game(batch, row):
     """Events come from the scalar rules run as plain Python, a third way to play a game."""
-    replay, book = batch.replay(row), batch.game._book
+    replay, book = batch.replay(row), rulebook_of(batch.game)
     game = book.begun(book.start(replay.setup or {}), replay.seed, lambda *noted: None)
     for action in replay.actions:
-        book.scalar.play(game, book.plain_rules, game.stack, batch.game.actions.index(action))
-    record = batch._engine.states().records[row]
+        book.rules_numba.play(game, book.plain_rules, game.stack, batch.game.actions.index(action))
+    record = dealer_of(batch).engine.states().games[row]
     for field in set(record.dtype.names) - {"steps", "acted", "end"}:  # which the engines keep
         assert getattr(game, field) == record[field].tolist(), field
     last = batch.events(row)[-1]
@@ -84,6 +85,7 @@ def assert_events_retrace_the_game(batch, row):
     assert last["step"] == len(replay.actions)
 
 
+@pytest.mark.slow
 @forfeits_expected
 @every_seating
 def test_backends_agree_for_every_player_count(name, players):
@@ -104,6 +106,7 @@ def test_backends_agree_at_the_limits(extreme):
     compare_backends(generated.EXTREMES[extreme](), 12, steps)
 
 
+@pytest.mark.slow
 @forfeits_expected
 @settings(max_examples=16)
 @given(data=st.data())
@@ -176,6 +179,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_threads_work_in_forked_and_spawned_children(tmp_path):
     (tmp_path / "threaded.py").write_text(THREADED_SCRIPT)
     result = python(tmp_path / "threaded.py")

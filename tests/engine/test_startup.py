@@ -10,18 +10,28 @@ import pytest
 
 import dinocards
 from benchmarks import startup
-from dinocards._backends.numba_kernels import Kernels
+from tests.helpers import python
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 LOOK = """
 import dinocards, numpy as np
-from dinocards._backends.numba_engine import NumbaEngine
+from dinocards._core.internals import dealer_of, terms_of
+from dinocards._engine.numba.engine import NumbaEngine
 
 game = dinocards.make("very_bad_lands", {options})
 batch = game.batch(8, backend="numpy")
 step = batch.reset(seed=0)
-engine = NumbaEngine(game._book, 1, 1, batch._engine.states())
+engine = NumbaEngine(terms_of(game), 1, dealer_of(batch).engine.states())
 print(np.array_equal(engine.sight().observation, step.observation))
+"""
+KEYS = """
+import dinocards
+from dinocards._core.internals import rulebook_of
+from dinocards._engine.numba.cache import key_of
+
+print(key_of(rulebook_of(dinocards.make("super_tooth"))))
 """
 
 
@@ -55,26 +65,24 @@ def test_the_cache_serves_every_ruleset_until_any_source_of_the_rules_changes(in
     assert all(agreed for agreed, _ in together)
     assert outcome(install(startup.OTHER_RULES["very_bad_lands"])) == (True, 0)
 
-    helpers = tmp_path / "dinocards" / "_core" / "scalar.py"
+    helpers = tmp_path / "dinocards" / "_kit" / "helpers_numba.py"
     helpers.write_text(helpers.read_text().replace("ahead = places", "ahead = 1 + places"))
     assert outcome(install()) == (False, 1)
 
 
-def test_the_key_of_the_cache_covers_the_compiled_helpers(name, monkeypatch):
-    book, true = dinocards.make(name)._book, Path.read_bytes
-    keys = {Kernels(book).key}
-    edited = ("numba_lanes", "numba_step", "numba_support", "lanes", "chance", "layout")
-    for stem in edited:
-        monkeypatch.setattr(
-            Path, "read_bytes", lambda path, stem=stem: true(path) + b"#" * (path.stem == stem)
-        )
-        keys.add(Kernels(book).key)
+def test_the_key_of_the_cache_covers_all_that_is_compiled(install, tmp_path):
+    edited = ["_engine/interface", "_engine/numba/step", "_kit/chance", "_games/super_tooth/cards"]
+    keys = {python("-c", KEYS, cwd=tmp_path).stdout}
+    for module in edited:
+        with (tmp_path / "dinocards" / f"{module}.py").open("a") as file:
+            file.write("#")
+        keys.add(python("-c", KEYS, cwd=tmp_path).stdout)
     assert len(keys) == 1 + len(edited)
 
 
 def test_an_install_in_which_nothing_can_be_written_works(install, tmp_path):
     # Files where the folders would go stop even root, whom permissions do not.
-    (tmp_path / "dinocards" / "_backends" / "__pycache__").touch()
+    (tmp_path / "dinocards" / "_engine" / "numba" / "__pycache__").touch()
     (tmp_path / "home").rmdir()
     (tmp_path / "home").touch()
     assert outcome(install()) == (True, 1)

@@ -13,7 +13,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
 import dinocards
-from dinocards._core.chance import next_seed
+from dinocards._kit.chance import next_seed
 from tests.helpers import assert_fair, forfeits_expected, random_actions
 from tests.learners import SPRINT, Steady, episode, make, make_vec
 

@@ -15,6 +15,7 @@ POOL = [Steady("a"), Steady("b", salt=3)]
 SEEDS = [5, 0, 2**53 - 1, 5, 11]
 
 
+@pytest.mark.slow
 @forfeits_expected
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ import pytest
 
 import dinocards
 from dinocards import envs
-from dinocards._backends.numpy_engine import NumpyEngine
-from dinocards._core.records import plain
+from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._engine.numpy.engine import NumpyEngine
+from dinocards._kit.states import plain
 from tests.helpers import tables
 from tests.referees import refereed
 from tests.referees.referee import SPECTATOR
@@ -68,12 +69,12 @@ TRIALS = {
 class Twins(NamedTuple):
     batch: dinocards.Batch
     rows: list[int]
-    viewer: int | str
+    observer: int | str
 
 
 @cache
 def twins(name, backend):
-    """Shuffled lists by phase and by the viewer's role. The two games of each differ in truth."""
+    """Shuffled lists by phase and by the observer's role. The two games of each differ in truth."""
     found, rng = defaultdict(list), np.random.default_rng(0)
     copies, player_counts = TRIALS[name]
     for trial, players in enumerate(player_counts):
@@ -83,27 +84,27 @@ def twins(name, backend):
         setups = list(copies(game, rng))
         games = refereed(game, seeds, setups, 30, backend=backend, alike=True, seed=trial)
         for number, (batch, referees) in enumerate(games):
-            for viewer in [*range(players), SPECTATOR]:
+            for observer in [*range(players), SPECTATOR]:
                 latest = {}
                 for row, referee in enumerate(referees):
-                    other = latest.get(referee.perceived[viewer], row)
-                    latest[referee.perceived[viewer]] = row
+                    other = latest.get(referee.perceived[observer], row)
+                    latest[referee.perceived[observer]] = row
                     differs = referee.claimed != referees[other].claimed
                     if differs and len(referee.actions) == number:
-                        role = "actor" if viewer == referee.to_play else "other"
-                        role = "spectator" if viewer == SPECTATOR else role
-                        found[referee.phase, role].append(Twins(batch, [other, row], viewer))
+                        role = "actor" if observer == referee.to_play else "other"
+                        role = "spectator" if observer == SPECTATOR else role
+                        found[referee.phase, role].append(Twins(batch, [other, row], observer))
     return {key: [each[i] for i in rng.permutation(len(each))] for key, each in found.items()}
 
 
 @cache
-def _env(name, players, viewer, mode):
-    seat = None if viewer == SPECTATOR else viewer
+def _env(name, players, observer, mode):
+    seat = None if observer == SPECTATOR else observer
     return getattr(envs, f"{name}_v0").env(num_players=players, render_mode=mode, render_seat=seat)
 
 
-def as_env(batch, viewer, mode=None):
-    env, replay = _env(batch.game.name, batch.game.num_players, viewer, mode), batch.replay(0)
+def as_env(batch, observer, mode=None):
+    env, replay = _env(batch.game.name, batch.game.num_players, observer, mode), batch.replay(0)
     env.reset(seed=replay.seed, options={"setup": replay.setup})
     for action in replay.actions:
         env.step(action)
@@ -123,15 +124,15 @@ def env_observation(batch, seat):
 
 def resampled(guess):
     """All that it shows, all that a pickle of it would hold, and what comes of playing it on."""
-    kept = guess._engine.states()
-    found = [tables(guess), guess.state().tolist(), plain(kept.records), kept.stacks.tolist()]
+    kept = dealer_of(guess).engine.states()
+    found = [tables(guess), guess.state().tolist(), plain(kept.games), kept.stacks.tolist()]
     for _ in range(6):
         guess.step(guess.view().action_mask.argmax(axis=1))
     return [*found, guess.state().tolist()]
 
 
 SEATS, ALL = ("actor", "other"), ("actor", "other", "spectator")
-# What a viewer is given from a batch of one game; who is given it; twins for each phase and role.
+# What is given from a batch of one game; who is given it; twins for each phase and role.
 CHANNELS = {
     "observation": (lambda batch, seat: batch.observe(seat).tolist(), SEATS, 30),
     "view": (view, ["actor"], 20),
@@ -139,8 +140,8 @@ CHANNELS = {
     "table": (lambda batch, seat: batch.table(0, seat), SEATS, 30),
     "events": (lambda batch, seat: batch.events(0, seat), SEATS, 20),
     "text": (lambda batch, seat: batch.view().text(0), ["actor"], 10),
-    "ansi": (lambda batch, viewer: as_env(batch, viewer, "ansi").render(), ALL, 4),
-    "rgb_array": (lambda b, viewer: as_env(b, viewer, "rgb_array").render().tobytes(), ALL, 1),
+    "ansi": (lambda batch, observer: as_env(batch, observer, "ansi").render(), ALL, 4),
+    "rgb_array": (lambda b, observer: as_env(b, observer, "rgb_array").render().tobytes(), ALL, 1),
     "resample": (lambda batch, seat: resampled(batch.resample(seat, 5)), SEATS, 3),
     "view_resample": (lambda batch, seat: resampled(batch.view().resample(2, 5)), ["actor"], 2),
 }
@@ -151,16 +152,18 @@ def leaks(name, backend, channel):
     """The phase and role of each pair of twins that the channel tells apart."""
     look, roles, most = CHANNELS[channel]
     for (phase, role), pairs in twins(name, backend).items():
-        for batch, rows, viewer in pairs[:most] if role in roles else []:
-            if look(batch.clone(rows[:1]), viewer) != look(batch.clone(rows[1:]), viewer):
+        for batch, rows, observer in pairs[:most] if role in roles else []:
+            if look(batch.clone(rows[:1]), observer) != look(batch.clone(rows[1:]), observer):
                 yield phase, role
 
 
+@pytest.mark.slow
 def test_there_are_twins_in_every_phase_for_every_role(name):
     wanted = {(phase, role) for phase in ALL_PHASES[name] for role in ALL} - {("over", "actor")}
     assert set(twins(name, "numba")) == wanted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("channel", "backend"),
     [*((each, "numba") for each in CHANNELS), *((each, "numpy") for each in WRITTEN_TWICE)],
@@ -180,16 +183,16 @@ def observe_a_neighbour(patch, book):
 
 def show_the_whole_table(patch, book):
     true = book.tables
-    patch.setattr(book, "tables", lambda self, states, viewer: true(self, states, None))
+    patch.setattr(book, "tables", lambda self, states, observer: true(self, states, None))
 
 
 def tell_every_event(patch, book):
     true = book.event
-    patch.setattr(book, "event", lambda self, game, viewer, *rest: true(self, game, None, *rest))
+    patch.setattr(book, "event", lambda self, game, observer, *rest: true(self, game, None, *rest))
 
 
 def keep_the_hidden_hands(patch, book):
-    patch.setattr(book.vector_view, "resample", lambda games, *rest: games.stacked.fill(0))
+    patch.setattr(book.observe_numpy, "resample", lambda games, *rest: games.stacked.fill(0))
 
 
 def give_everyone_the_mask(patch, book):
@@ -224,5 +227,5 @@ def test_a_planted_leak_is_found(name, plant, channel, monkeypatch):
     twins(name, "numpy")  # found before the rulebook is tampered with
     look, roles, _ = CHANNELS[channel]
     monkeypatch.setitem(CHANNELS, channel, (look, roles, 30))
-    plant(monkeypatch, type(dinocards.make(name)._book))
+    plant(monkeypatch, type(rulebook_of(dinocards.make(name))))
     assert any(leaks(name, "numpy", channel))

@@ -68,16 +68,19 @@ def check_invariants(game, size, steps):
         step = batch.step(random_actions(step.action_mask, rng))
 
 
+@pytest.mark.slow
 @every_seating
 def test_cards_are_conserved_and_arrays_stay_in_bounds(name, players):
     check_invariants(dinocards.make(name, players), 128, 100)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("extreme", generated.EXTREMES)
 def test_invariants_hold_at_the_limits(extreme):
     check_invariants(generated.EXTREMES[extreme](), 32, 80)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(data=st.data())
 def test_invariants_hold_under_generated_rulesets(name, data):
@@ -129,6 +132,7 @@ def test_a_refused_action_changes_no_game_of_the_batch(name, backend):
     assert [batch.replay(i) for i in range(8)] == [before.replay(i) for i in range(8)]
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(
     plants=st.integers(1, 3),

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dinocards
-from dinocards._games.super_tooth import layout as super_tooth
-from dinocards._games.very_bad_lands import layout as very_bad_lands
+from dinocards._core.internals import rulebook_of
+from dinocards._games.super_tooth import cards as super_tooth
+from dinocards._games.very_bad_lands import cards as very_bad_lands
 from tests import generated
 from tests.helpers import every_seating, legal_names, tables
 from tests.referees import refereed
@@ -43,6 +44,7 @@ def test_games_follow_the_rules_and_seats_remember_what_they_saw(name, players):
     assert "over" in follow(dinocards.make(name, players), size=16, steps=60)
 
 
+@pytest.mark.slow
 def test_the_referees_meet_every_phase_and_verb(name, backend):
     game = dinocards.make(name)
     phases = {
@@ -53,11 +55,13 @@ def test_the_referees_meet_every_phase_and_verb(name, backend):
     assert follow(game, size=48, steps=40, backend=backend) == phases[name] | verbs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("extreme", generated.EXTREMES)
 def test_extreme_rulesets_follow_the_rules(extreme):
     follow(generated.EXTREMES[extreme](), size=6, steps=30)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(data=st.data())
 def test_generated_rulesets_follow_the_rules(name, data):
@@ -72,6 +76,6 @@ def test_the_referees_notice_a_changed_rule(layout, constant, monkeypatch):
     game = dinocards.make(layout.__name__.split(".")[-2])
     wrong = getattr(layout, constant) - 1
     monkeypatch.setattr(layout, constant, wrong)
-    monkeypatch.setattr(game._book.vector.byte, constant, np.uint8(wrong))
+    monkeypatch.setattr(rulebook_of(game).rules_numpy.byte, constant, np.uint8(wrong))
     with pytest.raises(AssertionError):
         follow(game, size=16, steps=20, backend="numpy")  # Numba would cache the wrong rule

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from dinocards._backends import threads
-from dinocards._core import action_bits, chance, piles
+from dinocards._engine import threads
+from dinocards._kit import action_bits, chance, piles
 
 
 @pytest.mark.parametrize("actions", [1, 43, 64, 65, 98, 300, 735])

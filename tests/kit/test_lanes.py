@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import dinocards
-from dinocards._backends import numba_lanes  # noqa: F401 (it teaches Numba the type)
-from dinocards._backends.numba_support import OPTIONS
-from dinocards._core import lanes as L
-from dinocards._core.records import plain
+from dinocards._core.internals import rulebook_of
+from dinocards._engine.numba import lanes  # noqa: F401 (it teaches Numba the type)
+from dinocards._engine.numba.intrinsics import OPTIONS
+from dinocards._kit import lanes as L
+from dinocards._kit.states import plain
 
 RECORD = np.dtype(
     [
@@ -77,8 +78,8 @@ def test_every_operation_is_the_same_compiled():
 
 def test_lanes_read_nothing_beyond_a_record(name):
     """Compiled code loads a whole register, and then clears what lies after the row."""
-    book = dinocards.make(name)._book
-    for record in (book.record, book.rules.dtype):
+    book = rulebook_of(dinocards.make(name))
+    for record in (book.state_dtype, book.rules.dtype):
         for field, start in record.fields.values():
             if field.ndim and 2 < field.shape[-1] <= L.WIDE:  # a pair is read entry by entry
                 last_row = start + field.itemsize - field.shape[-1] * field.base.itemsize
@@ -86,6 +87,7 @@ def test_lanes_read_nothing_beyond_a_record(name):
                 assert last_row + count * field.base.itemsize <= record.itemsize
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     "+avx2" not in numba.core.codegen.get_host_cpu_features(),
     reason="all other tests run that code",

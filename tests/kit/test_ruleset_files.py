@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 import dinocards
-from dinocards._core import checks
+from dinocards._util import checks
 from tests.recordings import command
 
 EDITED = {

@@ -3,7 +3,11 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.helpers import python
+
+pytestmark = pytest.mark.slow
 
 
 def test_damaged_input_is_refused_or_playable(monkeypatch):

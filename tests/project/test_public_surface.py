@@ -5,6 +5,7 @@ To make something public, add its lines to stored/public_surface.txt. Never remo
 
 import inspect
 import pkgutil
+import re
 from pathlib import Path
 
 import gymnasium
@@ -13,14 +14,24 @@ import pytest
 
 import dinocards
 from dinocards import agents
-from dinocards._core.agent import NAMED_AGENTS
+from dinocards._core.late import NAMED_AGENTS
 from dinocards.agents import maskable_ppo
-from dinocards.agents._search import SearchAgent
+from dinocards.agents._search_options import search
 from dinocards.envs import sb3, super_tooth_v0
-from dinocards.envs._learner import LearnerGames
+from dinocards.envs._aec import CardGameEnv
+from dinocards.envs._gymnasium import LearnerEnv
+from dinocards.envs._vector import LearnerVectorEnv
 from docs import reference, surface
 
 STORED = Path(__file__).parents[1] / "stored" / "public_surface.txt"
+ONCE_WITH_OPTIONS = [
+    *("dinocards.make", "dinocards.agents.load", "dinocards.envs.sb3.make_vec_env"),
+    *(
+        f"dinocards.envs.{g}_v0.{f}"
+        for g in ("very_bad_lands", "super_tooth")
+        for f in ("env", "raw_env")
+    ),
+]
 
 
 def parameters(label, function):
@@ -68,8 +79,9 @@ def current():
         yield from class_lines(label, type(instance))
     for label, kind in (
         ("AEC", type(aec)),
-        ("single-agent", LearnerGames),
-        ("search", SearchAgent),
+        ("single-agent", LearnerVectorEnv),
+        ("single-agent", LearnerEnv),
+        ("search", search),
     ):
         options = surface.signature(kind).parameters.values()
         yield from (f"{label} option {each}" for each in options if each.default is not each.empty)
@@ -83,7 +95,9 @@ def current():
 
 def test_nothing_public_has_gone_and_nothing_is_public_by_accident():
     promised, found = set(STORED.read_text(encoding="utf-8").splitlines()), set(current())
-    assert sorted(promised - found) == [], "these were promised to users"
+    # What these took as `**options` they now take by name, and the list has each of those names.
+    spelt_out = {f"{function}(**options)" for function in ONCE_WITH_OPTIONS}
+    assert sorted(promised - found - spelt_out) == [], "these were promised to users"
     assert sorted(found - promised) == [], "make these private, or add them to the stored list"
 
 
@@ -97,6 +111,34 @@ def test_every_module_without_an_underscore_is_a_public_one():
 
     known = {*surface.MODULES, "dinocards.envs", maskable_ppo.__name__} - {"dinocards"}
     assert set(public_modules(dinocards)) == known
+
+
+def public(kind):
+    envs = {"CardGameEnv": CardGameEnv, "LearnerEnv": LearnerEnv, "Vector": LearnerVectorEnv}
+    found = {f"{m}.{name}": value for m in surface.MODULES for name, value in surface.exported(m)}
+    return [pytest.param(v, id=name) for name, v in (found | envs).items() if kind(v)]
+
+
+@pytest.mark.parametrize("kind", public(inspect.isclass))
+def test_the_source_of_every_public_class_can_be_shown(kind):
+    assert f"class {kind.__name__}" in inspect.getsource(kind)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *public(inspect.isfunction),
+        *(env.__init__ for env in (CardGameEnv, LearnerEnv, LearnerVectorEnv)),
+        dinocards.Game.batch,
+    ],
+)
+def test_help_names_every_keyword(function):
+    for each in surface.signature(function).parameters.values():
+        assert each.kind is not each.VAR_KEYWORD
+        if each.default is not each.empty:
+            assert re.search(
+                rf"`{each.name}\b|^ +{each.name}\b[\w, ]*:|, {each.name}:", function.__doc__, re.M
+            ), each.name
 
 
 @pytest.mark.parametrize("page", reference.PAGES)

@@ -50,6 +50,7 @@ def test_stored_specs_make_vector_environments(file):
     assert vector[1].tolist() == single.reset(seed=8)[0].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("opponents", storing.OPPONENTS)
 @pytest.mark.parametrize("form", storing.FORMS)
 def test_single_agent_environments_give_the_stored_traces(name, form, opponents, backend):

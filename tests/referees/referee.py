@@ -13,7 +13,7 @@ class Referee:
         self.claimed = table  # the library's table at the same point
         self.actions = []
         self.winners = []
-        # A hash of all that each viewer has seen or heard. Equal hashes: games it can't tell apart.
+        # A hash of all that each observer has seen or heard; equal for games that look alike.
         self.perceived = dict.fromkeys([*self.seats, SPECTATOR], 0)
         self._rules = self.rules()
         self._advance(None)
@@ -35,11 +35,11 @@ class Referee:
         return (yield legal)
 
     def announce(self, *fact):
-        for viewer in self.perceived:
-            self.whisper(viewer, *fact)
+        for observer in self.perceived:
+            self.whisper(observer, *fact)
 
-    def whisper(self, viewer, *fact):
-        self.perceived[viewer] = hash((self.perceived[viewer], repr(fact)))
+    def whisper(self, observer, *fact):
+        self.perceived[observer] = hash((self.perceived[observer], repr(fact)))
 
     def left(self, seat, distance=1):
         return (seat + distance) % len(self.seats)

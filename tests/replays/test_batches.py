@@ -131,6 +131,7 @@ def test_a_broken_line_comes_after_the_whole_games(capsys, path, mixed):
     assert command(capsys, "replay", path, "--verify").status == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("what", "rows"), [("speed", 5), ("memory", 2)])
 def test_the_benchmark_runs(capsys, monkeypatch, what, rows):
     monkeypatch.setattr(benchmark, "COMMANDS", {"replay": [], "transitions": None})

@@ -15,7 +15,7 @@ import pytest
 
 import dinocards
 from dinocards import replays
-from dinocards._core.files import replacing
+from dinocards._util.files import replacing
 from dinocards.replays._writing import Recorder
 from tests.recordings import command, edit, recorded
 
@@ -246,6 +246,7 @@ def test_record_replaces_a_file_only_when_forced(capsys, path):
     assert len(list(replays.read(path))) == 7
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="sends signals")
 @pytest.mark.parametrize(("how", "file"), [("SIGINT", "a.jsonl"), ("SIGKILL", "a.jsonl.gz")])
 def test_a_stopped_recording_keeps_its_finished_games(tmp_path, how, file):

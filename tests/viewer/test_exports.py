@@ -9,13 +9,15 @@ from IPython.core.formatters import DisplayFormatter
 from PIL import Image, ImageSequence
 
 from dinocards import agents
-from dinocards._core.rulebook import SPECTATOR
-from dinocards._drawing import picture_of, raster
-from dinocards.replays import _gif, _html
-from dinocards.replays._gif import write_gif
-from dinocards.replays._html import page
+from dinocards._core.internals import dealer_of
+from dinocards._drawing import raster
+from dinocards._kit.rulebook import SPECTATOR
+from dinocards._viewer.gif import MAX_STEPS as GIF_STEPS
+from dinocards._viewer.gif import write_gif
+from dinocards._viewer.page import MAX_STEPS as PAGE_STEPS
+from dinocards._viewer.page import page
 from tests import stories
-from tests.helpers import forfeits_expected
+from tests.helpers import forfeits_expected, picture_of
 from tests.stories import data_in, replay_of, scripted
 
 
@@ -50,9 +52,10 @@ def test_a_seats_page_is_the_same_whatever_the_hidden_cards(name):
     assert page(one, seat=1) != page(other, seat=1)
 
 
+@pytest.mark.slow
 def test_a_seats_gif_is_the_same_whatever_the_hidden_cards(name, tmp_path):
     def written(replay, viewer):
-        write_gif(replay, tmp_path / "game.gif", viewer=viewer)
+        write_gif(replay, tmp_path / "game.gif", observer=viewer)
         return (tmp_path / "game.gif").read_bytes()
 
     one, other = twins(name)
@@ -74,17 +77,19 @@ def test_a_seats_page_has_no_seed_and_no_other_seats_choices(name):
     assert replay.digest not in text
     assert set(asked) == {1}
     data = data_in(text)
-    assert [view["key"] for view in data["views"]] == [1]
+    assert [each["key"] for each in data["observers"]] == [1]
     keys = {(entry["seat"] == 1, *entry) for entry in data["decisions"] if entry}
     assert keys == {(False, "seat"), (True, "seat", "legal", "made", "choice")}
 
 
-def test_each_view_tells_every_event_that_it_saw(name):
+def test_each_observer_is_told_every_event_that_it_saw(name):
     replay = replay_of(name, 3, 40)
     data, batch = data_in(page(replay)), replay.batch(backend="numpy")
-    for view, viewer in zip(data["views"], (None, SPECTATOR, 0, 1, 2), strict=True):
-        told = [(frame[0], data["words"][text]) for frame in view["frames"] for _, text in frame[4]]
-        assert told == [(event["step"], event["text"]) for event in batch._events(0, viewer)]
+    for seen, observer in zip(data["observers"], (None, SPECTATOR, 0, 1, 2), strict=True):
+        told = [(frame[0], data["words"][text]) for frame in seen["frames"] for _, text in frame[4]]
+        assert told == [
+            (event["step"], event["text"]) for event in dealer_of(batch).events(0, observer)
+        ]
 
 
 def test_decisions_hold_the_legal_actions_the_move_and_the_probabilities(name):
@@ -126,13 +131,13 @@ def test_a_stopped_game_says_why(action, status):
     batch.reset(seed=0)
     batch.step([action])
     data = data_in(page(batch.replay(0)))
-    assert status in data["words"][data["views"][0]["frames"][-1][2][1]]
+    assert status in data["words"][data["observers"][0]["frames"][-1][2][1]]
     assert data["decisions"][-1] is None
 
 
 def test_players_of_one_name_are_told_apart():
     replay = replay_of("super_tooth", 4, 0, names=["random", "mine", "random", " "])
-    assert data_in(page(replay))["names"] == ["random 0", "mine", "random 2", "player"]
+    assert data_in(page(replay))["names"] == ["random#0", "mine", "random#2", "#3"]
 
 
 def test_a_notebook_shows_a_replay_in_a_sandbox():
@@ -152,7 +157,7 @@ def test_a_gif_has_a_frame_for_each_step_and_lingers_on_the_reveal(tmp_path):
         ]
     assert [duration for duration, _ in frames] == [1400, 1400, 1400, 4000, 5000]
     batch = replay.batch(backend="numpy")
-    drawn = np.array(raster.image(picture_of(batch.game._book, batch.table(0))), int)[:-8]
+    drawn = np.array(raster.image(picture_of(batch.game, batch.table(0))), int)[:-8]
     errors = [abs(np.array(image)[: len(drawn)] - drawn).mean() for _, image in frames]
     assert errors[-1] < 2 < min(errors[:-1])
 
@@ -161,7 +166,7 @@ def test_a_gif_has_a_frame_for_each_step_and_lingers_on_the_reveal(tmp_path):
     ("changes", "seat", "complaint"),
     [
         ({"digest": "0" * 16}, None, "goes another way"),
-        ({"actions": ["keep"] * (max(_gif.MAX_STEPS, _html.MAX_STEPS) + 1)}, None, "the limit"),
+        ({"actions": ["keep"] * (max(GIF_STEPS, PAGE_STEPS) + 1)}, None, "the limit"),
         ({}, 3, "seat must be a whole number from 0 to 2"),
     ],
 )
@@ -172,5 +177,5 @@ def test_what_cannot_be_shown_is_refused_and_nothing_is_lost(tmp_path, changes, 
     with pytest.raises(ValueError, match=complaint):
         page(replay, seat=seat)
     with pytest.raises(ValueError, match=complaint):
-        write_gif(replay, path, viewer=seat)
+        write_gif(replay, path, observer=seat)
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("game.gif", "kept")]

@@ -8,12 +8,15 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from dinocards._core.checks import printable
-from dinocards._core.rulebook import SPECTATOR
+from dinocards._core.internals import dealer_of
 from dinocards._drawing.lettering import spoken
-from dinocards.replays._html import page
+from dinocards._kit.rulebook import SPECTATOR
+from dinocards._util.checks import printable
+from dinocards._viewer.page import page
 from tests import stories
 from tests.stories import replay_of
+
+pytestmark = pytest.mark.slow
 
 QUIET = [
     "--disable-background-networking",
@@ -192,7 +195,7 @@ def test_a_view_shows_no_card_or_choice_that_it_could_not_see_at_any_step(opened
         frames = [frame for frame in tab.evaluate(WALK, key) if "Reveal" not in frame["title"]]
         batch = replay.batch(at=0, backend="numpy")
         for step, (frame, action) in enumerate(zip(frames, [*replay.actions, None], strict=True)):
-            table = batch._table(0, viewer)
+            table = dealer_of(batch).table(0, viewer)
             assert frame["place"].startswith(f"Step {step} ")
             assert cards_named(frame["tips"]) == cards_in_sight(table)
             own = table["to_play"] == viewer

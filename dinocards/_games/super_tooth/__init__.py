@@ -2,46 +2,47 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from dinocards._core.columns import Arrangement, Columns
-from dinocards._core.fields import flattened, offsets
-from dinocards._core.records import Record, States, packed, plain
-from dinocards._core.rulebook import Event, Rulebook, Table, Viewer
-from dinocards._core.vector import Bytes
 from dinocards._games.super_tooth import (
+    cards,
     encoding,
-    events,
-    layout,
-    scalar,
-    scalar_view,
+    lookups_numpy,
+    observe_numba,
+    observe_numpy,
+    rules_numba,
+    rules_numpy,
     setups,
-    table,
-    text,
-    vector,
-    vector_tables,
-    vector_view,
 )
 from dinocards._games.super_tooth.ruleset import NAME, as_toml, checked, deck
+from dinocards._games.super_tooth.show import events, table, text
+from dinocards._games.super_tooth.state import RULES, STATE, Games, State
+from dinocards._kit.arrays import Bytes
+from dinocards._kit.columns import Arrangement
+from dinocards._kit.fields import flattened, offsets
+from dinocards._kit.rulebook import Event, Observer, Rulebook, Table
+from dinocards._kit.states import States, packed, plain, with_arrays
+
+if TYPE_CHECKING:
+    from dinocards._drawing.scene import Picture
 
 
 class SuperTooth(Rulebook):
     name = NAME
     version = 0
     title = "Super Tooth"
-    player_counts = range(2, layout.MAX_PLAYERS + 1)
+    player_counts = range(2, cards.MAX_PLAYERS + 1)
     default_max_steps = 2000
-    record = layout.GAME
+    state_dtype = STATE
     score_field = "tokens"
-    scalar: ClassVar = scalar
-    scalar_view: ClassVar = scalar_view
-    vector: ClassVar = vector
-    vector_tables: ClassVar = vector_tables
-    vector_view: ClassVar = vector_view
+    rules_numba: ClassVar = rules_numba
+    rules_numpy: ClassVar = rules_numpy
+    observe_numba: ClassVar = observe_numba
+    observe_numpy: ClassVar = observe_numpy
 
     def __init__(self, num_players: int, ruleset: Mapping[Any, Any]) -> None:
         self.num_players = num_players
-        self.ruleset = checked(ruleset)
+        self.ruleset = checked(ruleset, self.default_ruleset())
         self.options = {}
         if str(num_players) not in self.ruleset["target"]:
             raise ValueError(
@@ -57,13 +58,13 @@ class SuperTooth(Rulebook):
         self.actions = columns.pop("name")
         plants = len(self.ruleset["plant_eaters"])
         self.rules = packed(
-            layout.RULES,
+            RULES,
             players=num_players,
             kinds=len(self.kinds),
             plants=plants,
-            first_meat=layout.FIRST_PLANT + plants,
+            first_meat=cards.FIRST_PLANT + plants,
             target=self.ruleset["target"][str(num_players)],
-            smallest_set=min((a.amount for a in groups["exchange"]), default=layout.MAX_CARDS + 1),
+            smallest_set=min((a.amount for a in groups["exchange"]), default=cards.MAX_CARDS + 1),
             at=offsets(self.fields),
             do=dict(zip(groups, accumulate(map(len, groups.values()), initial=0), strict=False)),
             **columns,
@@ -73,7 +74,10 @@ class SuperTooth(Rulebook):
             **dict.fromkeys(setups.PILES, (len(self.kinds),)),
             **dict.fromkeys(("hands", "known"), (num_players, plants)),
         }
-        self.arrangement = Arrangement(self.record, extents, (*setups.PILES, "hands", "known"))
+        self.numpy_rules = rules = with_arrays(self.rules)
+        rules.actions = len(self.actions)
+        vars(rules).update(lookups_numpy.lookups(rules))
+        self.arrangement = Arrangement(STATE, extents, (*setups.PILES, "hands", "known"))
 
     def checked_setup(self, setup: object) -> dict[str, Any]:
         return setups.checked(setup, self.plain_rules, self.deck)
@@ -81,31 +85,36 @@ class SuperTooth(Rulebook):
     def start(self, setup: Mapping[str, Any]) -> States:
         return setups.start(setup, self.plain_rules, self.deck)
 
-    def tables(self, states: States, viewer: Viewer) -> list[Table]:
-        games = plain(states.records)
+    def tables(self, states: States, observer: Observer) -> list[Table]:
+        games = plain(states.games)
         orders: list[list[int]] = [[]] * len(games)
-        if viewer is None:
-            orders = vector_view.draw_order(Columns.of(states, self.arrangement)).T.tolist()
+        if observer is None:
+            orders = observe_numpy.draw_order(Games.of(states, self.arrangement)).T.tolist()
         return [
-            table.table(game, self.num_players, self.kinds, viewer, order)
+            table.table(game, self.num_players, self.kinds, observer, order)
             for game, order in zip(games, orders, strict=True)
         ]
 
-    def state(self, games: Columns) -> Bytes:
-        cards = sum(self.deck.values())
-        return flattened(self.state_fields, encoding.state(games, self.vector_rules, cards))
+    def state(self, games: Games) -> Bytes:
+        deck_size = sum(self.deck.values())
+        return flattened(self.state_fields, encoding.state(games, self.numpy_rules, deck_size))
 
     def event(
-        self, game: Record, viewer: Viewer, names: Sequence[str], kind: str, *details: Any
+        self, game: State, observer: Observer, names: Sequence[str], kind: str, *details: Any
     ) -> Event | None:
-        witness = events.Witness(game, self.actions, self.kinds, viewer, names)
+        witness = events.Witness(game, self.actions, self.kinds, observer, names)
         return getattr(witness, kind)(*details)
 
     def describe(self, table: Table, names: Sequence[str]) -> str:
         return text.describe(table, names, self.plain_rules.target)
 
+    def picture(self, table: Table, names: Sequence[str]) -> "Picture":
+        from dinocards._games.super_tooth.show import picture  # which loads Pillow
+
+        return picture.draw(table, names, self.ruleset)
+
     def card_texts(self) -> dict[str, str]:
         return text.card_texts(self.ruleset)
 
     def ruleset_toml(self) -> str:
-        return as_toml(self.ruleset)
+        return as_toml(self.ruleset, self.default_ruleset())

@@ -6,17 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.columns import Columns
-from dinocards._core.fields import Fields, Part, laid_out
-from dinocards._core.records import Record
-from dinocards._core.vector import one_hot
-from dinocards._games.super_tooth import layout as card
-from dinocards._games.super_tooth.ruleset import deck, exchange_table
-from dinocards._games.super_tooth.vector_view import draw_order
+from dinocards._games.super_tooth import cards as card
+from dinocards._games.super_tooth.observe_numpy import draw_order
+from dinocards._games.super_tooth.ruleset import deck, exchange_rates
+from dinocards._games.super_tooth.state import Games, NumpyRules
+from dinocards._kit.fields import Fields, Part, laid_out
+from dinocards._kit.helpers_numpy import one_hot
 
 
 class Action(NamedTuple):
-    """The numbers are columns of `layout.RULES`."""
+    """The numbers are rows of `Rules`."""
 
     name: str
     verb: int
@@ -27,7 +26,7 @@ class Action(NamedTuple):
 
 
 def actions(ruleset: Mapping[str, Any], players: int) -> dict[str, list[Action]]:
-    """All actions in order, by `layout.ACTION_GROUPS`."""
+    """All actions in order, in the groups of `ActionStarts`."""
     kinds = list(enumerate(deck(ruleset)))
     plants = list(enumerate(ruleset["plant_eaters"]))
     return {
@@ -57,7 +56,7 @@ def actions(ruleset: Mapping[str, Any], players: int) -> dict[str, list[Action]]
         "exchange": [
             Action(f"exchange {name} {size}", card.EXCHANGE, 0, plant, size, tokens)
             for plant, name in plants
-            for size, tokens in exchange_table(ruleset, name).items()
+            for size, tokens in exchange_rates(ruleset, name).items()
         ],
         "done": [Action("done", card.DONE)],
     }
@@ -109,7 +108,7 @@ def fields(ruleset: Mapping[str, Any], players: int) -> tuple[Fields, Fields]:
     return laid_out(observation), laid_out(state)
 
 
-def state(games: Columns, rules: Record, cards: int) -> dict[str, NDArray[Any]]:
+def state(games: Games, rules: NumpyRules, cards: int) -> dict[str, NDArray[Any]]:
     order = draw_order(games)
     return {
         **{

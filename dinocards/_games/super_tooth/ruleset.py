@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from dinocards._core import checks, rulesets
-from dinocards._core.rulesets import toml_key, toml_value
-from dinocards._games.super_tooth import layout as card
+from dinocards._games.super_tooth import cards as card
+from dinocards._kit import rulesets
+from dinocards._kit.rulesets import toml_key, toml_value
+from dinocards._util import checks
 
 NAME = "super_tooth"
 MAX_TOKENS = 250
@@ -14,9 +15,9 @@ MAX_NAME_LENGTH = 40
 MAX_SPECIES = card.MAX_KINDS - len(card.EVENTS)
 
 
-def checked(ruleset: Mapping[Any, Any]) -> dict[str, Any]:
+def checked(ruleset: Mapping[Any, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
     keys = ("game", "target", "exchange", "plant_eaters", "meat_eaters", "events")
-    given = rulesets.over_defaults(ruleset, NAME, keys)
+    given = rulesets.over_defaults(ruleset, defaults, keys)
     taken = {"draw", *card.EVENTS}
     plants = {
         name: _plant_eater(name, entry)
@@ -51,9 +52,10 @@ def deck(ruleset: Mapping[str, Any]) -> dict[str, int]:
     return ruleset["events"] | {name: entry["count"] for name, entry in species.items()}
 
 
-def exchange_table(ruleset: Mapping[str, Any], plant: str) -> dict[int, int]:
-    table = ruleset["plant_eaters"][plant].get("exchange", ruleset["exchange"])
-    return {int(size): tokens for size, tokens in table.items()}
+def exchange_rates(ruleset: Mapping[str, Any], plant: str) -> dict[int, int]:
+    """The tokens for each size of set."""
+    rates = ruleset["plant_eaters"][plant].get("exchange", ruleset["exchange"])
+    return {int(size): tokens for size, tokens in rates.items()}
 
 
 def _species(given: Mapping[str, Any], key: str, most: int, taken: set[str]) -> dict[str, Any]:
@@ -126,9 +128,9 @@ def _token_table(table: object, what: str, keys: str, low: int, high: int) -> di
     return {str(number): numbers[number] for number in sorted(numbers)}
 
 
-def as_toml(ruleset: Mapping[str, Any]) -> str:
+def as_toml(ruleset: Mapping[str, Any], defaults: Mapping[str, Any]) -> str:
     def comment(key: str, meaning: str, assumed: str) -> str:
-        is_default = ruleset[key] == rulesets.defaults(NAME)[key]
+        is_default = ruleset[key] == defaults[key]
         return f"# {meaning}. ASSUMED{assumed}" if is_default else f"# {meaning}"
 
     lines = [

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from dinocards._core import checks
-from dinocards._core.records import Record, States, packed
-from dinocards._games.super_tooth import layout as card
+from dinocards._games.super_tooth import cards as card
+from dinocards._games.super_tooth.state import STATE, Rules
+from dinocards._kit.states import States, packed
+from dinocards._util import checks
 
 PILES = ("landscape", "discard", "banished", "draw")
 
 
-def checked(setup: object, rules: Record, deck: Mapping[str, int]) -> dict[str, Any]:
+def checked(setup: object, rules: Rules, deck: Mapping[str, int]) -> dict[str, Any]:
     keys = ("active", "hands", "tokens", "hot_sun", *PILES)
     given = {k: v for k, v in checks.keyed(setup, keys, "setup").items() if v is not None}
     players, kinds = rules.players, list(deck)
@@ -55,14 +56,14 @@ def _placed(setup: Mapping[str, Any]) -> Counter[str]:
     return placed
 
 
-def start(setup: Mapping[str, Any], rules: Record, deck: Mapping[str, int]) -> States:
+def start(setup: Mapping[str, Any], rules: Rules, deck: Mapping[str, int]) -> States:
     kinds = list(deck)
     plants = kinds[card.FIRST_PLANT : rules.first_meat]
     hands = setup.get("hands", [[]])
     placed = _placed(setup)
     stack = [kinds.index(name) for name in reversed(setup.get("draw", []))]
-    record = packed(
-        card.GAME,
+    state = packed(
+        STATE,
         phase=card.REVEALING,
         active=setup.get("active", 0),
         hot_sun=setup.get("hot_sun", False),
@@ -77,4 +78,4 @@ def start(setup: Mapping[str, Any], rules: Record, deck: Mapping[str, int]) -> S
             if pile != "draw" and pile in setup
         },
     )
-    return States(record, np.array([stack], np.uint8))
+    return States(state, np.array([stack], np.uint8))

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.columns import Columns
-from dinocards._core.fields import Fields, Part, laid_out
-from dinocards._core.vector import one_hot, total
-from dinocards._games.very_bad_lands import layout as card
-from dinocards._games.very_bad_lands.vector import printed
-from dinocards._games.very_bad_lands.vector_tables import SEEN_BY
+from dinocards._games.very_bad_lands import cards as card
+from dinocards._games.very_bad_lands.lookups_numpy import SEEN_BY
+from dinocards._games.very_bad_lands.rules_numpy import printed
+from dinocards._games.very_bad_lands.state import Games
+from dinocards._kit.fields import Fields, Part, laid_out
+from dinocards._kit.helpers_numpy import one_hot, total
 
 
 def actions(players: int) -> list[tuple[str, int, int]]:
-    """The name, verb and target of each action, in the order that layout.py numbers them."""
+    """The name, verb and target of each action, in the order that cards.py numbers them."""
     values = range(1, card.VALUES + 1)
     return [
         ("keep", card.KEEP, 0),
@@ -104,7 +104,7 @@ def state_fields(players: int, boxes: int, max_lives: int) -> Fields:
     )
 
 
-def state(games: Columns, players: int) -> dict[str, NDArray[Any]]:
+def state(games: Games, players: int) -> dict[str, NDArray[Any]]:
     places = np.concatenate([games.hands, games.deck])
     return {
         "cards": one_hot(printed(games.hands), card.VALUES, first=1),

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dinocards._core import checks, rulesets
-from dinocards._games.very_bad_lands.layout import DINOSAURS, MAX_BOXES, VALUES
+from dinocards._games.very_bad_lands.cards import DINOSAURS, MAX_BOXES, VALUES
+from dinocards._kit import rulesets
+from dinocards._util import checks
 
 NAME = "very_bad_lands"
 MAX_LIVES = 250
@@ -18,9 +19,9 @@ ASSUMED_POWERS = {
 }
 
 
-def checked(ruleset: Mapping[Any, Any]) -> dict[str, Any]:
+def checked(ruleset: Mapping[Any, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
     keys = ("game", "lives", "max_lives", "boxes", "roster", "iguanodon")
-    given = rulesets.over_defaults(ruleset, NAME, keys)
+    given = rulesets.over_defaults(ruleset, defaults, keys)
     max_lives = checks.integer(given["max_lives"], 1, MAX_LIVES, "max_lives")
     result: dict[str, Any] = {
         "game": NAME,
@@ -33,7 +34,7 @@ def checked(ruleset: Mapping[Any, Any]) -> dict[str, Any]:
     result["roster"] = sorted(checks.choice(name, DINOSAURS, "Dinosaur") for name in roster)
 
     power = rulesets.section(given, "iguanodon", ("cards", "bonus"), keys)
-    power = rulesets.defaults(NAME)["iguanodon"] | power
+    power = defaults["iguanodon"] | power
     cards = checks.items(power["cards"], "iguanodon.cards", VALUES)
     result["iguanodon"] = {
         "cards": sorted({checks.integer(card, 1, VALUES, "iguanodon.cards") for card in cards}),
@@ -46,13 +47,13 @@ def boxes_for(ruleset: Mapping[str, Any], num_players: int) -> int:
     return ruleset.get("boxes", 1 if num_players <= ONE_BOX_SERVES else 2)
 
 
-def as_toml(ruleset: Mapping[str, Any]) -> str:
+def as_toml(ruleset: Mapping[str, Any], defaults: Mapping[str, Any]) -> str:
     second_box = "ASSUMED: the second box repeats the first"
     boxes = f"# boxes = 1  # left out: 1 for up to {ONE_BOX_SERVES} players, else 2. {second_box}"
     if "boxes" in ruleset:
         boxes = f"boxes = {ruleset['boxes']}  # {second_box}"
     bound = "  # ASSUMED: none is printed, but observations need a bound"
-    is_default = ruleset["max_lives"] == rulesets.defaults(NAME)["max_lives"]
+    is_default = ruleset["max_lives"] == defaults["max_lives"]
     roster = [
         f'  "{name}",' + (f"  # ASSUMED: {ASSUMED_POWERS[name]}" if name in ASSUMED_POWERS else "")
         for name in ruleset["roster"]

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from dinocards._core import checks
-from dinocards._core.records import Record, States, packed
-from dinocards._games.very_bad_lands import layout as card
-from dinocards._games.very_bad_lands.text import DISASTERS
+from dinocards._games.very_bad_lands import cards as card
+from dinocards._games.very_bad_lands.show.text import DISASTERS
+from dinocards._games.very_bad_lands.state import STATE, Rules
+from dinocards._kit.states import States, packed
+from dinocards._util import checks
 
 MODES = {"draft": 2, "deal": 1, "none": 0}  # Dinosaurs drawn for each seat
 _NUMBERS = {None: 0} | {name: number for number, name in enumerate(card.DINOSAURS, 1)}
 _VALUES = {checks.normal(name): value for value, name in DISASTERS.items()}
 
 
-def checked_option(dinosaurs: object, rules: Record) -> str | list[str | None]:
+def checked_option(dinosaurs: object, rules: Rules) -> str | list[str | None]:
     if not isinstance(dinosaurs, str):
         if not isinstance(dinosaurs, list | tuple | np.ndarray):
             raise ValueError(
@@ -38,7 +39,7 @@ def _one_per_seat(dinosaurs: object, players: int) -> list[str | None]:
     ]
 
 
-def _check_roster(mode: str, rules: Record) -> None:
+def _check_roster(mode: str, rules: Rules) -> None:
     needed, there = MODES[mode] * rules.players, sum(rules.roster)
     if needed > there:
         remedies = [f"a roster of {-(-needed // rules.boxes)}"]
@@ -53,7 +54,7 @@ def _check_roster(mode: str, rules: Record) -> None:
         )
 
 
-def checked(setup: object, rules: Record) -> dict[str, Any]:
+def checked(setup: object, rules: Rules) -> dict[str, Any]:
     keys = ("dinosaurs", "offers", "lives", "first_player", "deck")
     given = {k: v for k, v in checks.keyed(setup, keys, "setup").items() if v is not None}
     players = rules.players
@@ -100,8 +101,8 @@ def start(setup: Mapping[str, Any], players: int, lives: int, option: Any) -> St
     given = "none" if "offers" in setup else setup.get("dinosaurs", option)
     fixed = not isinstance(given, str)
     deck = setup.get("deck", [])
-    record = packed(
-        card.GAME,
+    state = packed(
+        STATE,
         phase=card.DRAFT if "offers" in setup or given == "draft" else card.SWAP,
         to_draw=0 if fixed else MODES[given],
         dinosaurs=[_NUMBERS[name] for name in given] if fixed else [],
@@ -110,4 +111,4 @@ def start(setup: Mapping[str, Any], players: int, lives: int, option: Any) -> St
         first_player=setup.get("first_player", 0),
         stacked=len(deck),
     )
-    return States(record, np.array([deck], np.uint8))
+    return States(state, np.array([deck], np.uint8))

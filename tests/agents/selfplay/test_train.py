@@ -19,7 +19,8 @@ from dinocards import agents
 from dinocards._cli import main
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents.selfplay import Settings, train
-from dinocards.agents.selfplay._record import decode_state
+from dinocards.agents.selfplay._folder import saved_state
+from dinocards.agents.selfplay._manifest import manifest_of
 
 torch = pytest.importorskip("torch")
 
@@ -38,7 +39,8 @@ def command(out, *more, game="very-bad-lands"):
 
 
 def saved(out):
-    return decode_state((out / "state.safetensors").read_bytes(), out)
+    arrays, facts = saved_state(out)
+    return manifest_of(facts, out), arrays
 
 
 def contents(folder):
@@ -57,6 +59,7 @@ def run(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "least"), [("super_tooth", 0.6), ("very_bad_lands", 0.8)])
 def test_self_play_learns(name, least):
     settings = Settings(width=32, tables=256, rollout=16, minibatches=4, arena_games=1000)
@@ -65,6 +68,7 @@ def test_self_play_learns(name, least):
     assert result.arena[0]["low"] > least
 
 
+@pytest.mark.slow
 def test_a_fixed_opponent_is_exploited():
     game = dinocards.make("very_bad_lands", 2, dinosaurs="none")
 
@@ -251,11 +255,12 @@ def test_there_must_be_a_run_of_this_game_to_resume(run, capsys):
 
 def test_a_state_with_wrong_facts_is_refused(run):
     file = run / "state.safetensors"
-    arrays, facts = tensor_files.decode("training state", file.read_bytes(), file)
+    arrays, facts = saved_state(run)
     for key in ["game", "options", "settings", "seed", "steps", "seconds", "counters", "results"]:
         for junk in ["x", -1, [{}], {"x": 1}]:
+            file.write_bytes(tensor_files.encode(facts["kind"], arrays, facts | {key: junk}))
             with pytest.raises(ValueError, match="is damaged"):
-                decode_state(tensor_files.encode(facts["kind"], arrays, facts | {key: junk}), run)
+                saved(run)
 
 
 def test_force_replaces_the_run_and_nothing_else(run):
@@ -305,6 +310,7 @@ def test_ctrl_c_saves_at_the_end_of_the_update(tmp_path, monkeypatch, capsys):
     assert saved(tmp_path)[0].steps == 4 * UPDATE
 
 
+@pytest.mark.slow
 def test_a_killed_run_loads_and_resumes(tmp_path):
     words = command(tmp_path, "--players", 3, "--minutes", 5, "--save-seconds", 0, *FLAGS)
     with subprocess.Popen([sys.executable, "-m", "dinocards", *words]) as process:

@@ -1,0 +1,97 @@
+"""A game and agents as words on a command line: that of `dinocards`, or of maskable_ppo.py."""
+
+import argparse
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable
+from importlib import import_module
+
+from dinocards import _games
+from dinocards._core.agent import Agent, load
+from dinocards._core.game import Game, make
+from dinocards._core.late import NAMED_AGENTS
+from dinocards._engine.terms import REWARDS
+from dinocards._kit.chance import AGENT_STREAM, derived_seed
+from dinocards._util import checks
+
+AGENT_HELP = f"{', '.join(NAMED_AGENTS)}, a checkpoint's path, or package.module:name"
+
+
+def _own_options() -> dict[str, str]:
+    books = [_games.find(name) for name in _games.NAMES]
+    return {
+        key: f"{book.title}: {text}" for book in books for key, text in book.own_options.items()
+    }
+
+
+def add_game(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    """GAME and its options, for `game_from`."""
+    names = " or ".join(name.replace("_", "-") for name in _games.NAMES)
+    parser.add_argument("game", metavar="GAME", nargs="?" if optional else None, help=names)
+    group = parser.add_argument_group("game options")
+    group.add_argument("--players", type=int, metavar="N", help="number of players (default: 4)")
+    group.add_argument("--ruleset", metavar="FILE", help="a TOML file; see `dinocards rules`")
+    group.add_argument("--reward", help=f"{' or '.join(REWARDS)} (default: {REWARDS[0]})")
+    group.add_argument("--max-steps", type=int, metavar="N", help="decisions before truncation")
+    for name, text in _own_options().items():
+        group.add_argument(f"--{name.replace('_', '-')}", help=text)
+
+
+def game_options(args: argparse.Namespace) -> dict[str, object]:
+    """The keywords for `make` that were given."""
+    options = {"num_players": args.players, "ruleset": args.ruleset}
+    options |= {"reward": args.reward, "max_steps": args.max_steps}
+    for name in _own_options():
+        value = getattr(args, name)
+        options[name] = value.split(",") if value and "," in value else value
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def game_from(args: argparse.Namespace) -> Game:
+    return make(args.game, **game_options(args))  # type: ignore[arg-type]
+
+
+def agent_words(flag: str, text: str, seats: int) -> list[str]:
+    """One agent for all of some seats, or one for each."""
+    words = [word.strip() for word in text.split(",")]
+    if len(words) not in (1, seats):
+        raise ValueError(
+            f"{flag} takes one agent for all its seats or {seats}, one for each, not {len(words)}"
+        )
+    return words
+
+
+def agent_from(text: str, game: Game, seed: int, number: int = 0) -> Agent:
+    """The agent that a word names. Each `number` draws from a stream of its own.
+
+    `package.module:name` is an agent, or a class or function that makes one from the game.
+    """
+    if os.path.exists(text) or not re.fullmatch(r"\w[\w.]*:\w+", text):
+        return load(text, game, derived_seed(seed, AGENT_STREAM, number))
+    module, _, name = text.partition(":")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # as `python -m dinocards` has it
+    try:
+        found = getattr(import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot load the agent {text}: {error}") from None
+    if callable(found) and (isinstance(found, type) or not isinstance(found, Agent)):
+        found = _made(found, game, text)
+    if not isinstance(found, Agent):
+        raise ValueError(f"{text} is no agent: {checks.show(found)} has no act(view)")
+    return found
+
+
+def _made(factory: Callable[..., object], game: Game, text: str) -> object:
+    for given in ((), (game,)):
+        try:
+            inspect.signature(factory).bind(*given)
+        except TypeError:
+            continue
+        return factory(*given)
+    raise ValueError(
+        f"{text} must be an agent, or take no argument or the game and return one; "
+        "wrap a function of observation and mask in agents.from_function"
+    )

@@ -1,0 +1,34 @@
+"""The way from a public object to what is behind it, for the rest of the library.
+
+Users' objects show only what is promised to them. This is the only code that reads another
+object's private members.
+"""
+
+# ruff: noqa: SLF001
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dinocards._core.batch import Batch
+    from dinocards._core.dealer import Dealer
+    from dinocards._core.game import Game
+    from dinocards._core.selection import Selection
+    from dinocards._core.view import View
+    from dinocards._engine.terms import Terms
+    from dinocards._kit.rulebook import Rulebook
+
+
+def terms_of(game: "Game") -> "Terms":
+    return game._terms
+
+
+def rulebook_of(game: "Game") -> "Rulebook":
+    return terms_of(game).book
+
+
+def dealer_of(batch: "Batch") -> "Dealer":
+    return batch._dealer
+
+
+def selection_of(view: "View") -> "Selection":
+    return view._selection

@@ -1,0 +1,33 @@
+"""The three things that the public interface needs from code that imports it.
+
+They are named here and looked up on use, so that imports run one way. There are no others.
+"""
+
+from pkgutil import resolve_name
+from typing import Any
+
+# Agents by name. Each is called as factory(game, seed, **options).
+NAMED_AGENTS = {
+    "random": "dinocards.agents._random:RandomAgent",
+    "heuristic": "dinocards.agents._heuristics:heuristic",
+    "search": "dinocards.agents._search_options:search",
+    "pretrained": "dinocards.agents._checkpoints:pretrained",
+    "nash": "dinocards.agents._nash:nash",
+}
+# Called as factory(path, game, seed, **options).
+CHECKPOINT_AGENT = "dinocards.agents._checkpoints:load_checkpoint"
+
+
+def agent_factory(name: str | None) -> Any:
+    """None stands for a checkpoint."""
+    return resolve_name(CHECKPOINT_AGENT if name is None else NAMED_AGENTS[name])
+
+
+def make_game(game_id: str, options: dict[str, Any]) -> Any:
+    """A Replay's Game."""
+    return resolve_name("dinocards._core.game:make")(game_id, **options)
+
+
+def notebook_page(replay: Any) -> str:
+    """A Replay in the viewer."""
+    return resolve_name("dinocards._viewer.page:embedded")(replay)

@@ -1,0 +1,28 @@
+"""What a recording batch keeps beside each game's seed: its setup and its actions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._kit.arrays import Indices
+
+
+@dataclass
+class Recording:
+    setups: NDArray[Any]  # (games,): a checked setup or None
+    actions: NDArray[np.int16]  # (games, room); a game's `steps` says how many count
+
+    @classmethod
+    def empty(cls, size: int) -> "Recording":
+        return cls(np.empty(size, object), np.zeros((size, 16), np.int16))
+
+    def take(self, rows: Indices) -> "Recording":
+        return Recording(self.setups[rows], self.actions[rows])
+
+    def write(self, steps: NDArray[Any], actions: Indices) -> None:
+        """Note each game's next action. One that is not played is overwritten by the next."""
+        if steps.max(initial=0) >= self.actions.shape[1]:
+            self.actions = np.concatenate([self.actions, np.zeros_like(self.actions)], axis=1)
+        self.actions[np.arange(len(steps)), steps] = actions

@@ -1,0 +1,53 @@
+"""What is behind a View: some games of a batch, as they stood when it was taken."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._core import pickles
+from dinocards._core.dealer import Dealer
+from dinocards._kit.arrays import Indices
+
+
+class Selection:
+    """Agents may write to a view's arrays, so kernels and checks go by this."""
+
+    def __init__(self, dealer: Dealer, rows: Indices | None) -> None:
+        """None is all rows."""
+        self.dealer, self.rows = dealer, rows
+        self.slots = rows  # in the batch, also after `detach`
+        self.size = len(dealer.engine if rows is None else rows)
+        dealer.lend_to(self)
+
+    def detach(self) -> None:
+        """Go on with a copy, as the batch is about to change."""
+        self.dealer, self.rows = self.dealer.take(self.all_rows()), None
+
+    def all_rows(self) -> Indices:
+        return np.arange(self.size) if self.rows is None else self.rows
+
+    def of(self, column: NDArray[Any]) -> NDArray[Any]:
+        """These games' entries in one of the engine's columns."""
+        return column if self.rows is None else column[self.rows]
+
+    def seats(self) -> Indices:
+        return self.of(self.dealer.engine.to_play).astype(np.int64)
+
+    def random_actions(self, key: int) -> Indices:
+        return self.dealer.engine.random_actions(self.rows, key)
+
+    def refused(self, actions: Indices) -> Indices:
+        """The rows of running games in which these actions are not legal."""
+        engine, size = self.dealer.engine, self.dealer.size
+        if self.rows is None:
+            return engine.refused(actions, None)
+        everyone, asked = np.zeros(size, np.int64), np.zeros(size, np.bool_)
+        everyone[self.rows], asked[self.rows] = actions, True
+        return self.rows.searchsorted(engine.refused(everyone, asked))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"dealer": pickles.saved(self.dealer)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, dealer=pickles.restored(state["dealer"]))

@@ -1,0 +1,192 @@
+"""What a backend does. An engine trusts its arguments: a batch's `Dealer` checks them first."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._engine.terms import Terms
+from dinocards._kit.arrays import Bytes, Flags, Indices, Words
+from dinocards._kit.chance import next_seed
+from dinocards._kit.columns import Columns
+from dinocards._kit.states import RUNNING, States
+
+# What an engine may be told to do with a game in place of an action.
+SKIP, FORFEIT, BEGIN = -1, -2, -3
+
+Position = tuple[int, int]  # of one game: its `to_play` and `end`
+
+
+class Sight(NamedTuple):
+    """Each game as its acting seat finds it: the first three fields of a Step."""
+
+    observation: Bytes
+    action_mask: Flags
+    seat: Indices
+
+
+class Outcome(NamedTuple):
+    """What a move led to in each game: the last four fields of a Step."""
+
+    reward: NDArray[np.float32]
+    terminated: Flags
+    truncated: Flags
+    winners: Flags
+
+    @classmethod
+    def blank(cls, size: int, players: int, make: Any = np.zeros) -> "Outcome":
+        return cls(
+            make((size, players), np.float32),
+            make(size, np.bool_),
+            make(size, np.bool_),
+            make((size, players), np.bool_),
+        )
+
+
+class Moved(NamedTuple):
+    outcome: Outcome
+    # Gives the games that ended, in index order; call it before the engine next changes.
+    ended: Callable[[], "Engine"] | None
+
+
+class Engine(ABC):
+    """Many games under the same terms.
+
+    Where a method takes `rows`, None means all. What it gives of the state is not a copy: read
+    it at once, and do not change it.
+    """
+
+    name: ClassVar[str]
+
+    def __init__(self, terms: Terms, threads: int, states: States) -> None:
+        """The engine may keep the arrays of `states` as its own."""
+        self.terms, self.book, self.threads = terms, terms.book, threads
+
+    # Playing
+
+    @abstractmethod
+    def begin(self, seeds: Words) -> None:
+        """Play every game from its start up to the first decision."""
+
+    def open(self, seeds: Words, own_setup: Flags | np.bool_ = np.False_) -> None:
+        """`begin`, passing over any seed whose game ends at once, unless it has its own setup."""
+        self.begin(seeds)
+        while len(rows := (~self.running & ~own_setup).nonzero()[0]):
+            again = self.of(self.book.default_start.take(0 * rows))
+            again.begin(next_seed(self.seed[rows]))
+            self.put(rows, again)
+
+    @abstractmethod
+    def advance(self, actions: Indices, autoreset: bool) -> Moved:
+        """Apply a legal action, SKIP or FORFEIT to each running game, and pay those that end."""
+
+    def step(self, actions: Indices, autoreset: bool) -> tuple[Moved, Sight]:
+        return self.advance(actions, autoreset), self.sight()
+
+    def stepper(self) -> "Stepper":
+        return Stepper(self)
+
+    @abstractmethod
+    def resample(self, seats: Indices, seeds: Words) -> None:
+        """Draw afresh all that each game's seat does not know."""
+
+    # What a seat sees and may do
+
+    @abstractmethod
+    def sight(self) -> Sight: ...
+
+    @abstractmethod
+    def observations(self, rows: Indices | None, seats: Indices) -> Bytes: ...
+
+    @abstractmethod
+    def masks(self, rows: Indices | None) -> Flags: ...
+
+    @abstractmethod
+    def refused(self, actions: Indices, where: Flags | None) -> Indices:
+        """The running games in `where` whose action, which may be any number, is not legal."""
+
+    @abstractmethod
+    def random_actions(self, rows: Indices | None, key: int) -> Indices:
+        """What `action_bits.random_actions` gives for these rows."""
+
+    # Moving games between engines
+
+    def of(self, states: States) -> Self:
+        """Another engine like this one."""
+        return type(self)(self.terms, self.threads, states)
+
+    @abstractmethod
+    def take(self, rows: Indices) -> Self: ...
+
+    @abstractmethod
+    def put(self, rows: Indices, games: Self) -> None: ...
+
+    # The state
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def states(self, rows: Indices | None = None) -> States: ...
+
+    @abstractmethod
+    def columns(self) -> Columns: ...
+
+    @abstractmethod
+    def column(self, name: str) -> NDArray[Any]:
+        """A field that the rulebook names, games first. Those common to all games are below."""
+
+    @property
+    def seed(self) -> Words:
+        return self.column("seed")
+
+    @property
+    def steps(self) -> NDArray[np.uint32]:
+        return self.column("steps")
+
+    @property
+    def acted(self) -> NDArray[np.uint16]:
+        return self.column("acted")
+
+    @property
+    def winners(self) -> NDArray[np.uint16]:
+        return self.column("winners")
+
+    @property
+    def to_play(self) -> Bytes:
+        return self.column("to_play")
+
+    @property
+    def end(self) -> Bytes:
+        return self.column("end")
+
+    @property
+    def running(self) -> Flags:
+        return self.column("end") == RUNNING
+
+
+class Stepper:
+    """Plays an engine of one game. Each step overwrites `observation` and `mask`."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.observation = np.empty(engine.book.observation_size, np.uint8)
+        self.mask = np.empty(len(engine.book.actions), np.bool_)
+
+    def step(self, action: int) -> Position:
+        _, sight = self._engine.step(np.array([action]), autoreset=False)
+        self.observation[:], self.mask[:] = sight.observation[0], sight.action_mask[0]
+        return int(sight.seat[0]), int(self._engine.end[0])
+
+    def restart(self, seed: int) -> Position:
+        """The game of this seed, without a setup. It may be over at once."""
+        engine, only = self._engine, np.zeros(1, np.int64)
+        engine.put(only, engine.of(engine.book.default_start.take(only)))
+        engine.begin(np.array([seed], np.uint64))
+        return self.step(SKIP)
+
+    def observe(self, seat: int) -> Bytes:
+        """The next call may overwrite it."""
+        return self._engine.observations(None, np.array([seat]))[0]

@@ -1,0 +1,231 @@
+"""The engine of the Numba backend: it hands arrays to the kernels, and shares them over threads."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._engine.interface import (
+    BEGIN,
+    SKIP,
+    Engine,
+    Moved,
+    Outcome,
+    Position,
+    Sight,
+    Stepper,
+)
+from dinocards._engine.numba.kernels import kernels_for
+from dinocards._engine.terms import Terms
+from dinocards._engine.threads import SMALLEST_SHARE, Team
+from dinocards._kit.action_bits import words_for
+from dinocards._kit.arrays import Bytes, Flags, Indices, Words
+from dinocards._kit.columns import Columns
+from dinocards._kit.states import States, widened
+
+_ALL = np.empty(0, np.int64)
+_EVERYWHERE = np.empty(0, np.bool_)
+_NO_OBSERVATIONS = np.empty((0, 0), np.uint8)
+_NO_MASKS = np.empty((0, 0), np.bool_)
+# For the parts of the `step` kernel that a call leaves out.
+_NO_PAY = (np.empty((0, 0), np.float32), *Outcome.blank(0, 0))
+_NO_LOOK = (_ALL, False, _NO_OBSERVATIONS, _NO_MASKS, _ALL)
+
+
+class NumbaEngine(Engine):
+    name = "numba"
+
+    def __init__(self, terms: Terms, threads: int, states: States) -> None:
+        super().__init__(terms, threads, states)
+        self.kernels = kernels_for(self.book)
+        self._team = Team(threads)
+        self.games = states.games
+        self.stacks = states.stacks
+        words = words_for(len(self.book.actions))
+        self._legal = np.empty((words, len(self.games)), np.uint64)  # a bit for each action
+        self._legal_is_current = False
+        self._finals: NDArray[np.void] | None = None
+
+    def __len__(self) -> int:
+        return len(self.games)
+
+    def states(self, rows: Indices | None = None) -> States:
+        states = States(self.games, self.stacks)
+        return states if rows is None else states.take(rows)
+
+    def columns(self) -> Columns:
+        return Columns.of(self.states(), self.book.arrangement)
+
+    def column(self, name: str) -> NDArray[Any]:
+        return self.games[name]
+
+    def take(self, rows: Indices) -> Self:
+        return self.of(self.states(rows))
+
+    def put(self, rows: Indices, games: Self) -> None:
+        self._legal_is_current = False
+        self.stacks = widened(self.stacks, games.stacks.shape[1])
+        self.stacks[rows, : games.stacks.shape[1]] = games.stacks
+        self.games.put(rows, games.games)
+
+    def step_kernel(
+        self,
+        actions: Indices = _ALL,
+        autoreset: bool = False,
+        pay: tuple[Any, ...] = _NO_PAY,
+        look: tuple[Any, ...] = _NO_LOOK,
+    ) -> Callable[[int, int], int]:
+        """The kernel in step.py, with all but the range of games filled in."""
+        if self._finals is None and pay is not _NO_PAY:
+            # Room for every game to end. The pages that are never written take no memory.
+            self._finals = np.empty(len(self), self.games.dtype)
+        finals = self.games if self._finals is None else self._finals
+        rules, fresh = self.book.rules, self.book.default_start.games
+        own = self.games, self.stacks, rules, fresh, self.terms.max_steps, self._legal
+        return partial(self.kernels.step, *own, actions, autoreset, finals, *pay, *look)
+
+    def _blank_sight(self) -> Sight:
+        size = len(self.games)
+        return Sight(
+            np.empty((size, self.book.observation_size), np.uint8),
+            np.empty((size, len(self.book.actions)), np.bool_),
+            np.empty(size, np.int64),
+        )
+
+    def _moved(self, actions: Indices, autoreset: bool, look: tuple[Any, ...]) -> Moved:
+        outcome = Outcome.blank(len(self.games), self.book.num_players, np.empty)
+        kernel = self.step_kernel(actions, autoreset, (self.terms.payoffs, *outcome), look)
+        shares = self._team.share_out(kernel, len(actions))
+        if not any(shares.values()):
+            return Moved(outcome, None)
+        stacks = self.stacks
+        if stacks.shape[1]:
+            stacks = stacks[outcome.terminated | outcome.truncated]
+        return Moved(outcome, partial(self._ended, shares, stacks))
+
+    def _ended(self, shares: dict[int, int], stacks: Bytes) -> Self:
+        """Gather what each share of the games left in `_finals`."""
+        assert self._finals is not None
+        slots = np.concatenate([np.arange(start, start + count) for start, count in shares.items()])
+        return self.of(States(self._finals.take(slots), stacks[: len(slots)].copy()))
+
+    def begin(self, seeds: Words) -> None:
+        self._legal_is_current = False
+        self.games["seed"] = seeds
+        self._shared_out(self.step_kernel(np.full(len(self), BEGIN)))
+
+    def advance(self, actions: Indices, autoreset: bool) -> Moved:
+        was_current, self._legal_is_current = self._legal_is_current, False
+        moved = self._moved(actions, autoreset, _NO_LOOK)
+        if was_current:  # only the games that moved have other legal actions
+            self.masks((actions != SKIP).nonzero()[0])
+            self._legal_is_current = True
+        return moved
+
+    def step(self, actions: Indices, autoreset: bool) -> tuple[Moved, Sight]:
+        sight = self._blank_sight()
+        moved = self._moved(actions, autoreset, (_ALL, True, *sight))
+        self._legal_is_current = True
+        return moved, sight
+
+    def _shared_out(self, work: Callable[[int, int], Any], size: int | None = None) -> None:
+        self._team.share_out(work, len(self.games) if size is None else size)
+
+    def sight(self) -> Sight:
+        sight = self._blank_sight()
+        self._shared_out(self.step_kernel(look=(_ALL, True, *sight)))
+        self._legal_is_current = True
+        return sight
+
+    def _look(
+        self, rows: Indices | None, seats: Indices, observations: Bytes, masks: Flags
+    ) -> None:
+        look = self.step_kernel(
+            look=(_ALL if rows is None else rows, False, observations, masks, seats)
+        )
+        self._shared_out(look, max(len(observations), len(masks)))
+
+    def observations(self, rows: Indices | None, seats: Indices) -> Bytes:
+        observations = np.empty((len(seats), self.book.observation_size), np.uint8)
+        self._look(rows, seats, observations, _NO_MASKS)
+        return observations
+
+    def masks(self, rows: Indices | None) -> Flags:
+        masks = np.empty((len(self if rows is None else rows), len(self.book.actions)), np.bool_)
+        self._look(rows, _ALL, _NO_OBSERVATIONS, masks)
+        self._legal_is_current |= rows is None
+        return masks
+
+    def _legal_bits(self) -> NDArray[np.uint64]:
+        if not self._legal_is_current:
+            self.masks(None)
+        return self._legal
+
+    def refused(self, actions: Indices, where: Flags | None) -> Indices:
+        rows = np.empty(len(actions), np.int64)
+        asked = _EVERYWHERE if where is None else where.copy()  # contiguous and writable
+        count = self.kernels.refuse(self._legal_bits(), actions, asked, rows, 0, len(actions))
+        return rows[:count].copy() if count else _ALL
+
+    def random_actions(self, rows: Indices | None, key: int) -> Indices:
+        actions = np.empty(len(self if rows is None else rows), np.int64)
+        rows = _ALL if rows is None else rows
+        choose = partial(self.kernels.choose, self._legal_bits(), rows, key, actions)
+        # Choosing is about a sixteenth of a step's work, too little to wake a thread for.
+        if len(actions) < 32 * SMALLEST_SHARE:
+            choose(0, len(actions))
+        else:
+            self._shared_out(choose, len(actions))
+        return actions
+
+    def resample(self, seats: Indices, seeds: Words) -> None:
+        self._legal_is_current = False
+        self.stacks = np.empty((len(self), 0), np.uint8)
+        self._shared_out(partial(self.kernels.resample, self.games, self.book.rules, seats, seeds))
+
+    def stepper(self) -> Stepper:
+        return _CompiledStepper(self)
+
+
+class _CompiledStepper(Stepper):
+    """Calls the kernel on arrays of its own, past Numba's check of their types on every call."""
+
+    def __init__(self, engine: NumbaEngine) -> None:
+        super().__init__(engine)
+        actions, seats = np.full(1, SKIP), np.zeros(1, np.int64)
+        aside = np.empty_like(self.observation[None])
+        acting = _ALL, True, self.observation[None], self.mask[None], seats
+        self._step = _unchecked(engine.step_kernel(actions, look=acting))
+        self._look_aside = _unchecked(
+            engine.step_kernel(look=(_ALL, False, aside, _NO_MASKS, seats))
+        )
+        self._aside = aside[0]
+        # A memoryview reads and writes one number in half the time that an array takes.
+        self._action, self._seat = actions.data, seats.data
+        self._end, self._seed = engine.games["end"].data, engine.games["seed"].data
+        self._bytes = engine.games.view(np.uint8).data
+        self._start = engine.book.default_start.games.tobytes()
+
+    def step(self, action: int) -> Position:
+        self._action[0] = action
+        self._step()
+        return self._seat[0], self._end[0]
+
+    def restart(self, seed: int) -> Position:
+        self._bytes[:] = self._start
+        self._seed[0] = seed
+        return self.step(BEGIN)
+
+    def observe(self, seat: int) -> Bytes:
+        self._seat[0] = seat
+        self._look_aside()
+        return self._aside
+
+
+def _unchecked(kernel: Any) -> Callable[[], Any]:
+    """For the one game of an engine. The types are checked here, once."""
+    kernel(0, 0)
+    (code,) = kernel.func.overloads.values()
+    return partial(code.entry_point, *kernel.args, 0, 1)

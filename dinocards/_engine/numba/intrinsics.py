@@ -1,0 +1,229 @@
+"""The compiled forms of the helpers that rules and kernels call.
+
+Overloads have no annotations, because Numba compares their signatures with the lambdas' own.
+"""
+
+# mypy: allow-untyped-defs
+# ruff: noqa: ANN001, ANN202
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, overload, register_jitable, type_callable
+
+from dinocards._kit import chance, helpers_numba
+
+# Nothing is allocated, so there is no need for reference counts, which would cost more than the
+# rules. Nothing is divided by zero, so there is no need for Python's check.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+WORKBENCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds 8 of the widest mask
+CACHE_LINE = 64
+SPARE = 64  # for `lanes.write` and `bits_where`, which run past the end of a row
+
+
+@cache
+def _register(function: Callable[..., Any]) -> None:
+    register_jitable(**_INLINED)(function)
+
+
+def pasted(function: Callable[..., Any]) -> Any:
+    """A part of a kernel. It is pasted into its caller, so that it is compiled only once."""
+    return numba.njit(inline="always", **OPTIONS)(function)
+
+
+def make_compilable(module: ModuleType) -> None:
+    """Let compiled code call the module's functions, which remain plain Python too."""
+    for function in vars(module).values():
+        if inspect.isfunction(function) and function.__module__ == module.__name__:
+            _register(function)
+
+
+_register(helpers_numba.left_of)
+_register(helpers_numba.take_card)
+_register(helpers_numba.seats_from)
+_register(chance.unmixed)
+_register(chance.mixed)
+_register(chance.scaled)
+_register(chance.below_unsigned)
+_register(chance.next_seed)
+
+
+@overload(chance.below, jit_options=_INLINED)
+def _below(bound, seed, stream, index):
+    below_unsigned = chance.below_unsigned
+    return lambda bound, seed, stream, index: np.int64(
+        below_unsigned(np.uint64(bound), np.uint64(seed), np.uint64(stream), np.uint64(index))
+    )
+
+
+@type_callable(helpers_numba.note)
+def _type_note(context: Any) -> Any:
+    return lambda game, kind, a=None, b=None, c=None, d=None: types.none
+
+
+@lower_builtin(helpers_numba.note, types.VarArg(types.Any))
+def _lower_note(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return context.get_dummy_value()
+
+
+def _on_stack(function: Callable[[], Any], size: int, *, zeroed: bool) -> None:
+    """Compile calls of `function` to a row of bytes in the caller's own frame."""
+    row_type = types.NestedArray(types.uint8, (size,))
+    type_callable(function)(lambda context: lambda: row_type)
+
+    @lower_builtin(function)
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = cgutils.alloca_once(builder, ir.IntType(8), size=size)
+        length = context.get_constant(types.intp, size)
+        if zeroed:
+            cgutils.memset(builder, data, length, 0)
+        return _row(context, builder, row_type, data, length)
+
+
+def _row(context: Any, builder: Any, row_type: Any, data: Any, length: Any) -> Any:
+    row = context.make_array(row_type)(context, builder)
+    one = context.get_constant(types.intp, 1)
+    context.populate_array(
+        row, data=data, shape=[length], strides=[one], itemsize=one, meminfo=None
+    )
+    return row._getvalue()  # noqa: SLF001 (Numba's documented way to finish a struct)
+
+
+def workbench() -> Any:
+    """Room in compiled code to build WORKBENCH_SIZE bytes of output, with some to spare."""
+    raise NotImplementedError("only compiled code has a workbench")
+
+
+_on_stack(helpers_numba.scratch, helpers_numba.SCRATCH_SIZE, zeroed=True)
+_on_stack(workbench, WORKBENCH_SIZE + SPARE, zeroed=False)
+
+
+def has_feature(context: Any, name: str) -> bool:
+    """Of the processor that the code is for. Numba's cache keeps the code of each apart."""
+    return f"+{name}" in context.codegen().magic_tuple()[2].split(",")
+
+
+def address_in(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    is_pointer = isinstance(array_type, types.CPointer)
+    data = array if is_pointer else context.make_array(array_type)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, ir.IntType(8).as_pointer()), [offset])
+
+
+@intrinsic
+def copy_bytes(typing: Any, target: Any, start: Any, source: Any, first: Any, count: Any) -> Any:
+    """`memcpy` between contiguous arrays."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        to = address_in(context, builder, target, given[0], given[1])
+        of = address_in(context, builder, source, given[2], given[3])
+        cgutils.raw_memcpy(builder, to, of, given[4], 1)
+
+    return types.none(target, types.int64, source, types.int64, types.int64), generate
+
+
+@intrinsic
+def clear(typing: Any, array: Any, first: Any, count: Any) -> Any:
+    """Zero `count` entries of a contiguous array, counted as if it were flat."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        size = given[1].type(context.get_abi_sizeof(context.get_data_type(array.dtype)))
+        start = address_in(context, builder, array, given[0], builder.mul(given[1], size))
+        cgutils.memset(builder, start, builder.mul(given[2], size), 0)
+
+    return types.none(array, types.int64, types.int64), generate
+
+
+@intrinsic
+def fetch_ahead(typing: Any, array: Any, index: Any) -> Any:
+    """Have this item brought towards the cache. An index beyond the array does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        size, small = context.get_abi_sizeof(context.get_data_type(array.dtype)), ir.IntType(32)
+        start = builder.mul(given[1], given[1].type(size))
+        first = address_in(context, builder, array, given[0], start)
+        kind = ir.FunctionType(ir.VoidType(), [first.type, small, small, small])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0i8")
+        for line in range(0, size, CACHE_LINE):
+            builder.call(fetch, [builder.gep(first, [small(line)]), small(0), small(2), small(1)])
+
+    return types.none(array, types.int64), generate
+
+
+@intrinsic
+def row_at(typing: Any, bench: Any, start: Any, length: Any) -> Any:
+    """`bench[start : start + length]` as a bare pointer, whose indices need no test for sign.
+
+    Under NUMBA_BOUNDSCHECK it is an array, so that the checks cover it.
+    """
+    row_type = types.uint8[::1] if numba.config.BOUNDSCHECK else types.CPointer(types.uint8)
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        data = address_in(context, builder, bench, given[0], given[1])
+        if isinstance(row_type, types.CPointer):
+            return data
+        return _row(context, builder, row_type, data, given[2])
+
+    return row_type(bench, types.int64, types.int64), generate
+
+
+@intrinsic
+def count_bits(typing: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, _, words: builder.ctpop(words[0])
+
+
+def _cleared_in_turn(word: Any, rank: int) -> Any:
+    for _ in range(rank):
+        word &= word - np.uint64(1)
+    return word
+
+
+@intrinsic
+def bit_at_rank(typing: Any, word: Any, rank: Any) -> Any:
+    """The position of the set bit that has `rank` set bits below it."""
+    arguments = types.uint64, types.int64
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        number = given[0].type
+        if has_feature(context, "bmi2"):
+            kind = ir.FunctionType(number, [number, number])
+            deposit = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
+            rest = builder.call(deposit, [builder.shl(number(1), given[1]), given[0]])
+        else:
+            rest = context.compile_internal(
+                builder, _cleared_in_turn, types.uint64(*arguments), given
+            )
+        return builder.cttz(rest, cgutils.false_bit)
+
+    return types.int64(*arguments), generate
+
+
+@intrinsic
+def lowest_bit(typing: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.cttz(given[0], cgutils.true_bit)
+
+    return types.uint64(types.uint64), generate
+
+
+@intrinsic
+def bits_where(typing: Any, row: Any, start: Any, value: Any) -> Any:
+    """A bit for each of 64 bytes from `start` that has the value. There must be that many."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        vector, lane = ir.VectorType(ir.IntType(8), 64), ir.IntType(32)
+        address = address_in(context, builder, row, given[0], given[1])
+        loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        first = builder.insert_element(vector(None), given[2], lane(0))
+        values = builder.shuffle_vector(first, first, ir.VectorType(lane, 64)(None))
+        return builder.bitcast(builder.icmp_unsigned("==", loaded, values), ir.IntType(64))
+
+    return types.uint64(row, types.int64, types.uint8), generate

@@ -1,0 +1,192 @@
+"""The kernel that moves, pays and looks. Its indices are unsigned, which spares a test for sign."""
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from dinocards._engine.interface import BEGIN, FORFEIT, SKIP
+from dinocards._engine.numba.intrinsics import (
+    SPARE,
+    WORKBENCH_SIZE,
+    bits_where,
+    clear,
+    copy_bytes,
+    fetch_ahead,
+    lowest_bit,
+    pasted,
+    row_at,
+    workbench,
+)
+from dinocards._kit.action_bits import WORD
+from dinocards._kit.chance import next_seed
+from dinocards._kit.states import FORFEITED, RUNNING, TRUNCATED
+
+ONE, ALL_BITS = np.uint64(1), np.uint64(2**WORD - 1)
+
+
+@pasted
+def _pay(game: Any, row: Any, payoffs: Any, outcome: Any) -> None:
+    reward, terminated, truncated, winners = outcome
+    players = reward.shape[1]
+    if game.end == TRUNCATED:
+        truncated[row] = True
+        return
+    terminated[row] = True
+    entry = (1 << players) + game.to_play if game.end == FORFEITED else np.int64(game.winners)
+    for seat in range(players):
+        reward[row, seat] = payoffs[entry, seat]
+        winners[row, seat] = game.winners >> seat & 1
+
+
+@pasted
+def _play_block(
+    play: Any,
+    games: Any,
+    stacks: Any,
+    rules: Any,
+    actions: Any,
+    max_steps: int,
+    verbs: Any,
+    block: Any,
+) -> Any:
+    """Returns a bit for each game that ended or is to begin.
+
+    Games go verb by verb, so that the processor can predict which way the rules will branch.
+    """
+    first, count = block
+    waiting, stopped = np.uint64(0), np.uint64(0)
+    for offset in range(count):
+        row, bit = np.uint64(first + offset), ONE << np.uint64(offset)
+        game, action = games[row], actions[row]
+        if game.end != RUNNING:
+            continue
+        if action >= 0:
+            verbs[offset] = rules.verb[np.uint16(action)]
+            waiting |= bit
+        elif action != SKIP:
+            game.end = FORFEITED if action == FORFEIT else RUNNING
+            stopped |= bit
+    while waiting:
+        alike = waiting & bits_where(verbs, 0, verbs[lowest_bit(waiting)])
+        waiting ^= alike
+        while alike:
+            place = lowest_bit(alike)
+            alike &= alike - ONE
+            row = np.uint64(first) + place
+            game = games[row]
+            game.acted |= 1 << game.to_play
+            game.steps += 1
+            play(game, rules, stacks[row], np.uint16(actions[row]))
+            if game.steps >= max_steps and game.end == RUNNING:
+                game.end = TRUNCATED
+            stopped |= np.uint64(game.end != RUNNING) << place
+    return stopped
+
+
+@pasted
+def _store_masks(masks: Any, legal: Any, rows: Any, bench: Any, block: Any) -> None:
+    """Those of a block of games, from the bench: as flags, and as bits."""
+    width = masks.shape[1]
+    first, count = block
+    flags = row_at(masks, first * width, count * width)
+    for entry in range(count * width):
+        flags[entry] = bench[entry] != 0
+    for word in range(len(legal)):
+        used = ALL_BITS >> np.uint64(max((word + 1) * WORD - width, 0))
+        for offset in range(count):
+            index = np.uint64(first + offset)
+            bits = ~bits_where(bench, offset * width + word * WORD, np.uint8(0)) & used
+            legal[word, np.uint64(rows[index]) if len(rows) else index] = bits
+
+
+def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[..., int]:
+    begin, play = rules_numba.begin, rules_numba.play
+    observe, allow = observe_numba.observe, observe_numba.allow
+
+    def step(
+        games: Any,
+        stacks: Any,
+        rules: Any,
+        fresh: Any,
+        max_steps: int,
+        legal: Any,
+        # Move
+        actions: Any,
+        autoreset: bool,
+        finals: Any,
+        # Pay
+        payoffs: Any,
+        reward: Any,
+        terminated: Any,
+        truncated: Any,
+        winners: Any,
+        # Look
+        rows: Any,
+        acting: bool,
+        observations: Any,
+        masks: Any,
+        seats: Any,
+        start: int,
+        stop: int,
+    ) -> int:
+        """A block of games at a time, while it is in the cache. An empty array skips its part.
+
+        Games that are paid are copied to `finals` from `start` on, and counted. Looking at no
+        `rows` means all; `acting` fills `seats`.
+        """
+        bench, last_rows, slot = workbench(), workbench(), start
+        size, width, players = observations.shape[1], masks.shape[1], reward.shape[1]
+        block = WORD if width * WORD <= WORKBENCH_SIZE else 8
+        for first in range(start, stop, block):
+            count = min(stop - first, block)
+            if players:
+                clear(reward, first * players, count * players)
+                clear(winners, first * players, count * players)
+                clear(terminated, first, count)
+                clear(truncated, first, count)
+            moving = (first, count if len(actions) else 0)
+            stopped = _play_block(play, games, stacks, rules[0], actions, max_steps, bench, moving)
+            while stopped:
+                row = np.uint64(first) + lowest_bit(stopped)
+                stopped &= stopped - ONE
+                game, begins = games[row], actions[row] == BEGIN
+                if players:
+                    _pay(game, row, payoffs, (reward, terminated, truncated, winners))
+                    finals[slot] = game
+                    slot += 1
+                # More than once only for a seed whose game is over before any decision.
+                while begins or (autoreset and game.end != RUNNING):
+                    if not begins:
+                        seed = next_seed(game.seed)
+                        games[row] = fresh[0]
+                        game.seed = seed
+                    begin(game, rules[0], stacks[row])
+                    begins = False
+
+            clear(bench, 0, count * width)
+            for offset in range(count if size or width else 0):
+                row = np.uint64(first + offset)
+                game = games[np.uint64(rows[row]) if len(rows) else row]
+                if len(actions):  # playing out of order hides from the processor what comes next
+                    fetch_ahead(games, first + offset + block)
+                if size:
+                    if acting:
+                        seats[row] = game.to_play
+                    # Writing an observation runs over into the next, which must be ours.
+                    at = (first + offset) * size
+                    in_place = at + size + SPARE <= stop * size
+                    out = row_at(observations, at, size + SPARE)
+                    if not in_place:
+                        out = row_at(last_rows, 0, size + SPARE)
+                    observe(game, rules[0], np.uint8(seats[row]), out)
+                    if not in_place:
+                        copy_bytes(observations, at, last_rows, 0, size)
+                if width and game.end == RUNNING:
+                    allow(game, rules[0], row_at(bench, offset * width, width + SPARE))
+            if width:
+                _store_masks(masks, legal, rows, bench, (first, count))
+        return slot - start
+
+    return step

@@ -1,0 +1,188 @@
+"""The engine of the NumPy backend. It uses one thread."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._engine.interface import FORFEIT, Engine, Moved, Outcome, Sight
+from dinocards._engine.terms import Terms
+from dinocards._kit import action_bits, piles
+from dinocards._kit.arrays import Bytes, Flags, Indices, Words
+from dinocards._kit.chance import next_seed
+from dinocards._kit.columns import Blocks, Columns
+from dinocards._kit.helpers_numpy import BYTE, ZERO, some
+from dinocards._kit.rulebook import Rulebook
+from dinocards._kit.sheet import Sheet
+from dinocards._kit.states import FINISHED, FORFEITED, RUNNING, TRUNCATED, States
+
+_FIRST_ACTION = np.array(0)
+BLOCK = 65_536  # games at a time, so that temporary arrays stay small
+
+
+class NumpyEngine(Engine):
+    name = "numpy"
+
+    def __init__(self, terms: Terms, threads: int, states: States) -> None:
+        super().__init__(terms, threads, states)
+        self.games = Columns.of(states, self.book.arrangement)
+        self._legal: Words | None = None  # once worked out
+        self._upcoming: tuple[Words, Columns] | None = None
+
+    def __len__(self) -> int:
+        return len(self.games)
+
+    def states(self, rows: Indices | None = None) -> States:
+        return (self.games if rows is None else self.games.take(rows)).states()
+
+    def columns(self) -> Columns:
+        return self.games
+
+    def column(self, name: str) -> NDArray[Any]:
+        return self.games.column(name)
+
+    def take(self, rows: Indices) -> Self:
+        return self._of_columns(self.games.take(rows))
+
+    def _of_columns(self, games: Columns) -> Self:
+        engine = object.__new__(type(self))
+        vars(engine).update(vars(self), games=games, _legal=None, _upcoming=None)
+        return engine
+
+    def put(self, rows: Indices, games: Self) -> None:
+        self._legal = None
+        self.games.put(rows, games.games.blocks, games.games.stack)
+
+    def begin(self, seeds: Words) -> None:
+        self._legal = None
+        self.games.seed[:] = seeds
+        for _, games in _blocks(self.games, changing=True):
+            self.book.rules_numpy.begin(games, self.book.numpy_rules)
+
+    def advance(self, actions: Indices, autoreset: bool) -> Moved:
+        self._legal = None
+        games = self.games
+        running = games.end == BYTE[RUNNING]
+        playing = running & (actions >= _FIRST_ACTION)
+        games.acted |= np.left_shift(playing, games.to_play, dtype=np.uint16)
+        games.steps += playing
+        for span, block in _blocks(games, changing=True):
+            self.book.rules_numpy.play(block, self.book.numpy_rules, actions[span], playing[span])
+        if some(long := games.steps >= self.terms.max_steps):
+            games.end[long & (games.end == RUNNING)] = TRUNCATED
+        if some(playing ^ running):
+            games.end[running & (actions == FORFEIT)] = FORFEITED
+        rows = np.logical_and(running, games.end).nonzero()[0]
+        outcome = Outcome.blank(len(self), self.book.num_players)
+        if not len(rows):
+            return Moved(outcome, None)
+        _pay(outcome, self.games, rows, self.terms)
+        ended = partial(self._copy_of, *self.games.pieces(rows))
+        if autoreset:
+            self.games.put(rows, *self._next_games(rows))
+        return Moved(outcome, ended)
+
+    def _copy_of(self, blocks: Blocks, stack: Bytes) -> Self:
+        copies = {item: block.copy() for item, block in blocks.items()}
+        return self._of_columns(Columns(self.book.arrangement, copies, stack.copy()))
+
+    def _next_games(self, rows: Indices) -> tuple[Blocks, Bytes]:
+        """Opening a few games costs as much as opening many, so all slots open theirs together,
+        whenever one needs a game that is not ready. Each is kept with the seed that it follows."""
+        seeds = self.games.seed
+        if self._upcoming is None:
+            self._upcoming = seeds.copy(), self._opened_after(seeds)
+        follows, upcoming = self._upcoming
+        if some(follows[rows] != seeds[rows]):
+            stale = (follows != seeds).nonzero()[0]
+            if 3 * len(stale) > len(seeds):  # opening the rest again costs less than sorting in
+                self._upcoming = None
+                return self._next_games(rows)
+            opened = self._opened_after(seeds[stale])
+            upcoming.put(stale, opened.blocks, opened.stack)
+            follows[stale] = seeds[stale]
+        return upcoming.pieces(rows)
+
+    def _opened_after(self, seeds: Words) -> Columns:
+        start = _start(self.book)
+        blocks = {item: block.repeat(len(seeds), axis=1) for item, block in start.blocks.items()}
+        fresh = self._of_columns(
+            Columns(start.arrangement, blocks, start.stack.repeat(len(seeds), axis=1))
+        )
+        fresh.open(next_seed(seeds))
+        return fresh.games
+
+    def sight(self) -> Sight:
+        seats = self.games.to_play
+        return Sight(self.observations(None, seats), self.masks(None), seats.astype(np.int64))
+
+    def observations(self, rows: Indices | None, seats: NDArray[Any]) -> Bytes:
+        book, seats = self.book, seats.astype(np.uint8, copy=False)
+        result = np.zeros((len(seats), book.observation_size), np.uint8)
+        for span, games in _blocks(self.games if rows is None else self.games.take(rows)):
+            book.observe_numpy.observe(
+                games, book.numpy_rules, seats[span], Sheet(result[span], book.fields)
+            )
+        return result
+
+    def _legal_bits(self, rows: Indices | None = None) -> Words:
+        if self._legal is None:
+            allow, rules = self.book.observe_numpy.allow, self.book.numpy_rules
+            parts = [allow(games, rules) for _, games in _blocks(self.games)]
+            none = np.empty((0, action_bits.words_for(len(self.book.actions))), np.uint64)
+            legal = parts[0] if len(parts) == 1 else np.concatenate([none, *parts])
+            if some(self.games.end):
+                legal[self.games.end != RUNNING] = 0
+            self._legal = legal
+        return self._legal if rows is None else self._legal.take(rows, axis=0)
+
+    def masks(self, rows: Indices | None) -> Flags:
+        return action_bits.unpacked(self._legal_bits(rows), len(self.book.actions))
+
+    def refused(self, actions: Indices, where: Flags | None) -> Indices:
+        allowed = action_bits.allowed(self._legal_bits(), actions).astype(np.uint8)
+        allowed |= self.games.end
+        return (allowed == ZERO if where is None else where > allowed).nonzero()[0]
+
+    def random_actions(self, rows: Indices | None, key: int) -> Indices:
+        return action_bits.random_actions(self._legal_bits(rows), key)
+
+    def resample(self, seats: Indices, seeds: Words) -> None:
+        self._legal = None
+        self.games.seed[:] = seeds
+        self.games.stack = np.empty((0, len(self)), np.uint8)
+        for span, games in _blocks(self.games, changing=True):
+            self.book.observe_numpy.resample(
+                games, self.book.numpy_rules, seats[span].astype(np.uint8)
+            )
+
+
+def _pay(outcome: Outcome, games: Columns, rows: Indices, terms: Terms) -> None:
+    end, winners = games.end[rows], games.winners[rows]
+    piles.put(outcome.reward, rows, terms.win_payoffs.take(winners, axis=0))
+    piles.put(outcome.winners, rows, terms.winner_flags.take(winners, axis=0))
+    outcome.terminated[rows] = True
+    if some(end != BYTE[FINISHED]):
+        cut, forfeited = rows[end == TRUNCATED], rows[end == FORFEITED]
+        outcome.reward[cut], outcome.terminated[cut], outcome.truncated[cut] = 0, False, True
+        outcome.reward[forfeited] = terms.forfeit_payoffs[games.to_play[forfeited]]
+
+
+@lru_cache(maxsize=16)
+def _start(book: Rulebook) -> Columns:
+    return Columns.of(book.default_start, book.arrangement)
+
+
+def _blocks(games: Columns, *, changing: bool = False) -> Iterator[tuple[slice, Columns]]:
+    """The games, a block at a time. Rules need contiguous arrays, so several are copies."""
+    if 0 < len(games) <= BLOCK:
+        yield slice(None), games
+        return
+    for first in range(0, len(games), BLOCK):
+        span = slice(first, first + BLOCK)
+        blocks = {item: block[:, span].copy() for item, block in games.blocks.items()}
+        yield span, Columns(games.arrangement, blocks, games.stack[:, span])
+        for item, block in blocks.items() if changing else ():
+            games.blocks[item][:, span] = block

@@ -1,0 +1,78 @@
+"""The cards of Very Bad Lands as numbers."""
+
+MAX_PLAYERS = 10
+MAX_BOXES = 2
+
+# Disasters, by printed value.
+VALUES = 11
+METEORITE, GLACIATION, HEATWAVE, FLOOD, HURRICANE, EARTHQUAKE, NIGHT = 1, 3, 4, 5, 7, 8, 11
+METEORITE_AT_NIGHT = 12
+REVEAL_EFFECTS = (NIGHT, EARTHQUAKE, GLACIATION, HURRICANE)
+LOWEST_KNOCK = 6
+SHAKEN_FROM, SHAKEN_TO = 5, 7  # the values that an Earthquake protects
+DEEP_RIVER = 11  # the total that protects the Plesiosaurus
+SHOW_BONUS = 4
+DAY_BONUS, NIGHT_BONUS = 4, -2  # the Pachycephalosaurus's
+ABOVE_ALL = 127  # higher than any value at the Reveal
+MAX_DECK = VALUES * MAX_BOXES - 2  # all but the hands of two players
+
+DINOSAURS = (
+    "baby_parasaurolophus",
+    "dilophosaurus",
+    "dimetrodon",
+    "iguanodon",
+    "injured_edmontosaurus",
+    "oviraptor",
+    "pachycephalosaurus",
+    "plesiosaurus",
+    "protoceratops",
+    "saltasaurus",
+    "spinosaurus",
+    "tyrannosaurus",
+)
+SPECIES = len(DINOSAURS)
+(  # 0 is a seat without a Dinosaur
+    BABY_PARASAUROLOPHUS,
+    DILOPHOSAURUS,
+    DIMETRODON,
+    IGUANODON,
+    INJURED_EDMONTOSAURUS,
+    OVIRAPTOR,
+    PACHYCEPHALOSAURUS,
+    PLESIOSAURUS,
+    PROTOCERATOPS,
+    SALTASAURUS,
+    SPINOSAURUS,
+    TYRANNOSAURUS,
+) = range(1, SPECIES + 1)
+
+# A card in a hand or the deck is 16 bits, so that what is known of it moves with it.
+VALUE = 0x000F  # its printed value; 0 is no card
+HIGH = 0x0010  # it knocked
+LOW = 0x0020  # it did not knock
+SEEN = 0x0040  # shifted left by a seat: that seat has seen it
+FACE_UP = 0xFFC0  # every seat has
+# Added to the printed values in `last_cards`: how each seat fared at the last Reveal.
+PROTECTED, LOST = 0x10, 0x20
+
+PHASES = ("draft", "swap", "lament", "over")
+DRAFT, SWAP, LAMENT, OVER = range(4)
+
+# Verbs of actions. `moves` holds a seat's turn as one of the first eight, or 0 before it.
+MOVES = ("keep", "show", "bury", "swap river", "swap left", "swap deck", "steal", "take back")
+KEEP, SHOW, BURY, SWAP_RIVER, SWAP_LEFT, SWAP_DECK, STEAL, TAKE_BACK, ACCEPT, PICK = range(1, 11)
+TURN_VERBS = len(MOVES)
+
+# Action numbers: the first of each verb.
+DO_KEEP, DO_SWAP_LEFT, DO_SWAP_DECK, DO_SWAP_RIVER = range(4)
+DO_SHOW = DO_SWAP_RIVER + VALUES
+DO_BURY = DO_SHOW + 1
+DO_ACCEPT = DO_BURY + VALUES
+DO_TAKE_BACK = DO_ACCEPT + 1
+DO_PICK = DO_TAKE_BACK + 1
+DO_STEAL = DO_PICK + SPECIES
+MAX_ACTIONS = DO_STEAL + MAX_PLAYERS - 1
+
+# Random streams. A deal is indexed by round and position, so no action can change it.
+DEAL_STREAM, DINOSAUR_STREAM, GUESS_STREAM = range(3)
+ROUND_STRIDE = 32

@@ -1,0 +1,144 @@
+"""What one observer learns from each `note` of the rules of Very Bad Lands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+from dinocards._games.very_bad_lands import cards as card
+from dinocards._games.very_bad_lands.show.table import NAMES, flags, last_reveal
+from dinocards._games.very_bad_lands.show.text import DISASTERS, disaster
+from dinocards._games.very_bad_lands.state import State
+from dinocards._kit.events import outcome
+from dinocards._kit.lanes import Lanes
+from dinocards._kit.rulebook import Event, Observer
+from dinocards._kit.states import seats_in
+from dinocards._util.words import listed
+
+
+@dataclass
+class Witness:
+    """A method for each kind of note."""
+
+    game: State
+    actions: Sequence[str]
+    observer: Observer
+    names: Sequence[str]
+
+    def _is(self, *seats: int) -> bool:
+        return self.observer is None or self.observer in seats
+
+    def _held(self, seat: int, *witnesses: int) -> int | None:
+        return self.game.hands[seat] & card.VALUE if self._is(seat, *witnesses) else None
+
+    def _each(self, template: str, entries: Sequence[str | None]) -> str:
+        pairs = zip(self.names, entries, strict=True)
+        return "".join(" " + template.format(name, entry) for name, entry in pairs if entry)
+
+    def offers(self) -> Event:
+        offers = [
+            [NAMES[each] if self._is(seat) else None for each in self.game.offers[seat]]
+            for seat in range(len(self.names))
+        ]
+        words = [listed(pair) if pair[0] else None for pair in offers]
+        return {"offers": offers, "text": "The draft begins." + self._each("{} gets {}.", words)}
+
+    def dinosaurs(self) -> Event | None:
+        dinosaurs = [NAMES[each] for each in self.game.dinosaurs[: len(self.names)]]
+        if not any(dinosaurs):
+            return None
+        return {"dinosaurs": dinosaurs, "text": self._each("{} is the {}.", dinosaurs).strip()}
+
+    def action(self, seat: int, action: int) -> Event:
+        if self.game.phase == card.DRAFT and not self._is(seat):
+            return {"seat": seat, "action": None, "text": f"{self.names[seat]} picks in secret."}
+        name = self.actions[action]
+        return {"seat": seat, "action": name, "text": f"{self.names[seat]} plays {name}."}
+
+    def deal(self, river: int) -> Event:
+        cards = [self._held(seat) for seat in range(len(self.names))]
+        text = (
+            f"Round {self.game.round + 1} is dealt, with {disaster(river)} in the River and "
+            f"{self.names[self.game.first_player]} first."
+        )
+        text += self._each("{} holds {}.", [disaster(value) if value else None for value in cards])
+        return {"round": self.game.round, "cards": cards, "river": river, "text": text}
+
+    def flood(self, value: int) -> Event:
+        return {"card": value, "text": f"The Flood brings {disaster(value)} to the River."}
+
+    def heatwave(self) -> Event:
+        knocks = flags(self.game.knocks, len(self.names))
+        who = listed([name for name, knock in zip(self.names, knocks, strict=True) if knock])
+        return {"knocks": knocks, "text": f"Heatwave: {who} knocked."}
+
+    def show(self, seat: int) -> Event:
+        value = self.game.hands[seat] & card.VALUE
+        return {"seat": seat, "card": value, "text": f"{self.names[seat]} shows {disaster(value)}."}
+
+    def _swap(self, seat: int, given: int | None, taken: int | None, place: str) -> Event:
+        text = f"{self.names[seat]} swaps cards with {place}."
+        if given:
+            text = f"{self.names[seat]} gives {disaster(given)} to {place} for {disaster(taken)}."
+        return {"seat": seat, "given": given, "taken": taken, "text": text}
+
+    def swap_river(self, seat: int, given: int) -> Event:
+        return self._swap(seat, given, self.game.hands[seat] & card.VALUE, "the River")
+
+    def swap_deck(self, seat: int) -> Event:
+        given = self.game.deck[0] & card.VALUE if self._is(seat) else None
+        return self._swap(seat, given, self._held(seat), "the deck")
+
+    def swap_hands(self, seat: int, other: int) -> Event:
+        given, taken = self._held(other, seat), self._held(seat, other)
+        return {"other": other} | self._swap(seat, given, taken, self.names[other])
+
+    def reveal(self, effects: Sequence[bool], swims: Lanes, shaken: Lanes, gains: Lanes) -> Event:
+        seats = range(len(self.names))
+        event = last_reveal(self.game, len(seats))
+        event["effects"] = [
+            DISASTERS[each].lower() for each in compress(card.REVEAL_EFFECTS, effects)
+        ]
+        lowest = "hurricane" if "hurricane" in event["effects"] else "lowest"
+        shields = {"plesiosaurus": swims, "earthquake": shaken, "glaciation": event["protected"]}
+        event["protected_by"] = [
+            next((name for name, covered in shields.items() if covered[seat]), None)
+            for seat in seats
+        ]
+        event["lost_to"] = [
+            ("venom" if event["protected"][seat] else lowest) if event["lost"][seat] else None
+            for seat in seats
+        ]
+        event["gained"] = flags(gains, len(seats))
+        event["lives"] = self.game.lives[: len(seats)]
+        in_play = listed([name.capitalize() for name in event["effects"]], "no effect")
+        fates = [f"{self.names[seat]} {_fate(event, seat)}." for seat in seats]
+        event["text"] = " ".join([f"Reveal, with {in_play} in play.", *fates])
+        return event
+
+    def over(self) -> Event:
+        winners = seats_in(self.game.winners, len(self.names))
+        return {"winners": winners, "text": outcome(winners, self.names)}
+
+
+_PROTECTIONS = {
+    "plesiosaurus": "is protected by a River of 11 or more",
+    "earthquake": "is protected by the Earthquake",
+    "glaciation": "is protected by the Glaciation",
+}
+_LOSSES = {
+    "lowest": "loses a life as the lowest unprotected",
+    "hurricane": "loses a life to the Hurricane",
+    "venom": "loses a life to the Dilophosaurus's venom",
+}
+
+
+def _fate(reveal: Event, seat: int) -> str:
+    printed, value = reveal["cards"][seat], reveal["values"][seat]
+    parts = [f"has {disaster(printed)}" + (f" worth {value}" if value != printed else "")]
+    if reveal["protected"][seat]:
+        parts.append(_PROTECTIONS[reveal["protected_by"][seat]])
+    if reveal["lost"][seat]:
+        parts.append(_LOSSES[reveal["lost_to"][seat]])
+    if reveal["gained"][seat]:
+        parts.append("gains a life")
+    return listed(parts)

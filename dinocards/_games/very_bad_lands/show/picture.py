@@ -1,0 +1,263 @@
+"""Very Bad Lands as a picture. It gets only what one observer sees, so it cannot leak."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dinocards._drawing import parts, scene
+from dinocards._drawing.lettering import spoken
+from dinocards._drawing.scene import HALF, Canvas, Panel, Picture
+from dinocards._games.very_bad_lands.cards import DINOSAURS
+from dinocards._games.very_bad_lands.show.text import DISASTERS, card_texts, disaster
+from dinocards._kit.rulebook import Event, Table
+from dinocards._util.words import listed
+
+_MIDDLE_HEIGHT, _SEAT_HEIGHT, _WIDEST_SEAT, _SEATS_IN_A_ROW = 144, 212, 212, 5
+_CARD_WIDTH, _CARD_HEIGHT = 72, 98
+_MOST_HEARTS = 4
+_LOOKS = {
+    1: ("meteor", "#d9572b"),
+    3: ("snowflake", "#3592b8"),
+    4: ("sun", "#dd9410"),
+    5: ("waves", "#2f6fc0"),
+    6: ("mudslide", "#96683c"),
+    7: ("hurricane", "#2c8f83"),
+    8: ("earthquake", "#a8556e"),
+    11: ("moon", "#5a4fa8"),
+}
+_PLAIN = ("badlands", "#8d8672")
+_HIDES = ("#5f9e4a", "#2c9a8d", "#d9772e", "#7f9433", "#b9794a", "#c75b8c", "#8a6cc0", "#3f86c6")
+_TASKS = {"draft": "pick a Dinosaur", "swap": "play", "lament": "accept or take back the swap"}
+_HINTS = {"high": "6 or more", "low": "5 or less"}
+_SHIELDS = {"plesiosaurus": "deep River", "earthquake": "Earthquake", "glaciation": "Glaciation"}
+_LOSSES = {"lowest": "lowest", "hurricane": "Hurricane", "venom": "venom"}
+_EFFECTS = {
+    "night": (11, "the Meteorite counts 12"),
+    "earthquake": (8, "protects values 5, 6 and 7"),
+    "glaciation": (3, "protects the lowest value"),
+    "hurricane": (7, "the two lowest values lose"),
+}
+
+Mark = tuple[str, str, str]  # a glyph, words and their colour
+
+
+def draw(table: Table, names: Sequence[str], ruleset: Mapping[str, Any]) -> Picture:
+    if table["phase"] == "draft":
+        title, offers = "the draft", table["offers"][table["to_play"]]
+        middle = tuple(_offer(name, ruleset) for name in offers)
+    else:
+        title, middle = f"round {table['round'] + 1}", (_river(table["river"]), _deck(table))
+    if table["phase"] == "over":
+        status = parts.result(table["winners"], names)
+    else:
+        status = f"{names[table['to_play']]} to {_TASKS[table['phase']]}"
+    seats = [_seat(table, seat, names) for seat in range(len(names))]
+    return Picture(f"Very Bad Lands: {title}", status, (middle, *_in_rows(seats)))
+
+
+def reveal(event: Event, before: Table, names: Sequence[str]) -> Picture:
+    """The Reveal, which is played in the same step as the next deal."""
+    losers = [name for name, lost in zip(names, event["lost"], strict=True) if lost]
+    seats = [_revealed_seat(event, before, seat, names) for seat in range(len(names))]
+    return Picture(
+        "Very Bad Lands: the Reveal",
+        f"{listed(losers)} {'lose' if len(losers) > 1 else 'loses'} a life",
+        ((_river(event["river"]), _effects(event["effects"])), *_in_rows(seats)),
+    )
+
+
+def _columns(players: int) -> int:
+    return players if players <= _SEATS_IN_A_ROW else -(-players // 2)
+
+
+def _in_rows(seats: list[Panel]) -> list[tuple[Panel, ...]]:
+    columns = _columns(len(seats))
+    return [tuple(seats[start : start + columns]) for start in range(0, len(seats), columns)]
+
+
+def _hide(dinosaur: str) -> str:
+    return _HIDES[DINOSAURS.index(dinosaur) % len(_HIDES)]
+
+
+def _card(canvas: Canvas, x: float, y: float, value: int) -> None:
+    glyph, colour = _LOOKS.get(value, _PLAIN)
+    middle = x + _CARD_WIDTH / 2
+    parts.face(canvas, x, y, _CARD_WIDTH, _CARD_HEIGHT, colour)
+    canvas.text(x + 7, y + 17, str(value), 22, bold=True)
+    canvas.glyph(glyph, middle, y + 53, 44, colour)
+    canvas.text(middle, y + 85, DISASTERS.get(value, ""), 12, anchor="middle", room=65)
+    canvas.tip(f"Card: {disaster(value)}", x, y, _CARD_WIDTH, _CARD_HEIGHT)
+
+
+def _hidden_card(canvas: Canvas, x: int, y: int, remembered: int | None, hint: str | None) -> None:
+    middle = x + _CARD_WIDTH / 2
+    parts.back(canvas, x, y, _CARD_WIDTH, _CARD_HEIGHT)
+    if remembered:
+        words, known = "seen", f", seen to be {disaster(remembered)}"
+        canvas.text(middle, y + 43, str(remembered), 30, scene.WHITE, anchor="middle", bold=True)
+    else:
+        words, known = (_HINTS[hint], f", {_HINTS[hint]}") if hint else ("", "")
+        canvas.glyph("footprint", middle, y + (42 if hint else 49), 36, scene.MOSS)
+    canvas.text(middle, y + 78, words, 13, scene.WHITE, anchor="middle", room=60)
+    canvas.tip(f"Card: face down{known}", x, y, _CARD_WIDTH, _CARD_HEIGHT)
+
+
+def _river(values: Sequence[int]) -> Panel:
+    canvas = parts.area("River", HALF, _MIDDLE_HEIGHT, "" if values else "empty")
+    canvas.box(1, 58, HALF - 2, 52, "#dcecf3", 0)
+    for x, y in ((34, 74), (96, 96), (170, 76), (262, 94), (338, 74), (400, 94)):
+        canvas.box(x - 16, y, 32, 3, "#b9d7e6", 1)
+    pitch = min(_CARD_WIDTH + 8, (HALF - 24 - _CARD_WIDTH) / max(len(values) - 1, 1))
+    left = (HALF - _CARD_WIDTH - pitch * (len(values) - 1)) / 2
+    for place, value in enumerate(values):
+        _card(canvas, left + place * pitch, 35, value)
+    return canvas.panel()
+
+
+def _deck(table: Table) -> Panel:
+    values = table["deck"]
+    remembered = table["remembered"]["deck"] if "remembered" in table else values
+    aside = f"{parts.counted(len(values), 'card')}, top first" if values else "empty"
+    canvas = parts.area("Deck", HALF, _MIDDLE_HEIGHT, aside)
+    top = 35 if len(values) > 11 else 60
+    for place, (value, seen) in enumerate(zip(values, remembered, strict=True)):
+        x, y = 11 + place % 11 * 38, top + place // 11 * 51
+        if value:
+            glyph, colour = _LOOKS.get(value, _PLAIN)
+            parts.face(canvas, x, y, 34, 47, colour)
+            canvas.text(x + 17, y + 13, str(value), 16, anchor="middle", bold=True)
+            canvas.glyph(glyph, x + 17, y + 33, 20, colour)
+            continue
+        parts.back(canvas, x, y, 34, 47)
+        if seen:
+            canvas.text(x + 17, y + 18, str(seen), 16, scene.WHITE, anchor="middle", bold=True)
+            canvas.text(x + 17, y + 35, "seen", 11, scene.WHITE, anchor="middle")
+        else:
+            canvas.glyph("footprint", x + 17, y + 23, 20, scene.MOSS)
+    return canvas.panel()
+
+
+def _offer(dinosaur: str | None, ruleset: Mapping[str, Any]) -> Panel:
+    canvas = parts.area("On offer", HALF, _MIDDLE_HEIGHT)
+    if dinosaur is None:
+        parts.back(canvas, 14, 35, 124, 98)
+        canvas.glyph("footprint", 76, 84, 44, scene.MOSS)
+        canvas.text(154, 84, "Only this player sees it.", 15, scene.MUTED)
+    else:
+        parts.face(canvas, 14, 35, 124, 98, _hide(dinosaur))
+        canvas.glyph(dinosaur, 76, 84, 104, _hide(dinosaur))
+        canvas.text(154, 50, spoken(dinosaur), 18, bold=True, room=HALF - 166)
+        canvas.paragraph(154, 78, card_texts(ruleset)[dinosaur], 15, HALF - 166, 3)
+    return canvas.panel()
+
+
+def _effects(effects: Sequence[str]) -> Panel:
+    canvas = parts.area("In play at the Reveal", HALF, _MIDDLE_HEIGHT)
+    if not effects:
+        canvas.text(12, 48, "No card's effect: the lowest unprotected value loses.", 15, room=410)
+    for row, effect in enumerate(effects):
+        value, words = _EFFECTS[effect]
+        y = 46 + 26 * row
+        canvas.glyph(_LOOKS[value][0], 25, y, 24, _LOOKS[value][1])
+        canvas.text(46, y, DISASTERS[value], 15, bold=True)
+        canvas.text(146, y, words, 15)
+    return canvas.panel()
+
+
+def _player(table: Table, seat: int, names: Sequence[str], lives: int, acting: bool) -> Canvas:
+    """A seat's panel with its name, Dinosaur and lives."""
+    columns = _columns(len(names))
+    width = min(_WIDEST_SEAT, (scene.WIDTH + scene.GAP) // columns - scene.GAP)
+    won = seat in table["winners"]
+    canvas = parts.seat(seat, names[seat], width, _SEAT_HEIGHT, acting=acting, won=won)
+    middle, dinosaur = (width + 78) / 2, table["dinosaurs"][seat]
+    if dinosaur:
+        canvas.glyph(dinosaur, middle, 74, min(width - 94, 88), _hide(dinosaur))
+        canvas.text(10, 150, spoken(dinosaur), 14, bold=True, room=width - 20)
+    else:
+        canvas.glyph("egg", middle, 74, 46, scene.LINE)
+        canvas.text(10, 150, "" if table["offers"] else "No Dinosaur", 14, scene.MUTED)
+    if 0 < lives <= _MOST_HEARTS:
+        for heart in range(lives):
+            canvas.glyph("heart", middle + 19 * (heart - (lives - 1) / 2), 123, 18, scene.RED)
+    else:
+        canvas.glyph("heart" if lives else "broken_heart", middle - 16, 123, 18, scene.RED)
+        canvas.text(middle - 3, 123, str(lives or "out"), 16, bold=True)
+    canvas.tip(f"Lives: {lives}", 84, 112, width - 90, 22)
+    return canvas
+
+
+def _seat(table: Table, seat: int, names: Sequence[str]) -> Panel:
+    canvas = _player(table, seat, names, table["lives"][seat], seat == table["to_play"])
+    room, value = canvas.width - 20, table["cards"][seat]
+    if table["phase"] == "draft":
+        _offers_held(canvas, table["offers"][seat])
+        return canvas.panel()
+    if value is None:
+        _hidden_card(canvas, 10, 39, table["remembered"]["cards"][seat], table["hints"][seat])
+    else:
+        _card(canvas, 10, 39, value)
+    if table["shown"][seat]:
+        _bonus(canvas, "+4")
+    facts = ["starts"] * (seat == table["first_player"])
+    facts += ["knocked"] * bool(table["knocks"] and table["knocks"][seat])
+    facts += [table["moves"][seat]] * bool(table["moves"][seat])
+    facts += ["robbed"] * table["robbed"][seat]
+    canvas.text(10, 169, ", ".join(facts), 14, room=room)
+    if last := table["last_reveal"]:
+        canvas.box(10, 182, room, 1, scene.LINE, 0)
+        words = f"Last Reveal: {last['values'][seat]}"
+        if last["lost"][seat]:
+            _mark(canvas, 196, ("broken_heart", f"{words}, lost", scene.RED))
+        elif last["protected"][seat]:
+            _mark(canvas, 196, ("shield", f"{words}, safe", scene.BLUE))
+        else:
+            canvas.text(10, 196, words, 13, scene.MUTED, room=room)
+    return canvas.panel()
+
+
+def _offers_held(canvas: Canvas, offers: Sequence[str | None]) -> None:
+    for place, dinosaur in enumerate(offers):
+        y = 39 + 51 * place
+        if dinosaur is None:
+            parts.back(canvas, 10, y, _CARD_WIDTH, 47)
+            canvas.glyph("footprint", 46, y + 23, 24, scene.MOSS)
+        else:
+            parts.face(canvas, 10, y, _CARD_WIDTH, 47, _hide(dinosaur))
+            canvas.glyph(dinosaur, 46, y + 23, 54, _hide(dinosaur))
+            words = "or " * place + spoken(dinosaur)
+            canvas.text(10, 176 + 18 * place, words, 13, scene.MUTED, room=canvas.width - 20)
+
+
+def _revealed_seat(reveal: Event, before: Table, seat: int, names: Sequence[str]) -> Panel:
+    canvas = _player(before, seat, names, reveal["lives"][seat], acting=False)
+    printed, value = reveal["cards"][seat], reveal["values"][seat]
+    _card(canvas, 10, 39, printed)
+    if value != printed:
+        _bonus(canvas, f"={value}")
+    marks: list[Mark] = []
+    if shield := reveal["protected_by"][seat]:
+        marks.append(("shield", f"Protected: {_SHIELDS[shield]}", scene.BLUE))
+    if cause := reveal["lost_to"][seat]:
+        marks.append(("broken_heart", f"Loses a life: {_LOSSES[cause]}", scene.RED))
+    if reveal["gained"][seat]:
+        marks.append(("heart", "Gains a life", scene.GREEN))
+    if not marks:
+        canvas.text(10, 184, "Unharmed", 14, scene.MUTED)
+        return canvas.panel()
+    tint = scene.mixed(marks[-1][2], scene.WHITE, 0.86)
+    canvas.box(5, 162, canvas.width - 10, 45, tint, 7, marks[-1][2])
+    for row, mark in enumerate(marks):
+        _mark(canvas, 185 + 19 * (row - (len(marks) - 1) / 2), mark, bold=True)
+    return canvas.panel()
+
+
+def _bonus(canvas: Canvas, words: str) -> None:
+    """A badge on the corner of a seat's card."""
+    canvas.box(47, 43, 38, 22, scene.INK, 11)
+    canvas.text(66, 54, words, 14, scene.WHITE, anchor="middle", bold=True, room=33)
+
+
+def _mark(canvas: Canvas, y: float, mark: Mark, bold: bool = False) -> None:
+    glyph, words, colour = mark
+    canvas.glyph(glyph, 18, y, 16, colour)
+    canvas.text(30, y, words, 13, colour, bold=bold, room=canvas.width - 39)

@@ -1,0 +1,66 @@
+"""A game of Very Bad Lands in plain data, as one observer sees it."""
+
+from dinocards._games.very_bad_lands import cards as card
+from dinocards._games.very_bad_lands.state import State
+from dinocards._kit.rulebook import SPECTATOR, Observer, Table
+from dinocards._kit.states import seats_in
+
+NAMES = (None, *card.DINOSAURS)
+_MOVES = (None, *card.MOVES)
+_HINTS = {0: None, card.HIGH: "high", card.LOW: "low"}
+
+
+def table(game: State, players: int, observer: Observer) -> Table:
+    seats = range(players)
+    hands, deck = game.hands[:players], game.deck[: game.deck_size]
+    drafting, over = game.phase == card.DRAFT, game.phase == card.OVER
+    own = [observer is None or observer == seat for seat in seats]
+    offers = None
+    if drafting:
+        offers = [[NAMES[each] if own[s] else None for each in game.offers[s]] for s in seats]
+    in_sight = [not drafting and (own[seat] or over or game.shown[seat]) for seat in seats]
+    result = {
+        "phase": card.PHASES[game.phase],
+        "to_play": None if over else game.to_play,
+        "round": game.round - over,
+        "first_player": game.first_player,
+        "lives": game.lives[:players],
+        "dinosaurs": [NAMES[game.dinosaurs[s]] if own[s] or not drafting else None for s in seats],
+        "offers": offers,
+        "cards": [hands[seat] & card.VALUE if in_sight[seat] else None for seat in seats],
+        "river": ascending(game.river),
+        "deck": [each & card.VALUE if observer is None else None for each in deck],
+        "moves": [_MOVES[move] for move in game.moves[:players]],
+        "shown": flags(game.shown, players),
+        "robbed": flags(game.robbed, players),
+        "knocks": flags(game.knocks, players) if game.heard else None,
+        "hints": [_HINTS[each & (card.HIGH | card.LOW)] for each in hands],
+        "last_reveal": last_reveal(game, players) if game.round else None,
+        "winners": seats_in(game.winners, players),
+    }
+    if observer is not None:
+        seen = 0 if observer == SPECTATOR else card.SEEN << observer
+        result["remembered"] = {
+            place: [each & card.VALUE if each & seen else None for each in cards]
+            for place, cards in (("cards", hands), ("deck", deck))
+        }
+    return result
+
+
+def last_reveal(game: State, players: int) -> Table:
+    cards = game.last_cards[:players]
+    return {
+        "cards": [each & card.VALUE for each in cards],
+        "values": game.last_values[:players],
+        "protected": [each & card.PROTECTED > 0 for each in cards],
+        "lost": [each & card.LOST > 0 for each in cards],
+        "river": ascending(game.last_river),
+    }
+
+
+def ascending(counts: list[int]) -> list[int]:
+    return [value for value, count in enumerate(counts) if count for _ in range(count)]
+
+
+def flags(entries: list[int], players: int) -> list[bool]:
+    return [*map(bool, entries[:players])]

@@ -1,0 +1,88 @@
+"""What the rules of Very Bad Lands play on: one game, many games, and the ruleset as numbers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._games.very_bad_lands import cards as card
+from dinocards._kit.arrays import Bytes
+from dinocards._kit.columns import Columns
+from dinocards._kit.states import CommonState, Row, dtype_of, stored
+
+Cards = NDArray[np.uint16]  # as cards.py lays out their bits
+
+
+class State(CommonState):
+    round: int = stored("u4")  # Reveals so far
+    first_player: int = stored("u1")
+    to_draw: int = stored("u1")  # Dinosaurs that `begin` deals to each seat
+    deck_size: int = stored("u1")
+    heard: int = stored("u1")  # whether there was a Heatwave this round
+    given: int = stored("u1")  # in a lament, the value that went to the River, if any
+    hands: Row = stored("u2", card.MAX_PLAYERS)
+    deck: Row = stored("u2", card.MAX_DECK)  # top first
+    river: Row = stored("u1", card.VALUES + 1)  # a count for each value
+    # The NumPy rules take runs of these fields as one array, so their order matters.
+    lives: Row = stored("u1", card.MAX_PLAYERS)
+    dinosaurs: Row = stored("u1", card.MAX_PLAYERS)
+    moves: Row = stored("u1", card.MAX_PLAYERS)
+    shown: Row = stored("u1", card.MAX_PLAYERS)
+    robbed: Row = stored("u1", card.MAX_PLAYERS)
+    knocks: Row = stored("u1", card.MAX_PLAYERS)
+    last_river: Row = stored("u1", card.VALUES + 1)
+    last_cards: Row = stored("u1", card.MAX_PLAYERS)
+    last_values: Row = stored("i1", card.MAX_PLAYERS)
+    offers: Row = stored("u1", card.MAX_PLAYERS, 2)  # ascending
+
+
+class Games(Columns):
+    """The fields of `State` for many games."""
+
+    round: NDArray[np.uint32]  # (games,)
+    first_player: Bytes  # (games,)
+    to_draw: Bytes  # (games,)
+    deck_size: Bytes  # (games,)
+    heard: Bytes  # (games,)
+    given: Bytes  # (games,)
+    hands: Cards  # (seats, games)
+    deck: Cards  # (positions, games)
+    river: Bytes  # (games, values)
+    lives: Bytes  # (seats, games)
+    dinosaurs: Bytes  # (seats, games)
+    moves: Bytes  # (seats, games)
+    shown: Bytes  # (seats, games)
+    robbed: Bytes  # (seats, games)
+    knocks: Bytes  # (seats, games)
+    last_river: Bytes  # (games, values)
+    last_cards: Bytes  # (seats, games)
+    last_values: NDArray[np.int8]  # (seats, games)
+    offers: Bytes  # (seats, 2, games)
+
+
+class Rules:
+    # Narrow unsigned numbers tell the compiler that no index is negative.
+    players: int = stored("u2")
+    boxes: int = stored("u2")
+    max_lives: int = stored("u2")
+    roster: Row = stored("u1", card.SPECIES + 1)  # a count for each Dinosaur, over all boxes
+    iguanodon_bonus: Row = stored("i1", card.VALUES + 1)  # by printed value
+    verb: Row = stored("u1", card.MAX_ACTIONS)
+    target: Row = stored("u1", card.MAX_ACTIONS)  # a value, a Dinosaur or a distance
+
+
+class NumpyRules(Rules):
+    """With rows as arrays, and what lookups_numpy.py adds."""
+
+    worth: Any
+    effect: Any
+    added_up: Any
+    seen_at: Any
+    unshuffled: Any
+    choices: Any
+    dealt: Any
+    turns: Any
+    turn_fields: Any
+
+
+STATE, RULES = dtype_of(State), dtype_of(Rules)

@@ -1,0 +1,77 @@
+"""Named parts of a flat array of small integers: an observation or a state."""
+
+import builtins
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._kit.arrays import Bytes
+
+
+@dataclass(frozen=True)
+class Field:
+    """One part of an observation or a state."""
+
+    slice: builtins.slice  # where it lies in the flat array
+    shape: tuple[int, ...]
+    bound: int  # no entry is larger
+    meaning: str
+    remembered: bool  # memory of hidden cards, as opposed to what is in sight
+
+    def of(self, array: NDArray[Any]) -> NDArray[Any]:
+        """This part of one array or of a batch of them, in its own shape."""
+        return array[..., self.slice].reshape((*array.shape[:-1], *self.shape))
+
+
+class Part(NamedTuple):
+    name: str
+    shape: tuple[int, ...]
+    bound: int
+    meaning: str
+    remembered: bool = False
+
+
+Fields = Mapping[str, Field]
+
+
+def laid_out(parts: Iterable[Part]) -> Fields:
+    fields = {}
+    start = 0
+    for name, shape, bound, meaning, remembered in parts:
+        stop = start + math.prod(shape)
+        fields[name] = Field(slice(start, stop), shape, max(bound, 1), meaning, remembered)
+        start = stop
+    return MappingProxyType(fields)
+
+
+def size_of(fields: Fields) -> int:
+    return max(field.slice.stop for field in fields.values())
+
+
+def offsets(fields: Fields) -> dict[str, int]:
+    return {name: field.slice.start for name, field in fields.items()}
+
+
+def bounds(fields: Fields) -> NDArray[np.float32]:
+    high = np.empty(size_of(fields), np.float32)
+    for field in fields.values():
+        high[field.slice] = field.bound
+    return high
+
+
+def flattened(fields: Fields, values: Mapping[str, NDArray[Any]]) -> Bytes:
+    """Join an array of (..., games) for each field into (games, features)."""
+    games = next(iter(values.values())).shape[-1]
+    # Rows a power of two apart share cache sets, which makes transposing five times slower.
+    rows = np.empty((size_of(fields), games + 64), np.uint8)[:, :games]
+    for name, field in fields.items():
+        rows[field.slice] = values[name].reshape(field.slice.stop - field.slice.start, games)
+    out = np.empty(rows.shape[::-1], np.uint8)
+    for first in range(0, games, 4096):  # as many as fit the cache
+        out[first : first + 4096] = rows[:, first : first + 4096].T
+    return out

@@ -1,0 +1,114 @@
+"""Helpers for each game's `rules_numpy`, which keep games on the last axis of an array.
+
+At a few thousand games a call to NumPy costs about as much as its work, so the rules make few
+calls. One that concerns most games is multiplied by a boolean `where`, which is several times
+faster than `np.where`. One that concerns few takes their `rows`.
+"""
+
+from functools import lru_cache
+from itertools import pairwise
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._kit.arrays import Bytes, Flags, Indices
+
+FEW_GAMES = 512  # up to here, a call to NumPy costs far more than its elements
+COLUMN = np.arange(256, dtype=np.uint8)[:, None]  # slice it for a column of seats or kinds
+# Converting a Python number takes NumPy as long as the operation itself. These need no converting.
+BYTE = tuple(np.array(number, np.uint8) for number in range(256))
+ZERO, ONE = BYTE[:2]
+
+
+def as_bytes(layout: ModuleType) -> Any:
+    """A module's constants that fit a byte, as in BYTE. They are operands, and never indices."""
+    named = vars(layout).items()
+    return SimpleNamespace(**{k: BYTE[v] for k, v in named if type(v) is int and 0 <= v < 256})
+
+
+def some(where: NDArray[Any]) -> bool:
+    """`where.any()`, at half the cost per call."""
+    return bool(np.count_nonzero(where))
+
+
+@lru_cache(maxsize=4)
+def _counting(size: int) -> Indices:
+    return np.arange(size)
+
+
+def slots(places: Bytes, rows: Indices | None = None, games: int = 0) -> Indices:
+    """Where each game's place lies in a flattened (places, games); or those of some `rows`."""
+    flat = places.astype(np.int64)
+    flat *= games or places.shape[-1]
+    flat += _counting(places.shape[-1]) if rows is None else rows
+    return flat
+
+
+def every_place(places: int, rows: Indices, games: int) -> Indices:
+    """The `slots` of all places of these rows, (places, rows)."""
+    return _place_starts(places, games) + rows
+
+
+@lru_cache(maxsize=32)
+def _place_starts(places: int, games: int) -> Indices:
+    return np.arange(places)[:, None] * games
+
+
+def assign(target: NDArray[Any], value: Any, where: Flags) -> None:
+    """Set `target` to `value` in the games `where`."""
+    change = target ^ value
+    change *= where.view(target.dtype) if target.itemsize == 1 else where.astype(target.dtype)
+    target ^= change
+
+
+def between(values: Bytes, low: int, high: int) -> Flags:
+    """Both ends included. A value below `low` wraps around to a large byte."""
+    return values - BYTE[low] <= BYTE[high - low]
+
+
+def one_hot(values: Bytes, size: int, first: int = 0) -> Flags:
+    """(..., games) to (..., size, games)."""
+    return values[..., None, :] == COLUMN[first : first + size]
+
+
+def total(rows: NDArray[Any]) -> Bytes:
+    """The sum over the first axis, which must stay below 256."""
+    return np.add.reduce(rows, axis=0, dtype=np.uint8)
+
+
+def chosen(rows: NDArray[Any], hot: Flags) -> NDArray[Any]:
+    """Each game's entry in the row that `hot` marks, or 0 if it marks none."""
+    return np.bitwise_or.reduce(rows * hot.view(np.uint8), axis=0)
+
+
+def left_of(seat: Bytes, distance: Any, num_players: int) -> Bytes:
+    ahead = seat + distance
+    # Below `num_players` the difference wraps around to a large byte.
+    return np.minimum(ahead, ahead - BYTE[num_players])
+
+
+def running_total(counts: NDArray[Any]) -> NDArray[Any]:
+    """`np.cumsum` over the first axis, which NumPy itself does one game at a time."""
+    passed = counts.copy()
+    for earlier, row in pairwise(passed):
+        row += earlier
+    return passed
+
+
+def take_card(counts: Bytes, rank: NDArray[Any], where: Any) -> Bytes:
+    """Remove the card of that rank from piles kept as (kinds, games), and return its kind."""
+    kind = total(running_total(counts[:-1]) <= rank.astype(np.uint8))
+    counts -= one_hot(kind, len(counts)) & where
+    return kind
+
+
+def take_cards(counts: Bytes, ranks: Bytes) -> Bytes:
+    """The kinds that `take_card` would give for each row of `ranks` in turn."""
+    passed = running_total(counts[:-1])
+    beyond = ranks[:, None].repeat(len(passed), axis=1)
+    for marks, flags in zip(beyond, beyond.view(np.bool_), strict=True):
+        np.greater(passed, marks, out=flags)
+        passed -= marks
+    return BYTE[len(passed)] - np.add.reduce(beyond, axis=1, dtype=np.uint8)

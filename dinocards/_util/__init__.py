@@ -1,0 +1,1 @@
+"""Checks, files and progress. Nothing here knows of games."""

@@ -1,0 +1,16 @@
+"""English for messages."""
+
+from collections.abc import Sequence
+
+
+def listed(words: Sequence[object], empty: str = "nobody") -> str:
+    """Words as a list: a, b and c."""
+    texts = [str(word) for word in words]
+    if len(texts) < 2:
+        return texts[0] if texts else empty
+    return f"{', '.join(texts[:-1])} and {texts[-1]}"
+
+
+def last_part(text: str, longest: int) -> str:
+    """The end of a long name, since that is what tells checkpoints apart."""
+    return text if len(text) <= longest else f"...{text[3 - longest :]}"

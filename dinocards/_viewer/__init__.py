@@ -1,0 +1,1 @@
+"""A replay as a web page or a GIF."""

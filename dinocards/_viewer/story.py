@@ -1,0 +1,74 @@
+"""A replay told frame by frame to each of some observers, for the page and the GIF."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from dinocards._core.batch import Batch
+from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._core.names import seat_names
+from dinocards._core.replay import Replay, game_of
+from dinocards._drawing.scene import Picture
+from dinocards._kit.events import events_of
+from dinocards._kit.rulebook import Event, Observer, Table
+
+
+class Frame(NamedTuple):
+    step: int  # actions played
+    picture: Picture
+    events: list[Event]  # since the frame before
+    interlude: bool  # the picture is of its last event, not of the table after the step
+
+
+class Story:
+    """A replay that has been checked to play as it was recorded."""
+
+    def __init__(self, replay: Replay, most_steps: int, medium: str) -> None:
+        if len(replay.actions) > most_steps:
+            raise ValueError(
+                f"this game has {len(replay.actions):,} decisions, and the limit for {medium} is "
+                f"{most_steps:,}; for its beginning, export replay.batch(at=k).replay(0)"
+            )
+        self.replay = replay
+        self.game = game_of(replay.game, replay.options)
+        self.names = seat_names(replay.players)
+        # One game is played sooner by NumPy than Numba is loaded.
+        self._seed = int(replay.batch(backend="numpy").seeds[0])
+        self.actions = [rulebook_of(self.game).action_number(name) for name in replay.actions]
+
+    def positions(self, backend: str = "numpy") -> Iterator[Batch]:
+        """One batch, before each action and after the last."""
+        batch = self.replay.batch(at=0, backend=backend)
+        yield batch
+        for action in self.actions:
+            dealer_of(batch).advance([action])
+            yield batch
+
+    def frames(self, observers: Sequence[Observer]) -> list[Iterator[Frame]]:
+        tables = [
+            [dealer_of(batch).table(0, observer) for observer in observers]
+            for batch in self.positions()
+        ]
+        return [
+            self._told(*each) for each in zip(observers, zip(*tables, strict=True), strict=True)
+        ]
+
+    def _told(self, observer: Observer, tables: Sequence[Table]) -> Iterator[Frame]:
+        book, replay, names = rulebook_of(self.game), self.replay, self.names
+        by_step = defaultdict(list)
+        events = events_of(
+            book, self._seed, replay.setup, self.actions, replay.end, observer, names
+        )
+        for event in events:
+            by_step[event["step"]].append(event)
+        for step, table in enumerate(tables):
+            untold: list[Event] = []
+            for event in by_step[step]:
+                untold.append(event)
+                if picture := book.interlude(event, tables[max(step - 1, 0)], names):
+                    yield Frame(step, picture, untold, True)
+                    untold = []
+            picture = book.picture(table, names)
+            if step == len(self.actions) and replay.end in ("truncated", "forfeit"):
+                picture = picture._replace(status=events[-1]["text"].removesuffix("."))
+            yield Frame(step, picture, untold, False)

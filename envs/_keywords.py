@@ -1,0 +1,38 @@
+"""The keywords that several forms of environment share: their help, and the game they give."""
+
+from typing import Any
+
+from dinocards._core.game import DINOSAURS_KEYWORD, GAME_KEYWORDS, Game, make
+
+_ENV = """
+    Env options:
+        backend: "numba", "numpy", or "auto" for Numba where it works.
+        illegal: What an illegal action does: "forfeit" the game with a warning, or "raise".
+        render_mode: None, "human", "ansi" or "rgb_array".
+        render_seat: Whose eyes to render with: None for a spectator's, a seat, or "all".
+"""
+_AEC = """
+    For PettingZoo:
+        max_cycles: In place of `max_steps`, the decisions of each player before truncation.
+"""
+_LEARNER = """
+    For a single agent:
+        opponents: An agent, a name or a checkpoint's path; or a list of those, from which one is
+            drawn for each other seat of each game.
+        opponent_weights: How likely each of that list is to be drawn (default: alike).
+        seat: The learner's, or None to draw it for each game. `render_seat="learner"` follows it.
+        threads: For the Numba backend; they pay from many thousands of games on.
+        record: Keep each game's actions, for `replay` and `events`.
+"""
+AEC_KEYWORDS = (GAME_KEYWORDS, _ENV, _AEC)
+LEARNER_KEYWORDS = (GAME_KEYWORDS, DINOSAURS_KEYWORD, _ENV, _LEARNER)
+
+
+def game_from(game: str | Game, **options: Any) -> Game:
+    """`make`, with None for an option that was left out. A Game is taken as it is."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if not isinstance(game, Game):
+        return make(game, **given)
+    if given:
+        raise ValueError(f"a Game has its options already; give its name to set {', '.join(given)}")
+    return game

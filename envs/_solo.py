@@ -1,0 +1,93 @@
+"""One game at a time, at a fraction of the cost per step of a batch of one."""
+
+from typing import Any
+
+import numpy as np
+
+from dinocards._core import arguments
+from dinocards._core.batch import Batch
+from dinocards._core.dealer import Dealer
+from dinocards._core.game import Game
+from dinocards._core.internals import dealer_of, terms_of
+from dinocards._core.recording import Recording
+from dinocards._engine.interface import SKIP, Stepper
+from dinocards._kit.arrays import Bytes
+from dinocards._kit.chance import seed_after
+from dinocards._kit.states import FINISHED, FORFEITED
+
+_ONLY = np.zeros(1, np.int64)
+
+
+class Solo:
+    """A recorded game. `observation` and `mask` are the acting seat's, and are reused."""
+
+    def __init__(self, game: Game, backend: str, illegal: str) -> None:
+        # To be read and not stepped: legal actions go past its dealer, to a `Stepper`.
+        self.batch = game.batch(1, backend=backend, autoreset=False, illegal=illegal)
+        self._stepper: Stepper | None = None
+        self._seed = 0
+        self._setup: Any = None
+        self._actions: list[int] = []
+        self._num_actions = len(game.actions)
+
+    @property
+    def _dealer(self) -> Dealer:
+        return dealer_of(self.batch)
+
+    def reset(self, seed: int | None, setup: Any) -> None:
+        seed = None if seed is None else arguments.seed(seed)
+        if setup is not None:
+            setup = self._dealer.book.checked_setup(setup) or None
+        if setup is None and self._stepper is not None:
+            self._seed = seed_after(self._seed) if seed is None else seed
+            while (position := self._stepper.restart(self._seed))[-1]:  # over before any decision
+                self._seed = seed_after(self._seed)
+            self.seat, self.end = position
+        else:
+            self._dealer.deal(None if seed is None else [seed], setup)
+            self._look()
+        self._setup, self._actions = setup, []
+
+    def _look(self) -> None:
+        self._seed = self.batch.seeds.item()
+        self._stepper = self._dealer.engine.stepper()
+        self._step = self._stepper.step
+        self.observation, self.mask = self._stepper.observation, self._stepper.mask.view(np.int8)
+        self._legal = self.mask.data
+        self.seat, self.end = self._step(SKIP)
+
+    def step(self, action: Any) -> None:
+        if type(action) is not int:
+            action = arguments.action(action, dealer_of(self.batch).book.action_number)
+        if 0 <= action < self._num_actions and self._legal[action]:
+            self.seat, self.end = self._step(action)
+            self._actions.append(action)
+        else:
+            self._dealer.advance([action])  # raises, or forfeits
+            self._look()
+
+    def observe(self, seat: int) -> Bytes:
+        # Without a stepper nothing has been dealt, which the dealer reports.
+        return (self._stepper or self._dealer.engine.stepper()).observe(seat)
+
+    def rewards(self) -> list[float]:
+        """What the end of the game pays each seat."""
+        terms = terms_of(self.batch.game)
+        if self.end == FINISHED:
+            return terms.win_payoffs[self._dealer.engine.winners[0]].tolist()
+        if self.end == FORFEITED:
+            return terms.forfeit_payoffs[self.seat].tolist()
+        return [0.0] * terms.book.num_players
+
+    def recorded(self) -> Batch:
+        """A copy of the game as it stands, with its actions."""
+        recording = Recording(np.array([self._setup]), np.array([self._actions], np.int16))
+        return Batch(self._dealer.without_autoreset(self._dealer.engine.take(_ONLY), recording))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | dict.fromkeys(("_stepper", "_step", "_legal"))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "seat" in state:
+            self._look()
