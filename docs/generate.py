@@ -7,6 +7,7 @@ from pathlib import Path
 
 import dinocards
 from dinocards import _games
+from dinocards._core.internals import rulebook_of
 
 FOLDER = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -14,20 +15,45 @@ BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+    return "\n".join(f"|{'|'.join(map(str, line))}|" for line in lines)
 
 
 def span(start: int, stop: int) -> str:
-    return str(start) if stop == start + 1 else f"{start} to {stop - 1}"
+    return str(start) if stop == start + 1 else f"{start}:{stop}"
+
+
+def braces(words: Sequence[str]) -> str:
+    """Alternatives as a shell writes them: {left, deck}, or {1..11} for a run of numbers."""
+    if len(words) == 1:
+        return words[0]
+    numbers = [int(word) for word in words if word.isdigit()]
+    if numbers and numbers == list(range(numbers[0], numbers[0] + len(words))):
+        return f"{{{words[0]}..{words[-1]}}}"
+    return f"{{{', '.join(words)}}}"
+
+
+def patterns(names: Iterable[str]) -> str:
+    """Neighbours that differ only in the last word are merged, then those in the word before."""
+    merged = [name.split() for name in names]
+    for place in (-1, -2):
+        others = [[*words[:place], "", *words[len(words) + place + 1 :]] for words in merged]
+        groups = groupby(zip(others, merged, strict=True), lambda pair: pair[0])
+        merged = []
+        for _, group in groups:
+            first, *rest = (words for _, words in group)
+            if rest:
+                first[place] = braces([words[place] for words in (first, *rest)])
+            merged.append(first)
+    return ", ".join(f"`{' '.join(words)}`" for words in merged)
 
 
 def actions(game: dinocards.Game) -> str:
     rows, start = [], 0
     for _, group in groupby(game.actions, lambda action: action.split()[0]):
-        names = [f"`{name}`" for name in group]
-        rows.append((span(start, start + len(names)), ", ".join(names)))
+        names = list(group)
+        rows.append((span(start, start + len(names)), patterns(names)))
         start += len(names)
-    return table(("Index", "Actions, in order"), rows)
+    return table(("Index", "Actions"), rows)
 
 
 def fields(parts: Mapping[str, dinocards.Field]) -> str:
@@ -35,7 +61,7 @@ def fields(parts: Mapping[str, dinocards.Field]) -> str:
         (
             f"`{name}`",
             span(field.slice.start, field.slice.stop),
-            " x ".join(map(str, field.shape)) or 1,
+            "x".join(map(str, field.shape)) or 1,
             field.bound,
             "*Remembered.* " * field.remembered + field.meaning,
         )
@@ -44,13 +70,26 @@ def fields(parts: Mapping[str, dinocards.Field]) -> str:
     return table(("Field", "Index", "Shape", "Bound", "Meaning"), rows)
 
 
+def state(game: dinocards.Game) -> str:
+    """A field that the observation describes already is given only its position."""
+    observed = {name: (each.shape, each.bound, each.meaning) for name, each in game.fields.items()}
+    shared, own = [], {}
+    for name, field in game.state_fields.items():
+        if observed.get(name) == (field.shape, field.bound, field.meaning):
+            shared.append(f"`{name}[{span(field.slice.start, field.slice.stop)}]`")
+        else:
+            own[name] = field
+    return f"{fields(own)}\n\nThe other fields are as in the observation: {', '.join(shared)}."
+
+
 def sizes(name: str) -> str:
-    rows = []
+    columns = [("Players", "Actions", "Observation", "State")]
     for players in _games.find(name).player_counts:
         game = dinocards.make(name, players)
-        state = max(field.slice.stop for field in game.state_fields.values())
-        rows.append((players, len(game.actions), game.observation_size, state))
-    return table(("Players", "Actions", "Observation", "State"), rows)
+        state_size = max(field.slice.stop for field in game.state_fields.values())
+        columns.append((players, len(game.actions), game.observation_size, state_size))
+    header, *rows = zip(*columns, strict=True)
+    return table(header, rows)
 
 
 def current(name: str) -> str:
@@ -60,8 +99,8 @@ def current(name: str) -> str:
         "sizes": sizes(name),
         "actions": actions(game),
         "observation": fields(game.fields),
-        "state": fields(game.state_fields),
-        "ruleset": f"```toml\n{game._book.ruleset_toml()}```",
+        "state": state(game),
+        "ruleset": f"```toml\n{rulebook_of(game).ruleset_toml()}```",
     }
     page = (FOLDER / f"{name}.md").read_text(encoding="utf-8")
     page = BLOCK.sub(lambda found: f"{found[1]}\n{blocks.pop(found[2])}\n\n{found[3]}", page)

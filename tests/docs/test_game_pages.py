@@ -1,4 +1,4 @@
-"""The pages on the games and on batches describe the code as it is."""
+"""The pages on the games, on batches and on the API describe the code as it is."""
 
 import dataclasses
 import re
@@ -19,7 +19,7 @@ def section(page, heading):
 
 def rows(page, heading):
     """For each name in the first column of the section's tables, the names in the second."""
-    cells = re.findall(r"^\| (`.*?)\|(.*?)\|", section(page, heading), re.MULTILINE)
+    cells = re.findall(r"^\| ?(`.*?)\|(.*?)\|", section(page, heading), re.MULTILINE)
     return {
         name: set(re.findall(r"`(\w+)", second))
         for first, second in cells
@@ -64,4 +64,8 @@ def test_every_public_member_is_listed(kind):
     members = {member for member in dir(kind) if not member.startswith("_")}
     if dataclasses.is_dataclass(kind):
         members |= {field.name for field in dataclasses.fields(kind)}
-    assert members <= set(rows("batches", kind.__name__))
+    entry = section("api", "`dinocards`").split(f"### `{kind.__name__}`\n")[1].split("\n### ")[0]
+    explained = set(re.findall(r"^\|`(\w+).*?`\|[^|]", entry, re.MULTILINE))
+    if kind is dinocards.Step:  # api.md only names a dataclass's fields
+        explained |= set(rows("batches", "Stepping"))
+    assert members <= explained

@@ -18,6 +18,7 @@ def samples(page):
     return [(language, code) for excuse, language, code in found if not excuse]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if samples(page)], ids=lambda p: p.name)
 def test_the_samples_run_from_top_to_bottom(page, tmp_path):
     program = [
