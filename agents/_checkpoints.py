@@ -20,33 +20,45 @@ MAX_WIDTH = 8192
 PRETRAINED = Path(__file__).with_name("_weights")
 _KIND = "agent"
 _MOST_DIFFERENCES = 4
+_PLAY_ANYWAY = (
+    ". The actions and fields are the same, so it can play anyway, perhaps less well: "
+    "pass --any-ruleset, or any_ruleset=True to agents.load"
+)
 
 
-def load_checkpoint(path: FilePath, game: Game, seed: int, *, greedy: bool = False) -> PolicyAgent:
+def load_checkpoint(
+    path: FilePath, game: Game, seed: int, *, greedy: bool = False, any_ruleset: bool = False
+) -> PolicyAgent:
     """The agent in a checkpoint, or in a run's folder."""
     file = Path(path)
     if file.is_dir():
         file /= AGENT_FILE
     arrays, facts = tensor_files.read(_KIND, file, MAX_BYTES)
-    check_game(facts, game, file)
+    fits = _fits_but_for_numbers(facts, game)
+    if not (any_ruleset and fits):
+        check_game(facts, game, file, advice=_PLAY_ANYWAY if fits else "")
     layers = _layers(arrays, game, file)
     return PolicyAgent(layers, seed, checks.printable(str(path)), checks.boolean(greedy, "greedy"))
 
 
-def pretrained(game: Game, seed: int, *, greedy: bool = False) -> PolicyAgent:
+def pretrained(
+    game: Game, seed: int, *, greedy: bool = False, any_ruleset: bool = False
+) -> PolicyAgent:
     """The agent that comes with the package for this game."""
-    file = pretrained_file(game)
-    standard = make(game.id, game.num_players).fingerprint == game.fingerprint
-    if not (standard and file.is_file()):
+    file, usual = pretrained_file(game), make(game.id, game.num_players)
+    standard = usual.fingerprint == game.fingerprint
+    fits = file.is_file() and _fits_but_for_numbers(identity(usual), game)
+    if not (file.is_file() and standard) and not (fits and any_ruleset):
         counts = sorted(each.stem.rpartition("-")[2] for each in PRETRAINED.glob(f"{game.id}-*"))
         raise ValueError(
             f"there is no pretrained agent for {game.id} with {game.num_players} players"
             f"{'' if standard else ' and this ruleset'}, only for the default ruleset with "
-            f"{', '.join(counts)} players. Train one: dinocards train {game.name} "
+            f"{', '.join(counts)} players{_PLAY_ANYWAY if fits else ''}. "
+            f"Train one: dinocards train {game.name} "
             f"--players {game.num_players}{'' if standard else ' --ruleset FILE'} "
             "--minutes 3 --out runs/mine"
         )
-    agent = load_checkpoint(file, game, seed, greedy=greedy)
+    agent = load_checkpoint(file, game, seed, greedy=greedy, any_ruleset=any_ruleset)
     agent.name = "pretrained"
     return agent
 
@@ -74,7 +86,24 @@ def identity(game: Game) -> Facts:
     }
 
 
-def check_game(facts: Facts, game: Game, source: object) -> None:
+def _fits_but_for_numbers(facts: Facts, game: Game) -> bool:
+    """Whether a file's game has another fingerprint, but this one's actions and fields."""
+    same_table = (facts.get("game"), facts.get("num_players")) == (game.id, game.num_players)
+    if not same_table or facts.get("fingerprint") == game.fingerprint:
+        return False
+    ours = rulebook_of(game)
+    try:
+        ruleset = checks.mapping(facts.get("ruleset"), "ruleset")
+        theirs = type(ours)(game.num_players, ruleset, **ours.plainest_options)
+    except ValueError:
+        return False  # `check_game` says how it differs
+    shapes = [
+        [(name, field.shape) for name, field in book.fields.items()] for book in (ours, theirs)
+    ]
+    return theirs.actions == ours.actions and shapes[0] == shapes[1]
+
+
+def check_game(facts: Facts, game: Game, source: object, advice: str = "") -> None:
     """Refuse a file that was made for another game, and name the difference."""
     if facts.get("fingerprint") == game.fingerprint:
         return
@@ -83,7 +112,7 @@ def check_game(facts: Facts, game: Game, source: object) -> None:
     if (theirs := facts.get("num_players")) != game.num_players:
         raise ValueError(f"{source} is for {checks.show(theirs)} players, not {game.num_players}")
     if found := differences(facts.get("ruleset"), identity(game)["ruleset"]):
-        raise ValueError(f"{source} is for another ruleset: {found}")
+        raise ValueError(f"{source} is for another ruleset: {found}{advice}")
     raise ValueError(
         f"{source} is for other actions or observation fields: its fingerprint is "
         f"{checks.show(facts.get('fingerprint'))}, not {game.fingerprint!r}"

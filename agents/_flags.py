@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from typing import Any
 
 from dinocards import _games
 from dinocards._core.agent import Agent, load
@@ -63,13 +64,21 @@ def agent_words(flag: str, text: str, seats: int) -> list[str]:
     return words
 
 
-def agent_from(text: str, game: Game, seed: int, number: int = 0) -> Agent:
+def add_any_ruleset(parser: Any) -> None:
+    parser.add_argument(
+        "--any-ruleset",
+        action="store_true",
+        help="let trained agents play under a ruleset that differs from theirs only in numbers",
+    )
+
+
+def agent_from(text: str, game: Game, seed: int, number: int = 0, *, any_ruleset: bool) -> Agent:
     """The agent that a word names. Each `number` draws from a stream of its own.
 
     `package.module:name` is an agent, or a class or function that makes one from the game.
     """
     if os.path.exists(text) or not re.fullmatch(r"\w[\w.]*:\w+", text):
-        return load(text, game, derived_seed(seed, AGENT_STREAM, number))
+        return load(text, game, derived_seed(seed, AGENT_STREAM, number), any_ruleset=any_ruleset)
     module, _, name = text.partition(":")
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())  # as `python -m dinocards` has it

@@ -11,8 +11,13 @@ MAX_BUDGET = 100_000
 
 
 def search(
-    game: Game, seed: int, *, budget: int = DEFAULT_BUDGET, rollout: AgentLike = "heuristic"
+    game: Game,
+    seed: int,
+    *,
+    budget: int = DEFAULT_BUDGET,
+    rollout: AgentLike = "heuristic",
+    any_ruleset: bool = False,
 ) -> SearchAgent:
     budget = checks.integer(budget, 1, MAX_BUDGET, "budget (rollouts for a decision)")
-    player = load(rollout, game, derived_seed(seed, AGENT_STREAM, 0))
+    player = load(rollout, game, derived_seed(seed, AGENT_STREAM, 0), any_ruleset=any_ruleset)
     return SearchAgent(player, budget, Seeds(seed, RESAMPLE_STREAM).next)

@@ -85,6 +85,7 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     flags.add_game(parser)
+    flags.add_any_ruleset(parser)
     parser.add_argument(
         "--opponents",
         default="random",
@@ -116,7 +117,10 @@ def _parser() -> argparse.ArgumentParser:
 def _run(args: argparse.Namespace) -> None:
     game = flags.game_from(args)
     names = list(dict.fromkeys(name.strip() for name in args.opponents.split(",")))
-    pool = [flags.agent_from(name, game, args.seed, i) for i, name in enumerate(names)]
+    pool = [
+        flags.agent_from(name, game, args.seed, i, any_ruleset=args.any_ruleset)
+        for i, name in enumerate(names)
+    ]
     check_outputs(args.out or None, overwrite=args.force)
     require("torch", "sb3").set_num_threads(args.threads)
     # The file is opened first, so that a path that cannot be written costs no training.

@@ -15,6 +15,7 @@ from dinocards.agents._arena.plot import check_plottable
 
 def configure(parser: argparse.ArgumentParser) -> None:
     flags.add_game(parser)
+    flags.add_any_ruleset(parser)
     parser.add_argument(
         "agents",
         nargs="+",
@@ -47,7 +48,10 @@ def run(args: argparse.Namespace) -> None:
     check_outputs(args.csv, args.record, args.plot, overwrite=args.force)
     if args.plot is not None:
         check_plottable(args.plot)
-    agents = [flags.agent_from(word, game, args.seed, n) for n, word in enumerate(words)]
+    agents = [
+        flags.agent_from(word, game, args.seed, n, any_ruleset=args.any_ruleset)
+        for n, word in enumerate(words)
+    ]
     result = arena(
         game,
         dict(zip(distinct_names(words), agents, strict=True)),

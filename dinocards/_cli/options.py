@@ -13,7 +13,7 @@ from dinocards._util.commands import whole_number
 from dinocards.replays._writing import Recorder
 
 
-def add_seed(parser: argparse.ArgumentParser, default: int | None = 0) -> None:
+def add_seed(parser: Any, default: int | None = 0) -> None:
     shown = "random" if default is None else default
     parser.add_argument(
         "--seed", type=whole_number(0, SEED_LIMIT - 1), default=default, help=f"default: {shown}"

@@ -27,6 +27,7 @@ DEFAULT_HINTS = "heuristic"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     flags.add_game(parser, optional=True)
+    flags.add_any_ruleset(parser)
     parser.add_argument(
         "--agents",
         metavar="A,B,..",
@@ -65,10 +66,17 @@ def run(args: argparse.Namespace) -> None:
     seat = usual_seat if args.seat is None else args.seat
     checks.integer(seat, 0, game.num_players - 1, "--seat")
     words = _opponents(args.agents, usual_agents, seat)
-    agents = {other: flags.agent_from(word, game, seed, other) for other, word in words.items()}
+    agents = {
+        other: flags.agent_from(word, game, seed, other, any_ruleset=args.any_ruleset)
+        for other, word in words.items()
+    }
     players = [player_name(word) for word in words.values()]
     players.insert(seat, args.name)
-    adviser = cache(lambda: flags.agent_from(args.hints or DEFAULT_HINTS, game, seed, seat))
+    adviser = cache(
+        lambda: flags.agent_from(
+            args.hints or DEFAULT_HINTS, game, seed, seat, any_ruleset=args.any_ruleset
+        )
+    )
     if args.hints is not None:
         adviser()  # a wrong name is better refused now than in mid-game
     person = Person(batch, seat, players, adviser, name_of(args.hints or DEFAULT_HINTS))

@@ -55,10 +55,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--at", type=_COUNT, metavar="STEP", help="start after this many actions")
     group.add_argument("--seat", type=int, help="show only what this seat saw (default: all cards)")
     group.add_argument("--agent", help=f"show its probabilities: {flags.AGENT_HELP}")
+    flags.add_any_ruleset(group)
     group.add_argument("--html", metavar="OUT", help="export a page that works offline")
     group.add_argument("--gif", metavar="OUT", help="export an animation")
     group.add_argument("--force", action="store_true", help="replace output files that exist")
-    options.add_seed(group)  # type: ignore[arg-type]
+    options.add_seed(group)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -133,7 +134,11 @@ def _one_game(args: argparse.Namespace) -> None:
         checks.integer(args.seat, 0, entry.game.num_players - 1, "--seat")
     if args.at is not None:
         checks.integer(args.at, 0, len(entry.replay.actions), "--at")
-    agent = None if args.agent is None else flags.agent_from(args.agent, entry.game, args.seed)
+    agent = (
+        None
+        if args.agent is None
+        else flags.agent_from(args.agent, entry.game, args.seed, any_ruleset=args.any_ruleset)
+    )
     agent_name = name_of(args.agent or "")
     if outputs:
         _export(args, entry.replay, agent, agent_name)

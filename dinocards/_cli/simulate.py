@@ -23,6 +23,7 @@ from dinocards.replays._writing import Recorder
 
 def configure(parser: argparse.ArgumentParser) -> None:
     flags.add_game(parser)
+    flags.add_any_ruleset(parser)
     number = whole_number
     parser.add_argument(
         "--games", type=number(1, 10**15), default=10_000, metavar="N", help="default: 10,000"
@@ -46,7 +47,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     game = flags.game_from(args)
     words = flags.agent_words("--agents", args.agents, game.num_players)
-    agents = [flags.agent_from(word, game, args.seed, seat) for seat, word in enumerate(words)]
+    agents = [
+        flags.agent_from(word, game, args.seed, seat, any_ruleset=args.any_ruleset)
+        for seat, word in enumerate(words)
+    ]
     names = [player_name(word) for word in words] * (game.num_players // len(words))
     size = min(args.batch, args.games)
     batch = game.batch(size, backend=args.backend, threads=args.threads, record=bool(args.record))

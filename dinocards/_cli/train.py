@@ -25,6 +25,7 @@ from dinocards.agents.selfplay._manifest import MAX_STEPS, Manifest, manifest_of
 def configure(parser: argparse.ArgumentParser) -> None:
     number = whole_number
     flags.add_game(parser)
+    flags.add_any_ruleset(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="the run's folder")
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--minutes", type=float, help="time to train for; fractions are allowed")
@@ -106,13 +107,15 @@ def _resumed_game(args: argparse.Namespace, saved: Manifest) -> Game:
 
 
 def _opponent(args: argparse.Namespace, game: Game, saved: Manifest | None) -> AgentLike | None:
-    if args.opponent is None:
+    word = args.opponent
+    if word is None:
         # A file's word is never imported: loading a run must not run code.
-        name = saved and saved.opponent
-        return name if name and (name in NAMED_AGENTS or os.path.exists(name)) else None
-    if ":" not in args.opponent or os.path.exists(args.opponent):
-        return str(args.opponent)  # `train` seeds it anew for each process
-    return flags.agent_from(args.opponent, game, args.seed or 0)
+        word = saved and saved.opponent
+        if not word or not (word in NAMED_AGENTS or os.path.exists(word)):
+            return None
+    if not args.any_ruleset and (":" not in word or os.path.exists(word)):
+        return word  # `train` seeds it anew for each process
+    return flags.agent_from(word, game, args.seed or 0, any_ruleset=args.any_ruleset)
 
 
 def _report(result: Result, game: Game, out: str) -> dict[str, Any]:

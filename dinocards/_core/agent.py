@@ -43,6 +43,7 @@ def load(
     greedy: bool | None = None,
     budget: int | None = None,
     rollout: AgentLike | None = None,
+    any_ruleset: bool = False,
 ) -> Agent:
     """An agent for `game`, by name or from a checkpoint's path. An agent is returned as it is.
 
@@ -54,6 +55,8 @@ def load(
         greedy: For "pretrained" and checkpoints: take the likeliest action, and do not sample.
         budget: For "search": games played out for each decision (default 1,024).
         rollout: For "search": the agent that plays them out (default "heuristic").
+        any_ruleset: Let a trained agent play under another ruleset than it learned, if that
+            changes only numbers, and neither actions nor fields.
     """
     if not isinstance(agent, str | os.PathLike):
         if isinstance(agent, Agent) and not isinstance(agent, type):
@@ -72,6 +75,9 @@ def load(
     for option in options:
         if option not in inspect.signature(factory).parameters:
             raise ValueError(f"agent {name_of(agent)!r} has no option {option!r}")
+    if checks.boolean(any_ruleset, "any_ruleset"):
+        takes_it = "any_ruleset" in inspect.signature(factory).parameters  # the rest need no leave
+        options |= {"any_ruleset": True} if takes_it else {}
     return factory(agent, game, seed, **options) if is_path else factory(game, seed, **options)
 
 

@@ -42,6 +42,7 @@ class VeryBadLands(Rulebook):
     own_options = MappingProxyType(
         {"dinosaurs": "draft (the default), deal, none, or a name per seat with commas between"}
     )
+    plainest_options = MappingProxyType({"dinosaurs": "none"})
     state_dtype = STATE
     score_field = "lives"
     rules_numba: ClassVar = rules_numba
