@@ -13,9 +13,8 @@ import sys
 import time
 from collections.abc import Sequence
 
-SECONDS = 300
-# The rate that counts in each game, and the bound that its whole interval must clear.
-TARGETS = {"super_tooth": ("win_rate", 0.80), "very_bad_lands": ("loss_rate", 0.14)}
+# Most players win a game of Very Bad Lands, so there the losses say more.
+RATES = {"super_tooth": "win_rate", "very_bad_lands": "loss_rate"}
 
 
 def row(game: str, arguments: Sequence[str]) -> str:
@@ -23,23 +22,21 @@ def row(game: str, arguments: Sequence[str]) -> str:
     start = time.monotonic()
     report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     seconds = time.monotonic() - start
-    kind, bound = TARGETS[game]
+    kind = RATES[game]
     rate = report["matchups"][0][kind]
-    cleared = rate["low"] >= bound if kind == "win_rate" else rate["high"] <= bound
     return (
         f"| {game} | {report['steps']:,} | {seconds:.0f} | {kind.replace('_', ' ')} "
-        f"{rate['value']:.1%} ({100 * rate['low']:.1f} to {100 * rate['high']:.1f}) "
-        f"| {bound:.0%} in {SECONDS} s: {'met' if cleared and seconds <= SECONDS else 'missed'} |"
+        f"{rate['value']:.1%} ({100 * rate['low']:.1f} to {100 * rate['high']:.1f}) |"
     )
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0], allow_abbrev=False)
-    parser.add_argument("--game", choices=TARGETS, help="default: both")
+    parser.add_argument("--game", choices=RATES, help="default: both")
     args, rest = parser.parse_known_args(argv)
-    print("| Game | Steps | Seconds | Against random (95% interval) | Target |")
-    print("|---|---|---|---|---|", flush=True)
-    for game in [args.game] if args.game else TARGETS:
+    print("| Game | Steps | Seconds | Against random (95% interval) |")
+    print("|---|---|---|---|", flush=True)
+    for game in [args.game] if args.game else RATES:
         print(row(game, rest), flush=True)
 
 

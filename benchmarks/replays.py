@@ -18,7 +18,6 @@ from pathlib import Path
 from dinocards import replays
 from dinocards._cli import main as dinocards
 
-TARGET = 200_000  # decisions a second
 CASES = [("very_bad_lands", 2), ("very_bad_lands", 4), ("very_bad_lands", 10)]
 CASES += [("super_tooth", 2), ("super_tooth", 4)]
 COMMANDS = {
@@ -71,13 +70,13 @@ def speed(path: Path, games: int, repeats: int) -> None:
         lambda path: sum(map(len, replays.transitions(path))),
     ]
     print(f"Decisions a second of CPU time, {games:,} random games each, best of {repeats}")
-    print(f"| Game | Players | Decisions a game | verify | transitions | Slower / {TARGET:,} |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Game | Players | Decisions a game | verify | transitions |")
+    print("|---|--:|--:|--:|--:|")
     for game, players in CASES:
         length = record(path, game, players, games) / games
         rates = [rate(job, path, repeats) for job in jobs]
         cells = [game, players, f"{length:.0f}", *(f"{each:,.0f}" for each in rates)]
-        print("|", " | ".join(map(str, cells)), f"| {min(rates) / TARGET:.1f} |")
+        print("|", " | ".join(map(str, cells)), "|")
 
 
 def peak(path: Path, flags: list[str] | None) -> tuple[float, float]:

@@ -28,6 +28,8 @@ def test_it_learns_to_beat_random_play(capsys):
     printed = capsys.readouterr()
     (matchup,) = json.loads(printed.out)["matchups"]
     assert matchup["verdict"] == "above par"
+    # Par is 25%, but the fixed habits of an untrained network win up to 35%, by its seed.
+    assert matchup["win_rate"]["low"] > 0.6
     assert printed.err.count("mean reward") == maskable_ppo.EVALUATIONS
 
 
@@ -75,9 +77,21 @@ def test_bad_arguments_are_refused_before_training(
 
 
 @pytest.mark.slow
-def test_the_benchmark_sees_an_untrained_model_miss(capsys):
-    benchmark.main(["--game", "very_bad_lands", *TOY])
-    assert capsys.readouterr().out.endswith("14% in 300 s: missed |\n")
+def test_the_benchmark_shows_the_losses_that_the_script_reports(capsys, monkeypatch):
+    monkeypatch.undo()  # the benchmark's process has the usual evaluations
+    toy = [*TOY, "--games", "400"]
+    benchmark.main(["--game", "very_bad_lands", *toy])
+    header, _, row = (
+        line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()
+    )
+    assert maskable_ppo.main(["very_bad_lands", "--json", *toy]) == 0
+    lost = json.loads(capsys.readouterr().out)["matchups"][0]["loss_rate"]
+    assert lost["low"] > 0.14  # it is untrained
+    assert header == ["Game", "Steps", "Seconds", "Against random (95% interval)"]
+    game, steps, _, rate = row
+    assert (game, steps) == ("very_bad_lands", "64")
+    value, low, high = (100 * lost[key] for key in ("value", "low", "high"))
+    assert rate == f"loss rate {value:.1f}% ({low:.1f} to {high:.1f})"
 
 
 @pytest.mark.parametrize("trainer", run.RECIPES)

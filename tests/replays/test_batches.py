@@ -1,8 +1,9 @@
 """`replays.transitions` and `replay --verify`, which play files again in batches."""
 
+import itertools
 import json
 import pickle
-import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -131,11 +132,37 @@ def test_a_broken_line_comes_after_the_whole_games(capsys, path, mixed):
     assert command(capsys, "replay", path, "--verify").status == 2
 
 
+def table_of(capsys):
+    """The rows under a title, a header and a rule."""
+    _, header, _, *rows = (
+        line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()
+    )
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(("what", "rows"), [("speed", 5), ("memory", 2)])
-def test_the_benchmark_runs(capsys, monkeypatch, what, rows):
+def test_the_benchmark_of_speed_counts_every_decision(capsys, monkeypatch):
+    clock = SimpleNamespace(process_time=itertools.count().__next__)  # each job takes a second
+    monkeypatch.setattr(benchmark, "time", clock)
+    benchmark.main(["speed", "--games", "20", "--repeats", "1"])
+    for row, (game, players) in zip(table_of(capsys), benchmark.CASES, strict=True):
+        played = benchmark.report("simulate", game, "--players", players, "--games", 20)
+        assert row == {
+            "Game": game,
+            "Players": str(players),
+            "Decisions a game": f"{played['decisions'] / 20:.0f}",
+            "verify": f"{played['decisions']:,}",
+            "transitions": f"{played['decisions']:,}",
+        }
+
+
+@pytest.mark.slow
+def test_the_benchmark_of_memory_measures_each_command_at_both_sizes(capsys, monkeypatch):
     monkeypatch.setattr(benchmark, "COMMANDS", {"replay": [], "transitions": None})
-    benchmark.main([what, "--games", "20", "--repeats", "1"])
-    table = capsys.readouterr().out.splitlines()[3:]
-    assert len(table) == rows
-    assert all(re.search(r"\| [1-9][0-9,]+ (MB|\|)", row) for row in table)
+    benchmark.main(["memory", "--games", "20"])
+    table = table_of(capsys)
+    assert [row["Command"] for row in table] == ["`replay`", "`transitions`"]
+    for row in table:
+        small, large = (int(row[size].split(" MB")[0]) for size in ("2 games", "20 games"))
+        assert 10 < min(small, large) <= max(small, large) < 1000
+        assert float(row["Memory ratio"]) == pytest.approx(large / small, abs=0.05)
