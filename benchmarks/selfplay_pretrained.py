@@ -56,6 +56,7 @@ def measure(game: dinocards.Game, games: int) -> dict[str, Any]:
         "edge": strong.edge,
         "verdict": strong.verdict,
         "won_against_random": weak.win_rate,
+        "par_against_random": weak.par_win_rate.value,
         "commands": commands(game),
     }
 

@@ -35,12 +35,15 @@ def test_minutes(capsys):
 
 @pytest.mark.slow
 def test_pretrained_agents_are_strong_and_their_commands_are_documented(capsys):
-    selfplay_pretrained.main(["--games", "400", "--json"])
+    status = selfplay_pretrained.main(["--games", "3000", "--json"])
     rows = json.loads(capsys.readouterr().out)
     assert len(rows) == 8
-    assert sum(row["edge"][0] for row in rows) > 0
+    assert (status, [row["verdict"] for row in rows]) == (0, ["above par"] * 8)
     for row in rows:
-        assert row["won_against_random"][1] > 0.7
+        # Par is 25% to 80%, by game and players. Each agent loses under half as often as that.
+        _, low, _ = row["won_against_random"]
+        assert low > max(0.7, (1 + row["par_against_random"]) / 2), row
+        assert row["commands"]
         assert "\n".join(row["commands"]) in (DOCS / "strength.md").read_text("utf-8")
 
 
