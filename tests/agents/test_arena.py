@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import numpy as np
 import pytest
@@ -118,7 +119,8 @@ def test_dinosaurs_are_dealt_and_assumed_powers_flagged(tmp_path):
     flagged = {label for label, group in result.matchups[0].groups.items() if group.assumed}
     assert flagged == {"iguanodon", "spinosaurus", "tyrannosaurus"}
     assert "spinosaurus*" in str(result)
-    for row, replay in zip(range(8), dinocards.replays.read(path), strict=False):
+    replays = list(dinocards.replays.read(path))
+    for row, replay in zip(range(8), replays[:8], strict=True):
         dinosaurs = replay.batch().table(0)["dinosaurs"]
         assert dinosaurs[result.rows["seat"][row]] == result.rows["dinosaur"][row]
 
@@ -218,7 +220,10 @@ def test_memory_grows_only_with_rows():
 
 def test_the_memory_benchmark_runs(capsys):
     arena_memory.main(["--games", "100"])
-    assert capsys.readouterr().out.count(" MB") == 4
+    found = re.findall(r"(\d+) games, rows=(\w+) +peak +([\d.]+) MB", capsys.readouterr().out)
+    runs = [("1", "False"), ("10", "False"), ("100", "False"), ("10", "True")]
+    assert [each[:2] for each in found] == runs
+    assert 0 < float(found[2][2]) < 10
 
 
 def test_the_command_gives_the_result_of_the_function(tmp_path, monkeypatch, capsys):

@@ -1,5 +1,7 @@
 """The arena's intervals, on made-up deals whose truth is known."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -82,4 +84,8 @@ def test_a_clean_sweep_has_finite_ratings_in_order():
 
 def test_the_coverage_benchmark_runs(capsys):
     arena_coverage.main(["--games", "40", "--trials", "3", "--truth", "400"])
-    assert capsys.readouterr().out.count("rating") == 2
+    out = capsys.readouterr().out
+    assert out.count("rating") == 2
+    shares = [float(share) for share in re.findall(r"([\d.]+)%", out)]
+    assert len(shares) == 10
+    assert np.mean(shares) > 85  # under 95, since the truth is itself rough here

@@ -1,8 +1,9 @@
-"""`dinocards bench` and the scripts on speed, at toy size. Nothing here asserts a time."""
+"""`dinocards bench` and the scripts on speed, at toy size. Nothing here asserts a speed."""
 
 import json
 import os
 import re
+import time
 
 import numpy as np
 import pytest
@@ -33,6 +34,7 @@ def test_bench_has_a_row_for_each_game_backend_size_and_thread_count(capsys):
         for size in (1, 5000)
         for threads in counts
     ]
+    assert min(row["decisions_per_second"] for row in report["results"]) > 0
 
 
 def test_bench_prints_a_table_with_the_sizes_of_the_game(capsys):
@@ -79,9 +81,18 @@ def test_the_comparison_writes_a_table_and_a_plot(tmp_path):
     assert (tmp_path / "throughput.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_cost_of_copies_is_reported_for_each_game_and_backend(capsys):
-    copies.main(["--batch", "8", "--seconds", ".01"])
-    assert capsys.readouterr().out.count("resample") == 4
+def test_the_cost_of_copies_is_reported_for_each_game_and_backend(capsys, monkeypatch):
+    def timed(bursts, seconds, rounds):
+        assert [burst() for burst in bursts.values()] == [8, 8, 8]
+        return {key: Rate.of([{"step": 12, "clone": 6, "resample": 4}[key]]) for key in bursts}
+
+    monkeypatch.setattr(copies, "interleaved", timed)
+    copies.main(["--batch", "8"])
+    assert capsys.readouterr().out.splitlines() == [
+        f"{game}, {backend}: clone 2.00 steps, resample 3.00 steps"
+        for game in ("very_bad_lands", "super_tooth")
+        for backend in ("numba", "numpy")
+    ]
 
 
 def test_a_long_run_checks_its_invariants(name, monkeypatch):
@@ -95,10 +106,13 @@ def test_a_long_run_checks_its_invariants(name, monkeypatch):
 @pytest.mark.slow
 def test_scaling_reports_memory_for_each_size(capsys):
     scaling.main(["--games", "very_bad_lands", "--scale", ".001"])
-    assert len(re.findall(r"\d+ MiB", capsys.readouterr().out)) == 9
+    peaks = [int(each) for each in re.findall(r"(\d+) MiB", capsys.readouterr().out)]
+    assert len(peaks) == 9
+    assert 10 < min(peaks) <= max(peaks) < 2000
 
 
 @pytest.mark.slow
 def test_start_up_is_timed_to_the_first_step():
+    started = time.time()
     report = startup.first_step("super_tooth", os.environ.get("NUMBA_CACHE_DIR", ""))
-    assert re.match(r"\d+\.\d\d s", report)
+    assert 0 < float(re.match(r"(\d+\.\d\d) s", report)[1]) <= time.time() - started + 0.01

@@ -101,6 +101,10 @@ def test_runs_with_neighbouring_seeds_share_no_games(name):
 def test_training_repeats_with_a_seed():
     first, second = (small_model(make_vec_env("super_tooth", 4)).learn(128) for _ in range(2))
     assert np.array_equal(first.rollout_buffer.observations, second.rollout_buffer.observations)
+    other = small_model(make_vec_env("super_tooth", 4))
+    other.env.seed(1)
+    other.learn(128)
+    assert not np.array_equal(first.rollout_buffer.observations, other.rollout_buffer.observations)
 
 
 def test_attributes_and_methods_are_those_of_single_envs():
@@ -167,5 +171,8 @@ def test_a_missing_extra_says_what_to_install():
 
 def test_the_benchmark_runs(capsys):
     vec_env.main(["--envs", "2", "--rounds", "1", "--seconds", "0", "--json"])
-    for row in json.loads(capsys.readouterr().out).values():
+    report = json.loads(capsys.readouterr().out)
+    assert set(report) == {"very_bad_lands", "super_tooth"}
+    for row in report.values():
+        assert row["heuristic_cost"] == row["native"] / row["heuristic"] > 0
         assert row["native_over_dummy"] == row["native"] / row["dummy"] > 0
