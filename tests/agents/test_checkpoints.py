@@ -123,7 +123,10 @@ def test_another_game_is_refused_with_the_difference(file, game, message):
 
 def test_options_outside_the_fingerprint_are_accepted(file):
     game = dinocards.make("super_tooth", 3, reward="zero_sum", max_steps=50)
-    assert len(agents.load(file, game).act(midgame(game).view())) == 64
+    view = midgame(game).view()
+    chosen = agents.load(file, game).act(view)
+    assert len(chosen) == 64
+    assert np.array_equal(chosen, agents.load(file, GAME).act(view))
 
 
 @pytest.mark.parametrize(
@@ -197,7 +200,9 @@ def test_fuzzed_descriptions_are_refused_in_a_printable_line(file, key):
     whole = file.read_bytes()
     for junk in [None, -1, 1.5, 10**400, "\x1b[2J" * 999, [[]], {"\n": {"a": 1}}, {"target": 3}]:
         file.write_bytes(whole)
-        rewrite(file, **{key: junk, "fingerprint": junk})
+        # The other keys are read only to explain a fingerprint that differs.
+        spoilt = [key] if key in ("format", "kind") else [key, "fingerprint"]
+        rewrite(file, **dict.fromkeys(spoilt, junk))
         with pytest.raises(ValueError, match=r"agent\.safetensors") as caught:
             agents.load(file, GAME)
         assert str(caught.value).isprintable()

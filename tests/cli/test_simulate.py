@@ -50,6 +50,7 @@ def test_a_refusal_from_the_program_is_one_line(tmp_path):
     result = python("-m", "dinocards", "simulate", "chess", cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
     assert result.stderr.count("\n") == 1
+    assert "unknown game 'chess'" in result.stderr
 
 
 @pytest.mark.parametrize("file", ["games.jsonl", "games.jsonl.gz"])
@@ -140,7 +141,7 @@ def test_help(run, line, word):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("simulat super_tooth", "simulat|simulate"),
+        ("simulat super_tooth", "'simulat'|simulate"),
         ("simulate", "GAME"),
         ("simulate chess", "'chess'|very_bad_lands, super_tooth"),
         ("simulate super_tooth --players 5", "2 to 4|5"),

@@ -204,6 +204,8 @@ def test_setups_come_one_for_all_or_one_each(batch_of):
         other = batch_of(12)
         other.reset(seed=range(12), setup=setup)
         assert other.table(row) == batch.table(row)
+    other.reset(seed=range(12))
+    assert not np.array_equal(other.state(), batch.state())
 
 
 def test_integer_seeds_share_no_games_and_stay_below_two_to_the_53(batch_of):
@@ -280,7 +282,9 @@ def test_tables_and_events_are_plain_json(batch_of):
     for row, seat in enumerate([None, None, 0, 1, 2, 3]):
         for data in (batch.table(row, seat), batch.events(row, seat)):
             assert json.loads(json.dumps(data)) == data
-        assert all({"step", "kind", "text"} <= set(event) for event in batch.events(row, seat))
+        events = batch.events(row, seat)
+        assert events
+        assert all({"step", "kind", "text"} <= set(event) for event in events)
 
 
 def test_a_seat_s_table_has_none_for_each_hidden_card(backend):

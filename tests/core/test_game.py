@@ -28,6 +28,7 @@ def test_a_name_may_pin_the_version_and_take_hyphens(name):
 def test_a_game_is_immutable(name):
     ruleset = dinocards.make(name).options["ruleset"]
     game = dinocards.make(name, ruleset=ruleset)
+    before = copy.deepcopy(game.options)
     for change in (
         lambda: setattr(game, "num_players", 3),
         lambda: setattr(game, "anything", 3),
@@ -40,7 +41,7 @@ def test_a_game_is_immutable(name):
     for table in [*ruleset.values(), *game.options["ruleset"].values()]:
         if isinstance(table, dict | list):
             table.clear()
-    assert game.options == dinocards.make(name).options
+    assert game.options == dinocards.make(name).options == before
 
 
 def test_a_game_survives_pickling_copying_and_its_own_options(name):

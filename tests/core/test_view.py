@@ -72,7 +72,9 @@ def test_text_gives_the_seat_its_history_and_its_legal_actions(batch):
     step = played(batch, 6)
     text, seat = batch.view(WHERE).text(1), step.seat[2]
     assert text.startswith(f"You are player_{seat}.")
-    assert all(event["text"] in text for event in batch.events(2, seat))
+    events = batch.events(2, seat)
+    assert sum(event["kind"] == "action" for event in events) == 6
+    assert all(event["text"] and event["text"] in text for event in events)
     listed = text.splitlines()[-1].removeprefix("Legal actions: ").split(", ")
     assert set(listed) == legal_names(batch.game, step.action_mask[2])
 

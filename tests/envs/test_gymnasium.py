@@ -234,9 +234,12 @@ def test_steps_outside_a_game_are_refused():
 def test_actions_may_be_names_or_any_integer_and_nothing_else():
     env = make("super_tooth", illegal="raise").unwrapped
     legal = int(env.reset(seed=0)[1]["action_mask"].argmax())
-    for bad in 1.0, True, -1, 999, [legal], None, "fly", env.action_masks().argmin():
-        with pytest.raises(ValueError, match="action"):
+    for bad in 1.0, float(legal), True, -1, 999, [legal], None, "fly":
+        with pytest.raises(ValueError, match="action") as caught:
             env.step(bad)
+        assert "is illegal" not in str(caught.value), bad  # so it was not taken for a move
+    with pytest.raises(dinocards.IllegalActionError, match="is illegal"):
+        env.step(env.action_masks().argmin())
     expected = env.step(legal)[0]
     for same in np.uint8(legal), np.array(legal), env.game.actions[legal]:
         env.reset(seed=0)

@@ -140,8 +140,13 @@ def test_a_refused_step_changes_no_game():
     _, info = envs.reset(seed=0)
     before = [envs.table(i) for i in range(3)]
     legal, illegal = info["action_mask"].argmax(axis=1), info["action_mask"].argmin(axis=1)
-    for actions in legal[:2], legal.astype(float), [*legal[:2], illegal[2]], [*legal[:2], 999]:
-        with pytest.raises(ValueError, match="action"):
+    for actions, message in (
+        (legal[:2], r"action.*shape \(3,\)"),
+        (legal.astype(float), "action.*an index"),
+        ([*legal[:2], illegal[2]], "game 2: action .* is illegal"),
+        ([*legal[:2], 999], "game 2: .*action.*999"),
+    ):
+        with pytest.raises(ValueError, match=message):
             envs.step(actions)
     assert [envs.table(i) for i in range(3)] == before
 

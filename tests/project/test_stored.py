@@ -66,7 +66,10 @@ def test_stored_replays_open_as_they_were_written(file, tmp_path):
 
 @pytest.mark.parametrize("file", REPLAY_FILES)
 def test_stored_replays_go_the_same_way(file, backend):
-    for stored in dinocards.replays.read(STORED / "replays" / file):
+    path = STORED / "replays" / file
+    replays = list(dinocards.replays.read(path))
+    assert len(replays) == len(lines_of(path)) > 0
+    for stored in replays:
         batch = stored.batch(backend=backend)
         again = batch.replay(0)
         assert (again.digest, again.winners) == (stored.digest, stored.winners)

@@ -68,8 +68,8 @@ def test_search_makes_the_stored_choices(name):
 
 def test_pretrained_keeps_its_weights():
     folder = resources.files("dinocards.agents") / "_weights"
-    for file, digest in load("pretrained.json").items():
-        assert hashlib.sha256((folder / file).read_bytes()).hexdigest() == digest
+    found = {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in folder.iterdir()}
+    assert found == load("pretrained.json")
 
 
 def test_a_stored_run_resumes_with_its_settings_and_results(tmp_path, capsys):

@@ -194,8 +194,11 @@ def test_nothing_is_ignored_in_silence(path, old, new, message):
 
 def test_a_failed_write_leaves_the_old_file(path, games):
     before = path.read_bytes()
-    for bad in ({"seed": 1}, dataclasses.replace(games[0], actions=["fly"])):
-        with pytest.raises(ValueError, match=r"only Replay|unknown action"):
+    for bad, message in (
+        ({"seed": 1}, "only Replay"),
+        (dataclasses.replace(games[0], actions=["fly"]), "unknown action"),
+    ):
+        with pytest.raises(ValueError, match=message):
             replays.write(path, [*games * 60, bad])
     assert path.read_bytes() == before
     assert os.listdir(path.parent) == [path.name]

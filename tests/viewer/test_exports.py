@@ -1,4 +1,4 @@
-"""What a page and a GIF of a replay hold. test_viewer.py opens pages in a browser."""
+"""What a page and a GIF of a replay hold. test_page.py opens pages in a browser."""
 
 import dataclasses
 import html
@@ -87,6 +87,7 @@ def test_each_observer_is_told_every_event_that_it_saw(name):
     data, batch = data_in(page(replay)), replay.batch(backend="numpy")
     for seen, observer in zip(data["observers"], (None, SPECTATOR, 0, 1, 2), strict=True):
         told = [(frame[0], data["words"][text]) for frame in seen["frames"] for _, text in frame[4]]
+        assert len(told) >= len(replay.actions) > 0
         assert told == [
             (event["step"], event["text"]) for event in dealer_of(batch).events(0, observer)
         ]

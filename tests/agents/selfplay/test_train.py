@@ -157,7 +157,8 @@ def test_the_optimiser_is_adam_along_the_eigenvectors_of_the_gradients():
 
 
 def test_minutes_are_a_budget():
-    assert train(GAME, minutes=0.002, settings=TINY).seconds >= 0.12
+    train(GAME, steps=1, settings=TINY)  # so that compiling is not timed
+    assert 0.12 <= train(GAME, minutes=0.002, settings=TINY).seconds < 5
 
 
 def test_the_smallest_settings_train():
@@ -256,6 +257,8 @@ def test_there_must_be_a_run_of_this_game_to_resume(run, capsys):
 def test_a_state_with_wrong_facts_is_refused(run):
     file = run / "state.safetensors"
     arrays, facts = saved_state(run)
+    file.write_bytes(tensor_files.encode(facts["kind"], arrays, facts))
+    assert saved(run)[0].steps == 3 * UPDATE  # rewriting alone does no damage
     for key in ["game", "options", "settings", "seed", "steps", "seconds", "counters", "results"]:
         for junk in ["x", -1, [{}], {"x": 1}]:
             file.write_bytes(tensor_files.encode(facts["kind"], arrays, facts | {key: junk}))
