@@ -37,6 +37,7 @@ def test_adapters_refuse_other_things(adapter):
         adapter("model.zip")
 
 
+@pytest.mark.slow
 def test_importing_agents_loads_nothing_heavy():
     heavy = "{'torch', 'numba', 'matplotlib'}"
     code = f"import sys; from dinocards import agents; print({heavy} & set(sys.modules))"
@@ -71,6 +72,7 @@ def test_maskable_ppo_plays_as_it_predicts(batch, normalize):
     assert agent.act(batch.view(np.zeros(64, bool))).shape == (0,)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["PPO", "A2C", "DQN"])
 def test_models_without_masks_play_legally(algorithm):
     result = agents.arena("super_tooth", [agents.from_sb3(sb3_model(algorithm)), "random"], 8)

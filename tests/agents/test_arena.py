@@ -88,6 +88,7 @@ def test_an_agent_with_state_can_rely_on_index_and_first():
     assert agent.games == 100
 
 
+@pytest.mark.slow
 def test_three_agents_get_a_cross_table_and_ratings(name):
     result = agents.arena(name, {"a": "random", "best": "heuristic", "b": "random"}, 400)
     assert len(result.matchups) == 6
@@ -218,6 +219,7 @@ def test_memory_grows_only_with_rows():
     assert with_rows > 1.5 * small
 
 
+@pytest.mark.slow
 def test_the_memory_benchmark_runs(capsys):
     arena_memory.main(["--games", "100"])
     found = re.findall(r"(\d+) games, rows=(\w+) +peak +([\d.]+) MB", capsys.readouterr().out)
@@ -226,6 +228,7 @@ def test_the_memory_benchmark_runs(capsys):
     assert 0 < float(found[2][2]) < 10
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_result_of_the_function(tmp_path, monkeypatch, capsys):
     pytest.importorskip("matplotlib")
     monkeypatch.chdir(tmp_path)

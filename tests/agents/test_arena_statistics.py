@@ -63,6 +63,7 @@ def test_deals_that_all_agree_leave_doubt(won):
 SIDES = np.array([[1.0, -1, 0], [1, 0, -1], [0, 1, -1]])
 
 
+@pytest.mark.slow
 def test_ratings_cover_the_truth():
     rng, truth, held = np.random.default_rng(0), np.array([150, -30, -120]), []
     chance = 1 / (1 + 10 ** (-SIDES @ truth / 400))
@@ -82,6 +83,7 @@ def test_a_clean_sweep_has_finite_ratings_in_order():
     assert fitted[0].value > fitted[1].value > fitted[2].value
 
 
+@pytest.mark.slow
 def test_the_coverage_benchmark_runs(capsys):
     arena_coverage.main(["--games", "40", "--trials", "3", "--truth", "400"])
     out = capsys.readouterr().out

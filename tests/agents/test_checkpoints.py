@@ -176,6 +176,7 @@ def test_other_files_are_refused(tmp_path):
             agents.load(missing, GAME)
 
 
+@pytest.mark.slow
 def test_fuzzed_bytes_are_refused_or_harmless(file):
     rng, whole, view = np.random.default_rng(0), file.read_bytes(), midgame(GAME).view()
     expected, refused = agents.load(file, GAME).probabilities(view), 0
@@ -209,6 +210,7 @@ def test_fuzzed_descriptions_are_refused_in_a_printable_line(file, key):
         assert len(str(caught.value)) < 1000
 
 
+@pytest.mark.slow
 def test_playing_needs_no_torch(file):
     script = (
         "import sys; sys.modules['torch'] = None\n"

@@ -24,6 +24,7 @@ def test_speed(capsys):
     assert all(row["all"] > row["learned"] > 0 for row in rows.values())
 
 
+@pytest.mark.slow
 def test_minutes(capsys):
     pytest.importorskip("torch")
     toy = "--game very_bad_lands --minutes 0.001 --seeds 0 --games 40 --json"

@@ -207,6 +207,7 @@ def test_taking_over_a_recorded_game(play, source):
     assert list(replays.read("old.jsonl")) == source
 
 
+@pytest.mark.slow
 def test_the_command_printed_on_quitting_goes_on_with_the_game(play):
     out = play("super-tooth --seat 2 --seed 0 --record a.jsonl", b"1\nq\n").out
     words = out.partition("To go on: dinocards play")[2]

@@ -144,6 +144,7 @@ def test_names_stay_text(capsys, path, flags):
     assert printed.replace("\n", "").isprintable()
 
 
+@pytest.mark.slow
 def test_stepping_in_a_terminal(path, games):
     words = ["-m", "dinocards", "replay", str(path), "--game", "0", "--at", "2"]
     last = len(games[0].actions)
@@ -183,6 +184,7 @@ def test_the_last_game_is_found_in_constant_memory(capsys, path, games):
     assert peaks[2] < peaks[1] + 100_000
 
 
+@pytest.mark.slow
 def test_exports_replace_a_file_only_when_forced(capsys, path):
     page, gif = path.with_name("a.html"), path.with_name("a.gif")
     export = ("replay", path, "--game", 13, "--seat", 1, "--html", page, "--gif", gif)

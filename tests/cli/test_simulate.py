@@ -46,6 +46,7 @@ def test_simulate_runs_as_a_program(tmp_path):
     assert "a second on numba" in speed
 
 
+@pytest.mark.slow
 def test_a_refusal_from_the_program_is_one_line(tmp_path):
     result = python("-m", "dinocards", "simulate", "chess", cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
@@ -92,6 +93,7 @@ def test_the_game_s_options_reach_the_games(run, tmp_path):
     assert len(game.actions) == 2
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_number_of_games(run):
     def peak(games):
         tracemalloc.start()

@@ -160,6 +160,7 @@ except ImportError as error:
 """
 
 
+@pytest.mark.slow
 def test_importing_loads_neither_torch_nor_numba_and_touches_no_global_state():
     result = python("-c", IMPORT_SCRIPT)
     assert result.stderr == ""

@@ -207,6 +207,7 @@ def test_pixels_and_svg_put_a_shape_in_the_same_place():
     assert 'x="10" y="20" width="30" height="40"' in svg.element(box)
 
 
+@pytest.mark.slow
 def test_a_table_that_is_not_drawn_loads_no_pillow():
     code = (
         "import sys, dinocards; batch = dinocards.make('super_tooth').batch(1, backend='numpy');"

@@ -94,11 +94,13 @@ def test_backends_agree_for_every_player_count(name, players):
     assert compare_backends(game, 96, 50) == {"finished", "truncated", "forfeit"}
 
 
+@pytest.mark.slow
 @forfeits_expected
 def test_backends_agree_without_autoreset(name):
     assert "finished" in compare_backends(dinocards.make(name), 96, 60, autoreset=False)
 
 
+@pytest.mark.slow
 @forfeits_expected
 @pytest.mark.parametrize("extreme", generated.EXTREMES)
 def test_backends_agree_at_the_limits(extreme):
@@ -138,6 +140,7 @@ def test_a_game_is_the_same_alone_as_in_a_batch(name, backend, row):
     compare_with_a_part(dinocards.make(name, max_steps=30), 33, [row], 45, backend=backend)
 
 
+@pytest.mark.slow
 def test_a_game_is_the_same_in_a_numpy_batch_of_several_blocks(name, monkeypatch):
     monkeypatch.setattr(numpy_engine, "BLOCK", 2048)
     rows = np.arange(2 * 2048 + 100)

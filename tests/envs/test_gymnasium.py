@@ -290,6 +290,7 @@ def test_human_mode_prints_each_step(capsys):
     assert "player_0" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_record_video_writes_a_film(tmp_path):
     env = make("very_bad_lands", render_mode="rgb_array", max_steps=12)
     env = gymnasium.wrappers.RecordVideo(env, str(tmp_path / "films"))

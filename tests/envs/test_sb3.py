@@ -34,6 +34,7 @@ def test_sb3s_checker_passes(name):
     check_env(make(name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "vectorised",
     [
@@ -58,6 +59,7 @@ def test_masks_reach_maskable_ppo(name, vectorised):
     assert not masks.all(axis=-1).any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "max_steps"), [("very_bad_lands", 20), ("super_tooth", 100)])
 def test_it_matches_dummy_vec_env(name, max_steps):
     options = {"opponents": [Steady(), "heuristic"], "max_steps": max_steps}
@@ -164,11 +166,13 @@ def test_a_game_object_takes_no_more_options():
         make_vec_env(dinocards.make("super_tooth"), num_players=2)
 
 
+@pytest.mark.slow
 def test_a_missing_extra_says_what_to_install():
     code = "import sys; sys.modules['stable_baselines3'] = None; import dinocards.envs.sb3"
     assert 'pip install ".[sb3]"' in python("-c", code).stderr
 
 
+@pytest.mark.slow
 def test_the_benchmark_runs(capsys):
     vec_env.main(["--envs", "2", "--rounds", "1", "--seconds", "0", "--json"])
     report = json.loads(capsys.readouterr().out)

@@ -112,6 +112,7 @@ def test_an_integer_seed_is_hashed_and_a_list_may_skip_games(name):
     assert seeds_of(envs) == [7, *following[1:]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["next_step", "same_step"])
 def test_backends_agree_with_random_opponents(name, mode):
     pair = [make_vec(name, 8, backend=each, autoreset_mode=mode) for each in ("numpy", "numba")]

@@ -207,6 +207,7 @@ def give_everyone_the_mask(patch, book):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("plant", "channel"),
     [

@@ -108,6 +108,7 @@ def test_exactly_the_masked_actions_are_accepted(name, players, backend):
     check_the_mask(dinocards.make(name, players), backend, 40)
 
 
+@pytest.mark.slow
 @forfeits_expected
 @settings(max_examples=15)
 @given(data=st.data())

@@ -68,6 +68,7 @@ def test_generated_rulesets_follow_the_rules(name, data):
     follow(data.draw(generated.games(name)), size=4, steps=25)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("layout", "constant"),
     [(very_bad_lands, "LOWEST_KNOCK"), (very_bad_lands, "SHAKEN_TO"), (super_tooth, "LANDSCAPE")],

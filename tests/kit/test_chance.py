@@ -52,6 +52,7 @@ def test_the_statistical_test_notices_a_small_bias():
     assert p_value(counts) < 1e-4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, range(GAMES)], ids=["hashed", "consecutive"])
 @pytest.mark.parametrize(("players", "boxes"), [(4, 1), (10, 2)])
 def test_every_disaster_is_equally_likely_in_every_place(players, boxes, seed):
@@ -175,6 +176,7 @@ def guesses(batch, seat):
     return batch.clone(np.zeros(GAMES, int)).resample(seat, seed=0)
 
 
+@pytest.mark.slow
 def test_a_resample_is_uniform_given_knocks_and_swaps():
     # Seat 0 passes its 9 on, and has seen the 2 that it got. Seats 2 and 3 trade hidden cards.
     setup = {"deck": [9, 2, 7, 3, 10, 4], "lives": [3] * 5}

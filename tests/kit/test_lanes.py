@@ -61,6 +61,7 @@ def every_operation(game):
     )
 
 
+@pytest.mark.slow
 def test_every_operation_is_the_same_compiled():
     one = numba.njit(**OPTIONS)(every_operation)
     rng = np.random.default_rng(0)

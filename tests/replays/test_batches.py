@@ -42,7 +42,14 @@ def path(tmp_path, mixed):
 
 
 @pytest.mark.parametrize(
-    ("limit", "size"), [("GAMES", 2048), ("GAMES", 5), ("DECISIONS", 60), ("RULESETS", 2)]
+    ("limit", "size"),
+    [
+        ("GAMES", 2048),
+        *(
+            pytest.param(*small, marks=pytest.mark.slow)
+            for small in [("GAMES", 5), ("DECISIONS", 60), ("RULESETS", 2)]
+        ),
+    ],
 )
 def test_transitions_are_what_the_players_saw(path, mixed, backend, monkeypatch, limit, size):
     monkeypatch.setattr(_rerun, f"WINDOW_{limit}", size)

@@ -82,6 +82,7 @@ def test_a_seats_page_has_no_seed_and_no_other_seats_choices(name):
     assert keys == {(False, "seat"), (True, "seat", "legal", "made", "choice")}
 
 
+@pytest.mark.slow
 def test_each_observer_is_told_every_event_that_it_saw(name):
     replay = replay_of(name, 3, 40)
     data, batch = data_in(page(replay)), replay.batch(backend="numpy")
@@ -149,6 +150,7 @@ def test_a_notebook_shows_a_replay_in_a_sandbox():
     assert html.unescape(shown.split('srcdoc="')[1].split('"')[0]) == page(replay)
 
 
+@pytest.mark.slow
 def test_a_gif_has_a_frame_for_each_step_and_lingers_on_the_reveal(tmp_path):
     replay = stories.venomous_reveal()
     write_gif(replay, tmp_path / "game.gif")

@@ -163,6 +163,7 @@ def test_pool_tables_are_played_by_the_past_version():
     assert choices.place.min() > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GAMES)
 def test_the_packed_loss_and_its_gradient_equal_the_dense_ones(name):
     game, settings = dinocards.make(name), Settings(tables=16, rollout=30, width=16)

@@ -61,6 +61,7 @@ pathlib.Path("notes.json").write_text(json.dumps(notes))
 """
 
 
+@pytest.mark.slow
 def test_two_processes_train_one_agent(tmp_path):
     (tmp_path / "worker.py").write_text(WORKER)
     done = subprocess.run(

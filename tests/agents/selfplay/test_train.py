@@ -81,6 +81,7 @@ def test_a_fixed_opponent_is_exploited():
     assert agents.arena(game, [agent, Keeper()], games=1000).matchups[0].edge.low > 0.15
 
 
+@pytest.mark.slow
 def test_a_run_writes_all_that_it_promises(tmp_path, capsys):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -105,6 +106,7 @@ def test_a_run_writes_all_that_it_promises(tmp_path, capsys):
     assert probabilities(agents.load(out, GAME)).sum() == pytest.approx(32)
 
 
+@pytest.mark.slow
 def test_a_seed_reproduces_a_run_and_no_global_state_is_touched(tmp_path):
     before = torch.get_rng_state(), torch.get_num_threads(), signal.getsignal(signal.SIGINT)
     files, settings = [], replace(TINY, opponent_share=0.5)
@@ -131,6 +133,7 @@ def test_the_numpy_agent_is_the_torch_network():
     np.testing.assert_allclose(signal_, learner.network.outputs(observation)[:, :-1], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_optimiser_is_adam_along_the_eigenvectors_of_the_gradients():
     count = _optimiser.STEPS_BETWEEN_TURNS
     gradients = torch.randn(count + 1, 5, 3, generator=torch.Generator().manual_seed(0))
@@ -161,6 +164,7 @@ def test_minutes_are_a_budget():
     assert 0.12 <= train(GAME, minutes=0.002, settings=TINY).seconds < 5
 
 
+@pytest.mark.slow
 def test_the_smallest_settings_train():
     least = Settings(**{each.name: each.metadata["low"] for each in fields(Settings)})
     assert train(dinocards.make("super_tooth", max_steps=1), steps=70, settings=least).steps == 70
@@ -184,6 +188,7 @@ def test_resuming_restores_weights_optimiser_and_pool(run):
     assert (probabilities(agents.load(run, GAME)) == before).all()
 
 
+@pytest.mark.slow
 def test_logs_from_after_the_checkpoint_give_way_to_the_resumed_run(run):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -203,6 +208,7 @@ def test_a_named_opponent_is_resumed_and_another_must_be_given_again(tmp_path):
     assert saved(tmp_path)[0].opponent == "random"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("more", "message"),
     [
@@ -274,6 +280,7 @@ def test_force_replaces_the_run_and_nothing_else(run):
     assert len(list((run / "logs").iterdir())) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writes", [3, 4, 5])
 def test_a_full_disk_leaves_the_last_checkpoint(run, monkeypatch, writes):
     write_bytes, left = Path.write_bytes, iter(range(writes, -1, -1))
