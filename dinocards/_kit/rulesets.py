@@ -27,7 +27,7 @@ def read(source: object) -> Mapping[Any, Any]:
 
 
 def _read_file(path: FilePath) -> dict[str, Any]:
-    with open(path, "rb") as stream, as_text(stream) as file:
+    with open(os.path.expanduser(path), "rb") as stream, as_text(stream) as file:
         text = or_windows(file.read(MAX_FILE_CHARACTERS + 1))
     if len(text) > MAX_FILE_CHARACTERS:
         raise ValueError(f"ruleset {path} is over the limit of {MAX_FILE_CHARACTERS:,} characters")
