@@ -5,28 +5,29 @@ the player on the right, if that is known. It takes every other hand for a rando
 ignores lives and the others' powers.
 """
 
+from collections.abc import Sequence
 from math import comb
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.game import Game
+from dinocards._core.internals import rulebook_of
+from dinocards._games.very_bad_lands import VeryBadLands
 from dinocards._games.very_bad_lands import cards as card
+from dinocards._games.very_bad_lands.powers import Entry
 from dinocards._kit.arrays import Bytes, Indices
 from dinocards.agents._heuristics._ratings import RatingAgent, Sums
 
-# By how often each survives when this player holds all four seats.
-DRAFT_ORDER = (
-    *("protoceratops", "dilophosaurus", "pachycephalosaurus", "iguanodon", "saltasaurus"),
-    *("plesiosaurus", "oviraptor", "baby_parasaurolophus", "tyrannosaurus"),
-    *("injured_edmontosaurus", "dimetrodon", "spinosaurus"),
-)
-# The powers that change what a card is worth. A Protoceratops has one only if it shows.
-POWERS = (
-    *(None, "shown", "baby_parasaurolophus", "iguanodon", "injured_edmontosaurus"),
-    *("pachycephalosaurus", "saltasaurus"),
-)
+# In the draft, what each kind of power is worth; for a number, what each point of it is. It ranks
+# the first box by how often each Dinosaur survives when this player holds all four seats.
+MERITS = {
+    **{"show_bonus": 2.75, "venom": 10, "day_bonus": 3, "night_bonus": 1.5, "card_bonus": 0.8},
+    **{"silences_card": 7, "protected_by_river": 66, "steals": 5, "gains_life_with": 4},
+    **{"refuses_swaps": 3, "takes_back": 2, "buries": 1},
+}
+IGUANODON_MERIT = 8  # whatever bonus `[iguanodon]` gives it
 EFFECTS = card.REVEAL_EFFECTS
 # What is known of a card: whether it knocked (unheard, high, low), and its value or 0.
 KNOWLEDGE = (3, card.VALUES + 1)
@@ -37,21 +38,44 @@ PASSING_ON = 0.02  # a card passed to the left may stay in a hand, where it can 
 CAUTION = 0.002  # other things being equal, keep
 
 
+class Holder(NamedTuple):
+    """The powers that change what a card is worth to its holder."""
+
+    card_bonus: tuple[int, ...]  # by printed value, with the bonus for showing if it shows
+    gains_life_with: tuple[bool, ...]  # by printed value
+    day_bonus: int
+    night_bonus: int
+    silences_card: bool
+    takes_back: bool
+
+    @classmethod
+    def of(cls, entry: Entry, *, shown: bool = False) -> "Holder":
+        values, for_showing = range(card.VALUES + 1), entry.get("show_bonus", 0) * shown
+        return cls(
+            tuple(entry.get("card_bonus", {}).get(str(each), 0) + for_showing for each in values),
+            tuple(each in entry.get("gains_life_with", ()) for each in values),
+            *(entry.get(kind, 0) for kind in cls._fields[2:]),
+        )
+
+
 class Heuristic(RatingAgent):
     def __init__(self, game: Game) -> None:
-        risks = _risks(game)
-        power, *effects, right, knock, _ = (step // risks.itemsize for step in risks.strides)
+        powers = cast(VeryBadLands, rulebook_of(game)).powers
+        plain, showing = ([Holder.of(e, shown=s) for e in powers.values()] for s in (False, True))
+        holders = list(dict.fromkeys([Holder.of({}), *plain, *showing]))
+        risks = _risks(game, holders)
+        holder, *effects, right, knock, _ = (step // risks.itemsize for step in risks.strides)
         players = game.num_players
         # Subjects: each seat's card from one's own on, the top of the deck, and then these.
-        deck, no_card, given, given_to = range(players, players + 4)
-        self._given_to = given_to
+        deck, no_card, given, shown, given_to = range(players, players + 5)
+        self._given_to, self._fields = given_to, game.fields
+        self._returns_thefts = any({"steals", "takes_back"} <= set(e) for e in powers.values())
 
         self._sums = Sums(game, given_to + 1)
         weights, at = self._sums.weights.T, self._sums.at
         values = np.arange(1, card.VALUES + 1)
-        for number, name in enumerate(POWERS):
-            if name in card.DINOSAURS:
-                weights[at["dinosaurs"][0, card.DINOSAURS.index(name)], :given_to] = number * power
+        for column, usual in zip(at["dinosaurs"][0], plain, strict=True):
+            weights[column, :given_to] = holders.index(usual) * holder
         for value, step in zip(EFFECTS, effects, strict=True):
             weights[at["river"][value - 1], :given_to] = step
         weights[at["known"][players - 2], :given_to] = right * values[:, None]
@@ -60,8 +84,13 @@ class Heuristic(RatingAgent):
             weights[columns, place] += values
             weights[[at["high"][place], at["low"][place]], place] = knock, 2 * knock
         weights[at["given"], given] = 1
+        weights[:, shown] = weights[:, 0]
+        weights[at["dinosaurs"][0], shown] = [holders.index(each) * holder for each in showing]
         for move, place in ("swap left", 1), ("swap deck", deck), ("swap river", given):
             weights[at["moves"][0, card.MOVES.index(move)], given_to] = place
+        merits = {name: _merit(entry) for name, entry in powers.items()}
+        if "iguanodon" in game.options["ruleset"]:
+            merits["iguanodon"] = IGUANODON_MERIT
 
         def rating(action: str) -> tuple[int, int, float]:
             """The card that the action leaves in hand, a shift in the lookup, and a bonus."""
@@ -69,7 +98,7 @@ class Heuristic(RatingAgent):
                 case ["keep" | "accept"]:
                     return 0, 0, CAUTION
                 case ["show"]:
-                    return 0, POWERS.index("shown") * power, 2 * CAUTION
+                    return shown, 0, 2 * CAUTION
                 case ["bury", value] if int(value) in EFFECTS:
                     return 0, -effects[EFFECTS.index(int(value))], 0
                 case ["bury", _]:
@@ -84,51 +113,72 @@ class Heuristic(RatingAgent):
                     return int(distance), 0, PASSING_ON
                 case ["take", "back"]:
                     return given_to, 0, 0
-            return no_card, 0, -DRAFT_ORDER.index(action.removeprefix("pick "))
+            return no_card, 0, merits[action.removeprefix("pick ")]
 
         super().__init__(-risks, *zip(*map(rating, game.actions), strict=True))
 
     def _keys(self, observation: Bytes) -> Indices:
         keys = self._sums(observation)
         size = len(observation)
+        if self._returns_thefts:
+            keys[self._given_to] += self._victims(observation)
         keys[self._given_to] = keys.take(keys[self._given_to] * size + np.arange(size))
         return keys
 
+    def _victims(self, observation: Bytes) -> Indices:
+        """Where the seat has stolen, the first robbed seat whose card it knows; elsewhere 0."""
+        moves, robbed, known = (
+            self._fields[name].of(observation) for name in ("moves", "robbed", "known")
+        )
+        likely = robbed[:, 1:] & known[:, :-1].any(axis=2)
+        return (1 + likely.argmax(axis=1)) * moves[:, 0, card.MOVES.index("steal")]
 
-def _risks(game: Game) -> NDArray[np.float64]:
-    """By power, the River's count of each effect, the card on the right or 0, and KNOWLEDGE."""
+
+def _merit(entry: Entry) -> float:
+    points = entry | {
+        "show_bonus": max(entry.get("show_bonus", 0), 0),  # nobody has to show
+        "card_bonus": sum(entry.get("card_bonus", {}).values()),
+        "protected_by_river": 1 / max(entry.get("protected_by_river", np.inf), 5),
+        "gains_life_with": len(entry.get("gains_life_with", ())),
+    }
+    return sum(MERITS.get(kind, 0) * amount for kind, amount in points.items())
+
+
+def _risks(game: Game, holders: Sequence[Holder]) -> NDArray[np.float64]:
+    """By holder, the River's count of each effect, the card on the right or 0, and KNOWLEDGE."""
     counts = range(game.fields["river"].bound + 1)
-    axes = (range(len(POWERS)), *[counts] * len(EFFECTS), range(card.VALUES + 1))
-    seen = _risk_of_holding(game, *np.ix_(*axes, range(1, card.VALUES + 1)))
+    axes = (range(len(holders)), *[counts] * len(EFFECTS), range(card.VALUES + 1))
+    seen = _risk_of_holding(game, holders, *np.ix_(*axes, range(1, card.VALUES + 1)))
     risks = np.empty(seen.shape[:-1] + KNOWLEDGE)
     risks[..., 1:] = seen[..., None, :]
     low = card.LOWEST_KNOCK - 1
     for knock, possible in enumerate([seen, seen[..., low:], seen[..., :low]]):
         risks[..., knock, 0] = possible.mean(axis=-1)
-    risks[POWERS.index("injured_edmontosaurus"), ..., 0] *= SECOND_CHANCE
+    risks[[bool(each.takes_back) for each in holders], ..., 0] *= SECOND_CHANCE
     return risks
 
 
-def _risk_of_holding(game: Game, power: Indices, *situation: Indices) -> NDArray[np.float64]:
+def _risk_of_holding(
+    game: Game, holders: Sequence[Holder], holder: Indices, *situation: Indices
+) -> NDArray[np.float64]:
     """Roughly the chance of losing a life. The arguments broadcast against each other."""
     *river, right, printed = situation
-    has = {name: power == number for number, name in enumerate(POWERS)}
+    powers: Any = Holder._make(map(np.array, zip(*holders, strict=True)))  # each by holder
     rivals = game.num_players - 1
     in_a_hand = 1 - (1 - 1 / card.VALUES) ** rivals
     night, earthquake, glaciation, hurricane = (
         np.where(
-            (count > 0) | (right == effect) | (printed == effect) & ~has["saltasaurus"],
+            (count > 0)
+            | (right == effect)
+            | (printed == effect) & (powers.silences_card[holder] == 0),
             1,
             in_a_hand,
         )
         for effect, count in zip(EFFECTS, river, strict=True)
     )
-    iguanodon = game.options["ruleset"]["iguanodon"]
-    bonus = iguanodon["bonus"] * (has["iguanodon"] & np.isin(printed, iguanodon["cards"]))
-    bonus = bonus + card.SHOW_BONUS * has["shown"]
 
-    def risk(worth: Any, rival: Any, skull: int) -> NDArray[np.float64]:
-        value = worth + bonus + skull * has["pachycephalosaurus"]
+    def risk(worth: Any, rival: Any, by_time: Any) -> NDArray[np.float64]:
+        value = worth + powers.card_bonus[holder, printed] + by_time[holder]
         under = np.clip((value - 1) / (card.VALUES + 1), 0, 1)  # the chance that a hand is lower
         first, second, third = _places(rivals - 1, under, np.where(rival, rival < value, under))
         # A Glaciation spares the lowest, and a Hurricane takes one more.
@@ -137,9 +187,9 @@ def _risk_of_holding(game: Game, power: Indices, *situation: Indices) -> NDArray
         return hit * (1 - earthquake * ((value >= card.SHAKEN_FROM) & (value <= card.SHAKEN_TO)))
 
     dark = [np.where(c == card.METEORITE, card.METEORITE_AT_NIGHT, c) for c in (printed, right)]
-    total = night * risk(dark[0], dark[1], card.NIGHT_BONUS)
-    total += (1 - night) * risk(printed, right, card.DAY_BONUS)
-    thrives = has["baby_parasaurolophus"] & (printed == card.METEORITE)
+    total = night * risk(dark[0], dark[1], powers.night_bonus)
+    total += (1 - night) * risk(printed, right, powers.day_bonus)
+    thrives = powers.gains_life_with[holder, printed]
     return total - EXTRA_LIFE * thrives * (1 - total)
 
 

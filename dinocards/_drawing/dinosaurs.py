@@ -153,6 +153,10 @@ def _quetzalcoatlus() -> Layers:
     return shade(far, crest, tube("38,64,2 24,75,1.4")) + main(wing, *head) + _eye(68, 34)
 
 
+def _plain_neck() -> Layers:
+    return main(tube("2,62,1 20,56,8"), tube("64,50,9 78,36,6 88,33,6")) + _eye(86, 31)
+
+
 def _species() -> dict[str, Layers]:
     armour = [disc(x, y, 2.3) for x, y in ((28, 57), (36, 51), (45, 49), (54, 50), (41, 58))]
     stripes = [spike(x, y, 11, 95, 2.6) for x, y in ((30, 41), (38, 38), (46, 36.5), (54, 36.5))]
@@ -191,3 +195,9 @@ def _species() -> dict[str, Layers]:
 
 
 SPECIES = _species()
+PLAIN = {"plain_figure": _quadruped(blob("16,62 26,40 50,34 70,44 72,64"), 32, 60) + _plain_neck()}
+
+
+def figure_of(name: str) -> str:
+    """The glyph for a species: its own if it has one, else a plain figure."""
+    return name if name in SPECIES else "plain_figure"

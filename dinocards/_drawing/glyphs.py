@@ -3,7 +3,7 @@
 import math
 from functools import cache
 
-from dinocards._drawing.dinosaurs import SPECIES
+from dinocards._drawing.dinosaurs import PLAIN, SPECIES
 from dinocards._drawing.outlines import (
     Layers,
     arc,
@@ -22,7 +22,7 @@ from dinocards._drawing.outlines import (
 
 @cache
 def glyphs() -> dict[str, Layers]:
-    return SPECIES | _disasters() | _signs()
+    return SPECIES | PLAIN | _disasters() | _signs()
 
 
 def _snowflake() -> Layers:

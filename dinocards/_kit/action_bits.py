@@ -1,6 +1,7 @@
 """Legal actions in NumPy as bits, (games, words): checking an action, and choosing one."""
 
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from dinocards._kit.piles import EVERY_BYTE
 
 WORD = 64
 _ONE, _EIGHT, _WORD, _LOW_BYTE = (np.array(n, np.uint64) for n in (1, 8, WORD, 255))
+_PLACES = np.arange(WORD, dtype=np.uint64)[:, None]
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 # By rank and byte.
 _BIT_AT_RANK = np.argsort(1 - _BITS, axis=1, kind="stable").T.astype(np.uint64, order="C")
@@ -18,6 +20,11 @@ _BIT_AT_RANK = np.argsort(1 - _BITS, axis=1, kind="stable").T.astype(np.uint64, 
 
 def words_for(actions: int) -> int:
     return -(-actions // WORD)
+
+
+def blank(games: int, actions: int) -> Flags:
+    """Masks that allow nothing, padded for `packed`."""
+    return np.zeros((games, words_for(actions) * WORD), np.bool_)
 
 
 def packed(masks: Flags) -> Words:
@@ -30,6 +37,16 @@ def packed(masks: Flags) -> Words:
 
 def unpacked(legal: Words, actions: int) -> Flags:
     return np.unpackbits(legal.view(np.uint8), 1, actions, "little").view(np.bool_)
+
+
+def as_bits(flags: Flags) -> Words:
+    """From (up to WORD flags, games): a number for each game, with a bit for each flag."""
+    return np.bitwise_or.reduce(flags.astype(np.uint64) << _PLACES[: len(flags)], axis=0)
+
+
+def from_action(first: Any, bits: Any) -> Words:
+    """A flag or several bits for each game, moved to start at the action `first`."""
+    return np.left_shift(bits, first, dtype=np.uint64, casting="unsafe")
 
 
 def allowed(legal: Words, actions: Indices) -> Words:

@@ -107,6 +107,13 @@ class Columns:
         places = self.arrangement.places
         return self.blocks[places[first].item][places[first].rows.start : places[last].rows.stop]
 
+    def clear(self, rows: Indices, *fields: Bytes) -> None:
+        """`field[..., rows] = 0` for each field, several times as fast."""
+        kept = np.ones(len(self), np.uint8)
+        kept[rows] = 0
+        for field in fields:
+            field *= kept
+
     def pieces(self, rows: Indices) -> tuple[Blocks, Bytes]:
         """A copy of some games, for `put` or for making Columns."""
         blocks = {item: block.take(rows, axis=1) for item, block in self.blocks.items()}

@@ -1,31 +1,48 @@
 """Helpers for each game's `rules_numpy`, which keep games on the last axis of an array.
 
-At a few thousand games a call to NumPy costs about as much as its work, so the rules make few
-calls. One that concerns most games is multiplied by a boolean `where`, which is several times
-faster than `np.where`. One that concerns few takes their `rows`.
+At a few thousand games a call to NumPy costs about as much as its work. So a rule that concerns
+most games is multiplied by a boolean `where`, which is several times faster than `np.where`, and
+one that concerns few takes their `rows`.
 """
 
-from functools import lru_cache
+import inspect
+from collections.abc import Callable
+from functools import lru_cache, wraps
 from itertools import pairwise
-from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, ParamSpec
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._kit.arrays import Bytes, Flags, Indices
 
-FEW_GAMES = 512  # up to here, a call to NumPy costs far more than its elements
 COLUMN = np.arange(256, dtype=np.uint8)[:, None]  # slice it for a column of seats or kinds
 # Converting a Python number takes NumPy as long as the operation itself. These need no converting.
 BYTE = tuple(np.array(number, np.uint8) for number in range(256))
 ZERO, ONE = BYTE[:2]
 
+Arguments = ParamSpec("Arguments")
 
-def as_bytes(layout: ModuleType) -> Any:
-    """A module's constants that fit a byte, as in BYTE. They are operands, and never indices."""
-    named = vars(layout).items()
-    return SimpleNamespace(**{k: BYTE[v] for k, v in named if type(v) is int and 0 <= v < 256})
+
+def rows_where(flags: Flags) -> Indices:
+    return flags.nonzero()[0]
+
+
+def rows_by(values: Bytes, count: int) -> list[Indices]:
+    """For each value below `count`, the rows that have it."""
+    return [rows_where(flags) for flags in one_hot(values, count)]
+
+
+def unless_no_rows(rule: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    """Pass over a rule whose argument `rows` is empty, which would cost as much as a few games."""
+    place = list(inspect.signature(rule).parameters).index("rows")
+
+    @wraps(rule)
+    def checked(*arguments: Any, **keywords: Any) -> None:
+        if len(arguments[place]):
+            rule(*arguments, **keywords)
+
+    return checked
 
 
 def some(where: NDArray[Any]) -> bool:
@@ -38,12 +55,22 @@ def _counting(size: int) -> Indices:
     return np.arange(size)
 
 
-def slots(places: Bytes, rows: Indices | None = None, games: int = 0) -> Indices:
+def slots(places: NDArray[Any], rows: Indices | None = None, games: int = 0) -> Indices:
     """Where each game's place lies in a flattened (places, games); or those of some `rows`."""
     flat = places.astype(np.int64)
     flat *= games or places.shape[-1]
     flat += _counting(places.shape[-1]) if rows is None else rows
     return flat
+
+
+def at_seat(field: NDArray[Any], seats: Bytes) -> NDArray[Any]:
+    """`field[seat, game]` for each game, three times as fast. `seats` is (..., games)."""
+    return field.take(slots(seats))
+
+
+def each_pair_of(rows: NDArray[Any], firsts: Indices, seconds: Bytes) -> NDArray[Any]:
+    """`rows[firsts, seconds]`, three times as fast."""
+    return rows.take(firsts * rows.shape[1] + seconds)
 
 
 def every_place(places: int, rows: Indices, games: int) -> Indices:
@@ -61,11 +88,6 @@ def assign(target: NDArray[Any], value: Any, where: Flags) -> None:
     change = target ^ value
     change *= where.view(target.dtype) if target.itemsize == 1 else where.astype(target.dtype)
     target ^= change
-
-
-def between(values: Bytes, low: int, high: int) -> Flags:
-    """Both ends included. A value below `low` wraps around to a large byte."""
-    return values - BYTE[low] <= BYTE[high - low]
 
 
 def one_hot(values: Bytes, size: int, first: int = 0) -> Flags:
@@ -87,6 +109,22 @@ def left_of(seat: Bytes, distance: Any, num_players: int) -> Bytes:
     ahead = seat + distance
     # Below `num_players` the difference wraps around to a large byte.
     return np.minimum(ahead, ahead - BYTE[num_players])
+
+
+def shuffled(pile: Bytes, picks: Bytes, stack: Bytes, stacked: Bytes) -> Bytes:
+    """Fisher-Yates on (cards, games), in place: each card swaps with one `picks` further down.
+
+    A game's first `stacked` swaps fetch the cards of its `stack`, (cards, games), instead.
+    """
+    longest_stack = int(stacked.max()) if len(stack) else 0
+    for position, others in enumerate(slots(picks)):
+        rest = pile[position:]
+        if position < longest_stack:
+            forced = slots((rest == stack[position]).argmax(axis=0))
+            others = np.where(position < stacked, forced, others)
+        top, cards = rest[0], rest.ravel()
+        cards[others], top[:] = top.copy(), cards[others]
+    return pile
 
 
 def running_total(counts: NDArray[Any]) -> NDArray[Any]:

@@ -81,6 +81,22 @@ def pick(values: Lanes, indices: Lanes) -> Lanes:
     return values[indices]
 
 
+def each_of(row: Row, indices: Lanes) -> Lanes:
+    """The row's entry at each index."""
+    return pick(lanes(row), indices)
+
+
+def each_pair_of(rows: Row, firsts: Lanes, seconds: Lanes, count: int) -> Lanes:
+    """`rows[first][second]` in each of the first `count` lanes, and zeros after them."""
+    pairs = zip(firsts[:count], seconds[:count], strict=True)
+    return np.array([rows[first][second] for first, second in pairs] + [0] * (len(firsts) - count))
+
+
+def onward_from(row: Row, start: int) -> Lanes:
+    """The entries of a row of WIDE from `start` on, and then those before it."""
+    return pick(lanes(row), numbered(row) + start & WIDE - 1)
+
+
 def rest(values: Lanes) -> Lanes:
     """All but the first, and then a 0."""
     return np.append(values[1:], 0)

@@ -44,6 +44,21 @@ def put(piles: NDArray[Any], slots: Indices, values: NDArray[Any]) -> None:
         items(piles)[slots] = items(values)
 
 
+def of_one(kinds: Bytes, like: Bytes) -> Bytes:
+    """For each kind, a pile as wide as `like` that has one such card."""
+    return _single_cards(like.shape[-1]).take(kinds, axis=0)
+
+
+@cache
+def _single_cards(width: int) -> Bytes:
+    return np.eye(width, dtype=np.uint8)
+
+
+def sum_of_kinds(piles: Bytes) -> Bytes:
+    """Of each pile's cards, where a card counts as the number of its kind. It must fit a byte."""
+    return (piles @ np.arange(piles.shape[1], dtype=np.float32)).astype(np.uint8)
+
+
 def present(piles: Bytes | Flags) -> NDArray[Any]:
     """A bit for each kind of which a pile has cards."""
     return np.packbits(piles, bitorder="little").view(_PRESENCE[piles.shape[-1]])

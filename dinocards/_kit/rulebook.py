@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.columns import Arrangement
 from dinocards._kit.fields import Fields, size_of
-from dinocards._kit.states import States, plain
+from dinocards._kit.states import States, plain, with_arrays
 from dinocards._util import checks
 from dinocards._util.sources import source_digest
 
@@ -59,9 +59,9 @@ class Rulebook(ABC):
 
     state_dtype: ClassVar[np.dtype[np.void]]
     score_field: ClassVar[str]
-    rules_numba: ClassVar[ModuleType]  # `begin` and `play`, for one game
+    rules_numba: ClassVar[ModuleType]  # `begin`, `play` and `allow`, for one game
     rules_numpy: ClassVar[ModuleType]  # and for many
-    observe_numba: ClassVar[ModuleType]  # `allow`, `observe` and `resample`, for one game
+    observe_numba: ClassVar[ModuleType]  # `observe` and `resample`, for one game
     observe_numpy: ClassVar[ModuleType]  # and for many
     code_digest: ClassVar[str]  # of the game's folder and the kit, as they were imported
 
@@ -72,7 +72,6 @@ class Rulebook(ABC):
     fields: Fields
     state_fields: Fields
     rules: NDArray[np.void]  # (1,): the game's `Rules`, of one dtype for all rulesets; has `verb`
-    numpy_rules: Any  # the same, as `rules_numpy` takes them
     arrangement: Arrangement  # of the state, for `rules_numpy`
 
     def __init_subclass__(cls) -> None:
@@ -145,6 +144,11 @@ class Rulebook(ABC):
     def plain_rules(self) -> Any:
         """`rules`, as `rules_numba` takes them when it runs as plain Python."""
         return plain(self.rules)[0]
+
+    @cached_property
+    def numpy_rules(self) -> Any:
+        """`rules`, as `rules_numpy` takes them."""
+        return with_arrays(self.rules)
 
     @cached_property
     def observation_size(self) -> int:

@@ -12,6 +12,7 @@ from dinocards._util.files import FilePath
 from dinocards._util.text import as_text, from_json, or_windows
 
 MAX_FILE_CHARACTERS = 100_000
+MAX_NAME_LENGTH = 40  # of a card
 MAX_LINE_DOTS = 200  # the TOML parser's time is quadratic in the depth of a dotted key
 
 
@@ -79,6 +80,17 @@ def section(
                 f"the key {checks.show(key)} is inside [{name}]; move it above the first [table]"
             )
     return checks.keyed(given[name], keys, name)
+
+
+def card_name(written: object) -> str:
+    """A name that a ruleset gives to a card, in its one spelling."""
+    name = checks.normal(written) if isinstance(written, str) else ""
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise ValueError(
+            f"a card name must be 1 to {MAX_NAME_LENGTH} printable characters, "
+            f"not {checks.show(written)}"
+        )
+    return name
 
 
 def toml_key(name: str) -> str:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dinocards._kit.arrays import Bytes, Flags
 from dinocards._kit.fields import Fields
-from dinocards._kit.helpers_numpy import ONE
+from dinocards._kit.helpers_numpy import BYTE, ONE, ZERO
 from dinocards._kit.piles import item_of
 
 
@@ -22,10 +22,6 @@ class Sheet:
     def start(self, name: str) -> int:
         return self._fields[name].slice.start
 
-    def offsets(self, *names: str) -> Bytes:
-        """How far each field lies after the first."""
-        return np.array([self.start(name) - self.start(names[0]) for name in names], np.uint8)
-
     def entries(self, name: str, values: NDArray[Any]) -> None:
         """A row of values for each entry, from this field on."""
         for column, row in enumerate((values,) if values.ndim == 1 else values, self.start(name)):
@@ -35,16 +31,36 @@ class Sheet:
         """Each value goes to its place in the field."""
         self._flat[self.start(name) :][self._row_starts + places] = values
 
+    def one_hot(self, name: str, numbers: Bytes) -> None:
+        """For each game, a 1 at its number, counting from 1; 0 is none."""
+        some = (numbers > ZERO).view(np.uint8)
+        self.placed(name, numbers - some, some)
+
+    def one_hots(self, name: str, places: Bytes, numbers: Bytes) -> None:
+        """A `one_hot` for each of several places in a field of (places, numbers)."""
+        count, size = self._fields[name].shape
+        assert count * size <= 256  # an entry's place is worked out in a byte
+        self.marked(name, places * BYTE[size] + numbers - ONE, numbers > ZERO)
+
     def marked(self, name: str, places: Bytes, where: Flags) -> None:
-        """`placed` with ones, for when few are set. Places may lie in the fields that follow."""
-        found, size = where.ravel().nonzero()[0], np.array(len(self._out))
-        slots = self._row_starts.take(found - found // size * size)
-        slots += places.take(found)
-        self._flat[self.start(name) :][slots] = ONE
+        """`placed` with ones, for when few are set."""
+        found = where.ravel().nonzero()[0]
+        self._flat[self.start(name) :][self._row_start_of(found) + places.take(found)] = ONE
 
     def added(self, name: str, rows: NDArray[Any], places: Bytes) -> None:
         """Count a card at each place, in those rows. They may repeat."""
         np.add.at(self._flat[self.start(name) :], self._row_starts[rows] + places, ONE)
+
+    def counts(self, name: str, numbers: Bytes) -> None:
+        """How often each number from 1 is in each game's column, for when few are not 0."""
+        found = (numbers > ZERO).ravel().nonzero()[0]
+        slots = self._row_start_of(found) + (numbers.take(found) - ONE)
+        np.add.at(self._flat[self.start(name) :], slots, ONE)
+
+    def _row_start_of(self, flat: NDArray[Any]) -> NDArray[Any]:
+        """For indices into a flattened (places, games). NumPy's `%` is slower than this."""
+        size = np.array(len(self._out))
+        return self._row_starts.take(flat - flat // size * size)
 
     def pile(self, name: str, piles: Bytes, first: int = 0, offset: int = 0) -> None:
         """The counts from kind `first` on, at `offset` in the field. Earlier kinds must be 0.

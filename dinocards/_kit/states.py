@@ -112,8 +112,11 @@ def seats_in(bits: int, num_players: int) -> list[int]:
 
 def with_arrays(structs: NDArray[np.void]) -> Any:
     """`plain(structs)[0]`, with its rows as arrays: rules as the NumPy backend takes them."""
-    rules = plain(structs)[0]
-    for name, value in vars(rules).items():
-        if isinstance(value, list):
-            setattr(rules, name, structs[name][0].copy())
-    return rules
+    fields = {}
+    for name in structs.dtype.names or ():
+        field = structs[name]
+        if field.dtype.names:
+            fields[name] = with_arrays(field)
+        else:
+            fields[name] = field[0].copy() if field.ndim > 1 else field.item()
+    return SimpleNamespace(**fields)

@@ -40,21 +40,23 @@ def pasted(function: Callable[..., Any]) -> Any:
     return numba.njit(inline="always", **OPTIONS)(function)
 
 
+def register_helpers(*functions: Callable[..., Any]) -> None:
+    """Let compiled code call these functions, which remain plain Python too."""
+    for function in functions:
+        _register(function)
+
+
 def make_compilable(module: ModuleType) -> None:
-    """Let compiled code call the module's functions, which remain plain Python too."""
+    """`register_helpers` for the module's functions, and those that it has from its own folder."""
     for function in vars(module).values():
-        if inspect.isfunction(function) and function.__module__ == module.__name__:
+        if inspect.isfunction(function) and function.__module__.startswith(str(module.__package__)):
             _register(function)
 
 
-_register(helpers_numba.left_of)
-_register(helpers_numba.take_card)
-_register(helpers_numba.seats_from)
-_register(chance.unmixed)
-_register(chance.mixed)
-_register(chance.scaled)
-_register(chance.below_unsigned)
-_register(chance.next_seed)
+register_helpers(helpers_numba.left_of, helpers_numba.take_card, helpers_numba.seats_from)
+register_helpers(
+    chance.unmixed, chance.mixed, chance.scaled, chance.below_unsigned, chance.next_seed
+)
 
 
 @overload(chance.below, jit_options=_INLINED)

@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from dinocards._engine.numba.intrinsics import address_in, has_feature
+from dinocards._engine.numba.intrinsics import address_in, has_feature, register_helpers
 from dinocards._kit import lanes
 from dinocards._kit.lanes import NARROW, WIDE
 
@@ -269,6 +269,27 @@ def _where(code: _Code, flags: Typed, *options: Typed) -> Any:
 @_compiles(lanes.pick, lambda source, indices: LanesType(indices.count, 8, source.signed))
 def _pick(code: _Code, *given: Typed) -> Any:
     return code.picked(*(code.converted(each, LanesType(each[0].count, 8)) for each in given))
+
+
+@_compiles(
+    lanes.each_pair_of,
+    lambda rows, firsts, seconds, count: LanesType(firsts.count, 8, rows.dtype.signed),
+)
+def _each_pair_of(code: _Code, rows: Typed, firsts: Typed, seconds: Typed, count: Typed) -> Any:
+    """A load for each lane. A constant count drops those that are not in use."""
+    builder, byte = code.builder, ir.IntType(8)
+    wide = LanesType(code.result.count, 16)
+    starts = builder.mul(code.converted(firsts, wide), wide.vector(rows[0].shape[-1]))
+    places, result = builder.add(starts, code.converted(seconds, wide)), code.result.vector(None)
+    for lane in range(code.result.count):
+        place = builder.zext(builder.extract_element(places, _INT(lane)), _INT)
+        in_use = builder.icmp_signed("<", _INT(lane), code.number(count))
+        entry = builder.load(code.pointer(rows, builder.select(in_use, place, _INT(0)), byte))
+        result = builder.insert_element(result, builder.select(in_use, entry, byte(0)), _INT(lane))
+    return result
+
+
+register_helpers(lanes.each_of, lanes.onward_from)
 
 
 @_compiles(lanes.rest, lambda values: values)

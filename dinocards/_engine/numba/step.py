@@ -102,8 +102,8 @@ def _store_masks(masks: Any, legal: Any, rows: Any, bench: Any, block: Any) -> N
 
 
 def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[..., int]:
-    begin, play = rules_numba.begin, rules_numba.play
-    observe, allow = observe_numba.observe, observe_numba.allow
+    begin, play, allow = rules_numba.begin, rules_numba.play, rules_numba.allow
+    observe = observe_numba.observe
 
     def step(
         games: Any,

@@ -129,7 +129,7 @@ class NumpyEngine(Engine):
 
     def _legal_bits(self, rows: Indices | None = None) -> Words:
         if self._legal is None:
-            allow, rules = self.book.observe_numpy.allow, self.book.numpy_rules
+            allow, rules = self.book.rules_numpy.allow, self.book.numpy_rules
             parts = [allow(games, rules) for _, games in _blocks(self.games)]
             none = np.empty((0, action_bits.words_for(len(self.book.actions))), np.uint64)
             legal = parts[0] if len(parts) == 1 else np.concatenate([none, *parts])

@@ -7,21 +7,22 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from dinocards._games.super_tooth import (
     cards,
     encoding,
-    lookups_numpy,
     observe_numba,
     observe_numpy,
     rules_numba,
     rules_numpy,
     setups,
 )
+from dinocards._games.super_tooth.helpers_numpy import draw_order
 from dinocards._games.super_tooth.ruleset import NAME, as_toml, checked, deck
 from dinocards._games.super_tooth.show import events, table, text
 from dinocards._games.super_tooth.state import RULES, STATE, Games, State
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.columns import Arrangement
 from dinocards._kit.fields import flattened, offsets
+from dinocards._kit.lanes import WIDE
 from dinocards._kit.rulebook import Event, Observer, Rulebook, Table
-from dinocards._kit.states import States, packed, plain, with_arrays
+from dinocards._kit.states import States, packed, plain
 
 if TYPE_CHECKING:
     from dinocards._drawing.scene import Picture
@@ -55,6 +56,7 @@ class SuperTooth(Rulebook):
         groups = encoding.actions(self.ruleset, num_players)
         actions = [action for group in groups.values() for action in group]
         columns = dict(zip(encoding.Action._fields, zip(*actions, strict=True), strict=True))
+        assert len(actions) + WIDE <= cards.MAX_ACTIONS  # `allow` reads WIDE at a time
         self.actions = columns.pop("name")
         plants = len(self.ruleset["plant_eaters"])
         self.rules = packed(
@@ -74,9 +76,6 @@ class SuperTooth(Rulebook):
             **dict.fromkeys(setups.PILES, (len(self.kinds),)),
             **dict.fromkeys(("hands", "known"), (num_players, plants)),
         }
-        self.numpy_rules = rules = with_arrays(self.rules)
-        rules.actions = len(self.actions)
-        vars(rules).update(lookups_numpy.lookups(rules))
         self.arrangement = Arrangement(STATE, extents, (*setups.PILES, "hands", "known"))
 
     def checked_setup(self, setup: object) -> dict[str, Any]:
@@ -89,7 +88,7 @@ class SuperTooth(Rulebook):
         games = plain(states.games)
         orders: list[list[int]] = [[]] * len(games)
         if observer is None:
-            orders = observe_numpy.draw_order(Games.of(states, self.arrangement)).T.tolist()
+            orders = draw_order(Games.of(states, self.arrangement)).T.tolist()
         return [
             table.table(game, self.num_players, self.kinds, observer, order)
             for game, order in zip(games, orders, strict=True)

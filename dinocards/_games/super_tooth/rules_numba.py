@@ -1,19 +1,37 @@
-"""The rules of Super Tooth for one game. rules_numpy.py has the same rules for many."""
+"""The rules of Super Tooth for one game, in the order of play.
+
+rules_numpy.py has the same functions for many games. `Lanes` here have an entry for each kind of
+card. A `plant` counts from the first plant-eater, as in a hand.
+"""
 
 from dinocards._games.super_tooth import cards as card
+from dinocards._games.super_tooth.helpers_numba import (
+    deal_out,
+    discard,
+    has_enough,
+    leave_hand,
+    move_pile,
+    plant_eaters,
+    write_until,
+)
 from dinocards._games.super_tooth.state import Rules, State
 from dinocards._kit.chance import below
-from dinocards._kit.helpers_numba import left_of, note, scratch, take_card
+from dinocards._kit.helpers_numba import left_of, note, scratch
 from dinocards._kit.lanes import (
-    Lanes,
+    WIDE,
     add,
     bits,
     lanes,
+    lanes_in,
     numbered,
+    pick,
     put,
     running_total,
     size_of,
     total,
+    where,
+    window,
+    write,
 )
 from dinocards._kit.states import FINISHED, Row
 
@@ -31,37 +49,27 @@ def play(game: State, rules: Rules, stack: Row, action: int) -> None:
     note(game, "action", game.to_play, action)
     game.phase = card.SURVEYING
     if verb == card.COLLECT:
-        collect(game, plant, amount)
-        offer_exchange(game, rules)
+        collect(game, rules, plant, amount)
     elif verb == card.DONE:
         game.phase = card.ENDING
     elif verb == card.IGNORE:
-        move_pile(game.landscape, game.discard)
-        game.phase = card.ENDING
+        ignore(game)
     elif verb == card.EXCHANGE:
         exchange(game, rules, plant, amount, rules.payment[action])
     elif verb == card.FEED_HAND:
-        leave_hand(game, game.active, plant, 1)
-        add(game.discard, card.FIRST_PLANT + plant, 1)
-        discard(game, kind)
+        feed_from_hand(game, kind, plant)
     elif verb == card.FEED_LANDSCAPE:
-        discard(game, card.FIRST_PLANT + plant)
-        discard(game, kind)
+        feed_from_landscape(game, kind, plant)
     elif verb == card.RESOLVE:
         game.phase = card.RESOLVING + kind
     elif verb == card.BURN:
-        discard(game, kind)
-        discard(game, card.VOLCANO)
+        burn(game, kind)
     elif verb == card.HATCH:
-        add(game.discard, kind, -1)
-        add(game.landscape, kind, 1)
-        discard(game, card.EGG)
+        hatch(game, kind)
     elif verb == card.SNATCH:
-        snatch(game, rules, left_of(game.active, amount, rules.players))
-        discard(game, card.QUETZALCOATLUS)
+        snatch(game, rules, amount)
     else:
-        draw_card(game, rules, stack)
-        discard(game, card.EGG if verb == card.HATCH_DRAW else card.QUETZALCOATLUS)
+        draw_instead(game, stack, card.EGG if verb == card.HATCH_DRAW else card.QUETZALCOATLUS)
     proceed(game, rules, stack)
 
 
@@ -73,38 +81,60 @@ def proceed(game: State, rules: Rules, stack: Row) -> None:
         if game.phase == card.REVEALING:
             end_if_nothing_to_collect(game, rules)
         if game.phase == card.FILLING:
-            fill_landscape(game, rules, stack)
+            reveal(game, stack)
         if game.phase == card.SURVEYING:
             survey(game, rules)
         if game.phase >= card.RESOLVING:
             resolve(game, rules, game.phase - card.RESOLVING)
+    # What a Volcano burns is chosen by the player on the left.
     game.to_play = left_of(game.active, game.phase == card.BURNING, rules.players)
 
 
-def move_pile(source: Row, target: Row) -> None:
-    put(target, lanes(target) + lanes(source))
-    put(source, 0 * lanes(source))
+def allow(game: State, rules: Rules, mask: Row) -> None:
+    """Mark the legal actions of a running game in a mask of zeros, with any number but 0."""
+    if game.phase == card.COLLECTING:
+        allow_collect(game, rules, mask)
+    elif game.phase == card.EXCHANGING:
+        allow_exchange(game, rules, mask)
+    elif game.phase == card.FEEDING:
+        allow_feed(game, rules, mask)
+    elif game.phase == card.HATCHING:
+        allow_hatch(game, rules, mask)
+    elif game.phase == card.SNATCHING:
+        allow_snatch(game, rules, mask)
+    elif game.phase == card.BURNING:
+        allow_burn(game, rules, mask)
+    else:
+        allow_resolve(game, rules, mask)
 
 
-def discard(game: State, kind: int) -> None:
-    """One card from the Landscape."""
-    add(game.landscape, kind, -1)
-    add(game.discard, kind, 1)
+# 1. Reveal
 
 
-def plant_eaters(game: State, rules: Rules) -> Lanes:
-    kinds = numbered(game.landscape)
-    return (kinds >= card.FIRST_PLANT) & (kinds < rules.first_meat)
+def end_if_nothing_to_collect(game: State, rules: Rules) -> None:
+    """Without a plant-eater in reach the game ends, and a sole leader wins."""
+    game.phase = card.FILLING
+    in_reach = lanes(game.landscape) | lanes(game.draw) | lanes(game.discard)
+    if bits((in_reach > 0) & plant_eaters(game, rules)):
+        return
+    most = leaders = 0
+    for seat in range(rules.players):
+        most = max(most, game.tokens[seat])
+    for seat in range(rules.players):
+        leaders |= (game.tokens[seat] == most) << seat
+    note(game, "exhausted")
+    finish(game, 0 if leaders & leaders - 1 else leaders)
 
 
-def leave_hand(game: State, seat: int, plant: int, amount: int) -> None:
-    game.hands[seat][plant] -= amount
-    game.hand_sizes[seat] -= amount
-    game.known[seat][plant] -= min(game.known[seat][plant], amount)
+def reveal(game: State, stack: Row) -> None:
+    """Fill the Landscape to three cards, or four under Hot Sun."""
+    for _ in range(card.LANDSCAPE + game.hot_sun - size_of(game.landscape)):
+        draw(game, stack)
+    game.phase = card.SURVEYING
 
 
-def draw_card(game: State, rules: Rules, stack: Row) -> None:
-    """The top card, if there is one, joins the Landscape."""
+def draw(game: State, stack: Row) -> None:
+    """The top card, if there is one, joins the Landscape. The discards replace an empty pile."""
     size = size_of(game.draw)
     if size == 0:
         move_pile(game.discard, game.draw)
@@ -124,36 +154,8 @@ def draw_card(game: State, rules: Rules, stack: Row) -> None:
     note(game, "draw", kind)
 
 
-def end_if_nothing_to_collect(game: State, rules: Rules) -> None:
-    """Step 1 begins: without a plant-eater in reach, a sole leader wins."""
-    game.phase = card.FILLING
-    in_reach = lanes(game.landscape) | lanes(game.draw) | lanes(game.discard)
-    if bits((in_reach > 0) & plant_eaters(game, rules)):
-        return
-    most = leaders = 0
-    for seat in range(rules.players):
-        most = max(most, game.tokens[seat])
-    for seat in range(rules.players):
-        leaders |= (game.tokens[seat] == most) << seat
-    note(game, "exhausted")
-    finish(game, 0 if leaders & leaders - 1 else leaders)
-
-
-def finish(game: State, winners: int) -> None:
-    game.winners = winners
-    game.phase = card.OVER
-    game.end = FINISHED
-    note(game, "over")
-
-
-def fill_landscape(game: State, rules: Rules, stack: Row) -> None:
-    for _ in range(card.LANDSCAPE + game.hot_sun - size_of(game.landscape)):
-        draw_card(game, rules, stack)
-    game.phase = card.SURVEYING
-
-
 def survey(game: State, rules: Rules) -> None:
-    """Steps 2 to 4: events come first, then meat-eaters, then plant-eaters."""
+    """On to steps 2 to 4: events come first, then meat-eaters, then plant-eaters."""
     kinds, there = numbered(game.landscape), lanes(game.landscape) > 0
     events = there & (kinds < card.FIRST_PLANT)
     if bits(events):
@@ -164,50 +166,87 @@ def survey(game: State, rules: Rules) -> None:
     game.phase = card.FEEDING if meat else card.COLLECTING if bits(there) else card.ENDING
 
 
-def can_draw_a_dinosaur(game: State) -> bool:
+# 2. Events
+
+
+def allow_resolve(game: State, rules: Rules, mask: Row) -> None:
+    """Of several kinds of event, any may go next."""
+    events = numbered(game.landscape) < card.FIRST_PLANT
+    write(mask, rules.do.resolve, lanes(game.landscape) * events)
+
+
+def resolve(game: State, rules: Rules, event: int) -> None:
+    """An event that opens no decision and starts no new stage is spent, and discarded."""
+    game.phase = card.SURVEYING
+    if event == card.EGG:
+        egg(game)
+    elif event == card.QUETZALCOATLUS:
+        quetzalcoatlus(game)
+    elif event == card.T_REX:
+        t_rex(game, rules)
+    elif event == card.HOT_SUN:
+        hot_sun(game)
+    elif event == card.VOLCANO:
+        volcano(game)
+    else:
+        asteroid(game)
+    if game.phase == card.SURVEYING:
+        note(game, "spent", event)
+        discard(game, event)
+
+
+def egg(game: State) -> None:
+    """It hatches a discarded card other than an Egg, or a drawn one."""
+    if may_draw_instead(game) or size_of(game.discard) > game.discard[card.EGG]:
+        game.phase = card.HATCHING
+
+
+def allow_hatch(game: State, rules: Rules, mask: Row) -> None:
+    write(mask, rules.do.hatch - 1, lanes(game.discard) * (numbered(game.discard) > card.EGG))
+    mask[rules.do.snatch - 1] = may_draw_instead(game)
+
+
+def hatch(game: State, kind: int) -> None:
+    add(game.discard, kind, -1)
+    add(game.landscape, kind, 1)
+    discard(game, card.EGG)
+
+
+def quetzalcoatlus(game: State) -> None:
+    """It snatches a card from any hand, or a drawn one."""
+    if may_draw_instead(game) or size_of(game.hand_sizes) > 0:
+        game.phase = card.SNATCHING
+
+
+def allow_snatch(game: State, rules: Rules, mask: Row) -> None:
+    for distance in range(rules.players):
+        seat = left_of(game.active, distance, rules.players)
+        mask[rules.do.snatch + distance] = game.hand_sizes[seat] > 0
+    mask[rules.do.burn - 1] = may_draw_instead(game)
+
+
+def snatch(game: State, rules: Rules, distance: int) -> None:
+    """A card taken blind from that hand joins the Landscape."""
+    seat = left_of(game.active, distance, rules.players)
+    rank = below(game.hand_sizes[seat], game.seed, card.PICK_STREAM, game.picks)
+    game.picks += 1
+    plant = total(running_total(lanes_in(game.hands, seat)) <= rank)
+    leave_hand(game, seat, plant, 1)
+    game.landscape[card.FIRST_PLANT + plant] += 1
+    note(game, "snatch", seat, card.FIRST_PLANT + plant)
+    discard(game, card.QUETZALCOATLUS)
+
+
+def may_draw_instead(game: State) -> bool:
+    """Only while a dinosaur could be drawn, or two Eggs could hatch each other for ever."""
     there = lanes(game.draw) | lanes(game.discard) > 0
     return bits(there & (numbered(game.draw) >= card.FIRST_PLANT)) > 0
 
 
-def resolve(game: State, rules: Rules, event: int) -> None:
-    """Open the event's decision if it has one, or else play it out."""
-    game.phase = card.SURVEYING
-    if event == card.EGG:
-        if can_draw_a_dinosaur(game) or size_of(game.discard) > game.discard[card.EGG]:
-            game.phase = card.HATCHING
-            return
-    elif event == card.QUETZALCOATLUS:
-        if can_draw_a_dinosaur(game) or size_of(game.hand_sizes) > 0:
-            game.phase = card.SNATCHING
-            return
-    elif event == card.VOLCANO:
-        game.erupted = 1
-        if size_of(game.landscape) > 1:
-            game.phase = card.BURNING
-            return
-    elif event == card.T_REX:
-        t_rex(game, rules)
-    elif event == card.ASTEROID:
-        asteroid(game)
-        return
-    elif not game.hot_sun:
-        game.landscape[card.HOT_SUN] -= 1
-        game.hot_sun = 1
-        game.phase = card.FILLING
-        note(game, "hot_sun")
-        return
-    note(game, "spent", event)
+def draw_instead(game: State, stack: Row, event: int) -> None:
+    """For an Egg or a Quetzalcoatlus, which is discarded after the draw."""
+    draw(game, stack)
     discard(game, event)
-
-
-def snatch(game: State, rules: Rules, seat: int) -> None:
-    rank = below(game.hand_sizes[seat], game.seed, card.PICK_STREAM, game.picks)
-    game.picks += 1
-    plant = take_card(game.hands[seat], rules.plants, rank)
-    game.hands[seat][plant] += 1  # `leave_hand` takes it, and keeps the books
-    leave_hand(game, seat, plant, 1)
-    game.landscape[card.FIRST_PLANT + plant] += 1
-    note(game, "snatch", seat, card.FIRST_PLANT + plant)
 
 
 def t_rex(game: State, rules: Rules) -> None:
@@ -225,18 +264,33 @@ def t_rex(game: State, rules: Rules) -> None:
     note(game, "t_rex")
 
 
-def deal_out(game: State, rules: Rules, pool: Row, room: Row, stream: int, start: int) -> None:
-    """Each card of the pool takes a random free place in the hands: the same as shuffling them."""
-    cards = size_of(pool)
-    dealt = 0
-    for plant in range(rules.plants):
-        for _ in range(pool[plant]):
-            rank = below(cards - dealt, game.seed, stream, start + dealt)
-            game.hands[take_card(room, card.MAX_PLAYERS, rank)][plant] += 1
-            dealt += 1
+def hot_sun(game: State) -> None:
+    """It comes into play, unless one is in play already, and the Landscape is filled to four."""
+    if not game.hot_sun:
+        game.landscape[card.HOT_SUN] -= 1
+        game.hot_sun = 1
+        game.phase = card.FILLING
+        note(game, "hot_sun")
+
+
+def volcano(game: State) -> None:
+    """It burns another card of the Landscape, and acts again at the end of the turn."""
+    game.erupted = 1
+    if size_of(game.landscape) > 1:
+        game.phase = card.BURNING
+
+
+def allow_burn(game: State, rules: Rules, mask: Row) -> None:
+    write(mask, rules.do.burn, lanes(game.landscape) > (numbered(game.landscape) == card.VOLCANO))
+
+
+def burn(game: State, kind: int) -> None:
+    discard(game, kind)
+    discard(game, card.VOLCANO)
 
 
 def asteroid(game: State) -> None:
+    """The Landscape's dinosaurs are banished and its events discarded. The turn starts again."""
     note(game, "asteroid")
     dinosaurs = lanes(game.landscape) * (numbered(game.landscape) >= card.FIRST_PLANT)
     put(game.banished, lanes(game.banished) + dinosaurs)
@@ -248,17 +302,65 @@ def asteroid(game: State) -> None:
 
 
 def sunset(game: State) -> None:
+    """A Hot Sun in play is discarded."""
     if game.hot_sun:
         game.discard[card.HOT_SUN] += 1
         game.hot_sun = 0
         note(game, "sunset")
 
 
-def collect(game: State, plant: int, amount: int) -> None:
+# 3. Meat-eaters. To chase one is to feed it the plant-eater that chases.
+
+
+def allow_feed(game: State, rules: Rules, mask: Row) -> None:
+    """There is an action for each meal that the ruleset allows. Ignoring is always allowed."""
+    landscape, hand = lanes(game.landscape), lanes_in(game.hands, game.active)
+    for action in range(rules.do.feed, rules.do.ignore, WIDE):
+        plant = window(rules.plant, action)
+        from_hand = window(rules.verb, action) == card.FEED_HAND
+        food = where(from_hand, pick(hand, plant), pick(landscape, card.FIRST_PLANT + plant))
+        hungry = pick(landscape, window(rules.kind, action)) > 0
+        write_until(rules.do.ignore, game, mask, action, hungry & (food > 0))
+    mask[rules.do.ignore] = True
+
+
+def feed_from_landscape(game: State, meat_eater: int, plant: int) -> None:
+    discard(game, card.FIRST_PLANT + plant)
+    discard(game, meat_eater)
+
+
+def feed_from_hand(game: State, meat_eater: int, plant: int) -> None:
+    leave_hand(game, game.active, plant, 1)
+    add(game.discard, card.FIRST_PLANT + plant, 1)
+    discard(game, meat_eater)
+
+
+def ignore(game: State) -> None:
+    """The whole Landscape is discarded, and the turn ends."""
+    move_pile(game.landscape, game.discard)
+    game.phase = card.ENDING
+
+
+# 4. Collect
+
+
+def allow_collect(game: State, rules: Rules, mask: Row) -> None:
+    """From one to all of a kind of plant-eater."""
+    for action in range(rules.do.collect, rules.do.exchange, WIDE):
+        there = has_enough(rules, action, lanes(game.landscape), card.FIRST_PLANT)
+        write_until(rules.do.exchange, game, mask, action, there)
+
+
+def collect(game: State, rules: Rules, plant: int, amount: int) -> None:
+    """The cards go into the hand in everyone's sight."""
     add(game.landscape, card.FIRST_PLANT + plant, -amount)
     game.hands[game.active][plant] += amount
     game.known[game.active][plant] += amount
     game.hand_sizes[game.active] += amount
+    offer_exchange(game, rules)
+
+
+# 5. Exchange
 
 
 def offer_exchange(game: State, rules: Rules) -> None:
@@ -267,7 +369,16 @@ def offer_exchange(game: State, rules: Rules) -> None:
     game.phase = card.EXCHANGING if enough else card.ENDING
 
 
+def allow_exchange(game: State, rules: Rules, mask: Row) -> None:
+    """There is an action for each set that the ruleset pays for. Stopping is always allowed."""
+    for action in range(rules.do.exchange, rules.do.done, WIDE):
+        held = has_enough(rules, action, lanes_in(game.hands, game.active), 0)
+        write_until(rules.do.done, game, mask, action, held)
+    mask[rules.do.done] = True
+
+
 def exchange(game: State, rules: Rules, plant: int, amount: int, payment: int) -> None:
+    """A set is discarded for tokens. Whoever reaches the target wins at once."""
     seat = game.active
     leave_hand(game, seat, plant, amount)
     game.discard[card.FIRST_PLANT + plant] += amount
@@ -280,16 +391,31 @@ def exchange(game: State, rules: Rules, plant: int, amount: int, payment: int) -
         offer_exchange(game, rules)
 
 
+def finish(game: State, winners: int) -> None:
+    game.winners = winners
+    game.phase = card.OVER
+    game.end = FINISHED
+    note(game, "over")
+
+
+# 6. The end of the turn
+
+
 def end_turn(game: State, rules: Rules) -> None:
-    """Step 6."""
+    """After a Volcano or an Asteroid, Hot Sun leaves play. The turn passes to the left."""
     if game.erupted | game.struck:
         sunset(game)
         if game.erupted:
-            move_pile(game.landscape, game.draw)
-            move_pile(game.discard, game.draw)
-            game.stacked = 0
-            note(game, "eruption")
+            eruption(game)
         game.erupted = game.struck = 0
     game.active = left_of(game.active, 1, rules.players)
     game.phase = card.REVEALING
     note(game, "turn")
+
+
+def eruption(game: State) -> None:
+    """After a Volcano, the Landscape and the discards are shuffled into the draw pile."""
+    move_pile(game.landscape, game.draw)
+    move_pile(game.discard, game.draw)
+    game.stacked = 0
+    note(game, "eruption")

@@ -1,295 +1,410 @@
-"""The rules of Super Tooth for many games at once, under the names that rules_numba.py uses."""
+"""The rules of Super Tooth for many games at once, in the order of play.
 
-from typing import Any
+rules_numba.py has the same functions for one game. A rule acts on the games in `rows`, or in
+`where`; state.py has the shape of each field. `actions` and `where` are (games,), other arrays
+that go with `rows` are (rows,), and `mask` is (games, actions). A `plant` counts from the first
+plant-eater, as in a hand.
+"""
 
 import numpy as np
 
 from dinocards._games.super_tooth import cards as card
-from dinocards._games.super_tooth.lookups_numpy import IF_MEAT, IF_PLANTS
-from dinocards._games.super_tooth.state import Games, NumpyRules
-from dinocards._kit import piles
-from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards._games.super_tooth.helpers_numpy import (
+    add,
+    deal_out,
+    discard,
+    hand_of,
+    has_any,
+    join_hand,
+    leave_hand,
+    move_pile,
+    top_cards,
+    until_none,
+)
+from dinocards._games.super_tooth.state import Games, Rules
+from dinocards._kit import action_bits, piles
+from dinocards._kit.action_bits import as_bits
+from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import below_in_turn
 from dinocards._kit.helpers_numpy import (
-    BYTE,
     COLUMN,
-    FEW_GAMES,
-    ONE,
-    ZERO,
-    as_bytes,
     assign,
-    chosen,
-    every_place,
     left_of,
-    one_hot,
-    slots,
-    some,
-    take_cards,
+    rows_by,
+    rows_where,
     total,
+    unless_no_rows,
 )
-from dinocards._kit.piles import present, size_of
+from dinocards._kit.piles import size_of
 from dinocards._kit.states import FINISHED
 
-byte = as_bytes(card)
+
+def begin(games: Games, rules: Rules) -> None:
+    """Play from the start of a turn up to the first decision."""
+    proceed(games, rules)
 
 
-def begin(games: Games, rules: NumpyRules) -> None:
-    proceed(games, rules, np.zeros(len(games), np.uint8))
+def play(games: Games, rules: Rules, actions: Indices, where: Flags) -> None:
+    """Apply a legal action to each game in `where`, and play up to the next decision."""
+    playing = rows_by(rules.verb.take(actions, mode="clip") * where, card.DONE + 1)
+    assign(games.phase, card.SURVEYING, where)
+    rows = playing[card.RESOLVE]
+    games.phase[rows] = card.RESOLVING + rules.kind[actions[rows]]
+    hatch(games, rules, playing[card.HATCH], actions)
+    snatch(games, rules, playing[card.SNATCH], actions)
+    draw_instead(games, playing[card.HATCH_DRAW], playing[card.SNATCH_DRAW])
+    burn(games, rules, playing[card.BURN], actions)
+    feed_from_landscape(games, rules, playing[card.FEED_LANDSCAPE], actions)
+    feed_from_hand(games, rules, playing[card.FEED_HAND], actions)
+    ignore(games, playing[card.IGNORE])
+    collect(games, rules, playing[card.COLLECT], actions)
+    exchange(games, rules, playing[card.EXCHANGE], actions)
+    games.phase[playing[card.DONE]] = card.ENDING
+    proceed(games, rules)
 
 
-def play(games: Games, rules: NumpyRules, actions: Indices, where: Flags) -> None:
-    if some(~where):
-        actions = np.where(where, actions, rules.actions)  # the lookups' row for no action
-    verb = rules.verb.take(actions)
-    does = one_hot(verb, card.DONE + 1)
-    active = slots(games.active)  # in the flattened arrays of (seats, games)
-    assign(games.phase, rules.next_phase.take(actions), where)
+def proceed(games: Games, rules: Rules) -> None:
+    """Run the stages of a turn that need no decision."""
 
-    # The card is drawn in `proceed`, but from a pile that is without the event's own card.
-    drawing = does[card.HATCH_DRAW] | does[card.SNATCH_DRAW]
-    reshuffled(games, drawing.nonzero()[0])
-    snatch(games, rules, actions, does[card.SNATCH].nonzero()[0])
-    games.landscape += rules.to_landscape.take(actions, axis=0)
-    games.discard += rules.to_discard.take(actions, axis=0)
-    move_pile(games.landscape, games.discard, does[card.IGNORE].nonzero()[0])
+    def stages(games: Games) -> None:
+        end_turn(games, rules, games.phase == card.ENDING)
+        end_if_nothing_to_collect(games, rules, games.phase == card.REVEALING)
+        reveal(games, games.phase == card.FILLING)
+        survey(games, rules, games.phase == card.SURVEYING)
+        resolve(games, rules, rows_where(games.phase >= card.RESOLVING))
 
-    joining, leaving = rules.joining.take(actions, axis=0), rules.leaving.take(actions, axis=0)
-    hand_size = change_hand(games, active, joining, leaving)
-    if rules.smallest_set <= card.MAX_CARDS:
-        # By the hand's size alone, which is public: being asked must not give a set away.
-        enough = hand_size >= BYTE[rules.smallest_set]
-        offered = enough & (does[card.COLLECT] | does[card.EXCHANGE])
-        assign(games.phase, byte.EXCHANGING, offered)
-    if len(rows := does[card.EXCHANGE].nonzero()[0]):
-        seats, tokens = active[rows], games.tokens.ravel()
-        missing, payment = BYTE[rules.target] - tokens[seats], rules.payment[actions[rows]]
-        tokens[seats] += np.minimum(missing, payment)
-        rows = rows[payment >= missing]
-        finish(games, rows, ONE << games.active[rows])
-    proceed(games, rules, drawing.view(np.uint8))
+    until_none(games, lambda games: games.phase > card.OVER, stages)
+    # What a Volcano burns is chosen by the player on the left.
+    games.to_play[:] = left_of(games.active, games.phase == card.BURNING, rules.players)
 
 
-def proceed(games: Games, rules: NumpyRules, due: Bytes) -> None:
-    """Run the stages of a turn that need no decision, after drawing the cards that are `due`."""
-    # No stage looks into a hand, and a T-Rex's deal costs as much for few games as for many. So
-    # it waits until the end. `dealer` is its active seat plus 1, or 0.
-    dealer = np.zeros(len(games), np.uint8)
-    run_stages(games, rules, due, dealer)
-    t_rex(games, rules, dealer, (dealer > ZERO).nonzero()[0])
-    games.to_play[:] = left_of(games.active, games.phase == byte.BURNING, rules.players)
+def allow(games: Games, rules: Rules) -> Words:
+    """The legal actions as bits, (games, words). The caller clears those of ended games."""
+    mask, asked = action_bits.blank(len(games), rules.do.done + 1), rows_by(games.phase, card.OVER)
+    allow_resolve(games, rules, asked[card.CHOOSING], mask)
+    allow_hatch(games, rules, asked[card.HATCHING], mask)
+    allow_snatch(games, rules, asked[card.SNATCHING], mask)
+    allow_burn(games, rules, asked[card.BURNING], mask)
+    allow_feed(games, rules, asked[card.FEEDING], mask)
+    allow_collect(games, rules, asked[card.COLLECTING], mask)
+    allow_exchange(games, rules, asked[card.EXCHANGING], mask)
+    return action_bits.packed(mask)
 
 
-def run_stages(games: Games, rules: NumpyRules, due: Bytes, dealer: Bytes) -> None:
-    while pending := np.count_nonzero(games.phase > byte.OVER):
-        if len(games) > FEW_GAMES and 4 * pending < len(games):
-            rows = (games.phase > byte.OVER).nonzero()[0]
-            rest, their_dealer = games.take(rows), dealer[rows]
-            run_stages(rest, rules, due[rows], their_dealer)
-            dealer[rows] = their_dealer
-            games.put(rows, rest.blocks, rest.stack)
-            break
-        revealing, filling, surveying, ending = one_hot(games.phase, 4, first=card.REVEALING)
-        if some(ending):
-            end_turn(games, rules, ending)
-            revealing |= ending
-        if some(revealing):
-            filling |= end_if_nothing_to_collect(games, rules, revealing)
-        surveying |= fill_landscape(games, filling, due)
-        survey(games, rules, surveying)
-        resolve(games, rules, dealer)
-        due = due * ZERO
+# 1. Reveal
 
 
-def move_pile(source: Bytes, target: Bytes, rows: Indices) -> None:
-    moved = source.take(rows, axis=0)
-    piles.put(target, rows, target.take(rows, axis=0) + moved)
-    piles.put(source, rows, moved - moved)
-
-
-def at_slots(hands: Bytes, seats: Indices) -> Bytes:
-    return hands.reshape(-1, hands.shape[-1]).take(seats, axis=0)
-
-
-def change_hand(games: Games, seats: Indices, joining: Bytes, leaving: Bytes) -> Bytes:
-    """Plant-eaters join or leave the hands at these slots in everyone's sight. Gives the sizes."""
-    hands, known = (each.reshape(-1, each.shape[-1]) for each in (games.hands, games.known))
-    hand, sure = hands.take(seats, axis=0) + joining, known.take(seats, axis=0) + joining
-    hand -= leaving
-    sure -= np.minimum(sure, leaving)
-    piles.put(hands, seats, hand)
-    piles.put(known, seats, sure)
-    games.hand_sizes.ravel()[seats] = size = size_of(hand)
-    return size
-
-
-def reshuffled(games: Games, rows: Indices) -> Bytes:
-    """These games' draw piles, once the discards have taken the place of any that is empty."""
-    pile = games.draw.take(rows, axis=0)
-    if not len(empty := (present(pile) == ZERO).nonzero()[0]):
-        return pile
-    move_pile(games.discard, games.draw, rows[empty])
-    return games.draw.take(rows, axis=0)
-
-
-def draw_cards(games: Games, rows: Indices, wanted: Bytes) -> Flags:
-    """`draw_card` several times, up to the end of the pile. Says where cards are still due."""
-    pile = reshuffled(games, rows)
-    left, size = pile, size_of(pile)
-    count = np.minimum(wanted, size)
-    short = (count < wanted) & (size > ZERO)
-    if len(games.stack):
-        left = pile.copy()
-        while len(inner := np.minimum(count, games.stacked[rows]).nonzero()[0]):
-            count[inner] -= 1
-            size[inner] -= 1
-            outer = rows[inner]
-            games.stacked[outer] -= 1
-            left[inner, games.stack[games.stacked[outer], outer]] -= 1
-    depth, draws = COLUMN[: count.max()], games.draws[rows]
-    ranks = below_in_turn(size - depth, games.seed[rows], card.DRAW_STREAM, draws)
-    games.draws[rows] = draws + count
-    ranks |= -(depth >= count).view(np.uint8)  # beyond any card
-    left = piles.without(piles.running_totals(left), ranks)
-    piles.put(games.draw, rows, left)
-    pile -= left
-    piles.put(games.landscape, rows, games.landscape.take(rows, axis=0) + pile)
-    return short
-
-
-def end_if_nothing_to_collect(games: Games, rules: NumpyRules, where: Flags) -> Flags:
-    """Returns the games that go on."""
-    in_reach = present(games.landscape | games.draw | games.discard) & rules.plant_bits
-    going_on = where & in_reach.astype(np.bool_)
-    if len(rows := (where ^ going_on).nonzero()[0]):
-        tokens = games.tokens[:, rows]
+def end_if_nothing_to_collect(games: Games, rules: Rules, where: Flags) -> None:
+    """Without a plant-eater in reach the game ends, and a sole leader wins."""
+    assign(games.phase, card.FILLING, where)
+    in_reach = games.landscape | games.draw | games.discard
+    if len(rows := rows_where(where & ~has_any(in_reach, card.FIRST_PLANT, rules.first_meat))):
+        tokens = games.tokens[:, rows]  # (seats, rows)
         leaders = tokens == tokens.max(axis=0)
-        finish(games, rows, chosen(ONE << COLUMN[: rules.players], leaders & (total(leaders) == 1)))
-    return going_on
+        finish(games, rows, as_bits(leaders & (total(leaders) == 1)))
 
 
-def finish(games: Games, rows: Indices, winners: Bytes) -> None:
+def reveal(games: Games, where: Flags) -> None:
+    """Fill the Landscape to three cards, or four under Hot Sun."""
+    full, size = card.LANDSCAPE + games.hot_sun, size_of(games.landscape)
+    rows = rows_where(where & (size < full))
+    draw(games, rows, (full - size)[rows])
+    assign(games.phase, card.SURVEYING, where)
+
+
+@unless_no_rows
+def draw(games: Games, rows: Indices, wanted: Bytes) -> None:
+    """Top cards, while there are any, join the Landscape. The discards replace an empty pile."""
+    pile = games.draw.take(rows, axis=0)  # (rows, kinds)
+    count = np.minimum(wanted, size_of(pile))
+    drawn = top_cards(games, rows, pile, count)
+    piles.put(games.draw, rows, pile - drawn)
+    piles.put(games.landscape, rows, games.landscape.take(rows, axis=0) + drawn)
+    if len(short := rows_where(count < wanted)):
+        move_pile(games.discard, games.draw, rows[short])
+        short = short[has_any(games.draw[rows[short]], 0)]
+        draw(games, rows[short], (wanted - count)[short])
+
+
+def survey(games: Games, rules: Rules, where: Flags) -> None:
+    """On to steps 2 to 4: events come first, then meat-eaters, then plant-eaters."""
+    there = piles.present(games.landscape)  # a bit for each kind
+    events = there.astype(np.uint8) & 2**card.FIRST_PLANT - 1
+    kinds_of_event, event = np.bitwise_count(events), np.bitwise_count(events - 1)
+    phase = np.full(len(games), card.ENDING, np.uint8)
+    assign(phase, card.COLLECTING, there > 0)
+    assign(phase, card.FEEDING, there >= 2**rules.first_meat)
+    assign(phase, card.RESOLVING + event, kinds_of_event == 1)
+    assign(phase, card.CHOOSING, kinds_of_event > 1)
+    assign(games.phase, phase, where)
+
+
+# 2. Events
+
+
+@unless_no_rows
+def allow_resolve(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+    """Of several kinds of event, any may go next."""
+    landscape = games.landscape.take(rows, axis=0)
+    mask[rows, rules.do.resolve : rules.do.hatch] = landscape[:, : card.FIRST_PLANT]
+
+
+@unless_no_rows
+def resolve(games: Games, rules: Rules, rows: Indices) -> None:
+    """An event that opens no decision and starts no new stage is spent, and discarded."""
+    event = games.phase[rows] - card.RESOLVING
+    games.phase[rows] = card.SURVEYING
+    egg(games, rows[event == card.EGG])
+    quetzalcoatlus(games, rows[event == card.QUETZALCOATLUS])
+    t_rex(games, rules, rows[event == card.T_REX])
+    hot_sun(games, rows[event == card.HOT_SUN])
+    volcano(games, rows[event == card.VOLCANO])
+    asteroid(games, rows[event == card.ASTEROID])
+    spent = games.phase[rows] == card.SURVEYING
+    discard(games, rows[spent], event[spent])
+
+
+@unless_no_rows
+def egg(games: Games, rows: Indices) -> None:
+    """It hatches a discarded card other than an Egg, or a drawn one."""
+    discarded = has_any(games.discard.take(rows, axis=0), card.EGG + 1)
+    games.phase[rows[discarded | may_draw_instead(games, rows)]] = card.HATCHING
+
+
+@unless_no_rows
+def allow_hatch(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+    discarded = games.discard.take(rows, axis=0)
+    mask[rows, rules.do.hatch : rules.do.snatch - 1] = discarded[:, card.EGG + 1 : rules.kinds]
+    mask[rows, rules.do.snatch - 1] = may_draw_instead(games, rows)
+
+
+@unless_no_rows
+def hatch(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+    kind = rules.kind[actions[rows]]
+    add(games.discard, rows, kind, -1)
+    add(games.landscape, rows, kind, 1)
+    discard(games, rows, card.EGG)
+
+
+@unless_no_rows
+def quetzalcoatlus(games: Games, rows: Indices) -> None:
+    """It snatches a card from any hand, or a drawn one."""
+    held = total(games.hand_sizes.take(rows, axis=1)) > 0
+    games.phase[rows[held | may_draw_instead(games, rows)]] = card.SNATCHING
+
+
+@unless_no_rows
+def allow_snatch(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+    seats = left_of(games.active[rows], COLUMN[: rules.players], rules.players)  # (seats, rows)
+    mask[rows, rules.do.snatch : rules.do.burn - 1] = games.hand_sizes[seats, rows].T
+    mask[rows, rules.do.burn - 1] = may_draw_instead(games, rows)
+
+
+@unless_no_rows
+def snatch(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+    """A card taken blind from that hand joins the Landscape."""
+    seat = left_of(games.active[rows], rules.amount[actions[rows]], rules.players)
+    passed = piles.running_totals(hand_of(games.hands, rows, seat)).T  # (plants, rows)
+    rank = below_in_turn(passed[-1:], games.seed[rows], card.PICK_STREAM, games.picks[rows])
+    games.picks[rows] += 1
+    plant = total(passed <= rank)
+    leave_hand(games, rows, seat, plant, 1)
+    add(games.landscape, rows, card.FIRST_PLANT + plant, 1)
+    discard(games, rows, card.QUETZALCOATLUS)
+
+
+def may_draw_instead(games: Games, rows: Indices) -> Flags:
+    """Only while a dinosaur could be drawn, or two Eggs could hatch each other for ever."""
+    there = games.draw.take(rows, axis=0) | games.discard.take(rows, axis=0)
+    return has_any(there, card.FIRST_PLANT)
+
+
+def draw_instead(games: Games, hatching: Indices, snatching: Indices) -> None:
+    """For an Egg or a Quetzalcoatlus, which is discarded after the draw."""
+    rows = np.concatenate([hatching, snatching])
+    draw(games, rows, np.ones(len(rows), np.uint8))
+    discard(games, hatching, card.EGG)
+    discard(games, snatching, card.QUETZALCOATLUS)
+
+
+@unless_no_rows
+def t_rex(games: Games, rules: Rules, rows: Indices) -> None:
+    """All hands are shuffled together and dealt out from the active player's left."""
+    players = rules.players
+    pool = total(games.hands.take(rows, axis=1))  # (rows, plants)
+    cards = size_of(pool)
+    turn = left_of(COLUMN[:players], players - 1 - games.active[rows], players)  # (seats, rows)
+    room = cards // players + (turn < cards % players)
+    games.hands[:, rows] = deal_out(
+        pool, room, games.seed[rows], card.PICK_STREAM, games.picks[rows]
+    )
+    games.known[:, rows] = 0
+    games.hand_sizes[:, rows] = room
+    games.picks[rows] += cards
+
+
+@unless_no_rows
+def hot_sun(games: Games, rows: Indices) -> None:
+    """It comes into play, unless one is in play already, and the Landscape is filled to four."""
+    rows = rows[games.hot_sun[rows] == 0]
+    add(games.landscape, rows, card.HOT_SUN, -1)
+    games.hot_sun[rows] = 1
+    games.phase[rows] = card.FILLING
+
+
+@unless_no_rows
+def volcano(games: Games, rows: Indices) -> None:
+    """It burns another card of the Landscape, and acts again at the end of the turn."""
+    games.erupted[rows] = 1
+    games.phase[rows[size_of(games.landscape.take(rows, axis=0)) > 1]] = card.BURNING
+
+
+@unless_no_rows
+def allow_burn(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+    others = games.landscape.take(rows, axis=0)
+    others[:, card.VOLCANO] -= 1
+    mask[rows, rules.do.burn : rules.do.feed] = others[:, : rules.kinds]
+
+
+@unless_no_rows
+def burn(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+    discard(games, rows, rules.kind[actions[rows]])
+    discard(games, rows, card.VOLCANO)
+
+
+@unless_no_rows
+def asteroid(games: Games, rows: Indices) -> None:
+    """The Landscape's dinosaurs are banished and its events discarded. The turn starts again."""
+    events, dinosaurs = slice(card.FIRST_PLANT), slice(card.FIRST_PLANT, None)
+    landscape = games.landscape.take(rows, axis=0)
+    games.banished[rows, dinosaurs] += landscape[:, dinosaurs]
+    games.discard[rows, events] += landscape[:, events]
+    games.landscape[rows] = 0
+    sunset(games, rows)
+    games.struck[rows] = 1
+    games.phase[rows] = card.REVEALING
+
+
+@unless_no_rows
+def sunset(games: Games, rows: Indices) -> None:
+    """A Hot Sun in play is discarded."""
+    add(games.discard, rows, card.HOT_SUN, games.hot_sun[rows])
+    games.hot_sun[rows] = 0
+
+
+# 3. Meat-eaters. To chase one is to feed it the plant-eater that chases.
+
+
+@unless_no_rows
+def allow_feed(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+    """There is an action for each meal that the ruleset allows. Ignoring is always allowed."""
+    meals = slice(rules.do.feed, rules.do.ignore)
+    landscape = games.landscape.take(rows, axis=0).T  # (kinds, rows)
+    hand = hand_of(games.hands, rows, games.active[rows]).T  # (plants, rows)
+    plant, from_hand = rules.plant[meals], rules.verb[meals, None] == card.FEED_HAND
+    food = (
+        hand[plant] * from_hand | landscape[card.FIRST_PLANT + plant] * ~from_hand
+    )  # (meals, rows)
+    mask[rows, meals] = np.logical_and(food, landscape[rules.kind[meals]]).T
+    mask[rows, rules.do.ignore] = True
+
+
+@unless_no_rows
+def feed_from_landscape(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+    action = actions[rows]
+    discard(games, rows, card.FIRST_PLANT + rules.plant[action])
+    discard(games, rows, rules.kind[action])
+
+
+@unless_no_rows
+def feed_from_hand(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+    action = actions[rows]
+    leave_hand(games, rows, games.active[rows], rules.plant[action], 1)
+    add(games.discard, rows, card.FIRST_PLANT + rules.plant[action], 1)
+    discard(games, rows, rules.kind[action])
+
+
+@unless_no_rows
+def ignore(games: Games, rows: Indices) -> None:
+    """The whole Landscape is discarded, and the turn ends."""
+    move_pile(games.landscape, games.discard, rows)
+    games.phase[rows] = card.ENDING
+
+
+# 4. Collect
+
+
+@unless_no_rows
+def allow_collect(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+    """From one to all of a kind of plant-eater."""
+    sets = slice(rules.do.collect, rules.do.exchange)
+    herd = games.landscape.take(rows, axis=0)[:, card.FIRST_PLANT :]
+    mask[rows, sets] = herd[:, rules.plant[sets]] >= rules.amount[sets]
+
+
+@unless_no_rows
+def collect(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+    """The cards go into the hand in everyone's sight."""
+    plant, amount = rules.plant[actions[rows]], rules.amount[actions[rows]]
+    add(games.landscape, rows, card.FIRST_PLANT + plant, -amount)
+    join_hand(games, rows, games.active[rows], plant, amount)
+    offer_exchange(games, rules, rows)
+
+
+# 5. Exchange
+
+
+def offer_exchange(games: Games, rules: Rules, rows: Indices) -> None:
+    """By the hand's size alone, which is public: being asked must not give a set away."""
+    enough = games.hand_sizes[games.active[rows], rows] >= rules.smallest_set
+    games.phase[rows] = np.where(enough, card.EXCHANGING, card.ENDING)
+
+
+@unless_no_rows
+def allow_exchange(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+    """There is an action for each set that the ruleset pays for. Stopping is always allowed."""
+    sets = slice(rules.do.exchange, rules.do.done)
+    hand = hand_of(games.hands, rows, games.active[rows])
+    mask[rows, sets] = hand[:, rules.plant[sets]] >= rules.amount[sets]
+    mask[rows, rules.do.done] = True
+
+
+@unless_no_rows
+def exchange(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+    """A set is discarded for tokens. Whoever reaches the target wins at once."""
+    seat, action = games.active[rows], actions[rows]
+    plant, amount, payment = rules.plant[action], rules.amount[action], rules.payment[action]
+    leave_hand(games, rows, seat, plant, amount)
+    add(games.discard, rows, card.FIRST_PLANT + plant, amount)
+    missing = rules.target - games.tokens[seat, rows]
+    games.tokens[seat, rows] += np.minimum(missing, payment)
+    offer_exchange(games, rules, rows)
+    wins = payment >= missing
+    finish(games, rows[wins], 1 << seat[wins])
+
+
+def finish(games: Games, rows: Indices, winners: Bytes | Words) -> None:
     games.winners[rows] = winners
     games.phase[rows] = card.OVER
     games.end[rows] = FINISHED
 
 
-def fill_landscape(games: Games, where: Flags, due: Bytes) -> Flags:
-    """Returns the games in `where` that are done; the others have run out of their draw pile."""
-    full = (byte.LANDSCAPE + games.hot_sun) * where
-    wanted = full - np.minimum(full, size_of(games.landscape)) + due
-    if len(rows := (wanted > ZERO).nonzero()[0]):
-        rows = rows[draw_cards(games, rows, wanted[rows])]
-        where[rows] = False
-        games.phase[rows] = card.FILLING
-    return where
+# 6. The end of the turn
 
 
-def survey(games: Games, rules: NumpyRules, where: Flags) -> None:
-    there = present(games.landscape)
-    entry = there.astype(np.uint8) & BYTE[IF_PLANTS - 1]
-    entry += (there & rules.plant_bits).astype(np.bool_) * BYTE[IF_PLANTS]
-    entry += (there > rules.all_but_meat) * BYTE[IF_MEAT]
-    assign(games.phase, rules.surveyed.take(entry), where)
-
-
-def can_draw_a_dinosaur(draw: Bytes, discard: Bytes) -> Flags:
-    return present(draw | discard) >= BYTE[2**card.FIRST_PLANT]
-
-
-def resolve(games: Games, rules: NumpyRules, dealer: Bytes) -> None:
-    """Open each event's decision if it has one, or else play it out."""
-    rows = (games.phase >= byte.RESOLVING).nonzero()[0]
-    if not len(rows):
-        return
-    event = games.phase[rows] - byte.RESOLVING
-    egg, quetzalcoatlus, mixed, hot_sun, volcano, struck = one_hot(event, card.FIRST_PLANT)
-    landscape, discard = games.landscape.take(rows, axis=0), games.discard.take(rows, axis=0)
-    can_draw = can_draw_a_dinosaur(games.draw.take(rows, axis=0), discard)
-    if some(~can_draw):
-        egg &= can_draw | (present(discard) > BYTE[1 << card.EGG])
-        quetzalcoatlus &= can_draw | (total(games.hand_sizes[:, rows]) > 0)
-    games.erupted[rows] |= volcano
-    volcano &= size_of(landscape) > ONE
-    hot_sun &= games.hot_sun[rows] == ZERO
-    acts = egg | quetzalcoatlus | hot_sun | volcano | struck
-    games.phase[rows] = rules.resolved.take(event + acts * byte.FIRST_PLANT)
-    if some(leaving := hot_sun | ~acts):
-        games.hot_sun[rows] |= hot_sun
-        counts = rows * landscape.shape[1] + event
-        games.landscape.ravel()[counts] -= leaving.view(np.uint8)
-        games.discard.ravel()[counts] += (~acts).view(np.uint8)
-    if len(mixing := rows[mixed]):
-        t_rex(games, rules, dealer, mixing[dealer[mixing] > ZERO])  # an earlier one cannot wait
-        dealer[mixing] = games.active[mixing] + ONE
-    if some(struck):
-        asteroid(games, rules, rows[struck])
-
-
-def snatch(games: Games, rules: NumpyRules, actions: Indices, rows: Indices) -> None:
-    if not len(rows):
-        return
-    seat = left_of(games.active[rows], rules.amount[actions[rows]], rules.players)
-    seats, picks = slots(seat, rows, len(games)), games.picks[rows]
-    hand = at_slots(games.hands, seats)
-    passed = piles.running_totals(hand)
-    rank = below_in_turn(passed.T[-1:], games.seed[rows], card.PICK_STREAM, picks)
-    games.picks[rows] = picks + ONE
-    taken = hand - piles.without(passed, rank)
-    change_hand(games, seats, hand - hand, taken)
-    games.landscape[rows, card.FIRST_PLANT + taken.argmax(axis=1)] += ONE
-
-
-def t_rex(games: Games, rules: NumpyRules, dealer: Bytes, rows: Indices) -> None:
-    if not len(rows):
-        return
-    players, picks = rules.players, games.picks[rows]
-    pool = total(games.hands.take(rows, axis=1))
-    cards = size_of(pool)
-    turn = left_of(COLUMN[:players], BYTE[players] - dealer[rows], players)
-    each, spare = np.divmod(cards, BYTE[players])
-    room = each + (turn < spare)
-    hands = deal_out(pool, room, games.seed[rows], card.PICK_STREAM, picks)
-    seats = every_place(players, rows, len(games)).ravel()
-    piles.items(games.hands)[seats] = piles.items(hands)
-    piles.items(games.known)[seats] = piles.items(hands - hands)
-    games.hand_sizes[:, rows] = room
-    games.picks[rows] = picks + cards
-
-
-def deal_out(pool: Bytes, room: Bytes, seed: Any, stream: int, start: Any) -> Bytes:
-    """Hands of (seats, games, plants), from a pool of (games, plants) and room (seats, games)."""
-    passed = piles.running_totals(pool)
-    cards = passed[:, -1].copy()
-    dealt = COLUMN[: cards.max(initial=0)]  # one row for each card of the largest pool
-    ranks = below_in_turn(cards - dealt, seed, stream, start)
-    seat = take_cards(room, ranks).T[cards[:, None] > dealt.T]  # game by game
-    place = np.arange(pool.size).repeat(pool.ravel()) + seat * np.int64(pool.size)
-    hands = np.bincount(place, minlength=len(room) * pool.size)
-    return hands.astype(np.uint8).reshape(len(room), *pool.shape)
-
-
-def asteroid(games: Games, rules: NumpyRules, rows: Indices) -> None:
-    landscape = games.landscape.take(rows, axis=0)
-    dinosaurs = landscape * rules.is_dinosaur
-    piles.put(games.banished, rows, games.banished.take(rows, axis=0) + dinosaurs)
-    piles.put(games.discard, rows, games.discard.take(rows, axis=0) + landscape - dinosaurs)
-    games.landscape[rows] = 0
+def end_turn(games: Games, rules: Rules, where: Flags) -> None:
+    """After a Volcano or an Asteroid, Hot Sun leaves play. The turn passes to the left."""
+    rows = rows_where(where & (games.erupted | games.struck > 0))
     sunset(games, rows)
-    games.struck[rows] = 1
+    eruption(games, rows[games.erupted[rows] > 0])
+    games.erupted[rows] = games.struck[rows] = 0
+    games.active[:] = left_of(games.active, where, rules.players)
+    assign(games.phase, card.REVEALING, where)
 
 
-def sunset(games: Games, rows: Indices) -> None:
-    games.discard[:, card.HOT_SUN][rows] += games.hot_sun[rows]
-    games.hot_sun[rows] = 0
-
-
-def end_turn(games: Games, rules: NumpyRules, where: Flags) -> None:
-    if len(rows := (where & (games.erupted | games.struck).view(np.bool_)).nonzero()[0]):
-        sunset(games, rows)
-        games.struck[rows] = 0
-        rows = rows[games.erupted[rows].view(np.bool_)]
-        if len(rows):
-            move_pile(games.landscape, games.draw, rows)
-            move_pile(games.discard, games.draw, rows)
-            games.stacked[rows] = games.erupted[rows] = 0
-    games.active[:] = left_of(games.active, where.view(np.uint8), rules.players)
+@unless_no_rows
+def eruption(games: Games, rows: Indices) -> None:
+    """After a Volcano, the Landscape and the discards are shuffled into the draw pile."""
+    move_pile(games.landscape, games.draw, rows)
+    move_pile(games.discard, games.draw, rows)
+    games.stacked[rows] = 0

@@ -11,7 +11,6 @@ from dinocards._util import checks
 
 NAME = "super_tooth"
 MAX_TOKENS = 250
-MAX_NAME_LENGTH = 40
 MAX_SPECIES = card.MAX_KINDS - len(card.EVENTS)
 
 
@@ -67,12 +66,7 @@ def _species(given: Mapping[str, Any], key: str, most: int, taken: set[str]) -> 
         )
     species = {}
     for written, entry in table.items():
-        name = checks.normal(written) if isinstance(written, str) else ""
-        if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
-            raise ValueError(
-                f"a card name must be 1 to {MAX_NAME_LENGTH} printable characters, "
-                f"not {checks.show(written)}"
-            )
+        name = rulesets.card_name(written)
         if name in taken:
             raise ValueError(
                 f"the card name {name!r} is taken: names must differ from each other, "

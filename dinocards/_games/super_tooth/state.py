@@ -4,8 +4,6 @@ A pile is a count for each kind of card. So is the draw pile: the card on top is
 seed and of the number of cards drawn so far, which fixes its order without a shuffle.
 """
 
-from typing import Any
-
 from dinocards._games.super_tooth import cards as card
 from dinocards._kit.arrays import Bytes, Words
 from dinocards._kit.columns import Columns
@@ -98,22 +96,6 @@ class Rules:
     plant: Row = stored("u1", card.MAX_ACTIONS)  # the plant-eater, less FIRST_PLANT
     amount: Row = stored("u1", card.MAX_ACTIONS)  # cards, or seats to the left
     payment: Row = stored("u1", card.MAX_ACTIONS)  # tokens
-
-
-class NumpyRules(Rules):
-    """With rows as arrays, and what lookups_numpy.py adds."""
-
-    actions: int
-    to_landscape: Any
-    to_discard: Any
-    joining: Any
-    leaving: Any
-    next_phase: Any
-    plant_bits: Any
-    all_but_meat: Any
-    is_dinosaur: Any
-    surveyed: Any
-    resolved: Any
 
 
 STATE, RULES = dtype_of(State), dtype_of(Rules)

@@ -1,33 +1,37 @@
 """Very Bad Lands: T-Rex."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from dinocards._games.very_bad_lands import (
     cards,
     encoding,
-    lookups_numpy,
     observe_numba,
     observe_numpy,
     rules_numba,
     rules_numpy,
     setups,
 )
+from dinocards._games.very_bad_lands.powers import as_numbers
 from dinocards._games.very_bad_lands.ruleset import (
-    ASSUMED_POWERS,
     NAME,
     as_toml,
     boxes_for,
     checked,
+    dinosaurs_in,
+    guessed,
+    powers_of,
 )
 from dinocards._games.very_bad_lands.show import events, table, text
+from dinocards._games.very_bad_lands.show.card_texts import card_texts
 from dinocards._games.very_bad_lands.state import RULES, STATE, Games, State
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.columns import Arrangement
 from dinocards._kit.fields import flattened
 from dinocards._kit.rulebook import Event, Grouping, Observer, Rulebook, Table
-from dinocards._kit.states import States, packed, plain, with_arrays
+from dinocards._kit.states import States, packed, plain
 
 if TYPE_CHECKING:
     from dinocards._drawing.scene import Picture
@@ -55,20 +59,24 @@ class VeryBadLands(Rulebook):
     ) -> None:
         self.num_players = num_players
         self.ruleset = checked(ruleset, self.default_ruleset())
+        self.powers = powers_of(self.ruleset, self.default_ruleset())
+        self.guesses = guessed(self.powers, self.default_ruleset())
+        self.species = (None, *self.powers)  # by number
         boxes, max_lives = boxes_for(self.ruleset, num_players), self.ruleset["max_lives"]
-        self.actions, verbs, targets = zip(*encoding.actions(num_players), strict=True)
-        self.fields = encoding.observation_fields(num_players, boxes, max_lives)
-        self.state_fields = encoding.state_fields(num_players, boxes, max_lives)
-        power = self.ruleset["iguanodon"]
+        sizes = num_players, boxes, max_lives, len(self.powers)
+        self.fields = encoding.observation_fields(*sizes)
+        self.state_fields = encoding.state_fields(*sizes)
+        actions = encoding.actions(num_players, list(self.powers))
+        self.actions, verbs, targets = zip(*actions, strict=True)
+        in_boxes = dinosaurs_in(self.ruleset, boxes)
         self.rules = packed(
             RULES,
             players=num_players,
             boxes=boxes,
             max_lives=max_lives,
-            roster=[boxes * self.ruleset["roster"].count(name) for name in table.NAMES],
-            iguanodon_bonus=[
-                power["bonus"] * (value in power["cards"]) for value in range(cards.VALUES + 1)
-            ],
+            species=len(self.powers),
+            roster=[sum(each == name for each in in_boxes) for name in self.species],
+            powers=as_numbers(self.powers),
             verb=verbs,
             target=targets,
         )
@@ -77,54 +85,65 @@ class VeryBadLands(Rulebook):
         extents = dict.fromkeys(per_seat + per_seat_at_reveal, (num_players,)) | {
             "deck": (cards.VALUES * boxes - num_players,)
         }
-        self.numpy_rules = rules = with_arrays(self.rules)
-        vars(rules).update(lookups_numpy.lookups(rules))
         self.arrangement = Arrangement(STATE, extents, piles=("river", "last_river"))
-        self.options = {"dinosaurs": setups.checked_option(dinosaurs, self.plain_rules)}
+        self.options = {
+            "dinosaurs": setups.checked_option(dinosaurs, self.plain_rules, self.powers)
+        }
 
     def groupings(self) -> dict[str, Grouping]:
         # In a draft, a Dinosaur's results would also reflect what it was preferred to.
         drawn = self.options["dinosaurs"] in ("draft", "deal")
         obstacle = "" if drawn else "it deals Dinosaurs at random; leave out the dinosaurs option"
-        labels, options = ("none", *cards.DINOSAURS), {"dinosaurs": "deal"}
-        return {"dinosaur": Grouping("dinosaurs", labels, ASSUMED_POWERS, options, obstacle)}
+        labels, options = ("none", *self.powers), {"dinosaurs": "deal"}
+        return {"dinosaur": Grouping("dinosaurs", labels, self.guesses, options, obstacle)}
 
     def effective_ruleset(self) -> dict[str, Any]:
-        return self.ruleset | {"boxes": self.plain_rules.boxes}
+        ruleset = self.ruleset | {"boxes": self.plain_rules.boxes}
+        if ruleset["boxes"] == 1:
+            ruleset.pop("second_roster", None)
+        return ruleset
 
     def checked_setup(self, setup: object) -> dict[str, Any]:
-        return setups.checked(setup, self.plain_rules)
+        return setups.checked(setup, self.plain_rules, self.powers)
 
     def start(self, setup: Mapping[str, Any]) -> States:
         lives, dinosaurs = self.ruleset["lives"], self.options["dinosaurs"]
-        return setups.start(setup, self.num_players, lives, dinosaurs)
+        return setups.start(setup, self.num_players, lives, dinosaurs, self.species)
 
     def tables(self, states: States, observer: Observer) -> list[Table]:
-        return [table.table(game, self.num_players, observer) for game in plain(states.games)]
+        games = plain(states.games)
+        return [table.table(game, self.num_players, self.species, observer) for game in games]
 
     def state(self, games: Games) -> Bytes:
-        return flattened(self.state_fields, encoding.state(games, self.num_players))
+        return flattened(self.state_fields, encoding.state(games, self.plain_rules))
 
     def event(
         self, game: State, observer: Observer, names: Sequence[str], kind: str, *details: Any
     ) -> Event | None:
-        return getattr(events.Witness(game, self.actions, observer, names), kind)(*details)
+        witness = events.Witness(game, self.actions, self.species, self.powers, observer, names)
+        return getattr(witness, kind)(*details)
 
     def describe(self, table: Table, names: Sequence[str]) -> str:
-        return text.describe(table, names)
+        return text.describe(table, names, self.powers)
 
     def picture(self, table: Table, names: Sequence[str]) -> "Picture":
         from dinocards._games.very_bad_lands.show import picture  # which loads Pillow
 
-        return picture.draw(table, names, self.ruleset)
+        return picture.draw(table, names, self.powers, self.card_texts())
 
     def interlude(self, event: Event, before: Table, names: Sequence[str]) -> "Picture | None":
         from dinocards._games.very_bad_lands.show import picture
 
-        return picture.reveal(event, before, names) if event["kind"] == "reveal" else None
+        return (
+            picture.reveal(event, before, names, self.powers) if event["kind"] == "reveal" else None
+        )
 
     def card_texts(self) -> dict[str, str]:
-        return text.card_texts(self.ruleset)
+        return self._card_texts
+
+    @cached_property
+    def _card_texts(self) -> dict[str, str]:
+        return card_texts(self.powers, self.guesses)
 
     def ruleset_toml(self) -> str:
         return as_toml(self.ruleset, self.default_ruleset())

@@ -1,19 +1,19 @@
 """The actions, observation fields and state fields of Very Bad Lands."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._games.very_bad_lands import cards as card
-from dinocards._games.very_bad_lands.lookups_numpy import SEEN_BY
-from dinocards._games.very_bad_lands.rules_numpy import printed
-from dinocards._games.very_bad_lands.state import Games
+from dinocards._games.very_bad_lands.helpers_numpy import SEEN_BY, printed
+from dinocards._games.very_bad_lands.state import Games, Rules
 from dinocards._kit.fields import Fields, Part, laid_out
 from dinocards._kit.helpers_numpy import one_hot, total
 
 
-def actions(players: int) -> list[tuple[str, int, int]]:
+def actions(players: int, dinosaurs: Sequence[str]) -> list[tuple[str, int, int]]:
     """The name, verb and target of each action, in the order that cards.py numbers them."""
     values = range(1, card.VALUES + 1)
     return [
@@ -25,7 +25,7 @@ def actions(players: int) -> list[tuple[str, int, int]]:
         *((f"bury {value}", card.BURY, value) for value in values),
         ("accept", card.ACCEPT, 0),
         ("take back", card.TAKE_BACK, 0),
-        *((f"pick {name}", card.PICK, number) for number, name in enumerate(card.DINOSAURS, 1)),
+        *((f"pick {name}", card.PICK, number) for number, name in enumerate(dinosaurs, 1)),
         *((f"steal +{distance}", card.STEAL, distance) for distance in range(1, players)),
     ]
 
@@ -45,26 +45,26 @@ def _public_parts(players: int, boxes: int, max_lives: int) -> list[Part]:
             1,
             f"One-hot for each seat's turn this round: {', '.join(card.MOVES)}",
         ),
-        Part("shown", seats, 1, "Whether the seat's card is shown, for +4"),
-        Part("robbed", seats, 1, "Whether an Oviraptor has stolen from the seat this round"),
+        Part("shown", seats, 1, "Whether the seat's card is shown, for its bonus"),
+        Part("robbed", seats, 1, "Whether a thief has stolen from the seat this round"),
         Part("heard", (), 1, "Whether there has been a Heatwave this round"),
         Part("knocks", seats, 1, "Who knocked at the latest Heatwave"),
         Part("given", (), card.VALUES, "In a lament over a River swap, the value given up; else 0"),
     ]
 
 
-def observation_fields(players: int, boxes: int, max_lives: int) -> Fields:
+def observation_fields(players: int, boxes: int, max_lives: int, species: int) -> Fields:
     places = "for each seat and then the top of the deck"
     return laid_out(
         [
             Part("card", (card.VALUES,), 1, "One-hot: the printed value of the observer's card"),
             Part(
                 "dinosaurs",
-                (players, card.SPECIES),
+                (players, species),
                 1,
                 "One-hot for each seat, by name. In the draft, only the observer's own pick",
             ),
-            Part("offers", (card.SPECIES,), 2, "In the draft, the observer's offers, by name"),
+            Part("offers", (species,), 2, "In the draft, the observer's offers, by name"),
             *_public_parts(players, boxes, max_lives),
             Part(
                 "known",
@@ -87,15 +87,15 @@ def observation_fields(players: int, boxes: int, max_lives: int) -> Fields:
     )
 
 
-def state_fields(players: int, boxes: int, max_lives: int) -> Fields:
+def state_fields(players: int, boxes: int, max_lives: int, species: int) -> Fields:
     deck = card.VALUES * boxes - players
     places = "for each seat and then each position in the deck"
     return laid_out(
         [
             Part("cards", (players, card.VALUES), 1, "One-hot: each seat's printed value"),
             Part("deck", (deck,), card.VALUES, "Printed values from the top, then zeros"),
-            Part("dinosaurs", (players, card.SPECIES), 1, "One-hot for each seat, by name"),
-            Part("offers", (players, card.SPECIES), 2, "In the draft, each seat's offers"),
+            Part("dinosaurs", (players, species), 1, "One-hot for each seat, by name"),
+            Part("offers", (players, species), 2, "In the draft, each seat's offers"),
             *_public_parts(players, boxes, max_lives),
             Part("seen", (players + deck, players), 1, f"Who has seen the card, {places}"),
             Part("high", (players + deck,), 1, f"The card knocked, {places}"),
@@ -104,19 +104,20 @@ def state_fields(players: int, boxes: int, max_lives: int) -> Fields:
     )
 
 
-def state(games: Games, players: int) -> dict[str, NDArray[Any]]:
+def state(games: Games, rules: Rules) -> dict[str, NDArray[Any]]:
+    players, species = rules.players, rules.species
     places = np.concatenate([games.hands, games.deck])
     return {
         "cards": one_hot(printed(games.hands), card.VALUES, first=1),
         "deck": printed(games.deck),
-        "dinosaurs": one_hot(games.dinosaurs, card.SPECIES, first=1),
-        "offers": total(one_hot(games.offers.swapaxes(0, 1), card.SPECIES, first=1)),
+        "dinosaurs": one_hot(games.dinosaurs, species, first=1),
+        "offers": total(one_hot(games.offers.swapaxes(0, 1), species, first=1)),
         "phase": one_hot(games.phase, card.OVER),
         "to_play": one_hot(games.to_play, players) & (games.phase != card.OVER),
         "first_player": one_hot(games.first_player, players),
         "river": games.column("river").T[1:],
         "moves": one_hot(games.moves, card.TURN_VERBS, first=1),
-        "seen": places[:, None] & SEEN_BY[:players] != 0,
+        "seen": places[:, None] & SEEN_BY[:players, None] != 0,
         "high": places & card.HIGH != 0,
         "low": places & card.LOW != 0,
         **{

@@ -1,6 +1,11 @@
-"""What a seat knows and may do in one game of Very Bad Lands. See also observe_numpy.py."""
+"""What a seat knows of one game of Very Bad Lands. observe_numpy.py has the same for many.
+
+Three things are secret: the cards in hands and the deck, the offers of the draft, and the picks
+until the draft is over. `observe` reaches them only through the functions above it.
+"""
 
 from dinocards._games.very_bad_lands import cards as card
+from dinocards._games.very_bad_lands.helpers_numba import offers_of, printed
 from dinocards._games.very_bad_lands.state import Rules, State
 from dinocards._kit.chance import below
 from dinocards._kit.helpers_numba import left_of, scratch, seats_from, take_card
@@ -17,59 +22,51 @@ from dinocards._kit.lanes import (
 )
 from dinocards._kit.states import Row
 
-
-def allow(game: State, rules: Rules, mask: Row) -> None:
-    """Mark the legal actions of a running game in a mask of zeros, with any number but 0.
-
-    `&` is `and` without a branch to mispredict.
-    """
-    seat, players = game.to_play, rules.players
-    if game.phase == card.LAMENT:
-        mask[card.DO_ACCEPT] = mask[card.DO_TAKE_BACK] = True
-        return
-    swapping = game.phase == card.SWAP
-    dinosaur = game.dinosaurs[seat] * swapping
-    neighbour = left_of(seat, 1, players)
-    last = neighbour == game.first_player
-    barred = (game.dinosaurs[neighbour] == card.TYRANNOSAURUS) & (dinosaur != card.OVIRAPTOR)
-    river = rest(lanes(game.river))  # empty in the draft, as offers are after it
-    mask[card.DO_KEEP] = swapping
-    mask[card.DO_SWAP_LEFT] = swapping & (not (last | barred))
-    mask[card.DO_SWAP_DECK] = last & (game.deck_size > 0)
-    write(mask, card.DO_SWAP_RIVER, river)
-    mask[card.DO_SHOW] = dinosaur == card.PROTOCERATOPS
-    write(mask, card.DO_BURY, river & -(dinosaur == card.DIMETRODON))
-    write(mask, card.DO_PICK, own_offers(game, seat))
-    if dinosaur == card.OVIRAPTOR:
-        places = numbered(game.moves)
-        moves = pick(lanes(game.moves), seats_from(neighbour, places, players))
-        has_kept = (moves >= card.KEEP) & (moves <= card.BURY)
-        write(mask, card.DO_STEAL, has_kept & (places < players - 1))
+# Who sees what. `held` is a card of a hand or the deck, or lanes of them.
 
 
-def own_offers(game: State, seat: int) -> Lanes:
-    """A count for each Dinosaur."""
-    species = numbered(game.hands) + 1
-    return (species == game.offers[seat][0]) + unsigned(species == game.offers[seat][1])
+def has_seen(held: Lanes, seat: int) -> Lanes:
+    """A seat has seen a card if it has held it this round, or if it lay face up."""
+    return held & (card.SEEN << seat) != 0
+
+
+def known_value(held: Lanes, seat: int) -> Lanes:
+    """The printed value if the seat has seen the card, and else 0."""
+    return printed(held) * has_seen(held, seat)
+
+
+def knock_of(held: Lanes) -> Lanes:
+    """HIGH, LOW or 0. Everyone hears a knock, and follows the card to its next place."""
+    return held & (card.HIGH | card.LOW)
+
+
+def known_dinosaur(game: State, owner: int, seat: int) -> int:
+    """A pick is its owner's secret until the draft is over. 0 is none that is known."""
+    return game.dinosaurs[owner] * ((owner == seat) | (game.phase != card.DRAFT))
+
+
+def own_offers(game: State, rules: Rules, seat: int) -> Lanes:
+    """A seat never learns what the others were offered."""
+    return offers_of(game, rules, seat)
 
 
 def observe(game: State, rules: Rules, seat: int, out: Row) -> None:
     """Write all of the seat's observation, field after field as encoding.py lists them."""
-    players, phase = rules.players, game.phase
+    players, phase, species = rules.players, game.phase, rules.species
     places = numbered(game.hands)
-    around = seats_from(seat, places, players)
-
-    # The hands from the observer's on, and then the top of the deck, as far as they are known.
-    seen = card.SEEN << seat
+    around = seats_from(seat, places, players)  # the seats, from the observer's on
     hands, top = lanes(game.hands), game.deck[0]
-    held = pick(unsigned(hands) & ~(card.VALUE * (hands & seen == 0)), around)
-    held = where(places == players, top & ~(card.VALUE * (top & seen == 0)), held)
 
-    write(out, 0, places + 1 == game.hands[seat] & card.VALUE)
-    dinosaurs = pick(lanes(game.dinosaurs), around) * ((places == 0) | (phase != card.DRAFT))
-    at = write_one_hots(out, card.VALUES, card.SPECIES, dinosaurs, players)
-    write(out, at, own_offers(game, seat))
-    at += card.SPECIES
+    write(out, 0, places + 1 == known_value(game.hands[seat], seat))
+    at = card.VALUES
+    for place in range(players):
+        dinosaur = known_dinosaur(game, left_of(seat, place, players), seat)
+        write(out, at, numbered(rules.roster) + 1 == dinosaur)
+        at += species
+    write(out, at, own_offers(game, rules, seat))
+    at += species
+
+    # What is public.
     write(out, at, places == phase)
     at += card.OVER
     write(out, at, (around == game.to_play) & (phase != card.OVER))
@@ -86,17 +83,24 @@ def observe(game: State, rules: Rules, seat: int, out: Row) -> None:
     out[at] = game.heard
     write(out, at + 1, pick(lanes(game.knocks), around))
     out[at + 1 + players] = game.given
+    at += players + 2
 
-    others = rest(held & card.VALUE)
-    at = write_one_hots(out, at + players + 2, card.VALUES, others, players)
-    write(out, at, held & card.HIGH != 0)
-    write(out, at + players + 1, held & card.LOW != 0)
+    # What is remembered, of each hand and then of the top of the deck.
+    is_top = places == players
+    known = where(is_top, known_value(top, seat), pick(unsigned(known_value(hands, seat)), around))
+    knocks = where(is_top, knock_of(top), pick(unsigned(knock_of(hands)), around))
+    at = write_one_hots(out, at, card.VALUES, rest(known), players)
+    write(out, at, knocks & card.HIGH != 0)
+    write(out, at + players + 1, knocks & card.LOW != 0)
     at += 2 * (players + 1)
     write(out, at, 0 * places)
-    position = game.deck_size - 1
-    while position > 0 and game.deck[position] & seen:
-        out[at + (game.deck[position] & card.VALUE) - 1] += 1
+    position = game.deck_size - 1  # buried cards lie at the bottom, and were face up
+    while position > 0 and has_seen(game.deck[position], seat):
+        out[at + known_value(game.deck[position], seat) - 1] += 1
         position -= 1
+
+
+# Guessing at the rest
 
 
 def resample(game: State, rules: Rules, seat: int) -> None:
@@ -111,16 +115,16 @@ def resample(game: State, rules: Rules, seat: int) -> None:
 def guess_offers(game: State, rules: Rules, seat: int) -> None:
     roster = scratch()
     size = 0
-    for dinosaur in range(card.SPECIES + 1):
+    for dinosaur in range(rules.species + 1):
         own = (game.offers[seat][0] == dinosaur) + (game.offers[seat][1] == dinosaur)
         roster[dinosaur] = max(rules.roster[dinosaur] - own, 0)  # a setup may go beyond the roster
         size += roster[dinosaur]
     for other in range(rules.players):
         if other != seat:
             rank = below(size, game.seed, card.GUESS_STREAM, 2 * other)
-            first = take_card(roster, card.SPECIES + 1, rank)
+            first = take_card(roster, rules.species + 1, rank)
             rank = below(size - 1, game.seed, card.GUESS_STREAM, 2 * other + 1)
-            second = take_card(roster, card.SPECIES + 1, rank)
+            second = take_card(roster, rules.species + 1, rank)
             size -= 2
             game.offers[other][0] = min(first, second)
             game.offers[other][1] = max(first, second)
@@ -130,21 +134,20 @@ def guess_offers(game: State, rules: Rules, seat: int) -> None:
 
 def guess_cards(game: State, rules: Rules, seat: int) -> None:
     """Cards with a knock to honour draw first; that keeps all consistent deals equally likely."""
-    seen = card.SEEN << seat
     places = rules.players + game.deck_size
     unseen = scratch()
     size = lows = knocked = 0
     for place in range(places):
         held = card_at(game, rules, place)
-        hidden = held & seen == 0
-        unseen[held & card.VALUE] += hidden
+        hidden = not has_seen(held, seat)
+        unseen[printed(held)] += hidden
         size += hidden
-        lows += hidden & (held & card.VALUE < card.LOWEST_KNOCK)
-        knocked += hidden & (held & (card.HIGH | card.LOW) != 0)
+        lows += hidden & (printed(held) < card.LOWEST_KNOCK)
+        knocked += hidden & (knock_of(held) != 0)
     for constrained in range(knocked > 0, -1, -1):
         for place in range(places):
             held = card_at(game, rules, place)
-            if held & seen or (held & (card.HIGH | card.LOW) != 0) != constrained:
+            if has_seen(held, seat) or (knock_of(held) != 0) != constrained:
                 continue
             first = lows if held & card.HIGH else 0
             stop = lows if held & card.LOW else size

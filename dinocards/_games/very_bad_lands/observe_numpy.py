@@ -1,128 +1,111 @@
-"""What a seat knows and may do in many games of Very Bad Lands, as in observe_numba.py."""
+"""What a seat knows of many games of Very Bad Lands. observe_numba.py has the same for one.
+
+Three things are secret: the cards in hands and the deck, the offers of the draft, and the picks
+until the draft is over. `observe` reaches them only through the functions above it.
+"""
 
 import numpy as np
 
 from dinocards._games.very_bad_lands import cards as card
-from dinocards._games.very_bad_lands.lookups_numpy import BY_PHASE, IF_BLOCKED, IF_LAST, SEEN_BY
-from dinocards._games.very_bad_lands.rules_numpy import byte, printed
-from dinocards._games.very_bad_lands.state import Cards, Games, NumpyRules
-from dinocards._kit import piles
-from dinocards._kit.arrays import Bytes, Flags, Indices, Words
+from dinocards._games.very_bad_lands.helpers_numpy import offers_of, printed
+from dinocards._games.very_bad_lands.state import Cards, Games, Rules
+from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.chance import below_each
 from dinocards._kit.helpers_numpy import (
-    BYTE,
     COLUMN,
-    ONE,
-    ZERO,
     assign,
-    between,
+    at_seat,
     chosen,
-    every_place,
     left_of,
     one_hot,
-    slots,
+    rows_where,
     some,
     take_card,
     total,
 )
 from dinocards._kit.sheet import Sheet
 
-_HINTS = np.array([card.HIGH, card.LOW], np.uint8)[:, None, None]
-_SEEN = np.array(card.SEEN, np.uint16)
-_ACTION_BITS = 1 << np.arange(card.MAX_ACTIONS, dtype=np.uint64)
-# Multiplying by this turns a bit for each value into one for each action that names it.
-_VALUE_ACTIONS = np.array(1 << card.DO_SWAP_RIVER - 1 | 1 << card.DO_BURY - 1, np.uint64)
-_OTHER_ACTIONS = ~(_VALUE_ACTIONS * np.uint64(2 ** (card.VALUES + 1) - 2))
+# Who sees what. `held` is cards of hands or the deck, (places, games), and `seats` is (games,).
 
 
-def allow(games: Games, rules: NumpyRules) -> Words:
-    """The legal actions as bits, (games, 1). The caller clears those of games that have ended."""
-    players, actor = rules.players, slots(games.to_play)
-    dinosaur = games.dinosaurs.take(actor)
-    neighbour = left_of(games.to_play, ONE, players)
-    last = neighbour == games.first_player
-    barred = games.dinosaurs.take(slots(neighbour)) == byte.TYRANNOSAURUS
-    blocked = (last & (games.deck_size == ZERO)) | (barred & ~last)
-    entry = (
-        games.phase * BYTE[BY_PHASE] + last * BYTE[IF_LAST] + blocked * BYTE[IF_BLOCKED] + dinosaur
-    )
-    legal = piles.present(games.river).astype(np.uint64)
-    legal *= _VALUE_ACTIONS
-    legal |= _OTHER_ACTIONS
-    legal &= rules.turns.take(entry)
-
-    rows = (games.phase == byte.DRAFT).nonzero()[0]
-    first, second = _ACTION_BITS[card.DO_PICK - 1 :].take(own_offers(games, games.to_play, rows))
-    legal[rows] = first | second
-
-    rows = ((games.phase == byte.SWAP) & (dinosaur == byte.OVIRAPTOR)).nonzero()[0]
-    others = every_place(players, actor[rows], len(games))[1:]
-    has_kept = between(games.moves.take(others, mode="wrap"), card.KEEP, card.BURY)
-    legal[rows] |= _ACTION_BITS[card.DO_STEAL :][: players - 1] @ has_kept
-    return legal[:, None]
+def has_seen(held: Cards, seats: Bytes) -> Flags:
+    """A seat has seen a card if it has held it this round, or if it lay face up."""
+    return held & (np.uint16(card.SEEN) << seats) != 0
 
 
-def own_offers(games: Games, seats: Bytes, rows: Indices) -> Bytes:
-    """(2, rows)."""
-    return games.offers.take(every_place(2, slots(seats[rows], rows, 2 * len(games)), len(games)))
+def known_value(held: Cards, seats: Bytes) -> Bytes:
+    """The printed value if the seat has seen the card, and else 0."""
+    return printed(held) * has_seen(held, seats).view(np.uint8)
 
 
-def observe(games: Games, rules: NumpyRules, seats: Bytes, out: Sheet) -> None:
+def knock_of(held: Cards) -> Bytes:
+    """HIGH, LOW or 0. Everyone hears a knock, and follows the card to its next place."""
+    return held.astype(np.uint8) & np.uint8(card.HIGH | card.LOW)
+
+
+def known_dinosaur(games: Games, seats: Bytes) -> Bytes:
+    """A pick is its owner's secret until the draft is over. (owners, games), with 0 for unknown."""
+    is_own = one_hot(seats, len(games.dinosaurs))
+    return games.dinosaurs * (is_own | (games.phase != card.DRAFT)).view(np.uint8)
+
+
+def own_offers(games: Games, rows: Indices, seats: Bytes) -> Bytes:
+    """A seat never learns what the others were offered."""
+    return offers_of(games, rows, seats)
+
+
+def observe(games: Games, rules: Rules, seats: Bytes, out: Sheet) -> None:
     """Nothing is turned to the observer's seat: each entry is sent to its place instead."""
-    players, phase, seen = rules.players, games.phase, _SEEN << seats
-    back = BYTE[players] - seats
-    places = np.full((players + 1, len(games)), players, np.uint8)  # the last is the deck's top
+    players, back = rules.players, rules.players - seats
+    # (seats + 1, games): each seat's place from the observer's on, and then the top of the deck's.
+    places = np.full((players + 1, len(games)), players, np.uint8)
     places[:players] = around = left_of(COLUMN[:players], back, players)
-    others = places > ZERO
-    cards = games.span("hands", "deck")
-    held, known = cards[: players + 1].astype(np.uint8), (cards & seen).astype(np.bool_)
-    values = held & byte.VALUE
+    held = games.span("hands", "deck")
+    known, knocks = known_value(held, seats), knock_of(held[: players + 1])
+    out.pile("river", games.river, first=1)  # first, as it runs over into what follows
 
-    to_play, first = (left_of(each, back, players) for each in (games.to_play, games.first_player))
-    entry = (phase * BYTE[players] + to_play) * np.int64(players) + first
-    out.pile("phase", rules.turn_fields.take(entry, axis=0))
-    out.pile("river", games.river, first=1)
-    own = values.take(slots(seats))
-    out.placed("card", own - (dealt := own > ZERO), dealt.view(np.uint8))
-    picked = ((games.dinosaurs > ZERO) & ~(others[:players] & (phase == byte.DRAFT))).view(np.uint8)
-    out.placed("dinosaurs", around * byte.SPECIES + (games.dinosaurs - ONE) * picked, picked)
-    rows = (phase == byte.DRAFT).nonzero()[0]
-    for offer in own_offers(games, seats, rows) - ONE:
-        out.added("offers", rows, offer)
+    out.one_hot("card", at_seat(known, seats))
+    out.one_hots("dinosaurs", around, known_dinosaur(games, seats))
+    rows = rows_where(games.phase == card.DRAFT)
+    for offer in own_offers(games, rows, seats):
+        out.added("offers", rows, offer - 1)
+
+    # What is public.
+    running = games.phase != card.OVER
+    out.one_hot("phase", (games.phase + 1) * running)
+    out.one_hot("to_play", (left_of(games.to_play, back, players) + 1) * running)
+    out.one_hot("first_player", left_of(games.first_player, back, players) + 1)
     out.placed("lives", around, games.lives)
     out.entries("deck_size", games.deck_size)
-    out.marked("moves", around * byte.TURN_VERBS + games.moves - ONE, games.moves > ZERO)
-    flags, offsets = games.span("shown", "knocks"), out.offsets("shown", "robbed", "knocks")
-    out.marked("shown", around + offsets[:, None, None], flags.view(np.bool_))
+    out.one_hots("moves", around, games.moves)
+    out.marked("shown", around, games.shown > 0)
+    out.marked("robbed", around, games.robbed > 0)
     out.entries("heard", games.heard)
+    out.marked("knocks", around, games.knocks > 0)
     out.entries("given", games.given)
-    out.marked("known", (places - ONE) * byte.VALUES + values - ONE, known[: players + 1] & others)
-    high, low = (held & _HINTS).astype(np.bool_)
-    out.marked("high", places + low * out.offsets("high", "low")[1], high | low)
-    buried = known[players + 1 :].ravel().nonzero()[0]
-    out.added("buried", buried % len(games), printed(cards[players + 1 :].take(buried)) - ONE)
+
+    # What is remembered, of each other hand and then of the top of the deck.
+    out.one_hots("known", places - 1, known[: players + 1] * (places > 0))
+    out.marked("high", places, knocks & card.HIGH != 0)
+    out.marked("low", places, knocks & card.LOW != 0)
+    out.counts("buried", known[players + 1 :])
 
 
-def counted(cards: Cards, where: Flags) -> Bytes:
-    """A count for each value from 0, of the cards in (places, games) that `where` marks."""
-    counts = np.zeros((card.VALUES + 1, cards.shape[-1]), np.uint8)
-    for place in np.flatnonzero(where.any(axis=1)):
-        counts[1:] += one_hot(printed(cards[place]) * where[place], card.VALUES, first=1)
-    return counts
+# Guessing at the rest
 
 
-def resample(games: Games, rules: NumpyRules, seats: Bytes) -> None:
+def resample(games: Games, rules: Rules, seats: Bytes) -> None:
+    """Draw afresh, from each game's new seed, all that its seat does not know."""
     games.stacked[:] = 0
-    observer = one_hot(seats, rules.players)
-    guess_offers(games, rules, observer)
-    guess_cards(games, rules, observer)
+    guess_offers(games, rules, seats)
+    guess_cards(games, rules, seats)
 
 
-def guess_offers(games: Games, rules: NumpyRules, observer: Flags) -> None:
-    drafting = games.phase == card.DRAFT
+def guess_offers(games: Games, rules: Rules, seats: Bytes) -> None:
+    drafting, observer = games.phase == card.DRAFT, one_hot(seats, rules.players)
     if not some(drafting):
         return
-    roster = np.repeat(rules.roster[:, None], len(games), axis=1)
+    roster = np.repeat(rules.roster[: rules.species + 1, None], len(games), axis=1)
     own = chosen(games.offers, observer[:, None])
     roster -= np.minimum(roster, total(one_hot(own, len(roster))))
     for other in range(rules.players):
@@ -136,10 +119,11 @@ def guess_offers(games: Games, rules: NumpyRules, observer: Flags) -> None:
         assign(games.dinosaurs[other], first, where & (games.dinosaurs[other] > 0))
 
 
-def guess_cards(games: Games, rules: NumpyRules, observer: Flags) -> None:
+def guess_cards(games: Games, rules: Rules, seats: Bytes) -> None:
+    """Cards with a knock to honour draw first; that keeps all consistent deals equally likely."""
     cards = np.concatenate([games.hands, games.deck])  # (places, games)
-    hidden = (cards != 0) & (cards & chosen(SEEN_BY[: rules.players], observer) == 0)
-    unseen = counted(cards, hidden)
+    hidden = (cards != 0) & ~has_seen(cards, seats)
+    unseen = total(one_hot(printed(cards), card.VALUES + 1) & hidden[:, None])  # (values, games)
     high, low = cards & card.HIGH != 0, cards & card.LOW != 0
     for drawing in (hidden & (high | low), hidden & ~(high | low)):
         for place in drawing.any(axis=1).nonzero()[0]:

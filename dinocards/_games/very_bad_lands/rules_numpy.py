@@ -1,269 +1,402 @@
-"""The rules of Very Bad Lands for many games at once, under the names that rules_numba.py uses."""
+"""The rules of Very Bad Lands for many games at once, in the order of play.
+
+rules_numba.py has the same functions for one game. A rule acts on the games in `rows`; state.py
+has the shape of each field, and any other array is (games,) unless its shape stands beside it.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dinocards._games.very_bad_lands import cards as card
-from dinocards._games.very_bad_lands.lookups_numpy import RIVER, SEEN_BY
-from dinocards._games.very_bad_lands.state import (
-    Cards,
-    Games,
-    NumpyRules,
-)
+from dinocards._games.very_bad_lands.helpers_numpy import FACE_UP, SEEN_BY, offers_of, printed
+from dinocards._games.very_bad_lands.state import Games, Rules
 from dinocards._kit import piles
-from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards._kit.action_bits import as_bits, from_action
+from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import below_each, below_in_turn
 from dinocards._kit.helpers_numpy import (
-    BYTE,
-    ONE,
-    ZERO,
-    as_bytes,
+    COLUMN,
     assign,
-    between,
-    every_place,
+    at_seat,
+    each_pair_of,
     left_of,
     one_hot,
-    slots,
-    some,
+    rows_where,
+    shuffled,
     take_cards,
+    total,
+    unless_no_rows,
 )
 from dinocards._kit.states import FINISHED
 
-byte = as_bytes(card)
-FACE_UP = np.array(card.FACE_UP, np.uint16)
-ALONE = np.eye(RIVER, dtype=np.uint8)  # a River for each value
-_EFFECTS = 1 << np.array(card.REVEAL_EFFECTS, np.uint16)[:, None]
-_ROUND_STRIDE = np.array(card.ROUND_STRIDE, np.uint64)
-_SEAT_BITS = 1 << np.arange(card.MAX_PLAYERS, dtype=np.uint16)
-_HINTS = np.array([card.LOW, card.HIGH], np.uint16)
+Values = NDArray[np.int8]  # at the Reveal
 
 
-def printed(cards: Cards) -> Bytes:
-    return cards.astype(np.uint8) & byte.VALUE
-
-
-def begin(games: Games, rules: NumpyRules) -> None:
-    if some(games.to_draw):
-        deal_dinosaurs(games, rules)
-    games.to_play[:] = games.first_player
-    deal(games, rules, games.phase != byte.DRAFT)
-
-
-def play(games: Games, rules: NumpyRules, actions: Indices, where: Flags) -> None:
-    verb = rules.verb.take(actions, mode="clip") * where.view(np.uint8)
-    target = rules.target.take(actions, mode="clip")
-    does = one_hot(verb, card.PICK + 1)
-    actor = slots(games.to_play)  # in the flattened arrays of (seats, games)
-    following = left_of(games.to_play, ONE, rules.players)
-
-    rows = does[card.PICK].nonzero()[0]
-    games.dinosaurs.ravel()[actor[rows]] = target[rows]
-    # Taking back is the same swap again, but the card that returns to the River does not act.
-    rows = does[card.TAKE_BACK].nonzero()[0]
-    does[games.moves.take(actor[rows]), rows] = True
-    target[rows] = games.given[rows]
-    games.moves.ravel()[actor[rows]] = 0
-    games.moves |= one_hot(games.to_play, rules.players) * (verb * (verb <= byte.TAKE_BACK))
-    games.given *= ~where
-    swapped = between(verb, card.SWAP_RIVER, card.STEAL)
-    laments = swapped & (games.dinosaurs.take(actor) == byte.INJURED_EDMONTOSAURUS)
-    games.phase -= does[card.ACCEPT] | does[card.TAKE_BACK]  # from LAMENT to SWAP
-    games.phase += laments
-
-    show(games, actor[does[card.SHOW].nonzero()[0]])
-    bury(games, target, does[card.BURY].nonzero()[0])
-    swap_with_place(games, rules, actor, following, target, does)
-    rows = does[card.SWAP_RIVER].nonzero()[0]
-    given = swap_with_river(games, actor, target, rows) * swapped[rows]
-    games.given[rows] = given * laments[rows]
-    river_acts(games, rules, rows, given)
-
-    passing = where ^ laments
-    closing = passing & (following == games.first_player)
-    assign(games.to_play, following, passing ^ closing)
-    if some(closing):
-        drafted = closing & (games.phase == byte.DRAFT)
-        games.offers *= (~drafted).view(np.uint8)
-        revealing = closing ^ drafted
-        reveal(games, rules, revealing.nonzero()[0])
-        over = end_if_anyone_is_out(games, rules)
-        assign(games.first_player, left_of(following, ONE, rules.players), revealing ^ over)
-        deal(games, rules, closing ^ over)
-
-
-def deal_dinosaurs(games: Games, rules: NumpyRules) -> None:
-    roster = np.repeat(rules.roster[:, None], len(games), axis=1)
+def begin(games: Games, rules: Rules) -> None:
+    """Give out the Dinosaurs, and play up to the first decision."""
     for each in (1, 2):
-        dealing = games.to_draw == each
-        if not some(dealing):
-            continue
-        order = np.arange(each * rules.players)[:, None]
-        size = int(rules.roster.sum())
-        ranks = below_each(size - order, games.seed, card.DINOSAUR_STREAM, order * (2 // each))
-        drawn = take_cards(roster, ranks.astype(np.uint8))
-        if each == 1:
-            assign(games.dinosaurs, drawn, dealing)
-        else:
-            assign(games.offers[:, 0], np.minimum(drawn[::2], drawn[1::2]), dealing)
-            assign(games.offers[:, 1], np.maximum(drawn[::2], drawn[1::2]), dealing)
-    games.to_draw[:] = 0
+        deal_dinosaurs(games, rules, rows_where(games.to_draw == each), each)
+    games.to_play[:] = games.first_player
+    deal(games, rules, rows_where(games.phase != card.DRAFT))
 
 
-def shuffle(games: Games, rules: NumpyRules, rows: Indices) -> Bytes:
-    """All Disasters for the games in `rows`, as (cards, rows) from the top."""
-    count = len(rows)
-    pile = rules.unshuffled.repeat(count, axis=1)
-    start = games.round[rows] * _ROUND_STRIDE
-    # Where the other card lies, in the pile from each position on.
-    others = slots(below_in_turn(rules.choices, games.seed[rows], card.DEAL_STREAM, start))
-    longest_stack = 0
-    if len(games.stack):
-        stacked = games.stacked[rows]
-        longest_stack, games.stacked[rows] = int(stacked.max()), 0
-    for position, other in enumerate(others):
-        rest = pile[position:]
-        if position < longest_stack:
-            forced = (rest == games.stack[position, rows]).argmax(axis=0)
-            other = np.where(position < stacked, forced * count + np.arange(count), other)
-        top, cards = rest[0], rest.ravel()
-        cards[other], top[:] = top.copy(), cards[other]
-    return pile
+def play(games: Games, rules: Rules, actions: Indices, where: Flags) -> None:
+    """Apply a legal action to each game in `where`, and play up to the next decision."""
+    verb = rules.verb.take(actions, mode="clip") * where  # 0 is no action
+    target = rules.target.take(actions, mode="clip")
+    pick_dinosaur(games, rows_where(verb == card.PICK), target)
+    end_lament(games, rows_where(verb == card.ACCEPT))
+    take_back(games, rules, rows_where(verb == card.TAKE_BACK))
+    take_turn(games, rules, verb * (verb < card.TAKE_BACK), target)
+    pass_turn(games, rules, where & (games.phase != card.LAMENT))
 
 
-def deal(games: Games, rules: NumpyRules, where: Flags) -> None:
-    rows = where.nonzero()[0]
-    if not len(rows):
-        return
-    players, pile = rules.players, shuffle(games, rules, rows)
-    first = games.first_player[rows]
-    hands = pile.take(rules.dealt.take(first, axis=1) * len(rows) + np.arange(len(rows)))
-    places = np.zeros((len(pile), len(rows)), np.uint16)  # the deck has room for one more
-    np.bitwise_or(hands, SEEN_BY[:players], out=places[:players])
-    places[players:-1] = pile[players + 1 :]
-    games.span("hands", "deck").ravel()[every_place(len(pile), rows, len(games))] = places
-    turns = games.span("moves", "knocks")
-    turns *= (~where).view(np.uint8)
-    games.heard[rows] = 0
-    games.deck_size[rows] = len(pile) - players - 1
+def pass_turn(games: Games, rules: Rules, where: Flags) -> None:
+    """To the left. Once all have had a turn, the draft or the round is over."""
+    closing, drafting = where & is_last(games, rules), games.phase == card.DRAFT
+    assign(games.to_play, left_of(games.to_play, 1, rules.players), where & ~closing)
+    end_draft(games, rows_where(closing & drafting))
+    reveal(games, rules, rows := rows_where(closing & ~drafting))
+    end_round(games, rules, rows)
+    deal(games, rules, rows_where(closing & (games.phase != card.OVER)))
+
+
+def is_last(games: Games, rules: Rules) -> Flags:
+    return left_of(games.to_play, 1, rules.players) == games.first_player
+
+
+# The draft
+
+
+@unless_no_rows
+def deal_dinosaurs(games: Games, rules: Rules, rows: Indices, each: int) -> None:
+    """Two to each seat for the draft, or one to keep."""
+    roster = np.repeat(rules.roster[: rules.species + 1, None], len(rows), axis=1)  # (kinds, rows)
+    order = np.arange(each * rules.players)[:, None]  # (cards, 1)
+    left, index = int(rules.roster.sum()) - order, order * (2 // each)
+    ranks = below_each(left, games.seed[rows], card.DINOSAUR_STREAM, index)
+    drawn = take_cards(roster, ranks.astype(np.uint8))  # (cards, rows)
+    if each == 1:
+        games.dinosaurs[:, rows] = drawn
+    else:
+        games.offers[:, 0, rows] = np.minimum(drawn[::2], drawn[1::2])
+        games.offers[:, 1, rows] = np.maximum(drawn[::2], drawn[1::2])
+    games.to_draw[rows] = 0
+
+
+@unless_no_rows
+def pick_dinosaur(games: Games, rows: Indices, dinosaur: Bytes) -> None:
+    games.dinosaurs[games.to_play[rows], rows] = dinosaur[rows]
+
+
+@unless_no_rows
+def end_draft(games: Games, rows: Indices) -> None:
+    games.offers[:, :, rows] = 0
+
+
+# 1. The deal
+
+
+def shuffle(games: Games, rules: Rules, rows: Indices) -> Bytes:
+    """All Disasters by Fisher-Yates, (cards, rows). A setup's stack forces the first picks."""
+    disasters = np.tile(COLUMN[1 : card.VALUES + 1], (rules.boxes, len(rows)))  # (cards, rows)
+    choices = COLUMN[len(disasters) : 1 : -1]  # (cards - 1, 1)
+    index = games.round[rows] * np.uint64(card.ROUND_STRIDE)
+    picks = below_in_turn(choices, games.seed[rows], card.DEAL_STREAM, index)
+    stacked, games.stacked[rows] = games.stacked[rows], 0
+    return shuffled(disasters, picks, games.stack[:, rows], stacked)
+
+
+@unless_no_rows
+def deal(games: Games, rules: Rules, rows: Indices) -> None:
+    """One card to each player from the First Player on, and the next to the River."""
+    players, first = rules.players, games.first_player[rows]
+    pile = shuffle(games, rules, rows)
+    turned_up, deck = pile[players], pile[players + 1 :]
+    dealt = at_seat(pile, left_of(COLUMN[:players], players - first, players))  # (seats, rows)
+    games.hands[:, rows] = dealt | SEEN_BY[:players, None]
+    piles.put(games.river, rows, piles.of_one(turned_up, games.river))
+    games.deck[:-1, rows], games.deck[-1, rows] = deck, 0  # it has room for a buried card
+    games.deck_size[rows] = len(deck)
+    games.clear(rows, games.moves, games.shown, games.robbed, games.knocks, games.heard)
     games.phase[rows] = card.SWAP
     games.to_play[rows] = first
-    piles.put(games.river, rows, ALONE.take(pile[players], axis=0))
-    river_acts(games, rules, rows, pile[players])
+    river_acts(games, rows, turned_up)
 
 
-def river_acts(games: Games, rules: NumpyRules, rows: Indices, value: Bytes) -> None:
-    """`value` is what each of the rows has just put in its River."""
-    hot = [rows[value == byte.HEATWAVE]]
-    rows = rows[value == byte.FLOOD]
-    while len(rows) and len(rows := rows[games.deck_size[rows] > ZERO]):
-        deck, places = games.deck.ravel(), every_place(len(games.deck), rows, len(games))
-        cards = deck[places]
-        value = printed(cards[0])
-        deck[places[:-1]] = cards[1:]
-        games.deck_size[rows] -= ONE
-        games.river.ravel()[rows * RIVER + value] += ONE
-        hot.append(rows[value == byte.HEATWAVE])
-        rows = rows[value == byte.FLOOD]
-    if len(rows := np.concatenate(hot)):
-        seats = every_place(rules.players, rows, len(games))
-        hands = games.hands.take(seats)
-        games.knocks.ravel()[seats] = knocks = printed(hands) >= byte.LOWEST_KNOCK
-        games.hands.ravel()[seats] = hands | _HINTS.take(knocks)
-        games.heard[rows] = 1
+@unless_no_rows
+def river_acts(games: Games, rows: Indices, value: Bytes) -> None:
+    """A Flood or a Heatwave acts as soon as it is put in the River, even by a Flood."""
+    value = value.copy()  # (rows,)
+    while len(floods := rows_where((value == card.FLOOD) & (games.deck_size[rows] > 0))):
+        value[floods] = flood(games, rows[floods])
+    heatwave(games, rows[value == card.HEATWAVE])
 
 
-def show(games: Games, actor: Indices) -> None:
-    games.hands.ravel()[actor] |= FACE_UP
-    games.shown.ravel()[actor] = 1
+def flood(games: Games, rows: Indices) -> Bytes:
+    """The top card of the deck joins the River. Returns its value, (rows,)."""
+    deck = games.deck.take(rows, axis=1)
+    value = printed(deck[0])
+    games.deck[:-1, rows] = deck[1:]
+    games.deck_size[rows] -= 1
+    games.river[rows, value] += 1
+    return value
 
 
-def bury(games: Games, target: Bytes, rows: Indices) -> None:
-    if len(rows):
-        value, size = target[rows], games.deck_size[rows]
-        games.river.ravel()[rows * RIVER + value] -= ONE
-        games.deck[size, rows] = value | FACE_UP
-        games.deck_size[rows] = size + ONE
+@unless_no_rows
+def heatwave(games: Games, rows: Indices) -> None:
+    """Everyone who holds a 6 or more knocks. The card is marked, so that this goes with it."""
+    hands = games.hands.take(rows, axis=1)  # (seats, rows)
+    knocks = printed(hands) >= card.LOWEST_KNOCK
+    games.knocks[:, rows] = knocks
+    games.hands[:, rows] = hands | np.where(knocks, np.uint16(card.HIGH), np.uint16(card.LOW))
+    games.heard[rows] = 1
 
 
-def swap_with_river(games: Games, actor: Indices, target: Bytes, rows: Indices) -> Bytes:
-    """Returns the values given up."""
-    hands, own, taken = games.hands.ravel(), actor[rows], target[rows]
-    given, river = printed(hands[own]), games.river.take(rows, axis=0)
-    river += ALONE.take(given, axis=0)
-    river -= ALONE.take(taken, axis=0)
-    piles.put(games.river, rows, river)
-    hands[own] = taken | FACE_UP
-    return given
+# 2. The swaps
 
 
-def swap_with_place(
-    games: Games, rules: NumpyRules, actor: Indices, following: Bytes, target: Bytes, does: Flags
-) -> None:
-    """With the left neighbour, the top of the deck or the victim of a theft."""
-    place = np.maximum(following, does[card.SWAP_DECK] * BYTE[rules.players])
-    if len(rows := does[card.STEAL].nonzero()[0]):
-        place[rows] = victim = left_of(games.to_play[rows], target[rows], rules.players)
-        games.shown[victim, rows] = 0  # a left neighbour has had no turn in which to show
-        games.robbed[victim, rows] = 1
-    rows = (does[card.SWAP_LEFT] | does[card.SWAP_DECK] | does[card.STEAL]).nonzero()[0]
-    place, places = place[rows], games.span("hands", "deck").ravel()
-    own, other = actor[rows], slots(place, rows, len(games))
-    taken = places[other] | rules.seen_at.take(games.to_play[rows])
-    places[other] = places[own] | rules.seen_at.take(place)
-    places[own] = taken
+def allow(games: Games, rules: Rules) -> Words:
+    """The legal actions as bits, (games, 1). The caller clears those of games that have ended."""
+    swapping, last = games.phase == card.SWAP, is_last(games, rules)
+    dinosaur = at_seat(games.dinosaurs, games.to_play).astype(np.int64) * swapping
+    river = (piles.present(games.river) >> 1) * swapping  # a bit for each value, from 1
+    legal = from_action(card.DO_KEEP, swapping)
+    legal |= from_action(
+        card.DO_SWAP_LEFT, swapping & ~last & ~refuses_swaps(games, rules, dinosaur)
+    )
+    legal |= from_action(card.DO_SWAP_DECK, swapping & last & (games.deck_size > 0))
+    legal |= from_action(card.DO_SWAP_RIVER, river)
+    legal |= from_action(card.DO_SHOW, rules.powers.show_bonus.take(dinosaur) != 0)
+    legal |= from_action(card.DO_BURY, river * rules.powers.buries.take(dinosaur))
+
+    rows = rows_where(rules.powers.steals.take(dinosaur) > 0)
+    legal[rows] |= from_action(card.DO_PICK + rules.species, as_bits(have_kept(games, rules, rows)))
+    legal[games.phase == card.LAMENT] = 1 << card.DO_ACCEPT | 1 << card.DO_TAKE_BACK
+    rows = rows_where(games.phase == card.DRAFT)
+    for offer in offers_of(games, rows, games.to_play):
+        legal[rows] |= from_action(card.DO_PICK + offer - 1, True)
+    return legal[:, None]
 
 
-def lowest_of(values: Bytes, passed_over: Flags) -> Flags:
-    """Those of the other seats that share the lowest value."""
-    values = values | -passed_over.view(np.uint8)  # 255 is above all
-    return (values == np.minimum.reduce(values)) & ~passed_over
+def refuses_swaps(games: Games, rules: Rules, dinosaur: Indices) -> Flags:
+    """The Tyrannosaurus's power: whether the seat on the left refuses. It cannot refuse a thief."""
+    neighbour = at_seat(games.dinosaurs, left_of(games.to_play, 1, rules.players))
+    refuses = rules.powers.refuses_swaps.take(neighbour) > 0
+    return refuses & (rules.powers.steals.take(dinosaur) == 0)
 
 
-def reveal(games: Games, rules: NumpyRules, rows: Indices) -> None:
-    if not len(rows):
-        return
-    seats = every_place(rules.players, rows, len(games))
-    cards = printed(games.hands.take(seats))  # (seats, rows), as is most of what follows
-    dinosaurs, river = games.dinosaurs.take(seats), games.river.take(rows, axis=0)
-    entry = (dinosaurs * BYTE[RIVER] + cards).astype(np.int64)
-    river_bits = piles.present(river)
-    in_play = np.bitwise_or.reduce(rules.effect.take(entry)) | river_bits
-    night, earthquake, glaciation, hurricane = (in_play & _EFFECTS).astype(np.bool_)
-    entry += night * rules.worth.shape[1]
-    values = rules.worth.take(entry).view(np.uint8)
-    values += games.shown.take(seats) * byte.SHOW_BONUS
+def have_kept(games: Games, rules: Rules, rows: Indices) -> Flags:
+    """Whom a thief may rob, (other seats from its left on, rows)."""
+    others = left_of(games.to_play[rows], COLUMN[1 : rules.players], rules.players)
+    moves = games.moves[others, rows]
+    return (moves >= card.KEEP) & (moves <= card.BURY)
 
-    river_total = rules.added_up.take(river_bits)
-    if rules.boxes > 1:
-        river_total += rules.added_up.take(piles.present(river > ONE))
-    river_total += river[:, card.METEORITE] * night * BYTE[card.METEORITE_AT_NIGHT - card.METEORITE]
-    protected = (dinosaurs == byte.PLESIOSAURUS) & (river_total >= byte.DEEP_RIVER)
-    shaken = between(values, card.SHAKEN_FROM, card.SHAKEN_TO)
-    protected |= shaken & earthquake
-    ranks = values + BYTE[128]  # in the same order without a sign
-    protected |= lowest_of(ranks, protected) & glaciation
 
-    lost = lowest_of(ranks, protected)
-    alone = np.add.reduce(lost.view(np.uint8), dtype=np.uint8) == ONE
-    lost |= lowest_of(ranks, protected | lost) & (hurricane & alone)
-    lost |= protected & np.logical_or.reduce(lost & (dinosaurs == byte.DILOPHOSAURUS))
-    lives = games.lives.take(seats) - lost
-    thrives = (dinosaurs == byte.BABY_PARASAUROLOPHUS) & (cards == byte.METEORITE) & ~lost
-    lives += thrives & (lives < BYTE[rules.max_lives])
+def take_turn(games: Games, rules: Rules, verb: Bytes, target: Bytes) -> None:
+    games.moves |= one_hot(games.to_play, rules.players) * verb
+    show(games, rows_where(verb == card.SHOW))
+    bury(games, rows_where(verb == card.BURY), target)
+    given = printed(at_seat(games.hands, games.to_play))
+    swap(games, rules, verb, target)
+    river_acts(games, rows := rows_where(verb == card.SWAP_RIVER), given[rows])
+    takes_back = rules.powers.takes_back.take(at_seat(games.dinosaurs, games.to_play)) > 0
+    lament(games, rows_where(takes_back & (verb >= card.SWAP_RIVER)), verb, target, given)
 
-    games.lives.ravel()[seats] = lives
-    games.last_cards.ravel()[seats] = cards + protected * byte.PROTECTED + lost * byte.LOST
-    games.last_values.ravel()[seats] = values.view(np.int8)
+
+@unless_no_rows
+def show(games: Games, rows: Indices) -> None:
+    """The Protoceratops's power, `show_bonus`: its card is turned face up."""
+    seat = games.to_play[rows]
+    games.hands[seat, rows] |= FACE_UP
+    games.shown[seat, rows] = 1
+
+
+@unless_no_rows
+def bury(games: Games, rows: Indices, value: Bytes) -> None:
+    """The Dimetrodon's power, `buries`: a card of the River goes under the deck."""
+    games.river[rows, value[rows]] -= 1
+    games.deck[games.deck_size[rows], rows] = value[rows] | FACE_UP
+    games.deck_size[rows] += 1
+
+
+def swap(games: Games, rules: Rules, verb: Bytes, target: Bytes) -> None:
+    """The player's card changes places with another, and whoever gets a card looks at it."""
+    swap_river(games, rows_where(verb == card.SWAP_RIVER), target)
+    swap_deck(games, rows_where(verb == card.SWAP_DECK))
+    rows = rows_where(verb == card.SWAP_LEFT)
+    swap_hands(games, rows, left_of(games.to_play[rows], 1, rules.players))
+    steal(games, rules, rows_where(verb == card.STEAL), target)
+
+
+@unless_no_rows
+def swap_river(games: Games, rows: Indices, value: Bytes) -> None:
+    seat, taken = games.to_play[rows], value[rows]
+    given, river = printed(games.hands[seat, rows]), games.river.take(rows, axis=0)
+    piles.put(games.river, rows, river - piles.of_one(taken, river) + piles.of_one(given, river))
+    games.hands[seat, rows] = taken | FACE_UP
+
+
+@unless_no_rows
+def swap_deck(games: Games, rows: Indices) -> None:
+    seat, top = games.to_play[rows], games.deck[0]
+    games.hands[seat, rows], top[rows] = top[rows] | SEEN_BY.take(seat), games.hands[seat, rows]
+
+
+@unless_no_rows
+def swap_hands(games: Games, rows: Indices, other: Bytes) -> None:
+    seat = games.to_play[rows]  # (rows,), as is `other`
+    own, theirs = games.hands[seat, rows], games.hands[other, rows]
+    games.hands[seat, rows] = theirs | SEEN_BY.take(seat)
+    games.hands[other, rows] = own | SEEN_BY.take(other)
+
+
+@unless_no_rows
+def steal(games: Games, rules: Rules, rows: Indices, distance: Bytes) -> None:
+    """The Oviraptor's power, `steals`. A shown card loses its bonus."""
+    victim = left_of(games.to_play[rows], distance[rows], rules.players)
+    games.robbed[victim, rows] = 1
+    games.shown[victim, rows] = 0
+    swap_hands(games, rows, victim)
+
+
+@unless_no_rows
+def lament(games: Games, rows: Indices, verb: Bytes, target: Bytes, given: Bytes) -> None:
+    """The Injured Edmontosaurus's power, `takes_back`: it is asked whether its swap stands."""
+    games.phase[rows] = card.LAMENT
+    games.given[rows] = given[rows] * (verb[rows] == card.SWAP_RIVER)
+    games.stole_from[rows] = target[rows] * (verb[rows] == card.STEAL)
+
+
+@unless_no_rows
+def take_back(games: Games, rules: Rules, rows: Indices) -> None:
+    """The same swap again, but the card that returns to the River does not act."""
+    seat, verb = games.to_play[rows], np.zeros(len(games), np.uint8)
+    verb[rows] = games.moves[seat, rows]
+    swap(games, rules, verb, games.given | games.stole_from)
+    games.moves[seat, rows] = card.TAKE_BACK
+    end_lament(games, rows)
+
+
+@unless_no_rows
+def end_lament(games: Games, rows: Indices) -> None:
+    games.phase[rows] = card.SWAP
+    games.given[rows] = games.stole_from[rows] = 0
+
+
+# 3. The Reveal. Here an array is (seats, rows), or (rows,) if it is the same for all seats.
+
+
+@unless_no_rows
+def reveal(games: Games, rules: Rules, rows: Indices) -> None:
+    """All cards are turned up, and the eight steps run."""
+    cards, shown = printed(games.hands.take(rows, axis=1)), games.shown.take(rows, axis=1)
+    dinosaurs = games.dinosaurs.take(rows, axis=1).astype(np.int64)
+    river = games.river.take(rows, axis=0)  # (rows, values)
+    acting = cards * ~silences_card(rules, dinosaurs)
+    night, is_quaking = in_play(river, acting, card.NIGHT), in_play(river, acting, card.EARTHQUAKE)
+    is_freezing = in_play(river, acting, card.GLACIATION)
+    is_stormy = in_play(river, acting, card.HURRICANE)
+    values = meteorite(cards, night) + bonuses(rules, dinosaurs, cards, shown, night)
+
+    protected = protected_by_river(rules, dinosaurs, river, night)
+    protected |= is_quaking & earthquake(values)
+    protected |= is_freezing & glaciation(values, ~protected)
+
+    lost = lowest(values, ~protected)
+    lost |= is_stormy & hurricane(values, ~protected, lost)
+    lost |= venom(rules, dinosaurs, lost, protected)
+    lives = games.lives.take(rows, axis=1) - lost
+    gains = gains_life_with(rules, dinosaurs, cards) & ~lost & (lives < rules.max_lives)
+
+    games.lives[:, rows] = lives + gains
+    games.last_cards[:, rows] = (
+        cards + np.uint8(card.PROTECTED) * protected + np.uint8(card.LOST) * lost
+    )
+    games.last_values[:, rows] = values
     piles.put(games.last_river, rows, river)
-    games.round[rows] += ONE
+    games.round[rows] += 1
 
 
-def end_if_anyone_is_out(games: Games, rules: NumpyRules) -> Flags:
-    """The cards stay on the table, face up. In other games the next deal replaces them."""
-    over = (np.minimum.reduce(games.lives) | games.end) == ZERO
-    rows = over.nonzero()[0]
-    seats = every_place(rules.players, rows, len(games))
-    games.winners[rows] = _SEAT_BITS[: rules.players] @ games.lives.take(seats).astype(np.bool_)
-    games.hands.ravel()[seats] |= FACE_UP
-    games.phase[rows] = card.OVER
-    games.end[rows] = FINISHED
-    return over
+def silences_card(rules: Rules, dinosaurs: Indices) -> Flags:
+    """The Saltasaurus's power: its card has a value, but no effect."""
+    return rules.powers.silences_card.take(dinosaurs) > 0
+
+
+def in_play(river: Bytes, acting: Bytes, value: int) -> Flags:
+    """Step 1: a card's effect is in play from the River, or from a hand in which it acts."""
+    return (river[:, value] > 0) | (acting == value).any(axis=0)
+
+
+def meteorite(cards: Bytes, night: Flags) -> Values:
+    """Step 2: what cards are worth. At Night, the Meteorite is 12."""
+    worth = cards.astype(np.int8)
+    assign(worth, card.METEORITE_AT_NIGHT, night & (cards == card.METEORITE))
+    return worth
+
+
+def bonuses(rules: Rules, dinosaurs: Indices, cards: Bytes, shown: Bytes, night: Flags) -> Values:
+    """Step 3: those of the Iguanodon, a Protoceratops that shows, and the Pachycephalosaurus."""
+    powers = rules.powers
+    for_card = each_pair_of(powers.card_bonus, dinosaurs, cards)
+    for_showing = powers.show_bonus.take(dinosaurs) * (shown > 0)
+    for_time = (
+        powers.night_bonus.take(dinosaurs) * night + powers.day_bonus.take(dinosaurs) * ~night
+    )
+    return for_card + for_showing + for_time
+
+
+def protected_by_river(rules: Rules, dinosaurs: Indices, river: Bytes, night: Flags) -> Flags:
+    """Step 4, the Plesiosaurus's power: it is protected if the River adds up to enough."""
+    depth = piles.sum_of_kinds(river)
+    depth += river[:, card.METEORITE] * night * (card.METEORITE_AT_NIGHT - card.METEORITE)
+    enough = rules.powers.protected_by_river.take(dinosaurs)
+    return (enough > 0) & (enough <= depth)
+
+
+def earthquake(values: Values) -> Flags:
+    """Step 4: it protects the values 5, 6 and 7."""
+    return (values >= card.SHAKEN_FROM) & (values <= card.SHAKEN_TO)
+
+
+def glaciation(values: Values, exposed: Flags) -> Flags:
+    """Step 5: it protects the lowest value that is not protected yet."""
+    return lowest(values, exposed)
+
+
+def lowest(values: Values, among: Flags) -> Flags:
+    """Step 6: the lowest unprotected value loses a life, with all who tie."""
+    contenders = values.copy()
+    assign(contenders, card.HIGHEST_VALUE, ~among)
+    return among & (values == contenders.min(axis=0))
+
+
+def hurricane(values: Values, exposed: Flags, lost: Flags) -> Flags:
+    """Step 6: the next lowest value loses one too, unless two have lost already."""
+    return (total(lost) == 1) & lowest(values, exposed & ~lost)
+
+
+def venom(rules: Rules, dinosaurs: Indices, lost: Flags, protected: Flags) -> Flags:
+    """Step 7, the Dilophosaurus's power: if it has lost a life, so does everyone protected."""
+    return protected & (lost & (rules.powers.venom.take(dinosaurs) > 0)).any(axis=0)
+
+
+def gains_life_with(rules: Rules, dinosaurs: Indices, cards: Bytes) -> Flags:
+    """Step 8, the Baby Parasaurolophus's power: unharmed, it gains a life with the Meteorite."""
+    return each_pair_of(rules.powers.gains_life_with, dinosaurs, cards) > 0
+
+
+# 4. The next round
+
+
+@unless_no_rows
+def end_round(games: Games, rules: Rules, rows: Indices) -> None:
+    """If anyone is out of lives, all others win. Else the First Player's role moves left."""
+    alive = games.lives.take(rows, axis=1) > 0  # (seats, rows)
+    goes_on = alive.all(axis=0)
+    games.first_player[rows] = left_of(games.first_player[rows], goes_on, rules.players)
+    over = rows[~goes_on]
+    games.hands[:, over] |= FACE_UP
+    games.winners[over] = as_bits(alive[:, ~goes_on])
+    games.phase[over] = card.OVER
+    games.end[over] = FINISHED

@@ -1,40 +1,40 @@
 """Where a game of Very Bad Lands starts: the `dinosaurs` option and setups."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from dinocards._games.very_bad_lands import cards as card
-from dinocards._games.very_bad_lands.show.text import DISASTERS
+from dinocards._games.very_bad_lands.powers import printed_value
 from dinocards._games.very_bad_lands.state import STATE, Rules
 from dinocards._kit.states import States, packed
 from dinocards._util import checks
 
 MODES = {"draft": 2, "deal": 1, "none": 0}  # Dinosaurs drawn for each seat
-_NUMBERS = {None: 0} | {name: number for number, name in enumerate(card.DINOSAURS, 1)}
-_VALUES = {checks.normal(name): value for value, name in DISASTERS.items()}
 
 
-def checked_option(dinosaurs: object, rules: Rules) -> str | list[str | None]:
+def checked_option(
+    dinosaurs: object, rules: Rules, names: Collection[str]
+) -> str | list[str | None]:
     if not isinstance(dinosaurs, str):
         if not isinstance(dinosaurs, list | tuple | np.ndarray):
             raise ValueError(
                 f"dinosaurs must be {', '.join(MODES)} or a list with a name per seat, "
                 f"not {checks.show(dinosaurs)}"
             )
-        return _one_per_seat(dinosaurs, rules.players)
+        return _one_per_seat(dinosaurs, rules.players, names)
     mode = checks.choice(dinosaurs, MODES, "dinosaurs option")
     _check_roster(mode, rules)
     return mode
 
 
-def _one_per_seat(dinosaurs: object, players: int) -> list[str | None]:
+def _one_per_seat(dinosaurs: object, players: int, names: Collection[str]) -> list[str | None]:
     return [
         None
         if name is None or (isinstance(name, str) and checks.normal(name) == "none")
-        else checks.choice(name, card.DINOSAURS, "Dinosaur")
+        else checks.choice(name, names, "Dinosaur")
         for name in checks.items(dinosaurs, "dinosaurs (one per seat)", players, players)
     ]
 
@@ -42,7 +42,7 @@ def _one_per_seat(dinosaurs: object, players: int) -> list[str | None]:
 def _check_roster(mode: str, rules: Rules) -> None:
     needed, there = MODES[mode] * rules.players, sum(rules.roster)
     if needed > there:
-        remedies = [f"a roster of {-(-needed // rules.boxes)}"]
+        remedies = [f"a roster of {-(-needed // rules.boxes)} (a name may repeat)"]
         if rules.boxes == 1 and needed <= 2 * there:
             remedies.append("boxes = 2")
         remedies += [
@@ -54,7 +54,7 @@ def _check_roster(mode: str, rules: Rules) -> None:
         )
 
 
-def checked(setup: object, rules: Rules) -> dict[str, Any]:
+def checked(setup: object, rules: Rules, names: Collection[str]) -> dict[str, Any]:
     keys = ("dinosaurs", "offers", "lives", "first_player", "deck")
     given = {k: v for k, v in checks.keyed(setup, keys, "setup").items() if v is not None}
     players = rules.players
@@ -62,12 +62,12 @@ def checked(setup: object, rules: Rules) -> dict[str, Any]:
     if "dinosaurs" in given and "offers" in given:
         raise ValueError("a setup takes dinosaurs (no draft) or offers (a draft), not both")
     if "dinosaurs" in given:
-        result["dinosaurs"] = _one_per_seat(given["dinosaurs"], players)
+        result["dinosaurs"] = _one_per_seat(given["dinosaurs"], players, names)
     if "offers" in given:
         _check_roster("draft", rules)  # a resample draws the other seats' offers from it
         result["offers"] = [
             sorted(
-                checks.choice(name, card.DINOSAURS, "Dinosaur")
+                checks.choice(name, names, "Dinosaur")
                 for name in checks.items(pair, "each seat's offers", 2, 2)
             )
             for pair in checks.items(given["offers"], "offers (a pair per seat)", players, players)
@@ -85,19 +85,17 @@ def checked(setup: object, rules: Rules) -> dict[str, Any]:
 
 
 def _checked_deck(deck: object, boxes: int) -> list[int]:
-    values = [
-        _VALUES[checks.choice(entry, _VALUES, "Disaster (a printed value is also accepted)")]
-        if isinstance(entry, str)
-        else checks.integer(entry, 1, card.VALUES, "each card of deck")
-        for entry in checks.items(deck, "deck", card.VALUES * boxes)
-    ]
+    cards = checks.items(deck, "deck", card.VALUES * boxes)
+    values = [printed_value(entry, "each card of deck") for entry in cards]
     for value, count in Counter(values).items():
         if count > boxes:
             raise ValueError(f"deck names the {value} {count} times, but the game has {boxes}")
     return values
 
 
-def start(setup: Mapping[str, Any], players: int, lives: int, option: Any) -> States:
+def start(
+    setup: Mapping[str, Any], players: int, lives: int, option: Any, species: Sequence[str | None]
+) -> States:
     given = "none" if "offers" in setup else setup.get("dinosaurs", option)
     fixed = not isinstance(given, str)
     deck = setup.get("deck", [])
@@ -105,8 +103,8 @@ def start(setup: Mapping[str, Any], players: int, lives: int, option: Any) -> St
         STATE,
         phase=card.DRAFT if "offers" in setup or given == "draft" else card.SWAP,
         to_draw=0 if fixed else MODES[given],
-        dinosaurs=[_NUMBERS[name] for name in given] if fixed else [],
-        offers=[[_NUMBERS[name] for name in pair] for pair in setup.get("offers", [[]])],
+        dinosaurs=[species.index(name) for name in given] if fixed else [],
+        offers=[[species.index(name) for name in pair] for pair in setup.get("offers", [[]])],
         lives=setup.get("lives", [lives] * players),
         first_player=setup.get("first_player", 0),
         stacked=len(deck),

@@ -1,7 +1,5 @@
 """What the rules of Very Bad Lands play on: one game, many games, and the ruleset as numbers."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +9,7 @@ from dinocards._kit.columns import Columns
 from dinocards._kit.states import CommonState, Row, dtype_of, stored
 
 Cards = NDArray[np.uint16]  # as cards.py lays out their bits
+_DINOSAURS = card.MAX_SPECIES + 1  # with 0 for a seat without one
 
 
 class State(CommonState):
@@ -20,10 +19,10 @@ class State(CommonState):
     deck_size: int = stored("u1")
     heard: int = stored("u1")  # whether there was a Heatwave this round
     given: int = stored("u1")  # in a lament, the value that went to the River, if any
+    stole_from: int = stored("u1")  # in a lament, how far left the victim of a theft sits, if any
     hands: Row = stored("u2", card.MAX_PLAYERS)
-    deck: Row = stored("u2", card.MAX_DECK)  # top first
+    deck: Row = stored("u2", card.MAX_DECK)  # top first; NumPy reads it on from `hands`
     river: Row = stored("u1", card.VALUES + 1)  # a count for each value
-    # The NumPy rules take runs of these fields as one array, so their order matters.
     lives: Row = stored("u1", card.MAX_PLAYERS)
     dinosaurs: Row = stored("u1", card.MAX_PLAYERS)
     moves: Row = stored("u1", card.MAX_PLAYERS)
@@ -45,6 +44,7 @@ class Games(Columns):
     deck_size: Bytes  # (games,)
     heard: Bytes  # (games,)
     given: Bytes  # (games,)
+    stole_from: Bytes  # (games,)
     hands: Cards  # (seats, games)
     deck: Cards  # (positions, games)
     river: Bytes  # (games, values)
@@ -60,29 +60,34 @@ class Games(Columns):
     offers: Bytes  # (seats, 2, games)
 
 
+class Powers:
+    """Each kind of power, by Dinosaur. 0 is its absence."""
+
+    show_bonus: Row = stored("i1", _DINOSAURS)
+    buries: Row = stored("u1", _DINOSAURS)
+    steals: Row = stored("u1", _DINOSAURS)
+    refuses_swaps: Row = stored("u1", _DINOSAURS)
+    takes_back: Row = stored("u1", _DINOSAURS)
+    silences_card: Row = stored("u1", _DINOSAURS)
+    card_bonus: Row = stored("i1", _DINOSAURS, card.VALUES + 1)  # and by printed value
+    day_bonus: Row = stored("i1", _DINOSAURS)
+    night_bonus: Row = stored("i1", _DINOSAURS)
+    protected_by_river: Row = stored("u1", _DINOSAURS)
+    venom: Row = stored("u1", _DINOSAURS)
+    gains_life_with: Row = stored("u1", _DINOSAURS, card.VALUES + 1)  # and by printed value
+
+
 class Rules:
     # Narrow unsigned numbers tell the compiler that no index is negative.
     players: int = stored("u2")
     boxes: int = stored("u2")
     max_lives: int = stored("u2")
-    roster: Row = stored("u1", card.SPECIES + 1)  # a count for each Dinosaur, over all boxes
-    iguanodon_bonus: Row = stored("i1", card.VALUES + 1)  # by printed value
+    species: int = stored("u2")  # of Dinosaur, in the roster or not
+    roster: Row = stored("u1", _DINOSAURS)  # a count for each, over all boxes
+    powers: Powers = stored(Powers)
+    # By action:
     verb: Row = stored("u1", card.MAX_ACTIONS)
     target: Row = stored("u1", card.MAX_ACTIONS)  # a value, a Dinosaur or a distance
-
-
-class NumpyRules(Rules):
-    """With rows as arrays, and what lookups_numpy.py adds."""
-
-    worth: Any
-    effect: Any
-    added_up: Any
-    seen_at: Any
-    unshuffled: Any
-    choices: Any
-    dealt: Any
-    turns: Any
-    turn_fields: Any
 
 
 STATE, RULES = dtype_of(State), dtype_of(Rules)

@@ -1,12 +1,13 @@
 """What one observer learns from each `note` of the rules of Very Bad Lands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 from dinocards._games.very_bad_lands import cards as card
-from dinocards._games.very_bad_lands.show.table import NAMES, flags, last_reveal
-from dinocards._games.very_bad_lands.show.text import DISASTERS, disaster
+from dinocards._games.very_bad_lands.powers import Entry
+from dinocards._games.very_bad_lands.show.card_texts import disaster, the
+from dinocards._games.very_bad_lands.show.table import flags, last_reveal
 from dinocards._games.very_bad_lands.state import State
 from dinocards._kit.events import outcome
 from dinocards._kit.lanes import Lanes
@@ -21,6 +22,8 @@ class Witness:
 
     game: State
     actions: Sequence[str]
+    species: Sequence[str | None]  # by number
+    powers: Mapping[str, Entry]
     observer: Observer
     names: Sequence[str]
 
@@ -36,14 +39,14 @@ class Witness:
 
     def offers(self) -> Event:
         offers = [
-            [NAMES[each] if self._is(seat) else None for each in self.game.offers[seat]]
+            [self.species[each] if self._is(seat) else None for each in self.game.offers[seat]]
             for seat in range(len(self.names))
         ]
         words = [listed(pair) if pair[0] else None for pair in offers]
         return {"offers": offers, "text": "The draft begins." + self._each("{} gets {}.", words)}
 
     def dinosaurs(self) -> Event | None:
-        dinosaurs = [NAMES[each] for each in self.game.dinosaurs[: len(self.names)]]
+        dinosaurs = [self.species[each] for each in self.game.dinosaurs[: len(self.names)]]
         if not any(dinosaurs):
             return None
         return {"dinosaurs": dinosaurs, "text": self._each("{} is the {}.", dinosaurs).strip()}
@@ -96,12 +99,14 @@ class Witness:
         seats = range(len(self.names))
         event = last_reveal(self.game, len(seats))
         event["effects"] = [
-            DISASTERS[each].lower() for each in compress(card.REVEAL_EFFECTS, effects)
+            card.DISASTERS[each].lower() for each in compress(card.REVEAL_EFFECTS, effects)
         ]
         lowest = "hurricane" if "hurricane" in event["effects"] else "lowest"
-        shields = {"plesiosaurus": swims, "earthquake": shaken, "glaciation": event["protected"]}
+        dinosaurs = [self.species[self.game.dinosaurs[seat]] for seat in seats]
         event["protected_by"] = [
-            next((name for name, covered in shields.items() if covered[seat]), None)
+            (dinosaurs[seat] if swims[seat] else "earthquake" if shaken[seat] else "glaciation")
+            if event["protected"][seat]
+            else None
             for seat in seats
         ]
         event["lost_to"] = [
@@ -111,34 +116,42 @@ class Witness:
         event["gained"] = flags(gains, len(seats))
         event["lives"] = self.game.lives[: len(seats)]
         in_play = listed([name.capitalize() for name in event["effects"]], "no effect")
-        fates = [f"{self.names[seat]} {_fate(event, seat)}." for seat in seats]
+        causes = self._causes(event, dinosaurs)
+        fates = [f"{self.names[seat]} {_fate(event, seat, causes)}." for seat in seats]
         event["text"] = " ".join([f"Reveal, with {in_play} in play.", *fates])
         return event
+
+    def _causes(self, reveal: Event, dinosaurs: Sequence[str | None]) -> dict[str, str]:
+        """Words for each entry of `protected_by` and `lost_to`."""
+        causes = dict(_CAUSES)
+        for name, lost_to in zip(dinosaurs, reveal["lost_to"], strict=True):
+            entry = self.powers.get(name or "", {})
+            if name and "protected_by_river" in entry:
+                causes[name] = f"is protected by a River of {entry['protected_by_river']} or more"
+            if name and "venom" in entry and lost_to not in (None, "venom"):
+                causes.setdefault("venom", f"loses a life to {the(name)}'s venom")
+        return causes
 
     def over(self) -> Event:
         winners = seats_in(self.game.winners, len(self.names))
         return {"winners": winners, "text": outcome(winners, self.names)}
 
 
-_PROTECTIONS = {
-    "plesiosaurus": "is protected by a River of 11 or more",
+_CAUSES = {
     "earthquake": "is protected by the Earthquake",
     "glaciation": "is protected by the Glaciation",
-}
-_LOSSES = {
     "lowest": "loses a life as the lowest unprotected",
     "hurricane": "loses a life to the Hurricane",
-    "venom": "loses a life to the Dilophosaurus's venom",
 }
 
 
-def _fate(reveal: Event, seat: int) -> str:
+def _fate(reveal: Event, seat: int, causes: Mapping[str, str]) -> str:
     printed, value = reveal["cards"][seat], reveal["values"][seat]
     parts = [f"has {disaster(printed)}" + (f" worth {value}" if value != printed else "")]
     if reveal["protected"][seat]:
-        parts.append(_PROTECTIONS[reveal["protected_by"][seat]])
+        parts.append(causes[reveal["protected_by"][seat]])
     if reveal["lost"][seat]:
-        parts.append(_LOSSES[reveal["lost_to"][seat]])
+        parts.append(causes[reveal["lost_to"][seat]])
     if reveal["gained"][seat]:
         parts.append("gains a life")
     return listed(parts)

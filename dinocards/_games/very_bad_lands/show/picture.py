@@ -1,19 +1,21 @@
 """Very Bad Lands as a picture. It gets only what one observer sees, so it cannot leak."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from dinocards._drawing import parts, scene
+from dinocards._drawing.dinosaurs import figure_of
 from dinocards._drawing.lettering import spoken
 from dinocards._drawing.scene import HALF, Canvas, Panel, Picture
-from dinocards._games.very_bad_lands.cards import DINOSAURS
-from dinocards._games.very_bad_lands.show.text import DISASTERS, card_texts, disaster
+from dinocards._games.very_bad_lands.cards import DISASTERS
+from dinocards._games.very_bad_lands.powers import Entry
+from dinocards._games.very_bad_lands.show.card_texts import disaster
 from dinocards._kit.rulebook import Event, Table
 from dinocards._util.words import listed
 
 _MIDDLE_HEIGHT, _SEAT_HEIGHT, _WIDEST_SEAT, _SEATS_IN_A_ROW = 144, 212, 212, 5
 _CARD_WIDTH, _CARD_HEIGHT = 72, 98
 _MOST_HEARTS = 4
+_SHORT_TEXT = 90  # characters
 _LOOKS = {
     1: ("meteor", "#d9572b"),
     3: ("snowflake", "#3592b8"),
@@ -28,7 +30,7 @@ _PLAIN = ("badlands", "#8d8672")
 _HIDES = ("#5f9e4a", "#2c9a8d", "#d9772e", "#7f9433", "#b9794a", "#c75b8c", "#8a6cc0", "#3f86c6")
 _TASKS = {"draft": "pick a Dinosaur", "swap": "play", "lament": "accept or take back the swap"}
 _HINTS = {"high": "6 or more", "low": "5 or less"}
-_SHIELDS = {"plesiosaurus": "deep River", "earthquake": "Earthquake", "glaciation": "Glaciation"}
+_SHIELDS = {"earthquake": "Earthquake", "glaciation": "Glaciation"}
 _LOSSES = {"lowest": "lowest", "hurricane": "Hurricane", "venom": "venom"}
 _EFFECTS = {
     "night": (11, "the Meteorite counts 12"),
@@ -37,27 +39,28 @@ _EFFECTS = {
     "hurricane": (7, "the two lowest values lose"),
 }
 
+Powers = Mapping[str, Entry]
 Mark = tuple[str, str, str]  # a glyph, words and their colour
 
 
-def draw(table: Table, names: Sequence[str], ruleset: Mapping[str, Any]) -> Picture:
+def draw(table: Table, names: Sequence[str], powers: Powers, texts: Mapping[str, str]) -> Picture:
     if table["phase"] == "draft":
         title, offers = "the draft", table["offers"][table["to_play"]]
-        middle = tuple(_offer(name, ruleset) for name in offers)
+        middle = tuple(_offer(name, powers, texts) for name in offers)
     else:
         title, middle = f"round {table['round'] + 1}", (_river(table["river"]), _deck(table))
     if table["phase"] == "over":
         status = parts.result(table["winners"], names)
     else:
         status = f"{names[table['to_play']]} to {_TASKS[table['phase']]}"
-    seats = [_seat(table, seat, names) for seat in range(len(names))]
+    seats = [_seat(table, seat, names, powers) for seat in range(len(names))]
     return Picture(f"Very Bad Lands: {title}", status, (middle, *_in_rows(seats)))
 
 
-def reveal(event: Event, before: Table, names: Sequence[str]) -> Picture:
+def reveal(event: Event, before: Table, names: Sequence[str], powers: Powers) -> Picture:
     """The Reveal, which is played in the same step as the next deal."""
     losers = [name for name, lost in zip(names, event["lost"], strict=True) if lost]
-    seats = [_revealed_seat(event, before, seat, names) for seat in range(len(names))]
+    seats = [_revealed_seat(event, before, seat, names, powers) for seat in range(len(names))]
     return Picture(
         "Very Bad Lands: the Reveal",
         f"{listed(losers)} {'lose' if len(losers) > 1 else 'loses'} a life",
@@ -74,8 +77,8 @@ def _in_rows(seats: list[Panel]) -> list[tuple[Panel, ...]]:
     return [tuple(seats[start : start + columns]) for start in range(0, len(seats), columns)]
 
 
-def _hide(dinosaur: str) -> str:
-    return _HIDES[DINOSAURS.index(dinosaur) % len(_HIDES)]
+def _hide(dinosaur: str, powers: Powers) -> str:
+    return _HIDES[list(powers).index(dinosaur) % len(_HIDES)]
 
 
 def _card(canvas: Canvas, x: float, y: float, value: int) -> None:
@@ -136,17 +139,21 @@ def _deck(table: Table) -> Panel:
     return canvas.panel()
 
 
-def _offer(dinosaur: str | None, ruleset: Mapping[str, Any]) -> Panel:
+def _offer(dinosaur: str | None, powers: Powers, texts: Mapping[str, str]) -> Panel:
     canvas = parts.area("On offer", HALF, _MIDDLE_HEIGHT)
     if dinosaur is None:
         parts.back(canvas, 14, 35, 124, 98)
         canvas.glyph("footprint", 76, 84, 44, scene.MOSS)
         canvas.text(154, 84, "Only this player sees it.", 15, scene.MUTED)
     else:
-        parts.face(canvas, 14, 35, 124, 98, _hide(dinosaur))
-        canvas.glyph(dinosaur, 76, 84, 104, _hide(dinosaur))
+        parts.face(canvas, 14, 35, 124, 98, _hide(dinosaur, powers))
+        canvas.glyph(figure_of(dinosaur), 76, 84, 104, _hide(dinosaur, powers))
         canvas.text(154, 50, spoken(dinosaur), 18, bold=True, room=HALF - 166)
-        canvas.paragraph(154, 78, card_texts(ruleset)[dinosaur], 15, HALF - 166, 3)
+        if len(text := texts[dinosaur]) <= _SHORT_TEXT:
+            canvas.paragraph(154, 78, text, 15, HALF - 166, 3)
+        else:  # several powers, which may be cut short even so
+            canvas.paragraph(154, 72, text, 11, HALF - 166, 5)
+            canvas.tip(text, 154, 62, HALF - 166, 76)
     return canvas.panel()
 
 
@@ -163,7 +170,9 @@ def _effects(effects: Sequence[str]) -> Panel:
     return canvas.panel()
 
 
-def _player(table: Table, seat: int, names: Sequence[str], lives: int, acting: bool) -> Canvas:
+def _player(
+    table: Table, seat: int, names: Sequence[str], powers: Powers, lives: int, acting: bool
+) -> Canvas:
     """A seat's panel with its name, Dinosaur and lives."""
     columns = _columns(len(names))
     width = min(_WIDEST_SEAT, (scene.WIDTH + scene.GAP) // columns - scene.GAP)
@@ -171,7 +180,7 @@ def _player(table: Table, seat: int, names: Sequence[str], lives: int, acting: b
     canvas = parts.seat(seat, names[seat], width, _SEAT_HEIGHT, acting=acting, won=won)
     middle, dinosaur = (width + 78) / 2, table["dinosaurs"][seat]
     if dinosaur:
-        canvas.glyph(dinosaur, middle, 74, min(width - 94, 88), _hide(dinosaur))
+        canvas.glyph(figure_of(dinosaur), middle, 74, min(width - 94, 88), _hide(dinosaur, powers))
         canvas.text(10, 150, spoken(dinosaur), 14, bold=True, room=width - 20)
     else:
         canvas.glyph("egg", middle, 74, 46, scene.LINE)
@@ -186,18 +195,18 @@ def _player(table: Table, seat: int, names: Sequence[str], lives: int, acting: b
     return canvas
 
 
-def _seat(table: Table, seat: int, names: Sequence[str]) -> Panel:
-    canvas = _player(table, seat, names, table["lives"][seat], seat == table["to_play"])
+def _seat(table: Table, seat: int, names: Sequence[str], powers: Powers) -> Panel:
+    canvas = _player(table, seat, names, powers, table["lives"][seat], seat == table["to_play"])
     room, value = canvas.width - 20, table["cards"][seat]
     if table["phase"] == "draft":
-        _offers_held(canvas, table["offers"][seat])
+        _offers_held(canvas, table["offers"][seat], powers)
         return canvas.panel()
     if value is None:
         _hidden_card(canvas, 10, 39, table["remembered"]["cards"][seat], table["hints"][seat])
     else:
         _card(canvas, 10, 39, value)
     if table["shown"][seat]:
-        _bonus(canvas, "+4")
+        _bonus(canvas, f"{powers[table['dinosaurs'][seat]]['show_bonus']:+}")
     facts = ["starts"] * (seat == table["first_player"])
     facts += ["knocked"] * bool(table["knocks"] and table["knocks"][seat])
     facts += [table["moves"][seat]] * bool(table["moves"][seat])
@@ -215,28 +224,30 @@ def _seat(table: Table, seat: int, names: Sequence[str]) -> Panel:
     return canvas.panel()
 
 
-def _offers_held(canvas: Canvas, offers: Sequence[str | None]) -> None:
+def _offers_held(canvas: Canvas, offers: Sequence[str | None], powers: Powers) -> None:
     for place, dinosaur in enumerate(offers):
         y = 39 + 51 * place
         if dinosaur is None:
             parts.back(canvas, 10, y, _CARD_WIDTH, 47)
             canvas.glyph("footprint", 46, y + 23, 24, scene.MOSS)
         else:
-            parts.face(canvas, 10, y, _CARD_WIDTH, 47, _hide(dinosaur))
-            canvas.glyph(dinosaur, 46, y + 23, 54, _hide(dinosaur))
+            parts.face(canvas, 10, y, _CARD_WIDTH, 47, _hide(dinosaur, powers))
+            canvas.glyph(figure_of(dinosaur), 46, y + 23, 54, _hide(dinosaur, powers))
             words = "or " * place + spoken(dinosaur)
             canvas.text(10, 176 + 18 * place, words, 13, scene.MUTED, room=canvas.width - 20)
 
 
-def _revealed_seat(reveal: Event, before: Table, seat: int, names: Sequence[str]) -> Panel:
-    canvas = _player(before, seat, names, reveal["lives"][seat], acting=False)
+def _revealed_seat(
+    reveal: Event, before: Table, seat: int, names: Sequence[str], powers: Powers
+) -> Panel:
+    canvas = _player(before, seat, names, powers, reveal["lives"][seat], acting=False)
     printed, value = reveal["cards"][seat], reveal["values"][seat]
     _card(canvas, 10, 39, printed)
     if value != printed:
         _bonus(canvas, f"={value}")
     marks: list[Mark] = []
     if shield := reveal["protected_by"][seat]:
-        marks.append(("shield", f"Protected: {_SHIELDS[shield]}", scene.BLUE))
+        marks.append(("shield", f"Protected: {_SHIELDS.get(shield, 'deep River')}", scene.BLUE))
     if cause := reveal["lost_to"][seat]:
         marks.append(("broken_heart", f"Loses a life: {_LOSSES[cause]}", scene.RED))
     if reveal["gained"][seat]:

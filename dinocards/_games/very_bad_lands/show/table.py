@@ -1,23 +1,24 @@
 """A game of Very Bad Lands in plain data, as one observer sees it."""
 
+from collections.abc import Sequence
+
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.state import State
 from dinocards._kit.rulebook import SPECTATOR, Observer, Table
 from dinocards._kit.states import seats_in
 
-NAMES = (None, *card.DINOSAURS)
 _MOVES = (None, *card.MOVES)
 _HINTS = {0: None, card.HIGH: "high", card.LOW: "low"}
 
 
-def table(game: State, players: int, observer: Observer) -> Table:
+def table(game: State, players: int, species: Sequence[str | None], observer: Observer) -> Table:
     seats = range(players)
     hands, deck = game.hands[:players], game.deck[: game.deck_size]
     drafting, over = game.phase == card.DRAFT, game.phase == card.OVER
     own = [observer is None or observer == seat for seat in seats]
     offers = None
     if drafting:
-        offers = [[NAMES[each] if own[s] else None for each in game.offers[s]] for s in seats]
+        offers = [[species[each] if own[s] else None for each in game.offers[s]] for s in seats]
     in_sight = [not drafting and (own[seat] or over or game.shown[seat]) for seat in seats]
     result = {
         "phase": card.PHASES[game.phase],
@@ -25,7 +26,9 @@ def table(game: State, players: int, observer: Observer) -> Table:
         "round": game.round - over,
         "first_player": game.first_player,
         "lives": game.lives[:players],
-        "dinosaurs": [NAMES[game.dinosaurs[s]] if own[s] or not drafting else None for s in seats],
+        "dinosaurs": [
+            species[game.dinosaurs[s]] if own[s] or not drafting else None for s in seats
+        ],
         "offers": offers,
         "cards": [hands[seat] & card.VALUE if in_sight[seat] else None for seat in seats],
         "river": ascending(game.river),

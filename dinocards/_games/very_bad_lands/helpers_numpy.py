@@ -1,0 +1,23 @@
+"""Reading many games' cards and seats. Nothing here is a rule."""
+
+import numpy as np
+
+from dinocards._games.very_bad_lands import cards as card
+from dinocards._games.very_bad_lands.state import Cards, Games
+from dinocards._kit.action_bits import WORD
+from dinocards._kit.arrays import Bytes, Indices
+
+assert card.MAX_ACTIONS <= WORD  # `allow` gives one word for each game
+
+FACE_UP = np.uint16(card.FACE_UP)
+SEEN_BY = (card.SEEN << np.arange(card.MAX_PLAYERS)).astype(np.uint16)  # (seats,)
+
+
+def printed(cards: Cards) -> Bytes:
+    """Their values, without what is known of them."""
+    return cards.astype(np.uint8) & np.uint8(card.VALUE)
+
+
+def offers_of(games: Games, rows: Indices, seats: Bytes) -> Bytes:
+    """(2, rows), for a seat of each game."""
+    return games.offers[seats[rows], :, rows].T
