@@ -6,19 +6,37 @@ from hypothesis import strategies as st
 
 import dinocards
 from tests.referees.super_tooth import EVENTS
-from tests.referees.very_bad_lands import DINOSAURS
+from tests.referees.very_bad_lands import DINOSAURS, FIRST_BOX, powers_in
 
 
 def _number(low, usual, limit):
     return st.one_of(st.integers(low, usual), st.integers(low, limit), st.just(limit))
 
 
+_BONUS = st.integers(-5, 5) | st.integers(-38, 38)  # three of them fit a value
+_POWERS = st.fixed_dictionaries(
+    {},
+    optional={
+        **dict.fromkeys(("venom", "buries", "takes_back", "steals"), st.just(True)),
+        **dict.fromkeys(("silences_card", "refuses_swaps"), st.booleans()),
+        **dict.fromkeys(("show_bonus", "day_bonus", "night_bonus"), _BONUS),
+        "card_bonus": st.dictionaries(st.integers(1, 11), _BONUS, max_size=11),
+        "gains_life_with": st.lists(st.integers(1, 11), max_size=11),
+        "protected_by_river": _number(0, 20, 154),
+    },
+)
+
+
 @st.composite
 def _very_bad_lands(draw):
     players, boxes = draw(st.integers(2, 10)), draw(st.integers(1, 2))
-    dinosaur = st.sampled_from(DINOSAURS)
+    new = [f"new_{number}" for number in range(draw(_number(0, 2, 12)))]
+    changed = draw(st.lists(st.sampled_from(DINOSAURS), max_size=4))
+    powers = {name: draw(_POWERS) for name in [*new, *changed]}
+    dinosaur = st.sampled_from(DINOSAURS) | st.sampled_from(list(powers) or DINOSAURS)
     size = draw(_number(0, 24, 100))
-    roster = (draw(st.lists(dinosaur, min_size=1, max_size=12)) * size)[:size]
+    rosters = (draw(st.lists(dinosaur, min_size=1, max_size=24)) * size for _ in range(2))
+    roster, second_roster = (each[:size] for each in rosters)
     modes = [m for m, each in (("draft", 2), ("deal", 1)) if each * players <= size * boxes]
     fixed = st.lists(dinosaur | st.none(), min_size=players, max_size=players)
     max_lives = draw(_number(1, 4, 250))
@@ -28,11 +46,12 @@ def _very_bad_lands(draw):
         "max_lives": max_lives,
         "boxes": boxes,
         "roster": roster,
-        "iguanodon": {
-            "cards": draw(st.lists(st.integers(1, 11), max_size=11)),
-            "bonus": draw(_number(-100, 12, 100)),
-        },
+        "second_roster": draw(st.sampled_from([None, second_roster])),
+        "powers": powers,
     }
+    if "iguanodon" not in powers:
+        cards = draw(st.lists(st.integers(1, 11), max_size=11))
+        ruleset["iguanodon"] = {"cards": cards, "bonus": draw(_number(-100, 12, 100))}
     dinosaurs = draw(st.sampled_from([*modes, "none"]) | fixed)
     return {"num_players": players, "ruleset": ruleset, "dinosaurs": dinosaurs}
 
@@ -95,6 +114,34 @@ def _very_bad_lands_at_the_limits(bonus):
     return dinocards.make("very_bad_lands", 10, ruleset=ruleset)
 
 
+def mixed_powers(seed, count=12):
+    """The `powers` of some new Dinosaurs, each with about half of those of the first box."""
+    rng = np.random.default_rng(seed)
+    return {
+        f"mixed_{number}": {
+            kind: value
+            for entry in FIRST_BOX.values()
+            if rng.random() < 0.5
+            for kind, value in entry.items()
+        }
+        for number in range(count)
+    }
+
+
+def _very_bad_lands_with(players, powers, **options):
+    ruleset = {
+        "game": "very_bad_lands",
+        "powers": powers,
+        "roster": [*powers] * (12 // len(powers)),
+    }
+    return dinocards.make("very_bad_lands", players, ruleset=ruleset, **options)
+
+
+_ALL_POWERS = {kind: value for entry in FIRST_BOX.values() for kind, value in entry.items()}
+_HIGHEST = {"card_bonus": {11: 100}, "show_bonus": 8, "day_bonus": 8, "night_bonus": 8}
+_LOWEST = {"card_bonus": {1: -100}, "show_bonus": -20, "day_bonus": -9, "night_bonus": -20}
+
+
 def _very_bad_lands_in_one_box(players, dinosaurs):
     ruleset = {"game": "very_bad_lands", "boxes": 1}
     dinosaurs = (dinosaurs * players)[:players]
@@ -104,6 +151,9 @@ def _very_bad_lands_in_one_box(players, dinosaurs):
 EXTREMES = {
     "largest bonus": lambda: _very_bad_lands_at_the_limits(100),
     "smallest bonus": lambda: _very_bad_lands_at_the_limits(-100),
+    "24 Dinosaurs": lambda: _very_bad_lands_with(10, mixed_powers(0)),
+    "every power at once": lambda: _very_bad_lands_with(5, {"all": _ALL_POWERS}),
+    "highest and lowest values": lambda: _very_bad_lands_with(2, {"hi": _HIGHEST, "lo": _LOWEST}),
     "empty deck": lambda: _very_bad_lands_in_one_box(10, ["dimetrodon", "injured_edmontosaurus"]),
     "one-card deck": lambda: _very_bad_lands_in_one_box(
         9, ["protoceratops", "dimetrodon", "oviraptor", "injured_edmontosaurus"]
@@ -134,16 +184,17 @@ def random_setups(game, count, seed=0):
 
 def _very_bad_lands_setup(game, rng):
     players, rules = game.num_players, game.options["ruleset"]
+    names = list(powers_in(rules))
     boxes = rules.get("boxes", 1 if players <= 6 else 2)
     deck = rng.permutation([*range(1, 12)] * boxes).tolist()
     setup = {
-        "dinosaurs": rng.choice([*DINOSAURS, None], players).tolist(),
+        "dinosaurs": rng.choice([*names, None], players).tolist(),
         "lives": rng.integers(1, min(rules["max_lives"], 3) + 1, players).tolist(),
         "first_player": int(rng.integers(players)),
         "deck": deck[: rng.integers(len(deck) + 1)],
     }
     if rng.random() < 0.3 and len(rules["roster"]) * boxes >= 2 * players:
-        setup["offers"] = rng.choice(DINOSAURS, (players, 2)).tolist()
+        setup["offers"] = rng.choice(names, (players, 2)).tolist()
         del setup["dinosaurs"]
     return {key: value for key, value in setup.items() if rng.random() < 0.8}
 

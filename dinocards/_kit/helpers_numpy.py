@@ -68,6 +68,11 @@ def at_seat(field: NDArray[Any], seats: Bytes) -> NDArray[Any]:
     return field.take(slots(seats))
 
 
+def put_seats(field: NDArray[Any], rows: Indices, values: Any) -> None:
+    """`field[:, rows] = values`, twice as fast."""
+    field.ravel()[every_place(len(field), rows, field.shape[1])] = values
+
+
 def each_pair_of(rows: NDArray[Any], firsts: Indices, seconds: Bytes) -> NDArray[Any]:
     """`rows[firsts, seconds]`, three times as fast."""
     return rows.take(firsts * rows.shape[1] + seconds)
@@ -96,8 +101,8 @@ def one_hot(values: Bytes, size: int, first: int = 0) -> Flags:
 
 
 def total(rows: NDArray[Any]) -> Bytes:
-    """The sum over the first axis, which must stay below 256."""
-    return np.add.reduce(rows, axis=0, dtype=np.uint8)
+    """The sum of flags or bytes over the first axis, which must stay below 256."""
+    return np.add.reduce(rows.view(np.uint8), axis=0, dtype=np.uint8)
 
 
 def chosen(rows: NDArray[Any], hot: Flags) -> NDArray[Any]:

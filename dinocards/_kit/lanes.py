@@ -16,6 +16,7 @@ from dinocards._kit.states import Row
 
 Lanes = Any
 NARROW, WIDE = 16, 32  # how many lanes there are
+MOST_ONE_HOTS = 256  # entries that `write_one_hots` writes
 
 
 def lanes(row: Row) -> Lanes:
@@ -65,7 +66,7 @@ def write(out: Row, start: int, values: Lanes) -> None:
 def write_one_hots(out: Row, start: int, size: int, numbers: Lanes, count: int) -> int:
     """For each of the first `count` numbers, `size` entries with that one set, counting from 1.
 
-    Returns the end, and runs over as `write` does. `size` is at most NARROW.
+    Returns the end, and runs over as `write` does. `size` is at most WIDE.
     """
     hot = numbers[:count, None] == np.arange(1, size + 1)
     write(out, start, hot.reshape(-1))

@@ -36,11 +36,19 @@ class Sheet:
         some = (numbers > ZERO).view(np.uint8)
         self.placed(name, numbers - some, some)
 
-    def one_hots(self, name: str, places: Bytes, numbers: Bytes) -> None:
-        """A `one_hot` for each of several places in a field of (places, numbers)."""
+    def one_hots(self, name: str, places: Bytes, numbers: Bytes, *, most_set: bool = False) -> None:
+        """A `one_hot` for each of several places in a field of (places, numbers).
+
+        `most_set` is faster where few numbers are 0. Their places must then lie in the field too.
+        """
         count, size = self._fields[name].shape
         assert count * size <= 256  # an entry's place is worked out in a byte
-        self.marked(name, places * BYTE[size] + numbers - ONE, numbers > ZERO)
+        some = numbers > ZERO
+        entries = places * BYTE[size] + numbers - some.view(np.uint8)
+        if most_set:
+            self.placed(name, entries, some.view(np.uint8))
+        else:
+            self.marked(name, entries, some)
 
     def marked(self, name: str, places: Bytes, where: Flags) -> None:
         """`placed` with ones, for when few are set."""

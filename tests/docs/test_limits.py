@@ -30,7 +30,10 @@ CONSTANTS = {
     "Lives and `max_lives`": "_games.very_bad_lands.ruleset:MAX_LIVES",
     "Boxes": "_games.very_bad_lands.cards:MAX_BOXES",
     "Dinosaurs in a roster": "_games.very_bad_lands.ruleset:MAX_ROSTER",
-    "The Iguanodon's bonus, up or down": "_games.very_bad_lands.powers:MAX_BONUS",
+    "Kinds of Dinosaur": "_games.very_bad_lands.cards:MAX_SPECIES",
+    "A Dinosaur's value at the Reveal": "_games.very_bad_lands.cards:HIGHEST_VALUE",
+    "`protected_by_river`": "_games.very_bad_lands.powers:MAX_RIVER",
+    "A bonus, up or down": "_games.very_bad_lands.powers:MAX_BONUS",
     "Cards in a Super Tooth deck": "_games.super_tooth.cards:MAX_CARDS",
     "Species": "_games.super_tooth.ruleset:MAX_SPECIES",
     "Species of plant-eater": "_games.super_tooth.cards:MAX_PLANTS",
@@ -87,7 +90,12 @@ OF_SIZE = {
     "Lives and `max_lives`": lambda n: lands(lives=n, max_lives=n),
     "Boxes": lambda n: lands(boxes=n),
     "Dinosaurs in a roster": lambda n: lands(roster=["oviraptor"] * n, boxes=2),
-    "The Iguanodon's bonus, up or down": lambda n: lands(iguanodon={"bonus": -n}),
+    "Kinds of Dinosaur": lambda n: lands(powers={name: {} for name in numbered(n - 12)}),
+    "A Dinosaur's value at the Reveal": lambda n: lands(
+        powers={"oviraptor": {"day_bonus": 100, "card_bonus": {11: n - 111}}}
+    ),
+    "`protected_by_river`": lambda n: lands(powers={"oviraptor": {"protected_by_river": n}}),
+    "A bonus, up or down": lambda n: lands(iguanodon={"bonus": -n}),
     "Cards in a Super Tooth deck": lambda n: tooth(["a"], count=n - 5, events={"t_rex": 5}),
     "Species": lambda n: tooth(numbered(13), n - 13),
     "Species of plant-eater": lambda n: tooth(numbered(n), 5),
@@ -107,7 +115,7 @@ def test_a_game_at_a_limit_is_played_and_stored_and_one_more_is_refused(tmp_path
     replays.write(tmp_path / "a.jsonl", games.replays)
     (data,) = replays.transitions(tmp_path / "a.jsonl")
     assert len(data) == sum(map(len, games.decisions))
-    with pytest.raises(ValueError, match=f"{STATED[what]:,}"):
+    with pytest.raises(ValueError, match=rf"(to|limits? (is|are)|at most|and) {STATED[what]:,}\b"):
         OF_SIZE[what](STATED[what] + 1)
 
 

@@ -196,12 +196,20 @@ def test_threads_leave_the_thread_count_of_torch_alone():
     assert torch.get_num_threads() == before
 
 
-def test_the_agreement_script_counts_what_it_compares(capsys):
+def test_the_agreement_script_counts_what_it_compares(capsys, monkeypatch):
+    played, step = [], NumpyEngine.step
+
+    def counted(engine, actions, autoreset):
+        played.append(len(actions))
+        return step(engine, actions, autoreset)
+
+    monkeypatch.setattr(NumpyEngine, "step", counted)
     assert agreement.main(["--decisions", "3000", "--batch", "64"]) == 0
     lines = capsys.readouterr().out.splitlines()
     totals = [line for line in lines if "agree" in line]
     assert [line.split(":")[0] for line in totals] == ["very_bad_lands", "super_tooth"]
-    assert all(int(line.split()[1].replace(",", "")) >= 3000 for line in totals)
+    counts = [int(line.split()[1].replace(",", "")) for line in totals]
+    assert (min(counts) >= 3000, sum(counts)) == (True, sum(played))
 
 
 def test_the_agreement_script_finds_one_wrong_bit(capsys, monkeypatch):

@@ -15,7 +15,9 @@ import dinocards
 from dinocards import envs
 from dinocards._core.internals import dealer_of, rulebook_of
 from dinocards._engine.numpy.engine import NumpyEngine
+from dinocards._games.super_tooth.helpers_numpy import hand_of
 from dinocards._kit.states import plain
+from tests import generated
 from tests.helpers import tables
 from tests.referees import refereed
 from tests.referees.referee import SPECTATOR
@@ -33,7 +35,8 @@ def very_bad_lands_copies(game, rng):
     """Setups that differ in two cards of the shuffle, or in one seat's offers."""
     players = game.num_players
     deck = rng.permutation([*range(1, 12)] * (1 if players <= 6 else 2))
-    offers = rng.choice(DINOSAURS, (players, 2)).astype(object)
+    names = list(game.options["ruleset"].get("powers", DINOSAURS))
+    offers = rng.choice(names, (players, 2)).astype(object)
     offers[rng.integers(players - 1)] = "injured_edmontosaurus"
     offers[-1, 0] = rng.choice(["oviraptor", "injured_edmontosaurus"])
     lives = [1 + players % 2] * players
@@ -43,7 +46,7 @@ def very_bad_lands_copies(game, rng):
             two = rng.choice(len(deck), 2, replace=False)
             own_deck[two] = deck[two[::-1]]
         if rng.random() < 0.4:
-            own_offers[rng.integers(players), rng.integers(2)] = rng.choice(DINOSAURS)
+            own_offers[rng.integers(players), rng.integers(2)] = rng.choice(names)
         yield {"deck": own_deck.tolist(), "offers": own_offers.tolist(), "lives": lives}
 
 
@@ -60,8 +63,9 @@ def super_tooth_copies(game, rng):
         yield {"hands": own.reshape(players, 4).tolist(), "draw": top, "tokens": tokens}
 
 
+MIXED = {"game": "very_bad_lands", "powers": generated.mixed_powers(1)}
 TRIALS = {
-    "very_bad_lands": (very_bad_lands_copies, [2, 3, 4, 4, 5, 7]),
+    "very_bad_lands": (very_bad_lands_copies, [2, 3, 4, 4, 5, 7, (4, MIXED), (6, MIXED)]),
     "super_tooth": (super_tooth_copies, [2, 3, 3, 4, 4, 4]),
 }
 
@@ -77,8 +81,9 @@ def twins(name, backend):
     """Shuffled lists by phase and by the observer's role. The two games of each differ in truth."""
     found, rng = defaultdict(list), np.random.default_rng(0)
     copies, player_counts = TRIALS[name]
-    for trial, players in enumerate(player_counts):
-        game = dinocards.make(name, players)
+    for trial, table in enumerate(player_counts):
+        players, ruleset = table if isinstance(table, tuple) else (table, None)
+        game = dinocards.make(name, players, ruleset=ruleset)
         seeds = rng.integers(2**53, size=COPIES)
         seeds[::2] = seeds[0]  # these stay twins through later shuffles
         setups = list(copies(game, rng))
@@ -98,13 +103,13 @@ def twins(name, backend):
 
 
 @cache
-def _env(name, players, observer, mode):
+def _env(game, observer, mode):
     seat = None if observer == SPECTATOR else observer
-    return getattr(envs, f"{name}_v0").env(num_players=players, render_mode=mode, render_seat=seat)
+    return getattr(envs, f"{game.name}_v0").env(**game.options, render_mode=mode, render_seat=seat)
 
 
 def as_env(batch, observer, mode=None):
-    env, replay = _env(batch.game.name, batch.game.num_players, observer, mode), batch.replay(0)
+    env, replay = _env(batch.game, observer, mode), batch.replay(0)
     env.reset(seed=replay.seed, options={"setup": replay.setup})
     for action in replay.actions:
         env.step(action)
@@ -158,9 +163,15 @@ def leaks(name, backend, channel):
 
 
 @pytest.mark.slow
-def test_there_are_twins_in_every_phase_for_every_role(name):
+def test_there_are_twins_in_every_phase_for_every_role(name, backend):
     wanted = {(phase, role) for phase in ALL_PHASES[name] for role in ALL} - {("over", "actor")}
-    assert set(twins(name, "numba")) == wanted
+    assert set(twins(name, backend)) == wanted
+    rulesets = [
+        pair.batch.game.options["ruleset"]
+        for each in twins(name, backend).values()
+        for pair in each[:20]
+    ]
+    assert any("powers" in ruleset for ruleset in rulesets) == (name == "very_bad_lands")
 
 
 @pytest.mark.slow
@@ -230,3 +241,18 @@ def test_a_planted_leak_is_found(name, plant, channel, monkeypatch):
     monkeypatch.setitem(CHANNELS, channel, (look, roles, 30))
     plant(monkeypatch, type(rulebook_of(dinocards.make(name))))
     assert any(leaks(name, "numpy", channel))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "secret", "truth"),
+    [
+        ("very_bad_lands", "has_seen", lambda held, seats: held > 0),
+        ("very_bad_lands", "known_dinosaurs", lambda games, seats: games.dinosaurs),
+        ("super_tooth", "known_hand", lambda games, owners: hand_of(games.hands, None, owners)),
+    ],
+)
+def test_a_secret_that_is_not_kept_is_found(name, secret, truth, monkeypatch):
+    twins(name, "numpy")
+    monkeypatch.setattr(rulebook_of(dinocards.make(name)).observe_numpy, secret, truth)
+    assert any(leaks(name, "numpy", "observation"))

@@ -90,8 +90,12 @@ def test_invariants_hold_under_generated_rulesets(name, data):
 def check_the_mask(game, backend, size):
     """Every action is tried in every position. Those that forfeit are those refused."""
     batch = game.batch(size, backend=backend, autoreset=False, illegal="forfeit")
-    step = played(batch, 2, setup=generated.random_setups(game, size))
+    for steps in (2, 0):  # under some rulesets, all games are over after two
+        step = played(batch, steps, setup=generated.random_setups(game, size))
+        if step.action_mask.any():
+            break
     count, running = len(game.actions), np.flatnonzero(step.action_mask.any(axis=1))
+    assert len(running)
     trials = batch.clone(running.repeat(count))
     before = trials.state()
     result = trials.step(np.tile(np.arange(count), len(running)))

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dinocards
-from dinocards._core.internals import rulebook_of
 from dinocards._games.super_tooth import cards as super_tooth
 from dinocards._games.very_bad_lands import cards as very_bad_lands
 from tests import generated
@@ -75,8 +74,8 @@ def test_generated_rulesets_follow_the_rules(name, data):
 )
 def test_the_referees_notice_a_changed_rule(layout, constant, monkeypatch):
     game = dinocards.make(layout.__name__.split(".")[-2])
+    follow(game, size=16, steps=20, backend="numpy")  # so the change alone is to blame
     wrong = getattr(layout, constant) - 1
     monkeypatch.setattr(layout, constant, wrong)
-    monkeypatch.setattr(rulebook_of(game).rules_numpy.byte, constant, np.uint8(wrong))
     with pytest.raises(AssertionError):
         follow(game, size=16, steps=20, backend="numpy")  # Numba would cache the wrong rule

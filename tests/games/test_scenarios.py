@@ -15,6 +15,14 @@ CASES = [
 SEEDS = 8
 
 
+def test_there_are_scenarios_and_each_expects_something(name):
+    cases = [case.values[1] for case in CASES if case.values[0] == name]
+    assert len(cases) > 40
+    for case in cases:
+        assert set(case) <= {"name", "options", "setup", "actions", "expect", "legal"}
+        assert case["expect"] or "legal" in case
+
+
 @pytest.mark.parametrize("backend", ["numpy", "numba"])
 @pytest.mark.parametrize(("name", "case"), CASES)
 def test_scenario(name, case, backend):

@@ -25,7 +25,7 @@ RECORD = np.dtype(
         ("order", "u1", (32,)),
         ("rows", "u1", (3, 16)),
         ("number", "u1"),
-        ("out", "u1", (512,)),
+        ("out", "u1", (704,)),
     ]
 )
 
@@ -44,7 +44,12 @@ def every_operation(game):
     L.write(out, 144, L.unsigned(L.lanes(game.cards) >> 3))
     end = L.write_one_hots(out, 160, 12, short, number)
     end = L.write_one_hots(out, end, 3, short, 10)
+    end = L.write_one_hots(out, end, number + 14, short + number, 10)
     L.write(out, end, 0 * long)
+    L.write(
+        out, 640, L.each_pair_of(game.rows, short & 1, short, number) + L.each_of(game.long, short)
+    )
+    L.write(out, 656, L.onward_from(game.order, number))
     L.put(game.cards, L.lanes(game.cards) | 1 << L.widened(L.numbered(game.cards)))
     L.put(game.signed, L.signed(short - 4))
     L.add(game.long, number + 20, 3)
@@ -80,12 +85,20 @@ def test_every_operation_is_the_same_compiled():
 def test_lanes_read_nothing_beyond_a_record(name):
     """Compiled code loads a whole register, and then clears what lies after the row."""
     book = rulebook_of(dinocards.make(name))
-    for record in (book.state_dtype, book.rules.dtype):
-        for field, start in record.fields.values():
-            if field.ndim and 2 < field.shape[-1] <= L.WIDE:  # a pair is read entry by entry
-                last_row = start + field.itemsize - field.shape[-1] * field.base.itemsize
-                count = L.NARROW if field.shape[-1] <= L.NARROW else L.WIDE
-                assert last_row + count * field.base.itemsize <= record.itemsize
+    for struct in (book.state_dtype, book.rules.dtype):
+        ends = list(ends_of_loads(struct))
+        assert len(ends) > 5 or struct is book.rules.dtype
+        assert max(ends, default=0) <= struct.itemsize
+
+
+def ends_of_loads(struct, offset=0):
+    for field, start in struct.fields.values():
+        if field.names:
+            yield from ends_of_loads(field, offset + start)
+        elif field.ndim and 2 < field.shape[-1] <= L.WIDE:  # a pair is read entry by entry
+            last_row = offset + start + field.itemsize - field.shape[-1] * field.base.itemsize
+            count = L.NARROW if field.shape[-1] <= L.NARROW else L.WIDE
+            yield last_row + count * field.base.itemsize
 
 
 @pytest.mark.slow

@@ -5,12 +5,32 @@ from dataclasses import dataclass, field
 from tests.referees.referee import Referee, counts, one_hot
 
 VALUES = range(1, 12)
-DINOSAURS = [
-    *("baby_parasaurolophus", "dilophosaurus", "dimetrodon", "iguanodon"),
-    *("injured_edmontosaurus", "oviraptor", "pachycephalosaurus", "plesiosaurus"),
-    *("protoceratops", "saltasaurus", "spinosaurus", "tyrannosaurus"),
-]
+FIRST_BOX = {
+    "baby_parasaurolophus": {"gains_life_with": [1]},
+    "dilophosaurus": {"venom": True},
+    "dimetrodon": {"buries": True},
+    "iguanodon": {"card_bonus": {"3": 10}},
+    "injured_edmontosaurus": {"takes_back": True},
+    "oviraptor": {"steals": True},
+    "pachycephalosaurus": {"day_bonus": 4, "night_bonus": -2},
+    "plesiosaurus": {"protected_by_river": 11},
+    "protoceratops": {"show_bonus": 4},
+    "saltasaurus": {"silences_card": True},
+    "spinosaurus": {},
+    "tyrannosaurus": {"refuses_swaps": True},
+}
+DINOSAURS = list(FIRST_BOX)
 MOVES = ["keep", "show", "bury", "swap river", "swap left", "swap deck", "steal", "take back"]
+
+
+def powers_in(ruleset):
+    """Of every Dinosaur, in the order of actions and features."""
+    powers = FIRST_BOX | dict(sorted(ruleset.get("powers", {}).items()))
+    if short := ruleset.get("iguanodon"):
+        powers["iguanodon"] = {
+            "card_bonus": dict.fromkeys(map(str, short["cards"]), short["bonus"])
+        }
+    return powers
 
 
 @dataclass
@@ -24,6 +44,7 @@ class VeryBadLandsReferee(Referee):
     def rules(self):
         players = len(self.seats)
         self.boxes = self.ruleset.get("boxes", 1 if players <= 6 else 2)
+        self.powers = powers_in(self.ruleset)
         self.lives = list(self.setup.get("lives", [self.ruleset["lives"]] * players))
         self.first = self.setup.get("first_player", 0)
         self.offers = self.last_reveal = None
@@ -98,17 +119,16 @@ class VeryBadLandsReferee(Referee):
                 card.knocked = card.value >= 6
 
     def choices(self, seat):
-        own = self.dinosaurs[seat]
         legal = ["keep", *(f"swap river {value}" for value in self.river)]
         if self.left(seat) == self.first:
             legal += ["swap deck"] * bool(self.deck)
-        elif self.dinosaurs[self.left(seat)] != "tyrannosaurus" or own == "oviraptor":
+        elif not self.power(self.left(seat), "refuses_swaps") or self.power(seat, "steals"):
             legal.append("swap left")
-        if own == "protoceratops":
+        if self.power(seat, "show_bonus"):
             legal.append("show")
-        if own == "dimetrodon":
+        if self.power(seat, "buries"):
             legal += [f"bury {value}" for value in self.river]
-        if own == "oviraptor":
+        if self.power(seat, "steals"):
             moves = [self.moves[other] for other in self.around(seat)]
             legal += [f"steal +{k}" for k, move in enumerate(moves) if move in MOVES[:3]]
         return legal
@@ -127,7 +147,7 @@ class VeryBadLandsReferee(Referee):
         elif move != "keep":
             old = self.hands[seat].value
             self.swap(seat, move, number)
-            if self.dinosaurs[seat] == "injured_edmontosaurus":
+            if self.power(seat, "takes_back"):
                 self.given = old if move == "swap river" else 0
                 answer = yield from self.ask("lament", seat, ["accept", "take back"])
                 self.announce(answer)
@@ -155,20 +175,21 @@ class VeryBadLandsReferee(Referee):
 
     def reveal(self):
         cards = [self.face_up(card).value for card in self.hands]
-        effects = {cards[seat] for seat in set(self.seats) - self.playing("saltasaurus")}
+        effects = {cards[seat] for seat in set(self.seats) - self.having("silences_card")}
         effects.update(self.river)
         night = 11 in effects
         worth = {value: 12 if night and value == 1 else value for value in VALUES}
-        values = [worth[card] + 4 * (seat in self.shown) for seat, card in enumerate(cards)]
-        power = self.ruleset["iguanodon"]
-        for seat in self.playing("iguanodon"):
-            values[seat] += power["bonus"] * (cards[seat] in power["cards"])
-        for seat in self.playing("pachycephalosaurus"):
-            values[seat] += -2 if night else 4
+        values = [
+            worth[card]
+            + self.power(seat, "show_bonus") * (seat in self.shown)
+            + self.power(seat, "card_bonus", {}).get(str(card), 0)
+            + self.power(seat, "night_bonus" if night else "day_bonus")
+            for seat, card in enumerate(cards)
+        ]
 
-        protected = set()
-        if sum(worth[value] for value in self.river) >= 11:
-            protected |= self.playing("plesiosaurus")
+        depth = sum(worth[value] for value in self.river)
+        swimmers = self.having("protected_by_river")
+        protected = {seat for seat in swimmers if depth >= self.power(seat, "protected_by_river")}
         if 8 in effects:
             protected |= {seat for seat in self.seats if values[seat] in (5, 6, 7)}
 
@@ -180,12 +201,13 @@ class VeryBadLandsReferee(Referee):
         if 3 in effects:
             protected |= lowest(1)
         lost = lowest(2 if 7 in effects else 1)
-        if lost & self.playing("dilophosaurus"):
+        if lost & self.having("venom"):
             lost |= protected
         for seat in lost:
             self.lives[seat] -= 1
-        for seat in self.playing("baby_parasaurolophus") - lost:
-            self.lives[seat] = min(self.lives[seat] + (cards[seat] == 1), self.ruleset["max_lives"])
+        for seat in self.having("gains_life_with") - lost:
+            gains = cards[seat] in self.power(seat, "gains_life_with")
+            self.lives[seat] = min(self.lives[seat] + gains, self.ruleset["max_lives"])
         self.last_reveal = {
             "cards": cards,
             "values": values,
@@ -194,8 +216,11 @@ class VeryBadLandsReferee(Referee):
             "river": sorted(self.river),
         }
 
-    def playing(self, dinosaur):
-        return {seat for seat in self.seats if self.dinosaurs[seat] == dinosaur}
+    def power(self, seat, kind, absent=0):
+        return self.powers.get(self.dinosaurs[seat], {}).get(kind, absent)
+
+    def having(self, kind):
+        return {seat for seat in self.seats if self.power(seat, kind)}
 
     def table(self):
         return {
@@ -232,10 +257,10 @@ class VeryBadLandsReferee(Referee):
         return {
             "card": seen[0],
             "dinosaurs": [
-                one_hot(None if each in secret else self.dinosaurs[each], DINOSAURS)
+                one_hot(None if each in secret else self.dinosaurs[each], self.powers)
                 for each in seats
             ],
-            "offers": counts(self.offers[seat] if self.offers else [], DINOSAURS),
+            "offers": counts(self.offers[seat] if self.offers else [], self.powers),
             "phase": one_hot(self.phase, ["draft", "swap", "lament"]),
             "to_play": one_hot(self.to_play, seats),
             "first_player": one_hot(self.first, seats),

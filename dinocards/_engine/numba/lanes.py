@@ -11,10 +11,16 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from dinocards._engine.numba.intrinsics import address_in, has_feature, register_helpers
 from dinocards._kit import lanes
-from dinocards._kit.lanes import NARROW, WIDE
+from dinocards._kit.lanes import MOST_ONE_HOTS, NARROW, WIDE
 
 _INT = ir.IntType(64)
 _NUMBERS = (types.Integer, types.Boolean)
+# For `write_one_hots`, by size and then by entry.
+_ENTRIES = [
+    divmod(entry, max(size, 1)) for size in range(WIDE + 1) for entry in range(MOST_ONE_HOTS)
+]
+_OWNERS = bytes(owner for owner, _ in _ENTRIES)
+_NUMBERS_OF_OWNERS = bytes(number + 1 for _, number in _ENTRIES)
 
 
 class LanesType(types.Type):
@@ -85,6 +91,14 @@ class _Code:
 
     def store(self, row: Typed, start: Any, vector: Any) -> None:
         self.builder.store(vector, self.pointer(row, start, vector.type), align=1)
+
+    def constant(self, name: str, data: bytes, start: Any, vector: Any) -> Any:
+        """A vector from bytes that are kept with the code."""
+        kept = self.context.insert_unique_const(
+            self.builder.module, name, cgutils.make_bytearray(data)
+        )
+        address = self.builder.gep(kept, [_INT(0), start])
+        return self.builder.load(self.builder.bitcast(address, vector.as_pointer()), align=1)
 
     def call(self, name: str, result: Any, *values: Any) -> Any:
         signature = ir.FunctionType(result, [value.type for value in values])
@@ -239,16 +253,16 @@ def _write(code: _Code, out: Typed, start: Typed, values: Typed) -> None:
 def _write_one_hots(
     code: _Code, out: Typed, start: Typed, size: Typed, numbers: Typed, count: Typed
 ) -> Any:
-    """WIDE entries at a time. A constant size leaves no division, and drops the last pieces."""
+    """WIDE entries at a time. Dividing is slow, so an entry's owner and number are looked up."""
     builder, piece = code.builder, LanesType(WIDE, 8)
-    first, sizes = code.number(start), code.converted(size, piece)
+    first, of_size = code.number(start), builder.mul(code.number(size), _INT(MOST_ONE_HOTS))
     length = builder.mul(code.number(size), code.number(count))
     source = code.converted(numbers, LanesType(NARROW, 8))
     end = builder.append_basic_block("written")
-    for written in range(0, NARROW * NARROW, WIDE):
-        entries = piece.vector(list(range(written, written + WIDE)))
-        owners = code.picked(source, builder.udiv(entries, sizes))
-        wanted = builder.add(builder.urem(entries, sizes), piece.vector(1))
+    for written in range(0, MOST_ONE_HOTS, WIDE):
+        at = builder.add(of_size, _INT(written))
+        owners = code.picked(source, code.constant("owners", _OWNERS, at, piece.vector))
+        wanted = code.constant("numbers", _NUMBERS_OF_OWNERS, at, piece.vector)
         hot = builder.zext(builder.icmp_unsigned("==", owners, wanted), piece.vector)
         code.store(out, builder.add(first, _INT(written)), hot)
         more = builder.append_basic_block("more")
@@ -276,17 +290,22 @@ def _pick(code: _Code, *given: Typed) -> Any:
     lambda rows, firsts, seconds, count: LanesType(firsts.count, 8, rows.dtype.signed),
 )
 def _each_pair_of(code: _Code, rows: Typed, firsts: Typed, seconds: Typed, count: Typed) -> Any:
-    """A load for each lane. A constant count drops those that are not in use."""
-    builder, byte = code.builder, ir.IntType(8)
-    wide = LanesType(code.result.count, 16)
+    """A load for each lane in use."""
+    builder, wide = code.builder, LanesType(code.result.count, 16)
     starts = builder.mul(code.converted(firsts, wide), wide.vector(rows[0].shape[-1]))
-    places, result = builder.add(starts, code.converted(seconds, wide)), code.result.vector(None)
-    for lane in range(code.result.count):
-        place = builder.zext(builder.extract_element(places, _INT(lane)), _INT)
-        in_use = builder.icmp_signed("<", _INT(lane), code.number(count))
-        entry = builder.load(code.pointer(rows, builder.select(in_use, place, _INT(0)), byte))
-        result = builder.insert_element(result, builder.select(in_use, entry, byte(0)), _INT(lane))
-    return result
+    places = builder.add(starts, code.converted(seconds, wide))
+    result = cgutils.alloca_once_value(builder, code.result.vector(None))
+    end = builder.append_basic_block("loaded")
+    for lane in map(_INT, range(code.result.count)):
+        more = builder.append_basic_block("more")
+        builder.cbranch(builder.icmp_signed("<", lane, code.number(count)), more, end)
+        builder.position_at_end(more)
+        place = builder.zext(builder.extract_element(places, lane), _INT)
+        entry = builder.load(code.pointer(rows, place, ir.IntType(8)))
+        builder.store(builder.insert_element(builder.load(result), entry, lane), result)
+    builder.branch(end)
+    builder.position_at_end(end)
+    return builder.load(result)
 
 
 register_helpers(lanes.each_of, lanes.onward_from)

@@ -4,16 +4,27 @@ Arguments that go with `rows` are (rows,), and piles are (rows, kinds).
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dinocards._games.super_tooth import cards as card
 from dinocards._games.super_tooth.state import Games
 from dinocards._kit import piles
 from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.chance import below_each, below_in_turn
-from dinocards._kit.helpers_numpy import COLUMN, one_hot, rows_where, slots, take_cards
+from dinocards._kit.helpers_numpy import (
+    BYTE,
+    COLUMN,
+    ONE,
+    one_hot,
+    rows_where,
+    slots,
+    take_cards,
+    unless_no_rows,
+)
 
 assert card.MAX_CARDS < 256  # a pile is counted in bytes
 
@@ -36,9 +47,15 @@ def until_none(
 def has_any(pile: Bytes, first: int, stop: int = card.MAX_KINDS) -> Flags:
     """Whether each pile has a card of a kind from `first` up to `stop`."""
     kinds = piles.present(pile)
-    return kinds & ((2**stop - 2**first) & np.iinfo(kinds.dtype).max) > 0
+    return (kinds & _bits_from(first, stop, kinds.dtype)).astype(np.bool_)
 
 
+@cache
+def _bits_from(first: int, stop: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+    return np.array(2**stop - 2**first).astype(dtype)
+
+
+@unless_no_rows
 def move_pile(source: Bytes, target: Bytes, rows: Indices) -> None:
     moved = source.take(rows, axis=0)
     piles.put(target, rows, target.take(rows, axis=0) + moved)
@@ -47,15 +64,15 @@ def move_pile(source: Bytes, target: Bytes, rows: Indices) -> None:
 
 def add(pile: Bytes, rows: Indices, kind: Any, amount: Any) -> None:
     """`pile[rows, kind] += amount`, twice as fast. An unsigned amount may be negated."""
-    pile.ravel()[rows * pile.shape[1] + kind] += (
-        np.uint8(amount % 256) if type(amount) is int else amount
-    )
+    pile.ravel()[rows * pile.shape[1] + kind] += BYTE[amount] if type(amount) is int else amount
 
 
+@unless_no_rows
 def discard(games: Games, rows: Indices, kind: Any) -> None:
     """One card from the Landscape."""
-    add(games.landscape, rows, kind, -1)
-    add(games.discard, rows, kind, 1)
+    counts = rows * games.landscape.shape[1] + kind
+    games.landscape.ravel()[counts] -= ONE
+    games.discard.ravel()[counts] += ONE
 
 
 def hand_of(hands: Bytes, rows: Indices | None, seat: Bytes) -> Bytes:

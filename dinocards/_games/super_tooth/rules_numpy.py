@@ -383,6 +383,7 @@ def exchange(games: Games, rules: Rules, rows: Indices, actions: Indices) -> Non
     finish(games, rows[wins], 1 << seat[wins])
 
 
+@unless_no_rows
 def finish(games: Games, rows: Indices, winners: Bytes | Words) -> None:
     games.winners[rows] = winners
     games.phase[rows] = card.OVER

@@ -2,11 +2,22 @@
 
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.state import Rules, State
-from dinocards._kit.lanes import NARROW, WIDE, Lanes, lanes, numbered, put, unsigned, where
+from dinocards._kit.lanes import (
+    MOST_ONE_HOTS,
+    NARROW,
+    WIDE,
+    Lanes,
+    lanes,
+    numbered,
+    put,
+    unsigned,
+    where,
+)
 from dinocards._kit.states import Row
 
 assert max(card.MAX_PLAYERS + 1, card.VALUES + 1) <= NARROW  # seats and the deck's top; the River
 assert max(card.VALUES * card.MAX_BOXES + card.MAX_PLAYERS, card.MAX_SPECIES + 1) <= WIDE
+assert card.MAX_PLAYERS * card.MAX_SPECIES <= MOST_ONE_HOTS
 assert card.MAX_BOXES == 2  # see `fill_with_disasters`
 
 
@@ -35,3 +46,8 @@ def fill_with_disasters(pile: Row, size: int) -> None:
     """Each box's values in order, and then zeros."""
     places = numbered(pile)
     put(pile, (where(places < card.VALUES, places, places - card.VALUES) + 1) * (places < size))
+
+
+def card_at(game: State, rules: Rules, place: int) -> int:
+    """The hands, then the deck from the top."""
+    return game.hands[place] if place < rules.players else game.deck[place - rules.players]

@@ -6,6 +6,7 @@ from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.state import Cards, Games
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.arrays import Bytes, Indices
+from dinocards._kit.helpers_numpy import BYTE, every_place, slots
 
 assert card.MAX_ACTIONS <= WORD  # `allow` gives one word for each game
 
@@ -13,11 +14,12 @@ FACE_UP = np.uint16(card.FACE_UP)
 SEEN_BY = (card.SEEN << np.arange(card.MAX_PLAYERS)).astype(np.uint16)  # (seats,)
 
 
-def printed(cards: Cards) -> Bytes:
+def printed(cards: Cards | Bytes) -> Bytes:
     """Their values, without what is known of them."""
-    return cards.astype(np.uint8) & np.uint8(card.VALUE)
+    return cards.astype(np.uint8, copy=False) & BYTE[card.VALUE]
 
 
 def offers_of(games: Games, rows: Indices, seats: Bytes) -> Bytes:
     """(2, rows), for a seat of each game."""
-    return games.offers[seats[rows], :, rows].T
+    first = slots(seats[rows], rows, 2 * len(games))
+    return games.offers.take(every_place(2, first, len(games)))

@@ -5,10 +5,10 @@ until the draft is over. `observe` reaches them only through the functions above
 """
 
 from dinocards._games.very_bad_lands import cards as card
-from dinocards._games.very_bad_lands.helpers_numba import offers_of, printed
+from dinocards._games.very_bad_lands.helpers_numba import card_at, offers_of, printed
 from dinocards._games.very_bad_lands.state import Rules, State
 from dinocards._kit.chance import below
-from dinocards._kit.helpers_numba import left_of, scratch, seats_from, take_card
+from dinocards._kit.helpers_numba import scratch, seats_from, take_card
 from dinocards._kit.lanes import (
     Lanes,
     lanes,
@@ -40,9 +40,15 @@ def knock_of(held: Lanes) -> Lanes:
     return held & (card.HIGH | card.LOW)
 
 
-def known_dinosaur(game: State, owner: int, seat: int) -> int:
-    """A pick is its owner's secret until the draft is over. 0 is none that is known."""
-    return game.dinosaurs[owner] * ((owner == seat) | (game.phase != card.DRAFT))
+def known_card(held: Lanes, seat: int) -> Lanes:
+    """All that the seat knows of the card, in the same bits."""
+    return known_value(held, seat) | knock_of(held)
+
+
+def known_dinosaurs(game: State, seat: int) -> Lanes:
+    """A pick is its owner's secret until the draft is over. By owner, with 0 for unknown."""
+    is_own = numbered(game.dinosaurs) == seat
+    return lanes(game.dinosaurs) * (is_own | (game.phase != card.DRAFT))
 
 
 def own_offers(game: State, rules: Rules, seat: int) -> Lanes:
@@ -55,14 +61,13 @@ def observe(game: State, rules: Rules, seat: int, out: Row) -> None:
     players, phase, species = rules.players, game.phase, rules.species
     places = numbered(game.hands)
     around = seats_from(seat, places, players)  # the seats, from the observer's on
-    hands, top = lanes(game.hands), game.deck[0]
+    # Each hand from the observer's on, and then the top of the deck.
+    known = pick(unsigned(known_card(lanes(game.hands), seat)), around)
+    known = where(places == players, known_card(game.deck[0], seat), known)
 
     write(out, 0, places + 1 == known_value(game.hands[seat], seat))
-    at = card.VALUES
-    for place in range(players):
-        dinosaur = known_dinosaur(game, left_of(seat, place, players), seat)
-        write(out, at, numbered(rules.roster) + 1 == dinosaur)
-        at += species
+    dinosaurs = pick(known_dinosaurs(game, seat), around)
+    at = write_one_hots(out, card.VALUES, species, dinosaurs, players)
     write(out, at, own_offers(game, rules, seat))
     at += species
 
@@ -85,13 +90,10 @@ def observe(game: State, rules: Rules, seat: int, out: Row) -> None:
     out[at + 1 + players] = game.given
     at += players + 2
 
-    # What is remembered, of each hand and then of the top of the deck.
-    is_top = places == players
-    known = where(is_top, known_value(top, seat), pick(unsigned(known_value(hands, seat)), around))
-    knocks = where(is_top, knock_of(top), pick(unsigned(knock_of(hands)), around))
-    at = write_one_hots(out, at, card.VALUES, rest(known), players)
-    write(out, at, knocks & card.HIGH != 0)
-    write(out, at + players + 1, knocks & card.LOW != 0)
+    # What is remembered.
+    at = write_one_hots(out, at, card.VALUES, rest(printed(known)), players)
+    write(out, at, known & card.HIGH != 0)
+    write(out, at + players + 1, known & card.LOW != 0)
     at += 2 * (players + 1)
     write(out, at, 0 * places)
     position = game.deck_size - 1  # buried cards lie at the bottom, and were face up
@@ -159,8 +161,3 @@ def guess_cards(game: State, rules: Rules, seat: int) -> None:
                 game.hands[place] = held
             else:
                 game.deck[place - rules.players] = held
-
-
-def card_at(game: State, rules: Rules, place: int) -> int:
-    """The hands, then the deck from the top."""
-    return game.hands[place] if place < rules.players else game.deck[place - rules.players]

@@ -30,7 +30,7 @@ from dinocards._kit.sheet import Sheet
 
 def has_seen(held: Cards, seats: Bytes) -> Flags:
     """A seat has seen a card if it has held it this round, or if it lay face up."""
-    return held & (np.uint16(card.SEEN) << seats) != 0
+    return (held & np.uint16(card.SEEN) << seats).astype(np.bool_)
 
 
 def known_value(held: Cards, seats: Bytes) -> Bytes:
@@ -43,7 +43,12 @@ def knock_of(held: Cards) -> Bytes:
     return held.astype(np.uint8) & np.uint8(card.HIGH | card.LOW)
 
 
-def known_dinosaur(games: Games, seats: Bytes) -> Bytes:
+def known_card(held: Cards, seats: Bytes) -> Bytes:
+    """All that the seat knows of the card, in the same bits."""
+    return known_value(held, seats) | knock_of(held)
+
+
+def known_dinosaurs(games: Games, seats: Bytes) -> Bytes:
     """A pick is its owner's secret until the draft is over. (owners, games), with 0 for unknown."""
     is_own = one_hot(seats, len(games.dinosaurs))
     return games.dinosaurs * (is_own | (games.phase != card.DRAFT)).view(np.uint8)
@@ -60,12 +65,11 @@ def observe(games: Games, rules: Rules, seats: Bytes, out: Sheet) -> None:
     # (seats + 1, games): each seat's place from the observer's on, and then the top of the deck's.
     places = np.full((players + 1, len(games)), players, np.uint8)
     places[:players] = around = left_of(COLUMN[:players], back, players)
-    held = games.span("hands", "deck")
-    known, knocks = known_value(held, seats), knock_of(held[: players + 1])
+    known = known_card(games.span("hands", "deck")[: players + 1], seats)  # in the same order
     out.pile("river", games.river, first=1)  # first, as it runs over into what follows
 
-    out.one_hot("card", at_seat(known, seats))
-    out.one_hots("dinosaurs", around, known_dinosaur(games, seats))
+    out.one_hot("card", at_seat(printed(known), seats))
+    out.one_hots("dinosaurs", around, known_dinosaurs(games, seats), most_set=True)
     rows = rows_where(games.phase == card.DRAFT)
     for offer in own_offers(games, rows, seats):
         out.added("offers", rows, offer - 1)
@@ -85,10 +89,10 @@ def observe(games: Games, rules: Rules, seats: Bytes, out: Sheet) -> None:
     out.entries("given", games.given)
 
     # What is remembered, of each other hand and then of the top of the deck.
-    out.one_hots("known", places - 1, known[: players + 1] * (places > 0))
-    out.marked("high", places, knocks & card.HIGH != 0)
-    out.marked("low", places, knocks & card.LOW != 0)
-    out.counts("buried", known[players + 1 :])
+    out.one_hots("known", places - 1, printed(known) * (places > 0).view(np.uint8))
+    out.marked("high", places, known & card.HIGH != 0)
+    out.marked("low", places, known & card.LOW != 0)
+    out.counts("buried", known_value(games.deck[1:], seats))
 
 
 # Guessing at the rest

@@ -357,10 +357,10 @@ def meteorite(cards: Lanes, night: bool) -> Lanes:
 def bonuses(game: State, rules: Rules, dinosaurs: Lanes, cards: Lanes, night: bool) -> Lanes:
     """Step 3: those of the Iguanodon, a Protoceratops that shows, and the Pachycephalosaurus."""
     powers = rules.powers
-    for_card = each_pair_of(powers.card_bonus, dinosaurs, cards, card.MAX_PLAYERS)
+    for_card = each_pair_of(powers.card_bonus, dinosaurs, cards, rules.players)
     for_showing = each_of(powers.show_bonus, dinosaurs) * (lanes(game.shown) > 0)
-    for_time = each_of(powers.night_bonus if night else powers.day_bonus, dinosaurs)
-    return for_card + for_showing + for_time
+    by_day = each_of(powers.day_bonus, dinosaurs) * (not night)
+    return for_card + for_showing + by_day + each_of(powers.night_bonus, dinosaurs) * night
 
 
 def protected_by_river(game: State, rules: Rules, dinosaurs: Lanes, night: bool) -> Lanes:
@@ -397,7 +397,7 @@ def venom(rules: Rules, dinosaurs: Lanes, lost: Lanes, protected: Lanes) -> Lane
 
 def gains_life_with(rules: Rules, dinosaurs: Lanes, cards: Lanes) -> Lanes:
     """Step 8, the Baby Parasaurolophus's power: unharmed, it gains a life with the Meteorite."""
-    return each_pair_of(rules.powers.gains_life_with, dinosaurs, cards, card.MAX_PLAYERS) > 0
+    return each_pair_of(rules.powers.gains_life_with, dinosaurs, cards, rules.players) > 0
 
 
 # 4. The next round

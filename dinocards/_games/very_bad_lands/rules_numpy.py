@@ -21,6 +21,7 @@ from dinocards._kit.helpers_numpy import (
     each_pair_of,
     left_of,
     one_hot,
+    put_seats,
     rows_where,
     shuffled,
     take_cards,
@@ -77,7 +78,7 @@ def deal_dinosaurs(games: Games, rules: Rules, rows: Indices, each: int) -> None
     ranks = below_each(left, games.seed[rows], card.DINOSAUR_STREAM, index)
     drawn = take_cards(roster, ranks.astype(np.uint8))  # (cards, rows)
     if each == 1:
-        games.dinosaurs[:, rows] = drawn
+        put_seats(games.dinosaurs, rows, drawn)
     else:
         games.offers[:, 0, rows] = np.minimum(drawn[::2], drawn[1::2])
         games.offers[:, 1, rows] = np.maximum(drawn[::2], drawn[1::2])
@@ -99,12 +100,12 @@ def end_draft(games: Games, rows: Indices) -> None:
 
 def shuffle(games: Games, rules: Rules, rows: Indices) -> Bytes:
     """All Disasters by Fisher-Yates, (cards, rows). A setup's stack forces the first picks."""
-    disasters = np.tile(COLUMN[1 : card.VALUES + 1], (rules.boxes, len(rows)))  # (cards, rows)
+    disasters = np.tile(COLUMN[1 : card.VALUES + 1], (rules.boxes, 1)).repeat(len(rows), axis=1)
     choices = COLUMN[len(disasters) : 1 : -1]  # (cards - 1, 1)
     index = games.round[rows] * np.uint64(card.ROUND_STRIDE)
     picks = below_in_turn(choices, games.seed[rows], card.DEAL_STREAM, index)
     stacked, games.stacked[rows] = games.stacked[rows], 0
-    return shuffled(disasters, picks, games.stack[:, rows], stacked)
+    return shuffled(disasters, picks, games.stack.take(rows, axis=1), stacked)
 
 
 @unless_no_rows
@@ -114,9 +115,10 @@ def deal(games: Games, rules: Rules, rows: Indices) -> None:
     pile = shuffle(games, rules, rows)
     turned_up, deck = pile[players], pile[players + 1 :]
     dealt = at_seat(pile, left_of(COLUMN[:players], players - first, players))  # (seats, rows)
-    games.hands[:, rows] = dealt | SEEN_BY[:players, None]
+    put_seats(games.hands, rows, dealt | SEEN_BY[:players, None])
     piles.put(games.river, rows, piles.of_one(turned_up, games.river))
-    games.deck[:-1, rows], games.deck[-1, rows] = deck, 0  # it has room for a buried card
+    put_seats(games.deck[:-1], rows, deck)
+    games.deck[-1][rows] = 0  # room for a buried card
     games.deck_size[rows] = len(deck)
     games.clear(rows, games.moves, games.shown, games.robbed, games.knocks, games.heard)
     games.phase[rows] = card.SWAP
@@ -137,7 +139,7 @@ def flood(games: Games, rows: Indices) -> Bytes:
     """The top card of the deck joins the River. Returns its value, (rows,)."""
     deck = games.deck.take(rows, axis=1)
     value = printed(deck[0])
-    games.deck[:-1, rows] = deck[1:]
+    put_seats(games.deck[:-1], rows, deck[1:])
     games.deck_size[rows] -= 1
     games.river[rows, value] += 1
     return value
@@ -148,8 +150,10 @@ def heatwave(games: Games, rows: Indices) -> None:
     """Everyone who holds a 6 or more knocks. The card is marked, so that this goes with it."""
     hands = games.hands.take(rows, axis=1)  # (seats, rows)
     knocks = printed(hands) >= card.LOWEST_KNOCK
-    games.knocks[:, rows] = knocks
-    games.hands[:, rows] = hands | np.where(knocks, np.uint16(card.HIGH), np.uint16(card.LOW))
+    put_seats(games.knocks, rows, knocks)
+    put_seats(
+        games.hands, rows, hands | np.where(knocks, np.uint16(card.HIGH), np.uint16(card.LOW))
+    )
     games.heard[rows] = 1
 
 
@@ -309,11 +313,10 @@ def reveal(games: Games, rules: Rules, rows: Indices) -> None:
     lives = games.lives.take(rows, axis=1) - lost
     gains = gains_life_with(rules, dinosaurs, cards) & ~lost & (lives < rules.max_lives)
 
-    games.lives[:, rows] = lives + gains
-    games.last_cards[:, rows] = (
-        cards + np.uint8(card.PROTECTED) * protected + np.uint8(card.LOST) * lost
-    )
-    games.last_values[:, rows] = values
+    put_seats(games.lives, rows, lives + gains)
+    fates = np.uint8(card.PROTECTED) * protected + np.uint8(card.LOST) * lost
+    put_seats(games.last_cards, rows, cards + fates)
+    put_seats(games.last_values, rows, values)
     piles.put(games.last_river, rows, river)
     games.round[rows] += 1
 

@@ -67,7 +67,7 @@ def _entries(given: object, usual: Mapping[str, Entry]) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
     for written, entry in checks.mapping(given, "powers").items():
         name = rulesets.card_name(written)
-        if name in _KEYS:
+        if name in _KEYS and name not in usual:
             raise ValueError(
                 f"the key {name!r} is inside [powers]; move it above the first [table]"
             )
