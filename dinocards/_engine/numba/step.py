@@ -139,6 +139,8 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
         bench, last_rows, slot = workbench(), workbench(), start
         size, width, players = observations.shape[1], masks.shape[1], reward.shape[1]
         block = WORD if width * WORD <= WORKBENCH_SIZE else 8
+        # Writing an observation runs over into the next, and from this one on that is not ours.
+        overrunning = stop - (SPARE + size - 1) // max(size, 1)
         for first in range(start, stop, block):
             count = min(stop - first, block)
             if players:
@@ -169,14 +171,12 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
             for offset in range(count if size or width else 0):
                 row = np.uint64(first + offset)
                 game = games[np.uint64(rows[row]) if len(rows) else row]
-                if len(actions):  # playing out of order hides from the processor what comes next
-                    fetch_ahead(games, first + offset + block)
+                # Playing out of order hides from the processor what comes next.
+                fetch_ahead(games, first + offset + block)
                 if size:
                     if acting:
                         seats[row] = game.to_play
-                    # Writing an observation runs over into the next, which must be ours.
-                    at = (first + offset) * size
-                    in_place = at + size + SPARE <= stop * size
+                    at, in_place = (first + offset) * size, first + offset < overrunning
                     out = row_at(observations, at, size + SPARE)
                     if not in_place:
                         out = row_at(last_rows, 0, size + SPARE)

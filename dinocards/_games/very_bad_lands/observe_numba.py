@@ -65,7 +65,7 @@ def observe(game: State, rules: Rules, seat: int, out: Row) -> None:
     known = pick(unsigned(known_card(lanes(game.hands), seat)), around)
     known = where(places == players, known_card(game.deck[0], seat), known)
 
-    write(out, 0, places + 1 == known_value(game.hands[seat], seat))
+    write(out, 0, places + 1 == pick(printed(known), 0 * places))  # the first is its own
     dinosaurs = pick(known_dinosaurs(game, seat), around)
     at = write_one_hots(out, card.VALUES, species, dinosaurs, players)
     write(out, at, own_offers(game, rules, seat))

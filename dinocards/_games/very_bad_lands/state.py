@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.columns import Columns
+from dinocards._kit.lanes import WIDE
 from dinocards._kit.states import CommonState, Row, dtype_of, stored
 
 Cards = NDArray[np.uint16]  # as cards.py lays out their bits
-_DINOSAURS = card.MAX_SPECIES + 1  # with 0 for a seat without one
+_DINOSAURS = WIDE  # with 0 for a seat without one, and filled up so that lanes load as they are
 
 
 class State(CommonState):
