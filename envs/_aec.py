@@ -13,6 +13,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
+from dinocards._core.dealer import IN_USE, INTERRUPTED
 from dinocards._core.game import (
     DINOSAURS_KEYWORD,
     MAX_STEPS_LIMIT,
@@ -113,6 +114,14 @@ class CardGameEnv(AECEnv):
         self._mask_at_end[0] = 1
         self._acting: str | None = None  # None before the first reset and once the game has ended
         self._moves = 0  # calls of step and reset
+        # Why it cannot be used now. A lock, or a `with`, would cost a good part of a step.
+        self._refusal: str | None = None
+
+    @property
+    def _at_rest(self) -> Solo:
+        if self._refusal is not None:
+            raise RuntimeError(self._refusal)
+        return self._solo
 
     def _seat(self, agent: str) -> int:
         if agent not in self._seats:
@@ -130,45 +139,77 @@ class CardGameEnv(AECEnv):
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start the game of `seed`, or the next one, from `options["setup"]` if that is given."""
         setup = None if options is None else checks.mapping(options, "options").get("setup")
-        self._solo.reset(seed, setup)
-        self._moves += 1
-        names = self._names
-        self.agents = list(names)
-        self.rewards, self._cumulative_rewards = self._unpaid.copy(), self._unpaid.copy()
-        self.terminations, self.truncations = self._unfinished.copy(), self._unfinished.copy()
-        self.infos = {name: {} for name in names}
-        self.agent_selection = self._acting = names[self._solo.seat]
+        if (refusal := self._refusal) is IN_USE:
+            raise RuntimeError(refusal)
+        try:
+            self._refusal = IN_USE
+            self._solo.reset(seed, setup, afresh=refusal is not None)
+            self._moves += 1
+            names = self._names
+            self.agents = list(names)
+            self.rewards, self._cumulative_rewards = self._unpaid.copy(), self._unpaid.copy()
+            self.terminations, self.truncations = self._unfinished.copy(), self._unfinished.copy()
+            self.infos = {name: {} for name in names}
+            self.agent_selection = self._acting = names[self._solo.seat]
+            self._refusal = None
+        except ValueError:  # nothing has changed
+            self._refusal = refusal
+            raise
+        except BaseException:
+            self._refusal = INTERRUPTED
+            raise
         if self.render_mode == "human":
             self.render()
 
     def step(self, action: Any) -> None:
         """Play an action's index or name; None for each agent once the game has ended."""
+        if self._refusal is not None:
+            raise RuntimeError(self._refusal)
         self._moves += 1
-        if self._acting is None:
-            if self.agents:
-                self._retire(action)
-            else:
-                warnings.warn("step() was called after the game ended; call reset()", stacklevel=2)
+        if self._acting is None and not self.agents:
+            warnings.warn("step() was called after the game ended; call reset()", stacklevel=2)
             return
-        solo = self._solo
-        solo.step(action)
-        self.agent_selection = self._acting = self._names[solo.seat]
-        if solo.end:
-            self._acting = None
-            self.rewards = dict(zip(self._names, solo.rewards(), strict=True))
-            self._cumulative_rewards = dict(self.rewards)
-            flags = self.truncations if solo.end == TRUNCATED else self.terminations
-            flags.update(dict.fromkeys(self._names, True))
+        try:
+            self._refusal = IN_USE
+            agent, solo = self.agent_selection, self._solo
+            # Wrappers set these flags too.
+            if self._acting is None or self.terminations[agent] or self.truncations[agent]:
+                self._retire(agent, action)
+                self._refusal = None
+                return
+            solo.step(action)
+            self.agent_selection = self._acting = self._names[solo.seat]
+            if solo.end:
+                self._pay()
+            self._refusal = None
+        except (ValueError, Warning):  # nothing has changed
+            self._refusal = None
+            raise
+        except BaseException:
+            self._refusal = INTERRUPTED
+            raise
         if self.render_mode == "human":
             self.render()
 
-    def _retire(self, action: object) -> None:
+    def _pay(self) -> None:
+        self._acting = None
+        self.rewards = dict(zip(self._names, self._solo.rewards(), strict=True))
+        self._cumulative_rewards = dict(self.rewards)
+        flags = self.truncations if self._solo.end == TRUNCATED else self.terminations
+        flags.update(dict.fromkeys(self._names, True))
+
+    def _is_done(self, agent: str) -> bool:
+        return self.terminations.get(agent, True) or self.truncations[agent]
+
+    def _retire(self, agent: str, action: object) -> None:
         """PettingZoo's `_was_dead_step`, for seats that all finish together."""
         if action is not None:
             raise ValueError(
                 f"the game has ended, so the action is None, not {checks.show(action)}"
             )
-        agent = self.agent_selection
+        if self._acting is not None:  # a wrapper has stopped a seat, and the rest cannot go on
+            self._acting = None
+            self.truncations.update({each: True for each in self.agents if not self._is_done(each)})
         self.agents.remove(agent)
         del self.terminations[agent], self.truncations[agent], self.infos[agent]
         del self._cumulative_rewards[agent]
@@ -177,12 +218,15 @@ class CardGameEnv(AECEnv):
             self.agent_selection = self.agents[0]
 
     def observe(self, agent: str) -> Observation:
+        if self._refusal is not None:
+            raise RuntimeError(self._refusal)
         solo = self._solo
         if agent == self._acting:
             observation, mask = solo.observation, solo.mask
         else:
             observation = solo.observe(self._seat(agent))
-            mask = self._mask_of_others if self._acting else self._mask_at_end
+            over = self._acting is None or self._is_done(agent)
+            mask = self._mask_at_end if over else self._mask_of_others
         return {"observation": observation.astype(_FLOAT32), "action_mask": mask.copy()}
 
     def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
@@ -199,28 +243,28 @@ class CardGameEnv(AECEnv):
                 raise RuntimeError("call step() or reset() in each turn of an agent_iter loop")
 
     def state(self) -> NDArray[np.float32]:
-        return self._solo.batch.state()[0].astype(np.float32)
+        return self._at_rest.batch.state()[0].astype(np.float32)
 
     def view(self) -> View:
         """The game as the acting seat may know it, in one row: what an agent acts on."""
-        return self._solo.recorded().view()
+        return self._at_rest.recorded().view()
 
     @property
     def scores(self) -> NDArray[np.int64]:
         """Lives or tokens, (seats,)."""
-        return self._solo.batch.scores[0]
+        return self._at_rest.batch.scores[0]
 
     def table(self, seat: int | None = None) -> Table:
         """The game in plain data; with a seat, None for each card that it cannot see."""
-        return self._solo.batch.table(0, seat)
+        return self._at_rest.batch.table(0, seat)
 
     def replay(self) -> Replay:
         """The game so far."""
-        return self._solo.recorded().replay(0)
+        return self._at_rest.recorded().replay(0)
 
     def events(self, seat: int | None = None) -> list[Event]:
         """All that has happened, as far as the seat saw it."""
-        return self._solo.recorded().events(0, seat)
+        return self._at_rest.recorded().events(0, seat)
 
     def close(self) -> None:
         """Nothing is held open."""
@@ -229,7 +273,7 @@ class CardGameEnv(AECEnv):
         if self.render_mode is None:
             warnings.warn("render() does nothing without a render_mode", stacklevel=2)
             return None
-        return self._renderer.render(self._solo.batch)
+        return self._renderer.render(self._at_rest.batch)
 
 
 class _Turns:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments
 from dinocards._core.game import Dinosaurs, Game, Ruleset
-from dinocards._core.internals import rulebook_of
+from dinocards._core.internals import dealer_of
 from dinocards._core.replay import Replay
 from dinocards._core.view import View
 from dinocards._kit.arrays import Flags
@@ -18,7 +18,7 @@ from dinocards._kit.rulebook import Event, Table
 from dinocards._util import checks
 from dinocards._util.keywords import keywords
 from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
-from dinocards.envs._learner import Floats, LearnerGames
+from dinocards.envs._learner import Floats, LearnerGames, Turn
 from dinocards.envs._opponents import Pool
 from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES
 
@@ -87,26 +87,25 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
         if setup is not None:
             setup = checks.mapping(setup, "setup")
         seed = None if seed is None else arguments.seed(seed)
-        self._games.reset(None if seed is None else [seed], setup)
+        turn = self._games.reset(None if seed is None else [seed], setup)
         super().reset(seed=seed)
-        return self._look()
+        return self._shown(turn)
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         """Play an action's index or name, and then the opponents up to the learner's next turn."""
         if self._games.ended()[0]:
             raise ResetNeeded("the game has ended: call reset()")
-        result = self._games.step(
-            np.array([arguments.action(action, rulebook_of(self.game).action_number)])
-        )
-        observation, info = self._look()
+        number = dealer_of(self._games.batch).action_number(action, 0)
+        turn, result = self._games.step(np.array([number]))
+        observation, info = self._shown(turn)
         terminated, truncated = result.terminated.item(), result.truncated.item()
         return observation, result.reward.item(), terminated, truncated, info
 
-    def _look(self) -> tuple[Floats, dict[str, Any]]:
+    def _shown(self, turn: Turn) -> tuple[Floats, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         # int8 is what `action_space.sample(mask)` takes.
-        return self._games.observations()[0], {"action_mask": self.action_masks().view(np.int8)}
+        return turn.observations[0], {"action_mask": turn.masks[0].view(np.int8)}
 
     def action_masks(self) -> Flags:
         """The learner's legal actions."""

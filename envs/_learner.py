@@ -4,9 +4,9 @@ The Gymnasium environment, the vector environment and Stable-Baselines3's are al
 """
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from threading import get_ident
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from gymnasium import spaces
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments
 from dinocards._core.batch import Batch
+from dinocards._core.dealer import IN_USE
 from dinocards._core.game import Game
 from dinocards._core.internals import dealer_of
 from dinocards._core.replay import Replay
@@ -30,6 +31,14 @@ MAX_DEALS = 1_000  # in a row, none of which gives the learner a turn
 LEARNER = "learner"
 
 Floats = NDArray[np.float32]
+Returned = TypeVar("Returned")
+
+
+class Turn(NamedTuple):
+    """Each game as its learner finds it."""
+
+    observations: Floats
+    masks: Flags  # one that has ended allows action 0: trainers make NaN of an empty mask
 
 
 class Result(NamedTuple):
@@ -39,6 +48,7 @@ class Result(NamedTuple):
     terminated: Flags
     truncated: Flags
     last_observations: dict[int, Floats]  # by game, of those that ended and were dealt again
+    last_masks: dict[int, Flags]  # of those among them that `max_episode_steps` stopped
 
 
 class LearnerGames:
@@ -59,6 +69,7 @@ class LearnerGames:
         illegal: str,
         render_mode: str | None,
         render_seat: int | str | None,
+        max_episode_steps: int | None = None,
     ) -> None:
         self.game = game
         players = self.game.num_players
@@ -82,17 +93,23 @@ class LearnerGames:
         self.observation_space = spaces.Box(0, bounds(self.game.fields), dtype=np.float32)
         self.action_space: spaces.Discrete[Any] = spaces.Discrete(len(self.game.actions))
         self._seats = np.full(self.size, self._seat or 0, np.uint8)
+        self._limit = max_episode_steps
+        self._steps = np.zeros(self.size, np.int64)  # the learner's, counted only under a limit
         self._dealt = False
+        self._mover: int | None = None  # the thread that is in a step or a reset
 
     @property
     def batch(self) -> Batch:
         """The games, to be read and not stepped."""
+        if self._mover is not None and self._mover != get_ident():
+            raise RuntimeError(IN_USE)
         if not self._dealt:
             raise ResetNeeded("the games have not been dealt: call reset() first")
         return self._batch
 
     def ended(self) -> Flags:
-        return ~self.batch.running
+        over = ~self.batch.running
+        return over if self._limit is None else over | (self._steps >= self._limit)
 
     @property
     def seats(self) -> Indices:
@@ -101,19 +118,22 @@ class LearnerGames:
     def seat(self, i: int) -> int:
         return int(self._seats[dealer_of(self.batch).row(i)[0]])
 
-    def reset(self, seed: Any, setup: Any = None, where: Flags | None = None) -> None:
+    def reset(self, seed: Any, setup: Any = None, where: Flags | None = None) -> Turn:
         """`Batch.reset`, played on to the learner's first turn. A list of seeds may hold None."""
+        return self._all_or_nothing(self._reset, seed, setup, where)
+
+    def _reset(self, seed: Any, setup: Any, where: Flags | None) -> Turn:
         marked = np.ones(self.size, np.bool_) if where is None else where
         everywhere = bool(marked.all())
         if not (everywhere or self._dealt):
             raise ResetNeeded("the first reset must start every game; leave out reset_mask")
         seeds = self._seeds(seed)
-        with self._all_or_nothing():
-            if everywhere:
-                self.opponents.restart(None if seeds is None else int(seeds[0]))
-            self._deal(seeds, setup, marked)
-            self._play_others(None, np.zeros(self.size, np.bool_), setup)
-        self._dealt = True
+        if everywhere:
+            self.opponents.restart(None if seeds is None else int(seeds[0]))
+        self._deal(seeds, setup, marked)
+        self._play_others(None, np.zeros(self.size, np.bool_), setup)
+        self._steps, self._dealt = np.where(marked, 0, self._steps), True
+        return Turn(self._observations(), self.masks())
 
     def _seeds(self, seed: Any) -> NDArray[np.uint64] | None:
         """A seed for each game, or None to go on to the next games."""
@@ -130,31 +150,65 @@ class LearnerGames:
             return None
         return arguments.seeds(seed, self.size, SLOT_STREAM)
 
-    def step(self, actions: Any, deal: Flags | None = None) -> Result:
-        """Play the learner's actions, and on to its next turns. Ended games in `deal` restart."""
-        size = self.size
-        result = Result(
-            np.zeros(size, np.float32), np.zeros(size, np.bool_), np.zeros(size, np.bool_), {}
-        )
-        joined = ~self.ended()
-        with self._all_or_nothing():
-            outcome = dealer_of(self._batch).advance(actions)
-            self._settle(outcome, result, joined, None)
-            if deal is not None and np.count_nonzero(deal):
-                self._deal(None, None, deal)
-            self._play_others(result, joined, None)
-        return result
+    def step(self, actions: Any, restart: bool = False) -> tuple[Turn, Result]:
+        """Play the learner's actions, and on to its next turns. `restart` deals ended games."""
+        return self._all_or_nothing(self._step, actions, restart)
 
-    @contextmanager
-    def _all_or_nothing(self) -> Iterator[None]:
-        """An opponent that fails, or Ctrl-C, must not leave a game on another seat's turn."""
-        batch = self._batch.clone() if self._dealt else self._batch
-        before = batch, self._seats.copy(), vars(self.opponents).copy()
+    def _step(self, actions: Any, restart: bool) -> tuple[Turn, Result]:
+        size, ended = self.size, self.ended()
+        result = Result(
+            np.zeros(size, np.float32), np.zeros(size, np.bool_), np.zeros(size, np.bool_), {}, {}
+        )
+        joined, restarts = ~ended, np.count_nonzero(ended)
+        if restarts and not restart:
+            raise ResetNeeded(
+                f"game {ended.argmax()} has ended and autoreset is disabled: "
+                'call reset(options={"reset_mask": terminated | truncated})'
+            )
+        outcome = dealer_of(self._batch).advance(actions, joined if restarts else None)
+        self._settle(outcome, result, joined, None)
+        if restarts:
+            self._deal(None, None, ended)
+        self._play_others(result, joined, None)
+        if self._limit is not None:
+            self._steps = np.where(ended, 0, self._steps + 1)
+            self._stop(self._steps >= self._limit, result)
+        return Turn(self._observations(), self.masks()), result
+
+    def _stop(self, late: Flags, result: Result) -> None:
+        """Truncate as Gymnasium's TimeLimit does: also a game that has just ended by itself."""
+        unfinished = late & ~(result.terminated | result.truncated)
+        result.truncated[late] = True
+        if not self._autoreset:
+            return
+        self._steps[result.terminated | result.truncated] = 0
+        if rows := unfinished.nonzero()[0].tolist():
+            result.last_observations.update(zip(rows, self._observations()[rows], strict=True))
+            result.last_masks.update(zip(rows, self.masks()[rows], strict=True))
+            self._deal(None, None, unfinished)
+            self._play_others(None, np.zeros(self.size, np.bool_), None)
+
+    def _all_or_nothing(self, change: Callable[..., Returned], *given: Any) -> Returned:
+        """An opponent that fails, or Ctrl-C, must not leave a game on another seat's turn.
+
+        It is no context manager, since Ctrl-C can come between one of those and its block.
+        """
+        thread, before = get_ident(), None
+        if self._mover is not None:
+            raise RuntimeError(IN_USE)
         try:
-            yield
+            self._mover = thread
+            batch = self._batch.clone() if self._dealt else self._batch
+            seating = vars(self.opponents).copy()
+            before = batch, self._seats.copy(), self._steps, self._dealt, seating
+            returned = change(*given)
+            self._mover = None
+            return returned
         except BaseException:
-            self._batch, self._seats, seating = before
-            vars(self.opponents).update(seating)
+            if before is not None:  # no call is made here, so a second Ctrl-C cannot get in
+                self._batch, self._seats, self._steps, self._dealt, seating = before
+                self.opponents.__dict__ = seating
+            self._mover = None
             raise
 
     def _play_others(self, result: Result | None, joined: Flags, setup: Any) -> None:
@@ -215,14 +269,13 @@ class LearnerGames:
             self._seats[rows] = below_each(self.game.num_players, seeds, SEATING_STREAM, 0)
         self.opponents.draw(rows, seeds)
 
-    def observations(self) -> Floats:
+    def _observations(self) -> Floats:
         return dealer_of(self.batch).engine.observations(None, self.seats).astype(np.float32)
 
     def masks(self) -> Flags:
-        """A game that has ended allows action 0: trainers make NaN of an empty mask."""
         masks = dealer_of(self.batch).engine.masks(None)
         if not self._autoreset:
-            masks[:, 0] |= self.ended()
+            masks[:, 0] |= ~self._batch.running
         return masks
 
     def replay(self, i: int) -> Replay:

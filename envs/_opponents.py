@@ -47,11 +47,12 @@ class Opponents:
         given: list[Any] = checks.items(agents, "opponents", MAX_POOL, 1) if several else [agents]
         thresholds = _thresholds(weights, len(given))
         pool = self._load(given, self._seed, self._loaded)
+        drawn = self._drawn
         if self._members:
-            busy, places = np.unique(self._drawn, return_inverse=True)
-            self._drawn = places.reshape(self._drawn.shape) + len(pool)
+            busy, places = np.unique(drawn, return_inverse=True)
+            drawn = places.reshape(drawn.shape) + len(pool)
             pool += [self._members[number] for number in busy]
-        self._members, self._thresholds = pool, thresholds
+        self._members, self._thresholds, self._drawn = pool, thresholds, drawn
         self._loaded += len(given)
 
     def restart(self, seed: int | None) -> None:

@@ -5,6 +5,8 @@ import pettingzoo
 
 from dinocards._games import RULEBOOKS
 
+_HAS_REGISTRY = hasattr(pettingzoo, "aec_registry")  # from 1.27 on
+
 
 def gymnasium_id(game_id: str) -> str:
     """For example "dinocards/SuperTooth-v0" for "super_tooth-v0"."""
@@ -14,7 +16,7 @@ def gymnasium_id(game_id: str) -> str:
 
 def register() -> None:
     for game_id in RULEBOOKS:
-        if f"dinocards/{game_id}" not in pettingzoo.aec_registry:
+        if _HAS_REGISTRY and f"dinocards/{game_id}" not in pettingzoo.aec_registry:
             pettingzoo.register(
                 "aec",
                 f"dinocards/{game_id}",

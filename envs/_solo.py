@@ -25,7 +25,7 @@ class Solo:
         # To be read and not stepped: legal actions go past its dealer, to a `Stepper`.
         self.batch = game.batch(1, backend=backend, autoreset=False, illegal=illegal)
         self._stepper: Stepper | None = None
-        self._seed = 0
+        self._seed: int | None = None
         self._setup: Any = None
         self._actions: list[int] = []
         self._num_actions = len(game.actions)
@@ -34,17 +34,20 @@ class Solo:
     def _dealer(self) -> Dealer:
         return dealer_of(self.batch)
 
-    def reset(self, seed: int | None, setup: Any) -> None:
-        seed = None if seed is None else arguments.seed(seed)
+    def reset(self, seed: int | None, setup: Any, *, afresh: bool) -> None:
+        """With `afresh`, nothing is trusted of the last game but its seed."""
+        if seed is None and self._seed is not None:
+            seed = seed_after(self._seed)
+        else:
+            seed = arguments.seed(seed)
         if setup is not None:
             setup = self._dealer.book.checked_setup(setup) or None
-        if setup is None and self._stepper is not None:
-            self._seed = seed_after(self._seed) if seed is None else seed
-            while (position := self._stepper.restart(self._seed))[-1]:  # over before any decision
-                self._seed = seed_after(self._seed)
-            self.seat, self.end = position
+        if setup is None and self._stepper is not None and not afresh:
+            while (position := self._stepper.restart(seed))[-1]:  # over before any decision
+                seed = seed_after(seed)
+            self._seed, (self.seat, self.end) = seed, position
         else:
-            self._dealer.deal(None if seed is None else [seed], setup)
+            self._dealer.deal([seed], setup)
             self._look()
         self._setup, self._actions = setup, []
 
@@ -57,8 +60,9 @@ class Solo:
         self.seat, self.end = self._step(SKIP)
 
     def step(self, action: Any) -> None:
+        """A ValueError, or a warning that is raised, comes before any change."""
         if type(action) is not int:
-            action = arguments.action(action, dealer_of(self.batch).book.action_number)
+            action = dealer_of(self.batch).action_number(action, 0)
         if 0 <= action < self._num_actions and self._legal[action]:
             self.seat, self.end = self._step(action)
             self._actions.append(action)

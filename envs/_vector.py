@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
@@ -20,7 +19,7 @@ from dinocards._util import checks
 from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA
 from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
-from dinocards.envs._learner import Floats, LearnerGames
+from dinocards.envs._learner import Floats, LearnerGames, Result, Turn
 from dinocards.envs._opponents import Pool
 
 Info = dict[str, Any]
@@ -36,6 +35,7 @@ class LearnerVectorEnv(VectorEnv):
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         num_players: int | None = None,
         ruleset: Ruleset = None,
         reward: str | None = None,
@@ -54,9 +54,12 @@ class LearnerVectorEnv(VectorEnv):
         """`num_envs` games of `game`: a name with any game options, or a Game without them.
 
         `autoreset_mode` is Gymnasium's enum, or "next_step", "same_step" or "disabled".
+        `max_episode_steps` truncates after that many of the learner's steps, as `TimeLimit` does.
         """
         self.autoreset_mode = _mode(autoreset_mode)
         self.num_envs = checks.integer(num_envs, 1, MAX_SIZE, "num_envs")
+        if max_episode_steps is not None:
+            max_episode_steps = checks.integer(max_episode_steps, 1, 2**62, "max_episode_steps")
         at_once = self.autoreset_mode is AutoresetMode.SAME_STEP
         game = game_from(
             game,
@@ -79,6 +82,7 @@ class LearnerVectorEnv(VectorEnv):
             illegal=illegal,
             render_mode=render_mode,
             render_seat=render_seat,
+            max_episode_steps=max_episode_steps,
         )
         self.game = self._games.game
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
@@ -99,37 +103,35 @@ class LearnerVectorEnv(VectorEnv):
         where = given.get("reset_mask")
         if where is not None:
             where = arguments.flags(where, self.num_envs, "reset_mask")
-        self._games.reset(seed, given.get("setup"), where)
+        turn = self._games.reset(seed, given.get("setup"), where)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-        return self._look()
+        return self._shown(turn)
 
     def step(self, actions: Any) -> tuple[Floats, NDArray[np.float64], Flags, Flags, Info]:
-        ended = self._games.ended()
-        if self.autoreset_mode is AutoresetMode.DISABLED and ended.any():
-            raise ResetNeeded(
-                f"game {ended.argmax()} has ended and autoreset is disabled: "
-                'call reset(options={"reset_mask": terminated | truncated})'
-            )
-        reward, terminated, truncated, last = self._games.step(actions, deal=ended)
-        observations, info = self._look()
-        if last:
-            info |= self._final_info(last, terminated | truncated)
-        return observations, reward.astype(np.float64), terminated, truncated, info
+        turn, result = self._games.step(actions, self.autoreset_mode is AutoresetMode.NEXT_STEP)
+        observations, info = self._shown(turn)
+        if result.last_observations:
+            info |= self._final_info(result)
+        reward = result.reward.astype(np.float64)
+        return observations, reward, result.terminated, result.truncated, info
 
-    def _look(self) -> tuple[Floats, Info]:
+    def _shown(self, turn: Turn) -> tuple[Floats, Info]:
         if self.render_mode == "human":
             self.render()
-        masks = self._games.masks().view(np.int8)
+        masks = turn.masks.view(np.int8)
         info = {"action_mask": masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
-        return self._games.observations(), info
+        return turn.observations, info
 
-    def _final_info(self, last: dict[int, Floats], ended: Flags) -> Info:
+    def _final_info(self, result: Result) -> Info:
+        ended = result.terminated | result.truncated
         observations = np.empty(self.num_envs, object)
-        for row, observation in last.items():
+        for row, observation in result.last_observations.items():
             observations[row] = observation
         masks = np.zeros((self.num_envs, len(self.game.actions)), np.int8)
         masks[:, 0] = ended
+        for row, mask in result.last_masks.items():
+            masks[row] = mask
         return {
             "final_obs": observations,
             "_final_obs": ended,

@@ -1,9 +1,12 @@
 """One seat of many games as a Stable-Baselines3 `VecEnv`, on one batch."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
+import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments
@@ -19,8 +22,9 @@ from dinocards._util.extras import require
 from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA
 from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
-from dinocards.envs._learner import Floats, LearnerGames
+from dinocards.envs._learner import Floats, LearnerGames, Turn
 from dinocards.envs._opponents import Pool
+from dinocards.envs._registration import gymnasium_id
 
 require("stable_baselines3", "sb3")
 
@@ -64,29 +68,35 @@ def make_vec_env(
         max_steps=max_steps,
         dinosaurs=dinosaurs,
     )
-    games = LearnerGames(
-        game,
-        size,
-        autoreset=True,
-        opponents=opponents,
-        opponent_weights=opponent_weights,
-        seat=seat,
-        threads=threads,
-        record=record,
-        backend=backend,
-        illegal=illegal,
-        render_mode=render_mode,
-        render_seat=render_seat,
-    )
-    env = _BatchVecEnv(games)
+    options: dict[str, Any] = {
+        "opponents": opponents,
+        "opponent_weights": opponent_weights,
+        "seat": seat,
+        "threads": threads,
+        "record": record,
+        "backend": backend,
+        "illegal": illegal,
+        "render_mode": render_mode,
+        "render_seat": render_seat,
+    }
+    single = gymnasium.spec(gymnasium_id(game.id))
+    spec = replace(single, kwargs={"game": game.id, **game.options, **options})
+    env = _BatchVecEnv(LearnerGames(game, size, autoreset=True, **options), spec)
     if seed is not None:
         env.seed(seed)
     return VecMonitor(env)
 
 
+def _fixed(name: str) -> AttributeError:
+    return AttributeError(
+        f"cannot set {checks.show(name)}: these games are one batch, whose options are "
+        "fixed by make_vec_env; change opponents with set_opponents"
+    )
+
+
 class _BatchVecEnv(VecEnv):
-    def __init__(self, games: LearnerGames) -> None:
-        self._games = games
+    def __init__(self, games: LearnerGames, spec: EnvSpec) -> None:
+        self._games, self._spec = games, spec
         self.game = games.game
         super().__init__(games.size, games.observation_space, games.action_space)
         self.metadata = dict(METADATA)
@@ -100,18 +110,18 @@ class _BatchVecEnv(VecEnv):
     def reset(self) -> Floats:
         options = checks.items(self._options, "options", self.num_envs, self.num_envs)
         setups = [checks.mapping(each or {}, "options").get("setup") for each in options]
-        self._games.reset(self._seeds, None if setups.count(None) == len(setups) else setups)
+        turn = self._games.reset(self._seeds, None if setups.count(None) == len(setups) else setups)
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos = [{"action_mask": mask} for mask in self.action_masks().view(np.int8)]
-        return self._observations()
+        self.reset_infos = [{"action_mask": mask} for mask in turn.masks.view(np.int8)]
+        return self._shown(turn)
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Floats, Floats, Flags, list[dict[str, Any]]]:
-        reward, terminated, truncated, last = self._games.step(self._actions)
-        masks = self.action_masks().view(np.int8)
+        turn, (reward, terminated, truncated, last, _) = self._games.step(self._actions)
+        masks = turn.masks.view(np.int8)
         infos: list[dict[str, Any]] = [
             {"action_mask": mask, "TimeLimit.truncated": False} for mask in masks
         ]
@@ -119,12 +129,12 @@ class _BatchVecEnv(VecEnv):
             infos[row]["terminal_observation"] = observation
             infos[row]["TimeLimit.truncated"] = truncated.item(row)
             self.reset_infos[row] = {"action_mask": masks[row].copy()}
-        return self._observations(), reward, terminated | truncated, infos
+        return self._shown(turn), reward, terminated | truncated, infos
 
-    def _observations(self) -> Floats:
+    def _shown(self, turn: Turn) -> Floats:
         if self.render_mode == "human":
             self.render()
-        return self._games.observations()
+        return turn.observations
 
     def action_masks(self) -> Flags:
         """The learner's legal actions, (games, actions)."""
@@ -161,16 +171,14 @@ class _BatchVecEnv(VecEnv):
         return [checks.integer(i, -size, size - 1, "the index of an env") % size for i in given]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(_Slot(self._games, row), attr_name) for row in self._rows(indices)]
+        slots = (_Slot(self._games, self._spec, row) for row in self._rows(indices))
+        return [getattr(slot, attr_name) for slot in slots]
 
     def has_attr(self, attr_name: str) -> bool:
         return hasattr(_Slot, attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(
-            f"cannot set {checks.show(attr_name)}: these games are one batch, whose options are "
-            "fixed by make_vec_env; change opponents with set_opponents"
-        )
+        raise _fixed(attr_name)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -195,7 +203,7 @@ class _BatchVecEnv(VecEnv):
 class _Slot:
     """One game of the batch, with the single env's members, for `get_attr` and `env_method`."""
 
-    spec = None
+    spec = property(lambda self: self._spec)
     game = property(lambda self: self._games.game)
     render_mode = property(lambda self: self._games.render_mode)
     observation_space = property(lambda self: self._games.observation_space)
@@ -205,8 +213,21 @@ class _Slot:
     scores = property(lambda self: self._games.batch.scores[self._row])
     set_opponents = property(lambda self: self._games.opponents.replace)
 
-    def __init__(self, games: LearnerGames, row: int) -> None:
-        self._games, self._row = games, row
+    def __init__(self, games: LearnerGames, spec: EnvSpec, row: int) -> None:
+        self._games, self._spec, self._row = games, spec, row
+
+    @property
+    def unwrapped(self) -> Self:
+        return self
+
+    def get_wrapper_attr(self, name: str) -> Any:
+        return getattr(self, name)
+
+    def has_wrapper_attr(self, name: str) -> bool:
+        return hasattr(_Slot, name)
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        raise _fixed(name)
 
     def action_masks(self) -> Flags:
         return self._games.masks()[self._row]

@@ -104,20 +104,26 @@ def ask(agent: Agent, view: View, name: str | None = None) -> Indices:
     Any other answer is an error that names the agent, as `name` if that is given.
     """
     answer, games = agent.act(view), selection_of(view)
-    dealer = games.dealer
-    try:
-        actions = arguments.actions(
-            answer, len(view), dealer.book.action_number, lambda: ~games.of(dealer.engine.running)
-        )
-    except ValueError as error:
-        raise ValueError(f"agent {name or name_of(agent)!r} gave no actions: {error}") from None
-    for row in games.refused(actions):
-        action, names = actions[row], dealer.book.actions
-        label = f" ({names[action]})" if 0 <= action < len(names) else ""
-        raise IllegalActionError(
-            f"agent {name or name_of(agent)!r} chose the illegal action {action}{label} in game "
-            f"{view.index[row]}; legal: {', '.join(dealer.legal_names(games.all_rows()[row]))}"
-        )
+    with games.lock:
+        dealer = games.dealer
+
+        def number_of(action: object, row: int) -> int:
+            return dealer.action_number(action, games.row(row))
+
+        try:
+            actions = arguments.actions(
+                answer, len(view), number_of, lambda: ~games.of(dealer.engine.running)
+            )
+        except ValueError as error:
+            raise ValueError(f"agent {name or name_of(agent)!r} gave no actions: {error}") from None
+        for row in games.refused(actions):
+            action, names = actions[row], dealer.book.actions
+            label = f" ({names[action]})" if 0 <= action < len(names) else ""
+            problem = (
+                f"agent {name or name_of(agent)!r} chose the illegal action {action}{label} in "
+                f"game {view.index[row]}"
+            )
+            raise IllegalActionError(dealer.with_legal(problem, games.row(row)))
     return actions
 
 

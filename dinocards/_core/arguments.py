@@ -80,9 +80,12 @@ def seeds(value: object, size: int, stream: int) -> NDArray[np.uint64]:
 
 
 def actions(
-    value: object, size: int, number_of: Callable[[str], int], ignored: Callable[[], Flags]
+    value: object, size: int, number_of: Callable[[object, int], int], ignored: Callable[[], Flags]
 ) -> Indices:
-    """Integers of the right shape, whose range is not checked yet. It may be the caller's array."""
+    """Integers of the right shape, whose range is not checked yet. It may be the caller's array.
+
+    `number_of(entry, row)` reads whatever is not an integer already.
+    """
     if type(value) is np.ndarray and value.dtype is _INT64 and value.shape == (size,):
         layout = value.flags
         return value if layout.carray else value.copy()
@@ -94,16 +97,19 @@ def actions(
     for row, (entry, skipped) in enumerate(zip(entries, ignored().tolist(), strict=True)):
         if not (skipped and (entry is None or isinstance(entry, str))):
             try:
-                numbers[row] = action(entry, number_of)
+                numbers[row] = number_of(entry, row)
             except ValueError as error:
                 raise ValueError(f"game {row}: {error}") from None
     return numbers
 
 
-def action(value: Any, number_of: Callable[[str], int]) -> int:
+def action(value: Any, book: Rulebook) -> int:
     """A name, or an integer of any kind, as a number whose range is not checked yet."""
     if isinstance(value, str):
-        return number_of(value)
+        name = value if value in book.action_numbers else checks.spelt(value, book.actions)
+        if name is None:
+            raise ValueError(checks.unknown(value, book.actions, "action"))
+        return book.action_numbers[name]
     if not isinstance(value, np.generic) and getattr(value, "ndim", None) == 0:
         value = value.item()
     whole = isinstance(value, int | np.integer) and not isinstance(value, bool)

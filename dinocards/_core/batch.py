@@ -1,13 +1,14 @@
 """Many games that step together."""
 
 from collections.abc import Sequence
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments, pickles
-from dinocards._core.agent import AgentLike, ask, seated
+from dinocards._core.agent import Agent, AgentLike, ask, seated
 from dinocards._core.arguments import MAX_SIZE, Seed
 from dinocards._core.dealer import Dealer
 from dinocards._core.notebook import DrawnTable
@@ -30,6 +31,7 @@ class Batch:
 
     def __init__(self, dealer: Dealer) -> None:
         self._dealer = dealer
+        self._lock = RLock()  # calls from several threads are taken in turn
 
     def __len__(self) -> int:
         return self._dealer.size
@@ -53,23 +55,36 @@ class Batch:
         An integer seed is hashed with each slot, a sequence is taken as it is, and None goes on
         to each slot's next game. `setup` is one mapping, or a mapping or None for each game.
         """
-        self._dealer.deal(seed, setup, where)
-        nothing_yet = Outcome.blank(len(self), self.game.num_players)
-        return Step(*(self._dealer.engine.sight() + nothing_yet))
+        with self._lock:
+            self._dealer.deal(seed, setup, where)
+            sight = self._dealer.engine.sight()
+        return Step(*(sight + Outcome.blank(len(self), self.game.num_players)))
 
     def step(self, actions: ArrayLike | Sequence[Any], where: ArrayLike | None = None) -> Step:
         """Play an index or a name in each game, or only in those marked in `where`."""
-        sight, outcome = self._dealer.step(actions, where)
+        with self._lock:
+            sight, outcome = self._dealer.step(actions, where)
         return Step(*(sight + outcome))
 
     def play_out(self, agent: AgentLike | Sequence[AgentLike]) -> NDArray[np.float32]:
         """Play every running game to its end, and return the rewards paid, (games, seats).
 
         `agent` plays all seats, or is a list with one for each. No new game starts, even with
-        `autoreset`: the games stay ended until `reset`.
+        `autoreset`: the games stay ended until `reset`. An error or Ctrl-C undoes it all.
         """
-        dealer, players = self._dealer, seated(agent, self.game)
-        engine = dealer.engine
+        players = seated(agent, self.game)
+        with self._lock:
+            before = self._dealer
+            try:
+                self._dealer = before.take(np.arange(len(self)))
+                self._dealer.ended = before.ended
+                return self._play_out(players)
+            except BaseException:
+                self._dealer = before
+                raise
+
+    def _play_out(self, players: list[tuple[Agent, Flags]]) -> NDArray[np.float32]:
+        dealer, engine = self._dealer, self._dealer.engine
         running = started = engine.running
         while np.count_nonzero(running):
             actions = np.full(len(self), SKIP)
@@ -85,65 +100,78 @@ class Batch:
     def view(self, where: ArrayLike | None = None) -> View:
         """The games, or those marked in `where`, each as its acting seat may know it."""
         rows = None if where is None else arguments.flags(where, len(self)).nonzero()[0]
-        return View(Selection(self._dealer, rows), Batch)
+        with self._lock:
+            return View(Selection(self._dealer, rows), Batch)
 
     def observe(self, seat: ArrayLike) -> Bytes:
         """Observations for one seat, or for a seat per game."""
         seats = arguments.seats(seat, len(self), self.game.num_players)
-        return self._dealer.engine.observations(None, seats)
+        with self._lock:
+            return self._dealer.engine.observations(None, seats)
 
     def state(self) -> Bytes:
         """The whole truth, laid out as `game.state_fields` says, with absolute seats."""
-        return self._dealer.book.state(self._dealer.engine.columns())
+        with self._lock:
+            return self._dealer.book.state(self._dealer.engine.columns())
 
     @property
     def running(self) -> Flags:
         """For each game, whether it has not ended."""
-        return self._dealer.engine.running
+        with self._lock:
+            return self._dealer.engine.running
 
     @property
     def scores(self) -> NDArray[np.int64]:
         """Lives or tokens, (games, seats)."""
-        scores = self._dealer.engine.column(self._dealer.book.score_field)
-        return scores[:, : self.game.num_players].astype(np.int64, order="C")
+        with self._lock:
+            scores = self._dealer.engine.column(self._dealer.book.score_field)
+            return scores[:, : self.game.num_players].astype(np.int64, order="C")
 
     @property
     def seeds(self) -> NDArray[np.int64]:
         """The seed of each game."""
-        return self._dealer.engine.seed.astype(np.int64)
+        with self._lock:
+            return self._dealer.engine.seed.astype(np.int64)
 
     def table(self, i: int, seat: int | None = None) -> Table:
         """Game `i` in plain data; with a seat, None for each card that it cannot see."""
-        return DrawnTable(self._dealer.table(i, self._observer(seat)), self._dealer.book)
+        with self._lock:
+            return DrawnTable(self._dealer.table(i, self._observer(seat)), self._dealer.book)
 
     def events(self, i: int, seat: int | None = None) -> list[Event]:
         """All that has happened in game `i`, as far as the seat saw it. Needs `record=True`."""
-        return self._dealer.events(i, self._observer(seat))
+        with self._lock:
+            return self._dealer.events(i, self._observer(seat))
 
     def _observer(self, seat: object) -> Observer:
         return None if seat is None else checks.integer(seat, 0, self.game.num_players - 1, "seat")
 
     def replay(self, i: int) -> Replay:
         """Game `i` so far. Needs `record=True`."""
-        return self._dealer.replays(self._dealer.row(i))[0]
+        with self._lock:
+            return self._dealer.replays(self._dealer.row(i))[0]
 
     def final(self) -> "Batch":
         """The games that the last step ended, as they stood, in index order."""
-        return Batch(self._dealer.final())
+        with self._lock:
+            return Batch(self._dealer.final())
 
     def clone(self, indices: ArrayLike | None = None) -> "Batch":
         """A copy of the chosen games, repeats allowed, or of all."""
         rows = np.arange(len(self)) if indices is None else arguments.indices(indices, len(self))
         checks.integer(len(rows), 0, MAX_SIZE, "the size of a batch")
-        return Batch(self._dealer.take(rows))
+        with self._lock:
+            return Batch(self._dealer.take(rows))
 
     def resample(self, seat: ArrayLike, seed: Seed = None) -> "Batch":
         """A copy in which all that the seat (one, or one per game) cannot know is drawn afresh."""
         seats = arguments.seats(seat, len(self), self.game.num_players)
-        return Batch(self._dealer.resampled(np.arange(len(self)), seats, seed))
+        with self._lock:
+            return Batch(self._dealer.resampled(np.arange(len(self)), seats, seed))
 
     def __getstate__(self) -> dict[str, Any]:
-        return pickles.saved(self._dealer)
+        with self._lock:
+            return pickles.saved(self._dealer)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._dealer = pickles.restored(state)
+        self._dealer, self._lock = pickles.restored(state), RLock()

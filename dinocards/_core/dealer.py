@@ -3,6 +3,7 @@
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
+from threading import RLock
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from dinocards._core.selection import Selection
 
 ILLEGAL_MODES = ("raise", "forfeit")
+INTERRUPTED = "a step or a reset was interrupted halfway; call reset() to start every game again"
+IN_USE = "another thread is in the middle of a step or a reset; give each thread its own env"
 _FORFEIT_ADVICE = (
     "Choose among the actions that the mask allows. With sb3-contrib, pass action_masks= to "
     "predict and evaluate with MaskableEvalCallback."
@@ -51,7 +54,11 @@ class Ended(NamedTuple):
 
 
 class Dealer:
-    """Whatever can be refused is refused before anything changes."""
+    """Whatever can be refused is refused before anything changes.
+
+    A change that is cut short, as by Ctrl-C, leaves the games refused until all are dealt again.
+    Its owner lets one thread in at a time.
+    """
 
     def __init__(
         self, options: BatchOptions, size: int, engine: Engine | None, recording: Recording | None
@@ -61,7 +68,9 @@ class Dealer:
         self.book = self.terms.book
         self.ended: Ended | None = None
         self._engine = engine
+        self._half_changed = False
         self._lent: list[weakref.ref[Selection]] = []
+        self.lending = RLock()  # held while a view reads the games, or is parted from them
 
     @property
     def is_dealt(self) -> bool:
@@ -72,6 +81,8 @@ class Dealer:
         """To be read. Games are changed through the dealer."""
         if self._engine is None:
             raise RuntimeError("these games have not been dealt: call reset() first")
+        if self._half_changed:
+            raise RuntimeError(INTERRUPTED)
         return self._engine
 
     # Dealing
@@ -82,6 +93,7 @@ class Dealer:
         rows = np.arange(size) if where is None else arguments.flags(where, size).nonzero()[0]
         if self._engine is None and len(rows) < size:
             raise ValueError("the first reset must start every game; leave out `where`")
+        engine = self.engine if len(rows) < size else None
         if seed is None and self._engine is not None:
             seeds = next_seed(self._engine.seed[rows])
         else:
@@ -95,25 +107,26 @@ class Dealer:
                 "leave something to play for"
             )
         self._before_change()
-        if len(rows) == size:
+        if engine is None:
             self._engine = fresh
         else:
-            self.engine.put(rows, fresh)
+            engine.put(rows, fresh)
         if self.recording is not None:
             self.recording.setups[rows] = setups
+        self._half_changed = False
 
     def deal_from(self, starts: States) -> None:
         """`deal` for a batch that does not record, with starts that the caller vouches for."""
         self._before_change()
         self._engine = self.options.backend(self.terms, self.options.threads, starts)
         self._engine.begin(np.arange(self.size, dtype=np.uint64))
+        self._half_changed = False
 
     # Playing
 
     def step(self, actions: object, where: ArrayLike | None = None) -> tuple[Sight, Outcome]:
         accepted, autoreset = self._accepted(actions, where), self.options.autoreset
-        self._before_move(accepted)
-        moved, sight = self.engine.step(accepted, autoreset)
+        moved, sight = self._before_move(accepted).step(accepted, autoreset)
         return sight, self._after_move(moved, autoreset)
 
     def advance(self, actions: object, where: ArrayLike | None = None) -> Outcome:
@@ -122,8 +135,7 @@ class Dealer:
 
     def apply(self, accepted: Indices, autoreset: bool) -> Outcome:
         """`advance`, for actions that are known to be legal, or SKIP."""
-        self._before_move(accepted)
-        return self._after_move(self.engine.advance(accepted, autoreset), autoreset)
+        return self._after_move(self._before_move(accepted).advance(accepted, autoreset), autoreset)
 
     def _accepted(self, given: object, where: ArrayLike | None) -> Indices:
         """A legal action, SKIP or FORFEIT for each running game."""
@@ -133,24 +145,33 @@ class Dealer:
         def ignored() -> Flags:
             return ~engine.running if touched is None else ~(engine.running & touched)
 
-        actions = arguments.actions(given, self.size, self.book.action_number, ignored)
+        actions = arguments.actions(given, self.size, self.action_number, ignored)
         refused = engine.refused(actions, touched)
         if touched is not None:
             actions = np.where(touched, actions, SKIP)
         return self._with_forfeits(actions, refused) if len(refused) else actions
 
+    def action_number(self, given: object, row: int) -> int:
+        """One game's action as a number whose range is not checked yet."""
+        try:
+            return arguments.action(given, self.book)
+        except ValueError as error:
+            raise ValueError(self.with_legal(str(error), row)) from None
+
+    def with_legal(self, problem: str, row: int) -> str:
+        return checks.with_list(problem, "legal", ", ".join(self.legal_names(row)))
+
     def _with_forfeits(self, actions: Indices, refused: Indices) -> Indices:
         names = self.book.actions
         for row in refused[(actions[refused] < 0) | (actions[refused] >= len(names))]:
-            raise ValueError(
+            problem = (
                 f"game {row}: there is no action {actions[row]}; "
                 f"actions are numbered from 0 to {len(names) - 1}"
             )
+            raise ValueError(self.with_legal(problem, row))
         row = refused[0]
-        problem = (
-            f"game {row}: action {actions[row]} ({names[actions[row]]}) is illegal for seat "
-            f"{self.engine.to_play[row]}; legal: {', '.join(self.legal_names(row))}"
-        )
+        action, seat = f"{actions[row]} ({names[actions[row]]})", self.engine.to_play[row]
+        problem = self.with_legal(f"game {row}: action {action} is illegal for seat {seat}", row)
         if self.options.illegal == "raise":
             raise IllegalActionError(problem)
         more = f", as are {len(refused) - 1} more" if len(refused) > 1 else ""
@@ -159,10 +180,12 @@ class Dealer:
         actions[refused] = FORFEIT
         return actions
 
-    def _before_move(self, accepted: Indices) -> None:
+    def _before_move(self, accepted: Indices) -> Engine:
+        engine = self.engine
         self._before_change()
         if self.recording is not None:
-            self.recording.write(self.engine.steps, accepted)
+            self.recording.write(engine.steps, accepted)
+        return engine
 
     def _after_move(self, moved: Moved, autoreset: bool) -> Outcome:
         """Keep the games that ended, for `final`."""
@@ -175,6 +198,7 @@ class Dealer:
                 if autoreset:
                     self.recording.setups[rows] = None
             self.ended = Ended(ended, recording)
+        self._half_changed = False
         return outcome
 
     # Views read the games lazily, so any that is still held at a change gets a copy of its own.
@@ -189,6 +213,7 @@ class Dealer:
             if (selection := held()) is not None:
                 selection.detach()
         self._lent.clear()
+        self._half_changed = True
         self.ended = None
 
     # Copies
@@ -198,7 +223,7 @@ class Dealer:
         return Dealer(self.options, len(rows), self.engine.take(rows), recording)
 
     def final(self) -> "Dealer":
-        if self.ended is None:
+        if self.ended is None or self._half_changed:  # `take` then refuses
             none = self.take(np.empty(0, np.int64))
             return self.without_autoreset(none.engine, none.recording)
         engine, recording = self.ended.engine(), self.ended.recording

@@ -34,7 +34,7 @@ def saved(dealer: Dealer) -> Saved:
 
 def _games(engine: Engine) -> tuple[Any, ...]:
     states = engine.states()
-    return states.games, states.stacks
+    return states.games.copy(), states.stacks.copy()
 
 
 def _recording(recording: Recording | None) -> tuple[Any, ...] | None:

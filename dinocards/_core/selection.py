@@ -11,18 +11,26 @@ from dinocards._kit.arrays import Indices
 
 
 class Selection:
-    """Agents may write to a view's arrays, so kernels and checks go by this."""
+    """Agents may write to a view's arrays, so kernels and checks go by this.
+
+    Hold `lock` while reading `dealer` and `rows`: another thread may be about to step the batch.
+    """
 
     def __init__(self, dealer: Dealer, rows: Indices | None) -> None:
         """None is all rows."""
         self.dealer, self.rows = dealer, rows
         self.slots = rows  # in the batch, also after `detach`
-        self.size = len(dealer.engine if rows is None else rows)
+        engine = dealer.engine  # which refuses games that cannot be read
+        self.size, self.lock = len(engine if rows is None else rows), dealer.lending
         dealer.lend_to(self)
 
     def detach(self) -> None:
         """Go on with a copy, as the batch is about to change."""
-        self.dealer, self.rows = self.dealer.take(self.all_rows()), None
+        with self.lock:
+            self.dealer, self.rows = self.dealer.take(self.all_rows()), None
+
+    def row(self, i: int) -> int:
+        return i if self.rows is None else int(self.rows[i])
 
     def all_rows(self) -> Indices:
         return np.arange(self.size) if self.rows is None else self.rows
@@ -32,10 +40,12 @@ class Selection:
         return column if self.rows is None else column[self.rows]
 
     def seats(self) -> Indices:
-        return self.of(self.dealer.engine.to_play).astype(np.int64)
+        with self.lock:
+            return self.of(self.dealer.engine.to_play).astype(np.int64)
 
     def random_actions(self, key: int) -> Indices:
-        return self.dealer.engine.random_actions(self.rows, key)
+        with self.lock:
+            return self.dealer.engine.random_actions(self.rows, key)
 
     def refused(self, actions: Indices) -> Indices:
         """The rows of running games in which these actions are not legal."""
@@ -47,7 +57,9 @@ class Selection:
         return self.rows.searchsorted(engine.refused(everyone, asked))
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"dealer": pickles.saved(self.dealer)}
+        with self.lock:
+            return vars(self) | {"dealer": pickles.saved(self.dealer), "lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, dealer=pickles.restored(state["dealer"]))
+        dealer = pickles.restored(state["dealer"])
+        vars(self).update(state, dealer=dealer, lock=dealer.lending)

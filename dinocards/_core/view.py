@@ -36,12 +36,15 @@ class View:
     def observation(self) -> Bytes:
         """Each acting seat's observation, (rows, features)."""
         games = self._selection
-        return games.dealer.engine.observations(games.rows, games.seats())
+        with games.lock:
+            return games.dealer.engine.observations(games.rows, games.seats())
 
     @cached_property
     def action_mask(self) -> Flags:
         """Its legal actions, (rows, actions)."""
-        return self._selection.dealer.engine.masks(self._selection.rows)
+        games = self._selection
+        with games.lock:
+            return games.dealer.engine.masks(games.rows)
 
     @cached_property
     def seat(self) -> Indices:
@@ -58,24 +61,26 @@ class View:
     def first(self) -> Flags:
         """Whether this is the seat's first decision of the game."""
         games = self._selection
-        return games.of(games.dealer.engine.acted) >> games.seats() & 1 == 0
+        with games.lock:
+            return games.of(games.dealer.engine.acted) >> games.seats() & 1 == 0
 
     def text(self, i: int) -> str:
         """Row `i` in words: its history if the batch records, its table, its legal actions."""
         i = checks.integer(i, 0, len(self) - 1, "the row of a view")
-        dealer, rows = self._selection.dealer, self._selection.rows
-        book, row = dealer.book, i if rows is None else int(rows[i])
-        seat = int(dealer.engine.to_play[row])
-        parts = [f"You are {book.seat_names[seat]}."]
-        if dealer.recording is not None:
-            parts.append("\n".join(event["text"] for event in dealer.events(row, seat)))
-        parts.append(book.describe(dealer.table(row, seat), book.seat_names))
-        parts.append(f"Legal actions: {', '.join(dealer.legal_names(row)) or 'none'}")
+        with self._selection.lock:
+            dealer, row = self._selection.dealer, self._selection.row(i)
+            book, seat = dealer.book, int(dealer.engine.to_play[row])
+            parts = [f"You are {book.seat_names[seat]}."]
+            if dealer.recording is not None:
+                parts.append("\n".join(event["text"] for event in dealer.events(row, seat)))
+            parts.append(book.describe(dealer.table(row, seat), book.seat_names))
+            parts.append(f"Legal actions: {', '.join(dealer.legal_names(row)) or 'none'}")
         return "\n\n".join(parts)
 
     def resample(self, n: int, seed: Seed = None) -> "Batch":
         """A batch of `n` draws of each row, row by row, that its seat could not tell from it."""
         n = checks.integer(n, 1, MAX_SIZE // max(len(self), 1), "the number of draws")
         games = self._selection
-        draws = games.dealer.resampled(games.all_rows().repeat(n), games.seats().repeat(n), seed)
-        return self._batch_class(draws)
+        with games.lock:
+            rows, seats = games.all_rows().repeat(n), games.seats().repeat(n)
+            return self._batch_class(games.dealer.resampled(rows, seats, seed))

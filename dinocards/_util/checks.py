@@ -42,22 +42,37 @@ def normal(name: str) -> str:
     return _SEPARATORS.sub("_", unicodedata.normalize("NFC", name.strip().lower()))
 
 
+def spelt(name: str, choices: Collection[str]) -> str | None:
+    """The choice that `name` stands for, however it is spelt."""
+    if name in choices:
+        return str(name)
+    if len(name) > _LONGEST_NAME:
+        return None
+    return {normal(option): option for option in choices}.get(normal(name))
+
+
+def unknown(value: object, choices: Collection[str], what: str) -> str:
+    """The start of a refusal, with the nearest choice if one is near."""
+    problem = f"unknown {what} {show(value)}"
+    if isinstance(value, str) and len(value) <= _LONGEST_NAME:
+        spellings = {normal(option): option for option in choices}
+        for nearest in difflib.get_close_matches(normal(value), spellings, n=1):
+            return f"{problem}; did you mean {spellings[nearest]!r}?"
+    return problem
+
+
+def with_list(problem: str, label: str, listed: str) -> str:
+    """A refusal, and then what would do."""
+    joint = f" {label.capitalize()}" if problem.endswith("?") else f"; {label}"
+    return f"{problem}{joint}: {listed or 'nothing'}"
+
+
 def choice(value: object, choices: Collection[str], what: str) -> str:
     """The choice that `value` names, however it is spelt."""
-    hint = ""
-    if isinstance(value, str):
-        if value in choices:
-            return str(value)
-        spellings = {normal(option): option for option in choices}
-        name = normal(value) if len(value) <= _LONGEST_NAME else ""
-        if name in spellings:
-            return spellings[name]
-        nearest = difflib.get_close_matches(name, spellings, n=1)
-        hint = f" did you mean {spellings[nearest[0]]!r}?" if nearest else ""
-    listed = ", ".join(list(choices)[:_MOST_LISTED]) or "nothing"
-    more = ", ..." if len(choices) > _MOST_LISTED else ""
-    accepted = f"{hint} Accepted" if hint else " accepted"
-    raise ValueError(f"unknown {what} {show(value)};{accepted}: {listed}{more}")
+    if isinstance(value, str) and (found := spelt(value, choices)) is not None:
+        return found
+    listed = ", ".join(list(choices)[:_MOST_LISTED]) + ", ..." * (len(choices) > _MOST_LISTED)
+    raise ValueError(with_list(unknown(value, choices, what), "accepted", listed))
 
 
 def integer(value: object, low: int, high: int, what: str) -> int:

@@ -1,5 +1,8 @@
 """What an agent is given."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 
@@ -46,6 +49,17 @@ def test_a_view_keeps_showing_the_moment_it_was_taken(batch):
     view, text = batch.view(WHERE), batch.view().text(4)
     batch.step(step.action_mask.argmax(axis=1))
     batch.reset(seed=1)
+    assert np.array_equal(view.observation, step.observation[WHERE])
+    assert (view.index.tolist(), view.text(2)) == ([1, 2, 4], text)
+
+
+@pytest.mark.parametrize(
+    "copied", [copy.copy, copy.deepcopy, lambda view: pickle.loads(pickle.dumps(view))]
+)
+def test_so_does_a_copy_of_it(batch, copied):
+    step = played(batch, 6)
+    view, text = copied(batch.view(WHERE)), batch.view().text(4)
+    batch.step(step.action_mask.argmax(axis=1))
     assert np.array_equal(view.observation, step.observation[WHERE])
     assert (view.index.tolist(), view.text(2)) == ([1, 2, 4], text)
 

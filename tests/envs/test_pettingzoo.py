@@ -9,11 +9,12 @@ import pytest
 from pettingzoo.test import api_test, render_test, seed_test
 from pettingzoo.test.state_test import test_state as check_state
 from pettingzoo.test.state_test import test_state_space as check_state_space
+from pettingzoo.utils import BaseWrapper, TerminateIllegalWrapper
 
 import dinocards
 from dinocards import envs
 from tests import generated
-from tests.helpers import every_seating, forfeits_expected, random_actions
+from tests.helpers import every_seating, forfeits_expected, python, random_actions
 
 ENDS = ["finished", "truncated", "forfeit"]
 
@@ -118,6 +119,7 @@ def test_unknown_keys_in_the_options_of_reset_are_let_through(name):
     assert env.table() == plain.table()
 
 
+@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
 def test_the_registry_makes_both_games_and_may_pass_max_cycles(name):
     env = pettingzoo.make("aec", f"dinocards/{name}-v0", num_players=3, max_cycles=2)
     env.reset(seed=0)
@@ -244,3 +246,54 @@ def test_misuse_is_explained(name):
         list(env.agent_iter())
     with pytest.warns(UserWarning, match="render_mode"):
         env.render()
+
+
+def last_turns(env):
+    """Each agent's reward, terminated and truncated, as it leaves."""
+    seen = {}
+    for agent in env.agent_iter(10):
+        observation, *seen[agent], _ = env.last()
+        assert observation["action_mask"].any()
+        env.step(None)
+    assert env.agents == []
+    return seen
+
+
+@pytest.mark.parametrize("flags", ["terminations", "truncations"])
+@pytest.mark.parametrize("everyone", [True, False])
+def test_a_wrapper_can_end_the_game(name, flags, everyone):
+    env = BaseWrapper(make(name))
+    env.reset(seed=0)
+    play(env, 2)
+    stopped = list(env.agents) if everyone else [env.agent_selection]
+    getattr(env.unwrapped, flags).update(dict.fromkeys(stopped, True))
+    with pytest.raises(ValueError, match="the action is None"):
+        env.step(mask(env).argmax())
+    terminated = {agent: flags == "terminations" and agent in stopped for agent in env.agents}
+    assert last_turns(env) == {agent: [0, flag, not flag] for agent, flag in terminated.items()}
+    env.reset(seed=0)
+    assert play(env).unwrapped.replay().end == "finished"
+
+
+def test_pettingzoo_s_wrapper_for_illegal_actions_ends_the_game(name):
+    env = TerminateIllegalWrapper(make(name), illegal_reward=-3)
+    env.reset(seed=0)
+    while env.agent_selection == "player_0":
+        play(env, 1)
+    offender = env.agent_selection
+    env.step(mask(env).argmin())
+    assert last_turns(env) == {
+        agent: [-3 * (agent == offender), True, True] for agent in env.possible_agents
+    }
+
+
+@pytest.mark.slow
+def test_the_envs_need_no_registry_in_pettingzoo():
+    code = """
+import pettingzoo
+for name in "aec_registry", "register", "make":
+    vars(pettingzoo).pop(name, None)
+from dinocards.envs import super_tooth_v0
+print(super_tooth_v0.env(backend="numpy").possible_agents[-1])
+"""
+    assert python("-c", code).stdout.strip() == "player_3"

@@ -3,6 +3,7 @@
 import json
 from functools import partial
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
@@ -180,3 +181,18 @@ def test_the_benchmark_runs(capsys):
     for row in report.values():
         assert row["heuristic_cost"] == row["native"] / row["heuristic"] > 0
         assert row["native_over_dummy"] == row["native"] / row["dummy"] > 0
+
+
+def test_each_slot_answers_what_is_asked_of_any_gymnasium_env(name):
+    envs = make_vec_env(name, 2, num_players=3, seat=1, opponents="heuristic")
+    envs.seed([7, 8])
+    observations = envs.reset()
+    spec = envs.get_attr("spec")[0]
+    assert spec.id == make(name).spec.id
+    assert np.array_equal(gymnasium.make(spec).reset(seed=8)[0], observations[1])
+    assert [env.table() for env in envs.get_attr("unwrapped")] == envs.env_method("table")
+    assert envs.env_method("get_wrapper_attr", "seat") == [1, 1]
+    for member, present in ("action_masks", True), ("lives", False):
+        assert envs.env_method("has_wrapper_attr", member) == [present] * 2
+    with pytest.raises(AttributeError, match="cannot set 'seat'"):
+        envs.env_method("set_wrapper_attr", "seat", 0)

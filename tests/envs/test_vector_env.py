@@ -25,8 +25,10 @@ SEEDS = [5, 0, 2**53 - 1, 5, 11]
         ("very_bad_lands", {"opponents": POOL[0], "max_steps": 9, "backend": "numpy"}, 8),
         ("super_tooth", {"opponents": "heuristic", "num_players": 3}, 60),
         ("super_tooth", {"opponents": POOL, "ruleset": SPRINT, "reward": "zero_sum"}, 30),
+        ("super_tooth", {"opponents": POOL, "ruleset": SPRINT, "max_episode_steps": 3}, 30),
+        ("very_bad_lands", {"opponents": POOL, "max_episode_steps": 1}, 6),
     ],
-    ids=["pool", "truncated", "heuristic", "dealt again"],
+    ids=["pool", "truncated", "heuristic", "dealt again", "time limit", "limit of one"],
 )
 def test_it_matches_sync_vector_env(name, options, steps, mode):
     ours = make_vec(name, len(SEEDS), autoreset_mode=mode, **options)
@@ -60,6 +62,17 @@ def test_make_vec_gives_one_batch_in_next_step_mode(name):
     assert other.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
     with pytest.raises(ValueError, match="next_step"):
         make_vec(name, 2, autoreset_mode="never")
+
+
+def test_max_episode_steps_counts_the_learner_s_steps_in_each_episode():
+    envs = make_vec("super_tooth", 3, max_episode_steps=2)
+    (_, info), cut = envs.reset(seed=0), []
+    for _ in range(5):
+        *_, truncated, info = envs.step(info["action_mask"].argmax(axis=1))
+        cut.append(truncated.sum())
+    assert cut == [0, 3, 0, 0, 3]
+    with pytest.raises(ValueError, match="max_episode_steps must be a whole number"):
+        make_vec("super_tooth", 3, max_episode_steps=0)
 
 
 def test_vector_wrappers_work():

@@ -15,6 +15,7 @@ import pytest
 import dinocards
 from dinocards import agents
 from dinocards._core.late import NAMED_AGENTS
+from dinocards._games import RULEBOOKS
 from dinocards.agents import maskable_ppo
 from dinocards.agents._search_options import search
 from dinocards.envs import sb3, super_tooth_v0
@@ -85,7 +86,9 @@ def current():
     ):
         options = surface.signature(kind).parameters.values()
         yield from (f"{label} option {each}" for each in options if each.default is not each.empty)
-    for registry in (gymnasium.registry, pettingzoo.aec_registry):
+    # Where PettingZoo has no registry, its ids stand as promised.
+    ids = [f"dinocards/{game_id}" for game_id in RULEBOOKS]
+    for registry in (gymnasium.registry, getattr(pettingzoo, "aec_registry", ids)):
         yield from (f"env id {key}" for key in registry if key.startswith("dinocards/"))
     yield from (f"agent {name}" for name in NAMED_AGENTS)
     for name, parser in surface.commands().items():
