@@ -14,6 +14,7 @@ class Matchup:
     against: str
     games: int
     truncated: int  # neither won nor lost
+    par_truncated: int  # the same, of the games for par
     win_rate: Estimate
     loss_rate: Estimate
     par_win_rate: Estimate

@@ -114,12 +114,15 @@ def _plain(value: Any) -> Any:
 
 def _rates(heads: list[str], matchups: Sequence[tuple[list[str], Matchup]]) -> str:
     cut = any(each.truncated for _, each in matchups)
-    lines = [[*heads, "games", *["truncated"] * cut, "won", "interval", "par", "lost", "edge", ""]]
+    par_cut = any(each.par_truncated and each.agent != each.against for _, each in matchups)
+    counts = ["games", *["truncated"] * cut, *["par truncated"] * par_cut]
+    lines = [[*heads, *counts, "won", "interval", "par", "lost", "edge", ""]]
     for labels, each in matchups:
         won, edge = each.win_rate, [f"{100 * number:+.1f}" for number in each.edge]
         lines.append(
             [
                 *(*labels, f"{each.games:,}", *[f"{each.truncated:,}"] * cut),
+                *[f"{each.par_truncated:,}"] * par_cut,
                 *(f"{won.value:.1%}", f"{100 * won.low:.1f} to {100 * won.high:.1f}"),
                 *(f"{each.par_win_rate.value:.1%}", f"{each.loss_rate.value:.1%}"),
                 *("{} ({} to {})".format(*edge), each.verdict),

@@ -56,14 +56,17 @@ class Rate:
         """Wilson's interval, for as many independent games as would have this variance."""
         if self._deals < 2:
             return Estimate(self.value, 0.0, 1.0)
-        spread = self.value * (1 - self.value)
-        share = student(self._deals - 1) ** 2 * (
-            self.variance / spread if spread else 1 / self._deals
-        )
-        centre = (self.value + share / 2) / (1 + share)
-        half = math.sqrt(share * spread + share**2 / 4) / (1 + share)
-        low, high = max(centre - half, 0.0), min(centre + half, 1.0)
-        return Estimate(self.value, min(low, self.value), max(high, self.value))
+        low = high = self.value
+        if spread := self.value * (1 - self.value):
+            share = student(self._deals - 1) ** 2 * (self.variance / spread)
+            centre = (self.value + share / 2) / (1 + share)
+            half = math.sqrt(share * spread + share**2 / 4) / (1 + share)
+            low, high = centre - half, centre + half
+        # A kind of deal as rare as `unmet` may not have come up, and may go wholly the other way.
+        # That is all the doubt after no hits or no misses, and a few do not take it away.
+        unmet = 1 - 0.05 ** (1 / self._deals)
+        low, high = min(low, 1 - unmet - min(1 - high, unmet)), max(high, unmet + min(low, unmet))
+        return Estimate(self.value, max(low, 0.0), min(high, 1.0))
 
     def minus(self, other: "Rate") -> Estimate:
         """Newcombe's interval for the difference of two rates on the same deals."""

@@ -81,12 +81,18 @@ class Tally:
         alone, table = self._pairs[number]
         labels = self._split.labels
         # Without rivals, every seat of a game is counted.
-        seats_counted = self._split.game.num_players if alone == table and not group else 1
+        seats = self._split.game.num_players
+        seats_counted = seats if alone == table and not group else 1
+        par_seats_counted = seats if alone == table or not group else 1
+        cut, par_cut = (
+            sums[side + SEATS] - sums[side + WON] - sums[side + LOST] for side in (0, PAR)
+        )
         return Matchup(
             agent=alone,
             against=table,
             games=int(sums[SEATS]) // seats_counted,
-            truncated=int(sums[SEATS] - sums[WON] - sums[LOST]) // seats_counted,
+            truncated=int(cut) // seats_counted,
+            par_truncated=int(par_cut) // par_seats_counted,
             win_rate=won.estimate(),
             loss_rate=lost.estimate(),
             par_win_rate=par_won.estimate(),

@@ -71,6 +71,19 @@ def test_truncated_games_are_neither_won_nor_lost():
     assert "truncated" in str(result)
 
 
+@pytest.mark.parametrize("players", [["heuristic", "random"], ["random"]])
+def test_truncated_games_for_par_are_counted_and_shown(players):
+    game = dinocards.make(LANDS, max_steps=24)
+    result = agents.arena(game, players, 200, one_way=True, rows=True, by="seat")
+    matchup, cut = result.matchups[0], of(result.rows, "random", "random")["truncated"].sum()
+    assert 0 < cut == matchup.par_truncated == result.to_dict()["matchups"][0]["par_truncated"]
+    assert {group.par_truncated for group in matchup.groups.values()} == {cut}
+    # An agent alone plays no other games for par than its own.
+    shown = re.search(rf"par truncated.*\n.* 200 +{matchup.truncated} +{cut} ", str(result))
+    assert bool(shown) == (len(players) == 2)
+    assert "truncated" not in str(agents.arena(LANDS, players, 8))
+
+
 def test_an_agent_with_state_can_rely_on_index_and_first():
     class Counting:
         def __init__(self):

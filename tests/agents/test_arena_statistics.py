@@ -60,6 +60,28 @@ def test_deals_that_all_agree_leave_doubt(won):
     assert estimate.high - estimate.low > 0.1
 
 
+@pytest.mark.parametrize("deals", [5, 13, 250])
+@pytest.mark.parametrize("seats", [1, 4, 10])
+def test_one_win_or_one_loss_leaves_no_less_doubt_than_none(deals, seats):
+    none, one = (np.arange(deals) < count for count in (0, 1))
+    no_win, a_win, no_loss, a_loss = (
+        rates(won, seats)[0].estimate() for won in (none, one, seats - none, seats - one)
+    )
+    assert no_win.high < a_win.high
+    assert no_win.high - no_win.low <= a_win.high - a_win.low + 1e-12
+    for wins, losses in (no_win, no_loss), (a_win, a_loss):
+        assert (losses.low, losses.high) == pytest.approx((1 - wins.high, 1 - wins.low))
+
+
+@pytest.mark.parametrize("truth", [0.05, 0.12, 0.2])
+def test_rare_wins_that_mostly_come_together_are_covered(truth):
+    rng, held = np.random.default_rng(0), []
+    for _ in range(TRIALS):
+        luck = rng.beta(0.5 * truth, 0.5 * (1 - truth), 13)
+        held.append(holds(rates(rng.binomial(4, luck), 4)[0].estimate(), truth))
+    assert np.mean(held) > 0.94
+
+
 SIDES = np.array([[1.0, -1, 0], [1, 0, -1], [0, 1, -1]])
 
 
