@@ -1,6 +1,7 @@
 """Agents from plain functions and from Stable-Baselines3 models."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -45,12 +46,20 @@ class FunctionAgent:
 
 
 def from_sb3(
-    model: Any, *, deterministic: bool = True, seed: int | None = 0, name: str | None = None
+    model: Any,
+    *,
+    deterministic: bool = True,
+    seed: int | None = 0,
+    name: str | None = None,
+    vec_normalize: Any = None,
 ) -> "Sb3Agent":
     """An agent from a MaskablePPO, PPO, A2C or DQN model. It chooses among legal actions only.
 
     It follows the model as that trains on. Without `deterministic`, it samples from the policy,
     by `seed`. `name` stands in results and errors; by default it is the model's class.
+
+    A saved model lacks the statistics of its `VecNormalize`, and plays worse without them: pass
+    the result of `VecNormalize.load` as `vec_normalize`. By default it is the model's own, if any.
     """
     policy = getattr(model, "policy", None)
     usable = hasattr(policy, "get_distribution") or hasattr(policy, "q_net")
@@ -60,13 +69,32 @@ def from_sb3(
             f"{checks.show(model)}; load a file that you trust with MaskablePPO.load(path)"
         )
     greedy = checks.boolean(deterministic, "deterministic") or hasattr(policy, "q_net")
-    return Sb3Agent(model, str(name or type(model).__name__), greedy, arguments.seed(seed))
+    if vec_normalize is not None:
+        _check_normalizer(vec_normalize, model)
+    name = str(name or type(model).__name__)
+    return Sb3Agent(model, name, greedy, arguments.seed(seed), vec_normalize)
+
+
+def _shapes(space: Any) -> dict[str | None, tuple[int, ...]]:
+    """Of each entry of a Dict, or under None, of any other space."""
+    parts = dict(space) if isinstance(space, Mapping) else {None: space}
+    return {key: part.shape for key, part in parts.items()}
+
+
+def _check_normalizer(normalizer: Any, model: Any) -> None:
+    if not hasattr(normalizer, "normalize_obs"):
+        raise ValueError(
+            f"vec_normalize must be a VecNormalize, not {checks.show(normalizer)}; "
+            "load a file that you trust with VecNormalize.load(path, env)"
+        )
+    if _shapes(normalizer.observation_space) != _shapes(model.observation_space):
+        raise ValueError("vec_normalize is for other observations than the model was trained on")
 
 
 class Sb3Agent:
-    def __init__(self, model: Any, name: str, greedy: bool, seed: int) -> None:
+    def __init__(self, model: Any, name: str, greedy: bool, seed: int, normalizer: Any) -> None:
         self.name = name
-        self._model = model
+        self._model, self._normalizer = model, normalizer
         self._greedy = greedy
         self._generator = np.random.default_rng(seed)
 
@@ -85,20 +113,40 @@ class Sb3Agent:
         weights *= view.action_mask
         return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
 
+    def _inputs(self, view: View) -> Any:
+        """The observations, or for a MultiInputPolicy its share of PettingZoo's two entries."""
+        shapes, actions = _shapes(self._model.observation_space), int(self._model.action_space.n)
+        key = None if None in shapes else "observation"
+        if key not in shapes or shapes.keys() - {key, "action_mask"}:
+            raise ValueError(
+                f"agent {self.name!r} takes a Dict of {checks.show(list(shapes))}, but only "
+                "'observation' and 'action_mask' can be filled in; use agents.from_function"
+            )
+        features, size = view.observation.shape[1], math.prod(shapes[key])
+        if actions == view.action_mask.shape[1] and size > features and size % features == 0:
+            raise ValueError(
+                f"agent {self.name!r} takes a stack of {size // features} observations, but a view "
+                "has only the present one; train without frame stacking, or write an agent that "
+                "keeps its own stack"
+            )
+        trained, given = (*shapes[key], actions), (features, view.action_mask.shape[1])
+        if trained != given or shapes.get("action_mask", (actions,)) != (actions,):
+            raise ValueError(
+                f"agent {self.name!r} was trained for (features, actions) = {trained}, but this "
+                f"game has {given}; use the game, players and ruleset that it was trained on, "
+                "or agents.from_function if a wrapper changed its observations"
+            )
+        if key is None:
+            return view.observation.astype(np.float32)
+        return {entry: getattr(view, str(entry)).astype(np.float32) for entry in shapes}
+
     def _logits(self, view: View) -> NDArray[np.float64]:
         """Minus infinity for illegal actions."""
         model, policy = self._model, self._model.policy
-        trained = (*model.observation_space.shape, int(model.action_space.n))
-        given = (view.observation.shape[1], view.action_mask.shape[1])
-        if trained != given:
-            raise ValueError(
-                f"agent {self.name!r} was trained for (features, actions) = {trained}, but this "
-                f"game has {given}; use the game, players and ruleset that it was trained on"
-            )
+        observation = self._inputs(view)
         if not len(view):
             return np.empty(view.action_mask.shape)
-        observation = view.observation.astype(np.float32)
-        if (normalizer := model.get_vec_normalize_env()) is not None:
+        if (normalizer := self._normalizer or model.get_vec_normalize_env()) is not None:
             observation = normalizer.normalize_obs(observation)
         policy.set_training_mode(False)
         with require("torch", "sb3").no_grad():

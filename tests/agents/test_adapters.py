@@ -5,11 +5,14 @@ import sys
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Box, Dict
+from gymnasium.wrappers import FrameStackObservation, TransformObservation
 
 import dinocards
 from dinocards import agents
 from dinocards._cli import main
 from tests.helpers import assert_fair, played, python
+from tests.learners import make
 
 
 @pytest.fixture
@@ -89,6 +92,60 @@ def test_sampling_follows_the_probabilities_and_the_seed(batch):
     assert chances.sum() == pytest.approx(1)
     assert_fair(np.bincount(actions, minlength=len(chances)), chances)
     assert np.array_equal(actions, agents.from_sb3(model, deterministic=False, seed=3).act(view))
+
+
+def test_a_reloaded_model_takes_its_statistics_back(batch, tmp_path):
+    model = sb3_model("MaskablePPO", normalize=True)
+    statistics = model.get_vec_normalize_env()
+    model.save(tmp_path / "model.zip")
+    statistics.save(tmp_path / "statistics.pkl")
+    reloaded = type(model).load(tmp_path / "model.zip", device="cpu")
+    statistics = type(statistics).load(tmp_path / "statistics.pkl", statistics.venv)
+
+    def chances(model, **options):
+        return agents.from_sb3(model, deterministic=False, **options).probabilities(batch.view())
+
+    assert np.array_equal(chances(reloaded, vec_normalize=statistics), chances(model))
+    assert not np.array_equal(chances(reloaded), chances(model))
+    with pytest.raises(ValueError, match=r"VecNormalize\.load"):
+        chances(reloaded, vec_normalize=tmp_path / "statistics.pkl")
+    with pytest.raises(ValueError, match="other observations"):
+        chances(reloaded, vec_normalize=type(statistics)(sb3_env("very_bad_lands")))
+
+
+def sb3_env(name):
+    return pytest.importorskip("dinocards.envs.sb3").make_vec_env(name, 2)
+
+
+def model_of(env, policy="MlpPolicy"):
+    return pytest.importorskip("sb3_contrib").MaskablePPO(policy, env, seed=0, device="cpu")
+
+
+def dict_model(**sizes):
+    space = Dict({key: Box(0, 255, (size,)) for key, size in sizes.items()})
+    return model_of(TransformObservation(make("super_tooth"), dict, space), "MultiInputPolicy")
+
+
+@pytest.mark.parametrize("keys", [["observation", "action_mask"], ["observation"]])
+def test_a_model_of_pettingzoo_s_entries_plays_as_it_predicts(batch, keys):
+    view = batch.view()
+    seen = {key: getattr(view, key).astype(np.float32) for key in keys}
+    model = dict_model(**{key: each.shape[1] for key, each in seen.items()})
+    expected = model.predict(seen, action_masks=view.action_mask, deterministic=True)[0]
+    assert np.array_equal(agents.from_sb3(model).act(view), expected)
+
+
+def test_a_model_of_other_entries_is_refused_for_them(batch):
+    model = dict_model(observation=batch.game.observation_size, clock=1)
+    with pytest.raises(ValueError, match=r"Dict of .*'clock'"):
+        agents.from_sb3(model).act(batch.view())
+
+
+def test_a_model_of_stacked_frames_is_refused_for_that(batch):
+    stacked = pytest.importorskip("stable_baselines3.common.vec_env").VecFrameStack
+    for env in stacked(sb3_env("super_tooth"), 3), FrameStackObservation(make("super_tooth"), 3):
+        with pytest.raises(ValueError, match="a stack of 3 observations"):
+            agents.from_sb3(model_of(env)).act(batch.view())
 
 
 def test_a_model_for_another_game_is_named():
