@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dinocards._core.view import View
 from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.helpers_numpy import running_total
+from dinocards.agents._fit import OneGameAgent
 
 Floats = NDArray[np.float32]
 ROWS_AT_ONCE = 4096  # bounds memory, and keeps the activations in cache
@@ -54,7 +55,7 @@ def draw(weights: Floats, rng: np.random.Generator) -> Indices:
     return (totals < (1 - rng.random(totals.shape[1])) * totals[-1]).sum(axis=0)
 
 
-class PolicyAgent:
+class PolicyAgent(OneGameAgent):
     """Samples from the softmax of a ReLU network's legal outputs, or takes the likeliest."""
 
     def __init__(self, layers: Sequence[Layer], seed: int, name: str, greedy: bool = False) -> None:
@@ -64,6 +65,7 @@ class PolicyAgent:
         self._rng = np.random.default_rng(seed)
 
     def act(self, view: View) -> Indices:
+        self._check(view)
         actions = np.zeros(len(view), np.int64)
         for rows in _chunks(view):
             menu, weights = self._weighed(view.observation[rows], view.action_mask[rows])
@@ -72,6 +74,7 @@ class PolicyAgent:
 
     def probabilities(self, view: View) -> NDArray[np.float64]:
         """(rows, actions): the chance that `act` takes each."""
+        self._check(view)
         chances = np.zeros(view.action_mask.shape)
         for rows in _chunks(view):
             menu, weights = self._weighed(view.observation[rows], view.action_mask[rows])

@@ -1,6 +1,9 @@
 """The agent `search` from what `agents.load` was given."""
 
-from dinocards._core.agent import AgentLike, load
+import copy
+from typing import Self
+
+from dinocards._core.agent import AgentLike, Seated, load
 from dinocards._core.game import Game
 from dinocards._kit.chance import AGENT_STREAM, RESAMPLE_STREAM, Seeds, derived_seed
 from dinocards._util import checks
@@ -8,6 +11,18 @@ from dinocards.agents._search import SearchAgent
 
 DEFAULT_BUDGET = 1024
 MAX_BUDGET = 100_000
+
+
+class _SeatedSearch(SearchAgent, Seated):
+    """It knows no more of a game than its rollout agent does, so it fits wherever that fits."""
+
+    def seated_in(self, game: Game, any_ruleset: bool) -> Self:
+        rollout = load(self._rollout, game, any_ruleset=any_ruleset)
+        if rollout is self._rollout:
+            return self
+        agent = copy.copy(self)
+        vars(agent).update(_rollout=rollout)
+        return agent
 
 
 def search(
@@ -20,4 +35,4 @@ def search(
 ) -> SearchAgent:
     budget = checks.integer(budget, 1, MAX_BUDGET, "budget (rollouts for a decision)")
     player = load(rollout, game, derived_seed(seed, AGENT_STREAM, 0), any_ruleset=any_ruleset)
-    return SearchAgent(player, budget, Seeds(seed, RESAMPLE_STREAM).next)
+    return _SeatedSearch(player, budget, Seeds(seed, RESAMPLE_STREAM).next)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dinocards._core.game import DINOSAURS_KEYWORD, GAME_KEYWORDS, Game, make
+from dinocards._core.game import DINOSAURS_KEYWORD, GAME_KEYWORDS, Game, as_game
 
 _ENV = """
     Env options:
@@ -29,10 +29,5 @@ LEARNER_KEYWORDS = (GAME_KEYWORDS, DINOSAURS_KEYWORD, _ENV, _LEARNER)
 
 
 def game_from(game: str | Game, **options: Any) -> Game:
-    """`make`, with None for an option that was left out. A Game is taken as it is."""
-    given = {name: value for name, value in options.items() if value is not None}
-    if not isinstance(game, Game):
-        return make(game, **given)
-    if given:
-        raise ValueError(f"a Game has its options already; give its name to set {', '.join(given)}")
-    return game
+    """`as_game`, with None for an option that was left out."""
+    return as_game(game, **{name: value for name, value in options.items() if value is not None})

@@ -9,7 +9,7 @@ import numpy as np
 from dinocards._core import arguments
 from dinocards._core.agent import Agent, AgentLike, load
 from dinocards._core.arguments import MAX_SIZE
-from dinocards._core.game import Game, make
+from dinocards._core.game import Game, as_game
 from dinocards._core.names import distinct_names
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
@@ -62,8 +62,7 @@ def arena(
         batch_size: Games played at once.
         backend: "numba", "numpy" or "auto".
     """
-    if not isinstance(game, Game):
-        game = make(game)
+    game = as_game(game)
     games = checks.integer(games, 1, MAX_GAMES, "games")
     batch_size = checks.integer(batch_size, 1, MAX_SIZE, "batch_size")
     seed = arguments.seed(seed)

@@ -4,7 +4,7 @@ A heuristic does its thinking once, when it fills a lookup. Choosing is then a f
 each legal action, which is what lets it keep up with a batch.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from dinocards._core.game import Game
 from dinocards._core.view import View
 from dinocards._kit.arrays import Bytes, Indices
+from dinocards.agents._fit import OneGameAgent
 
 _PRECISION = 10_000  # ratings that differ by less than its inverse may tie
 _ACTION_BITS = 10
@@ -20,7 +21,7 @@ _LAST = 2**_ACTION_BITS - 1
 _NO_LEGAL_ACTION = -(2**62) + _LAST  # decodes to action 0
 
 
-class RatingAgent(ABC):
+class RatingAgent(OneGameAgent):
     """An action is rated `lookup[keys[subject] + offset] + bonus`. Ties go to the first."""
 
     name = "heuristic"
@@ -39,6 +40,7 @@ class RatingAgent(ABC):
         """(subjects, rows): a place in the lookup for each thing that an action can be about."""
 
     def act(self, view: View) -> Indices:
+        self._check(view)
         size, width = view.action_mask.shape
         legal = view.action_mask.ravel().nonzero()[0]
         rows = legal // width

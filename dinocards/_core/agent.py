@@ -2,6 +2,8 @@
 
 import inspect
 import os
+import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
@@ -31,13 +33,25 @@ class Agent(Protocol):
         """An action for each row of the view."""
 
 
+class Seated(ABC):
+    """An agent of ours that can tell whether it fits a game."""
+
+    @abstractmethod
+    def act(self, view: View) -> ArrayLike: ...
+
+    @abstractmethod
+    def seated_in(self, game: "Game", any_ruleset: bool) -> Agent:
+        """Itself, or a copy that has the leave of `any_ruleset`; a ValueError if it cannot play."""
+
+
 AgentLike = Agent | str | os.PathLike[str]
+AGENT_FILE = "agent.safetensors"  # in a run's folder
 
 
 @keywords()
 def load(
     agent: AgentLike,
-    game: "Game",
+    game: "Game | str",
     seed: int | None = 0,
     *,
     greedy: bool | None = None,
@@ -45,40 +59,65 @@ def load(
     rollout: AgentLike | None = None,
     any_ruleset: bool = False,
 ) -> Agent:
-    """An agent for `game`, by name or from a checkpoint's path. An agent is returned as it is.
+    """An agent for `game`, by name or from a checkpoint's path.
+
+    An agent is returned as it is, unless it was loaded for a game that this one differs from.
 
     Args:
         agent: "random", "heuristic", "search", "pretrained", "nash", a checkpoint, or a run's
             folder.
-        game: The Game that it is to play.
+        game: The Game that it is to play, or a game's name.
         seed: For its random choices; None takes entropy.
         greedy: For "pretrained" and checkpoints: take the likeliest action, and do not sample.
         budget: For "search": games played out for each decision (default 1,024).
         rollout: For "search": the agent that plays them out (default "heuristic").
-        any_ruleset: Let a trained agent play under another ruleset than it learned, if that
+        any_ruleset: Let an agent play under another ruleset than it was made for, if that
             changes only numbers, and neither actions nor fields.
     """
-    if not isinstance(agent, str | os.PathLike):
-        if isinstance(agent, Agent) and not isinstance(agent, type):
-            return agent
+    if not isinstance(agent, str | os.PathLike | Agent) or isinstance(agent, type):
         raise ValueError(
             f"an agent is an object with act(view), a name or a path, not {checks.show(agent)}; "
             "see agents.from_function and agents.from_sb3"
         )
-    seed = arguments.seed(seed)
-    is_name = isinstance(agent, str) and checks.normal(agent) in NAMED_AGENTS
-    is_path = not is_name and (not isinstance(agent, str) or os.path.exists(agent))
-    name = None if is_path else checks.choice(agent, NAMED_AGENTS, "agent (or missing checkpoint)")
+    played, any_ruleset = late.make_game(game, {}), checks.boolean(any_ruleset, "any_ruleset")
+    if isinstance(agent, str | os.PathLike):
+        given = {"greedy": greedy, "budget": budget, "rollout": rollout}
+        options = {option: value for option, value in given.items() if value is not None}
+        agent = _made(agent, played, arguments.seed(seed), options, any_ruleset)
+    return agent.seated_in(played, any_ruleset) if isinstance(agent, Seated) else agent
+
+
+def _built_in_name(agent: str | os.PathLike[str]) -> str | None:
+    """None for a path."""
+    if not isinstance(agent, str):
+        return None
+    if checks.normal(agent) not in NAMED_AGENTS and os.path.exists(os.path.expanduser(agent)):
+        return None
+    name = checks.choice(agent, NAMED_AGENTS, "agent (or missing checkpoint)")
+    if os.path.isfile(agent) or os.path.isfile(os.path.join(agent, AGENT_FILE)):
+        warnings.warn(
+            f"{agent!r} is the built-in agent; for the checkpoint of that name, write ./{agent}",
+            stacklevel=5,
+        )
+    return name
+
+
+def _made(
+    agent: str | os.PathLike[str],
+    game: "Game",
+    seed: int,
+    options: dict[str, Any],
+    any_ruleset: bool,
+) -> Agent:
+    name = _built_in_name(agent)
     factory = late.agent_factory(name)
-    given = {"greedy": greedy, "budget": budget, "rollout": rollout}
-    options = {option: value for option, value in given.items() if value is not None}
+    known = inspect.signature(factory).parameters
     for option in options:
-        if option not in inspect.signature(factory).parameters:
+        if option not in known:
             raise ValueError(f"agent {name_of(agent)!r} has no option {option!r}")
-    if checks.boolean(any_ruleset, "any_ruleset"):
-        takes_it = "any_ruleset" in inspect.signature(factory).parameters  # the rest need no leave
-        options |= {"any_ruleset": True} if takes_it else {}
-    return factory(agent, game, seed, **options) if is_path else factory(game, seed, **options)
+    if "any_ruleset" in known:  # the rest are made for the game at hand
+        options = options | {"any_ruleset": any_ruleset}
+    return factory(game, seed, **options) if name else factory(agent, game, seed, **options)
 
 
 def seated(agents: AgentLike | Sequence[AgentLike], game: "Game") -> list[tuple[Agent, Flags]]:

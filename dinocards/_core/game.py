@@ -203,6 +203,16 @@ class Game:
         return f"<Game {self.id}, {self.num_players} players, fingerprint {self.fingerprint}>"
 
 
+def as_game(game: Game | str, **options: Any) -> Game:
+    """`make` for a name. A Game is taken as it is."""
+    if not isinstance(game, Game):
+        return make(game, **options)
+    if options:
+        named = ", ".join(options)
+        raise ValueError(f"a Game has its options already; give its name to set {named}")
+    return game
+
+
 def varied(game: Game, **changes: Any) -> Game:
     """The same game with some other options."""
     return make(game.id, **game.options | changes)

@@ -23,9 +23,9 @@ def agent_factory(name: str | None) -> Any:
     return resolve_name(CHECKPOINT_AGENT if name is None else NAMED_AGENTS[name])
 
 
-def make_game(game_id: str, options: dict[str, Any]) -> Any:
-    """A Replay's Game."""
-    return resolve_name("dinocards._core.game:make")(game_id, **options)
+def make_game(game: Any, options: dict[str, Any]) -> Any:
+    """A Replay's Game, or an agent's."""
+    return resolve_name("dinocards._core.game:as_game")(game, **options)
 
 
 def notebook_page(replay: Any) -> str:
