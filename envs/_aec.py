@@ -3,9 +3,11 @@
 It makes the checks of PettingZoo's usual wrappers itself, as they cost ten times the game.
 """
 
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -50,7 +52,8 @@ class _BeforeReset:
 class CardGameEnv(AECEnv):
     """One recorded game, with agents `player_0` and up."""
 
-    agents = agent_selection = rewards = terminations = truncations = infos = _BeforeReset()
+    # Those that a loop reads first. Each is slower to read for this, so the rest go without.
+    agents = agent_selection = rewards = _BeforeReset()
 
     @keywords(*AEC_KEYWORDS, DINOSAURS_KEYWORD)
     def __init__(
@@ -149,7 +152,7 @@ class CardGameEnv(AECEnv):
             self.agents = list(names)
             self.rewards, self._cumulative_rewards = self._unpaid.copy(), self._unpaid.copy()
             self.terminations, self.truncations = self._unfinished.copy(), self._unfinished.copy()
-            self.infos = {name: {} for name in names}
+            self.infos: dict[str, dict[str, Any]] = {name: {} for name in names}
             self.agent_selection = self._acting = names[self._solo.seat]
             self._refusal = None
         except ValueError:  # nothing has changed
@@ -210,12 +213,13 @@ class CardGameEnv(AECEnv):
         if self._acting is not None:  # a wrapper has stopped a seat, and the rest cannot go on
             self._acting = None
             self.truncations.update({each: True for each in self.agents if not self._is_done(each)})
-        self.agents.remove(agent)
+        agents = self.agents
+        agents.remove(agent)
         del self.terminations[agent], self.truncations[agent], self.infos[agent]
         del self._cumulative_rewards[agent]
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        if self.agents:
-            self.agent_selection = self.agents[0]
+        self.rewards = dict.fromkeys(agents, 0.0)
+        if agents:
+            self.agent_selection = agents[0]
 
     def observe(self, agent: str) -> Observation:
         if self._refusal is not None:
@@ -234,7 +238,7 @@ class CardGameEnv(AECEnv):
 
     def _turns(self, most: int) -> Iterator[str]:
         """The agents in the order in which they act. A loop that never steps is an error."""
-        for _ in range(most):
+        for _ in repeat(None, min(most, sys.maxsize)):  # a range of 2**63 counts slowly
             if not self.agents:
                 return
             moves = self._moves

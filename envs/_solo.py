@@ -62,7 +62,8 @@ class Solo:
     def step(self, action: Any) -> None:
         """A ValueError, or a warning that is raised, comes before any change."""
         if type(action) is not int:
-            action = dealer_of(self.batch).action_number(action, 0)
+            plain = type(action) is np.int64  # as from argmax or a space's sample
+            action = int(action) if plain else self._dealer.action_number(action, 0)
         if 0 <= action < self._num_actions and self._legal[action]:
             self.seat, self.end = self._step(action)
             self._actions.append(action)
