@@ -1,15 +1,24 @@
 """Compiling once, the cache on disk, and working without Numba or torch."""
 
+import compileall
+import ctypes
+import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
+from numba.core import event
 
 import dinocards
 from benchmarks import startup
+from dinocards import agents
+from dinocards._core.internals import rulebook_of
+from dinocards._engine.numba.cache import compiled
 from tests.helpers import python
 
 pytestmark = pytest.mark.slow
@@ -32,6 +41,32 @@ from dinocards._core.internals import rulebook_of
 from dinocards._engine.numba.cache import key_of
 
 print(key_of(rulebook_of(dinocards.make("super_tooth"))))
+"""
+SMALL_KERNEL = """
+import dinocards
+from dinocards._core.internals import rulebook_of
+from dinocards._engine.numba.kernels import kernels_for
+
+kernel = kernels_for(rulebook_of(dinocards.make("super_tooth"))).refuse
+print(dinocards.__file__, len(kernel.signatures), kernel.stats.cache_path is not None)
+"""
+# As PyInstaller has it: the code comes from an archive, and only data files lie on disk.
+FREEZE = """
+import importlib.machinery as machinery, importlib.util, sys, zipimport
+
+class Archived(machinery.SourceFileLoader):
+    def get_code(self, name):
+        folder = "/".join(["bundle.zip", *name.split(".")[:-1]])
+        return zipimport.zipimporter(folder).get_code(name)
+
+class Finder:
+    def find_spec(self, name, path, target=None):
+        if name.split(".")[0] == "dinocards":
+            stem = "/".join([os.getcwd(), "lib", *name.split(".")])
+            file = f"{stem}/__init__.py" if os.path.isdir(stem) else f"{stem}.py"
+            return importlib.util.spec_from_file_location(name, file, loader=Archived(name, file))
+
+sys.meta_path.insert(0, Finder())
 """
 
 
@@ -72,12 +107,87 @@ def test_the_cache_serves_every_ruleset_until_any_source_of_the_rules_changes(in
 
 def test_the_key_of_the_cache_covers_all_that_is_compiled(install, tmp_path):
     edited = ["_engine/interface", "_engine/numba/step", "_kit/chance", "_games/super_tooth/cards"]
-    keys = {python("-c", KEYS, cwd=tmp_path).stdout}
+
+    def key():
+        done = python("-c", KEYS, cwd=tmp_path)
+        assert done.stdout.startswith("super_tooth_"), done.stderr
+        return done.stdout
+
+    keys = {key()}
     for module in edited:
         with (tmp_path / "dinocards" / f"{module}.py").open("a") as file:
             file.write("#")
-        keys.add(python("-c", KEYS, cwd=tmp_path).stdout)
+        keys.add(key())
     assert len(keys) == 1 + len(edited)
+
+
+@pytest.fixture
+def doubling(tmp_path, monkeypatch):
+    """Compiles or loads a small kernel, with a cache of the test's own."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def load():
+        book = rulebook_of(dinocards.make("super_tooth"))
+
+        def double(number):
+            return 2 * number
+
+        return compiled(double, (numba.int64,), book)
+
+    return load
+
+
+@pytest.mark.parametrize("ending", ["nbc", "nbi"])
+@pytest.mark.parametrize("kept", [0, 0.5], ids=["emptied", "half zeroed"])
+def test_a_damaged_file_is_never_loaded_and_is_repaired(doubling, tmp_path, ending, kept):
+    assert doubling().stats.cache_misses
+    (file,) = tmp_path.rglob(f"*.{ending}")
+    data = file.read_bytes()
+    file.write_bytes(data[: len(data) // 2].ljust(len(data), b"\0") if kept else b"")
+    repaired, loaded = doubling(), doubling()
+    assert (repaired(21), len(repaired.stats.cache_hits)) == (42, 0)
+    assert (loaded(21), len(loaded.stats.cache_hits)) == (42, 1)
+
+
+@pytest.mark.parametrize("moment", ["numba:compile", "numba:llvm_lock"])
+def test_ctrl_c_in_a_callback_from_c_still_ends_a_compile(doubling, moment):
+    class Once(event.Listener):
+        pressed = False
+
+        def on_start(self, _):
+            if not self.pressed:
+                self.pressed = True
+                ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+
+        def on_end(self, _):
+            pass
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with event.install_listener(moment, Once()), pytest.raises(KeyboardInterrupt):
+            doubling()
+    finally:
+        signal.signal(signal.SIGINT, before)
+    again = doubling()
+    assert (again(21), len(again.stats.cache_hits)) == (42, 0)  # the first got no further
+
+
+@pytest.mark.parametrize(("form", "cached"), [("zip", True), ("pyc", False), ("frozen", False)])
+def test_kernels_compile_without_source_files_and_are_cached_only_if_safe(tmp_path, form, cached):
+    library = tmp_path / "lib"
+    ignored = shutil.ignore_patterns("__pycache__", "envs", "agents")
+    shutil.copytree(ROOT / "dinocards", library / "dinocards", ignore=ignored)
+    bundle = shutil.make_archive(tmp_path / "bundle", "zip", library)
+    if form == "pyc":
+        compileall.compile_dir(library, quiet=1, legacy=True)
+    for source in list(library.rglob("*.py")):
+        source.unlink()
+    place = bundle if form == "zip" else str(library)
+    start = f"import os, sys\nos.environ['XDG_CACHE_HOME'] = {str(tmp_path)!r}\n"
+    start += FREEZE if form == "frozen" else f"sys.path.insert(0, {place!r})"
+    done = python("-c", start + SMALL_KERNEL, cwd=tmp_path)
+    assert done.stdout.startswith(place), done.stderr
+    assert done.stdout.split()[-2:] == ["1", str(cached)]
 
 
 def test_an_install_in_which_nothing_can_be_written_works(install, tmp_path):
@@ -104,6 +214,9 @@ def test_the_core_works_with_neither_torch_nor_a_working_numba(tmp_path, fault, 
     assert ("Numba cannot be used" in played.stderr) == warned
     assert len(list(dinocards.replays.read(tmp_path / "games.jsonl"))) == 20
     assert run("replay games.jsonl --verify").returncode == 0
-    assert run("arena very-bad-lands heuristic random --games 40").returncode == 0
+    arena = run("arena very-bad-lands heuristic random --games 40 --one-way --json")
+    (matchup,) = json.loads(arena.stdout)["matchups"]
+    expected = agents.arena("very_bad_lands", ["heuristic", "random"], 40, one_way=True)
+    assert (arena.returncode, [matchup]) == (0, expected.to_dict()["matchups"])
     assert "pip install -U numba" in run("simulate super-tooth --backend numba").stderr
     assert 'pip install ".[train]"' in run("train super-tooth --out run --steps 1").stderr

@@ -1,10 +1,11 @@
 """Compiling a kernel once, and keeping it on disk."""
 
 import hashlib
-import pickle
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -12,7 +13,8 @@ from numba.core import event
 
 from dinocards._engine.numba.intrinsics import OPTIONS
 from dinocards._kit.rulebook import Rulebook
-from dinocards._util.sources import source_digest
+from dinocards._util.signals import HeldSignals
+from dinocards._util.sources import UNKNOWN_SOURCE, source_digest
 
 # The package above has the interface, and this one the loops around the rules.
 _ENGINE_DIGEST = source_digest("dinocards._engine") + source_digest(__package__)
@@ -44,16 +46,54 @@ def _announcer(what: str) -> _Announcer:
     return _Announcer(what)
 
 
+class _BetweenPasses(event.Listener):
+    """Ctrl-C is safe here. In LLVM's callbacks Python would swallow it."""
+
+    def __init__(self, signals: HeldSignals) -> None:
+        self.signals = signals
+
+    def on_start(self, _: Any) -> None:
+        self.signals.deliver()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
 def compiled(function: Callable[..., Any], signature: tuple[Any, ...], book: Rulebook) -> Any:
     """The function for exactly these types, from the cache on disk if it is there."""
     # Numba names its files after the function. With one signature to a name, processes that
     # start together can only ever write the same code to the same file.
     function.__qualname__ = f"{function.__name__}_{key_of(book)}"
     options = {**OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
-    with event.install_listener("numba:compile", _announcer(book.title)):
-        try:
-            return numba.njit(signature, cache=True, **options)(function)
-        # No folder can be written, the disk is full, or the file is damaged. A fault of the
-        # compile itself is raised again below.
-        except (RuntimeError, OSError, EOFError, pickle.UnpicklingError):
-            return numba.njit(signature, **options)(function)
+    with (
+        HeldSignals() as signals,
+        event.install_listener("numba:run_pass", _BetweenPasses(signals)),
+        event.install_listener("numba:compile", _announcer(book.title)),
+    ):
+        if UNKNOWN_SOURCE not in book.code_digest + _ENGINE_DIGEST:
+            # Numba finds no source file, on disk or in a zip, or nowhere to write. A fault of the
+            # compile itself is raised again below.
+            with suppress(RuntimeError, KeyError, ValueError, OSError):
+                return _cached(numba.njit(cache=True, **options)(function), signature)
+        return numba.njit(signature, **options)(function)
+
+
+def _cached(kernel: Any, signature: tuple[Any, ...]) -> Any:
+    """Numba runs whatever its files hold, so it is left only those that are as it wrote them."""
+    folder, pattern = Path(kernel.stats.cache_path), f"*.{kernel.__qualname__}-*.nb[ic]"
+    for file in folder.glob(pattern):
+        with suppress(FileNotFoundError):  # another process has just removed it
+            if not _seal(file).exists():
+                file.unlink()
+    kernel.compile(signature)
+    kernel.disable_compile()
+    if kernel.stats.cache_misses:
+        for file in folder.glob(pattern):
+            with suppress(OSError):
+                _seal(file).touch()
+    return kernel
+
+
+def _seal(file: Path) -> Path:
+    """An empty file with the checksum in its name, which no crash or other writer can tear."""
+    return file.with_name(f"{file.name}.{hashlib.sha256(file.read_bytes()).hexdigest()[:16]}")
