@@ -5,8 +5,9 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from dinocards import _games
@@ -16,6 +17,8 @@ from dinocards._core.late import NAMED_AGENTS
 from dinocards._engine.terms import REWARDS
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
+from dinocards._util.files import expanded
+from dinocards.agents._checkpoints import AGENT_FILE
 
 AGENT_HELP = f"{', '.join(NAMED_AGENTS)}, a checkpoint's path, or package.module:name"
 
@@ -91,6 +94,19 @@ def agent_from(text: str, game: Game, seed: int, number: int = 0, *, any_ruleset
     if not isinstance(found, Agent):
         raise ValueError(f"{text} is no agent: {checks.show(found)} has no act(view)")
     return found
+
+
+def files_read(agents: Iterable[str | None], *paths: str | None) -> list[Path]:
+    """What no output may replace: these paths, and the files that loaded agents came from."""
+    files = [expanded(path) for path in paths if path]
+    for word in agents:
+        if word is None or checks.normal(word) in NAMED_AGENTS:
+            continue
+        files += [expanded(word), expanded(word) / AGENT_FILE]
+        module, colon, _ = word.partition(":")
+        if colon and (source := getattr(sys.modules.get(module), "__file__", None)):
+            files.append(Path(source))
+    return files
 
 
 def _made(factory: Callable[..., object], game: Game, text: str) -> object:

@@ -30,13 +30,8 @@ def encode(kind: str, arrays: Mapping[str, NDArray[Any]], facts: Facts) -> bytes
 
 
 def write(path: Path, content: bytes) -> None:
-    try:
-        with replacing(path) as scratch:
-            scratch.write_bytes(content)
-    except OSError as error:
-        if error.errno is None:
-            raise
-        raise OSError(error.errno, error.strerror, str(path)) from None  # not the scratch name
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
 
 
 def read(kind: str, path: Path, most_bytes: int) -> tuple[Arrays, Facts]:

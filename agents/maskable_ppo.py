@@ -13,10 +13,12 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
+from dinocards._core.agent import Agent
 from dinocards._core.game import Game
-from dinocards._util.commands import Parser, add_json, exit_status, whole_number
+from dinocards._util.commands import Parser, add_json, exit_status, whole_number, writing
 from dinocards._util.extras import require
-from dinocards._util.files import check_outputs, replacing
+from dinocards._util.files import replacing
+from dinocards._util.signals import stop_if_terminated
 from dinocards.agents import _flags as flags
 from dinocards.agents import arena, from_sb3
 
@@ -121,19 +123,25 @@ def _run(args: argparse.Namespace) -> None:
         flags.agent_from(name, game, args.seed, i, any_ruleset=args.any_ruleset)
         for i, name in enumerate(names)
     ]
-    check_outputs(args.out or None, overwrite=args.force)
     require("torch", "sb3").set_num_threads(args.threads)
+    sources = flags.files_read(names, args.ruleset)
+    with writing(args.out or None, force=args.force, sources=sources):
+        _train_and_test(args, game, dict(zip(names, pool, strict=True)))
+
+
+def _train_and_test(args: argparse.Namespace, game: Game, opponents: dict[str, Agent]) -> None:
     # The file is opened first, so that a path that cannot be written costs no training.
     with (
         replacing(args.out) if args.out else nullcontext() as scratch,
         scratch.open("wb") if scratch else nullcontext() as file,
     ):
         start = time.monotonic()
-        model = train(game, pool, args.steps, args.envs, args.seed)
+        model = train(game, list(opponents.values()), args.steps, args.envs, args.seed)
         seconds = time.monotonic() - start
         if file:
             model.save(file)
-    players = {"maskable_ppo": from_sb3(model), **dict(zip(names, pool, strict=True))}
+    stop_if_terminated()
+    players = {"maskable_ppo": from_sb3(model), **opponents}
     result = arena(game, players, args.games, args.seed + 2**33, one_way=True)
     if args.json:
         print(json.dumps({"steps": model.num_timesteps, "seconds": seconds, **result.to_dict()}))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dinocards._core.internals import dealer_of
 from dinocards._util import checks
-from dinocards._util.files import FilePath, check_outputs, replacing
+from dinocards._util.files import FilePath, claimed, replacing
 from dinocards.agents._arena.play import Played, Split
 from dinocards.replays._writing import Recorder
 
@@ -40,15 +40,16 @@ class Outputs:
         record_path: FilePath | None,
         overwrite: bool,
     ) -> None:
-        check_outputs(csv_path, record_path, overwrite=checks.boolean(overwrite, "overwrite"))
+        overwrite = checks.boolean(overwrite, "overwrite")
         self._split = split
         self._kept: list[Columns] | None = [] if keep_rows else None
         self._writer = self._recorder = None
         self._has_header = False
         with ExitStack() as files:
+            files.enter_context(claimed(csv_path, record_path, overwrite=overwrite))
             if csv_path is not None:
-                scratch = files.enter_context(replacing(csv_path))
-                file = files.enter_context(scratch.open("w", encoding="utf-8", newline=""))
+                scratch = files.enter_context(replacing(csv_path, overwrite=overwrite))
+                file = files.enter_context(scratch.open("a", encoding="utf-8", newline=""))
                 self._writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
             if record_path is not None:
                 self._recorder = files.enter_context(Recorder(record_path, overwrite=True))

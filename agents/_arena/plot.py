@@ -57,8 +57,8 @@ def drawn(
         _intervals(panels[1], [(_short(n), each) for n, each in ratings.items()], 1, "")
         panels[1].set_xlabel("rating (Elo scale), with 95% intervals")
     if path is not None:
-        with replacing(path) as scratch:
-            figure.savefig(scratch, format=file_format, dpi=120)
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            figure.savefig(file, format=file_format, dpi=120)
     return figure
 
 

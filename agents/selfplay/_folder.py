@@ -1,11 +1,14 @@
 """A run's folder: checkpoints, the record of the run, TensorBoard logs and the learning curve."""
 
 import json
-import shutil
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dinocards._util.extras import require
-from dinocards._util.files import SCRATCH_PREFIX, FilePath, replacing
+from dinocards._util.files import FilePath, claimed, expanded, replacing
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._checkpoints import AGENT_FILE
 from dinocards.agents._tensor_files import Arrays, Facts
@@ -13,64 +16,90 @@ from dinocards.agents._tensor_files import Arrays, Facts
 STATE_FILE, MANIFEST_FILE, CURVE_FILE, LOGS = "state.safetensors", "run.json", "curve.png", "logs"
 STATE_KIND = "training state"
 MAX_STATE_BYTES = 2**32
+_EVENTS = "events.out.tfevents"
 _FILES = (STATE_FILE, AGENT_FILE, MANIFEST_FILE, CURVE_FILE)
 
 
 def saved_state(out: FilePath) -> tuple[Arrays, Facts]:
-    if not (file := Path(out) / STATE_FILE).exists():
+    if not (file := expanded(out) / STATE_FILE).exists():
         raise FileNotFoundError(f"there is no run to resume in {out}: it has no {STATE_FILE}")
     return tensor_files.read(STATE_KIND, file, MAX_STATE_BYTES)
 
 
 def check_free(out: FilePath) -> None:
-    if any((Path(out) / name).exists() for name in _FILES):
+    if any((expanded(out) / name).exists() for name in _FILES):
         raise FileExistsError(
             f"{out} already holds a run; go on with --resume, replace it with --force, "
             "or choose another folder"
         )
 
 
+@contextmanager
+def reserved(out: FilePath) -> Iterator[None]:
+    """Keep other runs out of the folder. One that is made for nothing is removed again."""
+    path = expanded(out)
+    if path.exists() and not path.is_dir():
+        raise NotADirectoryError(f"{out} is a file, and a run needs a folder")
+    made = [folder for folder in (path, *path.parents) if not folder.exists()]
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        with claimed(path / STATE_FILE, overwrite=True):
+            yield
+    finally:
+        with suppress(OSError):
+            for folder in made:
+                folder.rmdir()
+
+
+@contextmanager
+def _dispensable(file: Path, fault: type[OSError] = OSError) -> Iterator[None]:
+    """For files that resuming does not need. On Windows, a viewer may have locked one."""
+    try:
+        yield
+    except fault as error:
+        reason = error.strerror or error
+        warnings.warn(f"training goes on without updating {file}: {reason}", stacklevel=1)
+
+
 class Folder:
     def __init__(self, out: FilePath, *, fresh: bool, steps: int) -> None:
         require("matplotlib", "train")
         require("tensorboard", "train")
-        from torch.utils.tensorboard import SummaryWriter
+        from dinocards.agents.selfplay import _logs
 
-        self._path = path = Path(out)
+        self._path = path = expanded(out)
         self._drawn = 0
-        if path.exists() and not path.is_dir():
-            raise NotADirectoryError(f"{out} is a file, and a run needs a folder")
-        path.mkdir(parents=True, exist_ok=True)
-        for left_by_a_kill in path.glob(f"{SCRATCH_PREFIX}*"):
-            shutil.rmtree(left_by_a_kill, ignore_errors=True)
         if fresh and (path / STATE_FILE).exists():
-            for file in (path / CURVE_FILE, *path.glob(f"{LOGS}/events.out.tfevents.*")):
-                file.unlink(missing_ok=True)
-        # Purging hides what was logged after the checkpoint from which a run resumes.
-        self._logs = SummaryWriter(str(path / LOGS), purge_step=steps + 1)
+            for file in (path / CURVE_FILE, *path.glob(f"{LOGS}/{_EVENTS}.*")):
+                with _dispensable(file):
+                    file.unlink(missing_ok=True)
+        self._events = path / LOGS / f"{_EVENTS}.{time.time():.6f}"  # read in order of name
+        self._logs_are_whole = False
+        with _dispensable(self._events):
+            _logs.start(self._events, steps)
+            self._logs_are_whole = True
 
     def log(self, group: str, scalars: dict[str, float], steps: int) -> None:
-        for name, value in scalars.items():
-            self._logs.add_scalar(f"{group}/{name}", value, steps)
+        from dinocards.agents.selfplay import _logs
 
-    def close(self) -> None:
-        self._logs.close()
+        if self._logs_are_whole:  # nothing can be read after a record that is cut off
+            self._logs_are_whole = False
+            with _dispensable(self._events):
+                _logs.add(self._events, {f"{group}/{k}": v for k, v in scalars.items()}, steps)
+                self._logs_are_whole = True
 
     def save(self, state: bytes, agent: bytes, manifest: Facts) -> None:
         """The agent goes first, or a run could count as finished without its last agent."""
-        self._logs.flush()
         tensor_files.write(self._path / AGENT_FILE, agent)
         tensor_files.write(self._path / STATE_FILE, state)
-        tensor_files.write(
-            self._path / MANIFEST_FILE, f"{json.dumps(manifest, indent=2)}\n".encode()
-        )
+        with _dispensable(file := self._path / MANIFEST_FILE, PermissionError):
+            tensor_files.write(file, f"{json.dumps(manifest, indent=2)}\n".encode())
 
     def draw(self, results: list[Facts], title: str) -> None:
         if len(results) == self._drawn:
             return
         from matplotlib.figure import Figure
 
-        self._drawn = len(results)
         figure = Figure(figsize=(7, 4), layout="constrained")
         axes = figure.subplots()
         for opponent in dict.fromkeys(result["opponent"] for result in results):
@@ -82,5 +111,7 @@ class Folder:
         axes.set(title=title, xlabel="million decisions", ylabel="games won, % (95% interval)")
         axes.grid(alpha=0.3)
         axes.legend()
-        with replacing(self._path / CURVE_FILE) as scratch:
-            figure.savefig(scratch, dpi=120)
+        with _dispensable(file := self._path / CURVE_FILE):
+            with replacing(file) as scratch:
+                figure.savefig(scratch, dpi=120)
+            self._drawn = len(results)

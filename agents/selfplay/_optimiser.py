@@ -47,7 +47,9 @@ def _turn(state: dict[str, Tensor]) -> None:
     changes = []
     for side in ("left", "right"):
         # In double precision: unused features leave many equal eigenvalues.
-        axes = torch.linalg.eigh(state[f"{side}_covariance"].double()).eigenvectors.float()
+        covariance = state[f"{side}_covariance"]
+        precise = (covariance if covariance.is_cuda else covariance.cpu()).double()  # mps has none
+        axes = torch.linalg.eigh(precise).eigenvectors.float().to(covariance.device)
         changes.append(axes.T @ state[f"{side}_axes"])
         state[f"{side}_axes"].copy_(axes)
     left, right = changes

@@ -1,5 +1,7 @@
 """The algorithm: masked PPO, with one policy for all seats and a pool of its past versions."""
 
+from operator import call
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,7 +15,7 @@ from dinocards.agents.selfplay._credit import Choices
 from dinocards.agents.selfplay._network import Network
 from dinocards.agents.selfplay._optimiser import Soap
 from dinocards.agents.selfplay._settings import Settings
-from dinocards.agents.selfplay._tables import Tables
+from dinocards.agents.selfplay._tables import Patience, Tables
 from dinocards.agents.selfplay._team import Team
 
 METRICS = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction")
@@ -34,13 +36,13 @@ class Learner:
         self._rng = np.random.default_rng([self.seed, self.updates, self.team.rank])
         deals, choices = self._rng.integers(SEED_LIMIT, size=2).tolist()
         agent = None if opponent is None else load(opponent, self.game, choices)
-        self._tables = Tables(self.game, self.settings, agent, deals)
+        self.tables = Tables(self.game, self.settings, agent, deals)
 
-    def update(self, remaining: float) -> dict[str, float]:
+    def update(self, remaining: float, patience: Patience = call) -> dict[str, float]:
         """Play a rollout and learn from it. `remaining` is the share of the budget left."""
         settings, network = self.settings, self.network
         past = self.pool[self._rng.integers(len(self.pool))]
-        choices, returns = self._tables.play(network, past)
+        choices, returns = self.tables.play(network, past, patience)
         advantages = returns - choices.value
         if len(advantages) > 1:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)

@@ -1,15 +1,16 @@
 """The loop around the algorithm: budget, arena results, logs, checkpoints and interruption."""
 
-import signal
 import sys
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import warnings
+from collections.abc import Callable
+from functools import partial
 
+from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util.files import FilePath
 from dinocards._util.progress import progress_bar
+from dinocards._util.signals import HeldSignals, tidy_sigterm
 from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._arena import arena
@@ -19,6 +20,7 @@ from dinocards.agents.selfplay._manifest import Manifest
 from dinocards.agents.selfplay._ppo import Learner
 
 BASELINES = ("random", "heuristic")
+GRACE_SECONDS = 1.0  # past the budget, in which an update may still be finished
 _BAR = "{percentage:3.0f}%|{bar}| {remaining} left, {desc}{postfix}"
 
 
@@ -30,51 +32,76 @@ class Run:
         self.out = out if self.team.leads else None
         self.shows = progress and self.team.leads
         self.folder: Folder | None = None
+        self._signals = HeldSignals()
+        self._ended = self._truncated = 0
+        self._warned = False
 
     def to_the_end(self) -> None:
         manifest, settings = self.manifest, self.manifest.settings
         if settings.arena_games and self.team.leads:
             # The first arena on a machine compiles, which must not come out of the budget.
             arena(manifest.game, BASELINES, games=1, one_way=True, progress=False)
-        with ExitStack() as stack:
-            signals = stack.enter_context(_signals_held_back())
+        with tidy_sigterm(), self._signals:
             if self.out is not None:
                 self.folder = Folder(self.out, fresh=not manifest.steps, steps=manifest.steps)
-                stack.callback(self.folder.close)
             self._save()
-            self.bar = stack.enter_context(progress_bar(1, "budget", show=self.shows))
-            self.bar.bar_format = _BAR
-            self.bar.n = self.bar.last_print_n = self.bar.initial = manifest.spent
-
-            started = time.perf_counter() - manifest.seconds
-            saved_at, stopping = manifest.seconds, 0.0
-            while manifest.spent < 1 and not stopping:
-                steps, seconds = manifest.steps, manifest.seconds
-                metrics = self.learner.update(remaining=1 - manifest.spent)
-                manifest.steps += settings.tables * settings.rollout * self.team.size
-                # Processes must agree on when to stop, or some would wait for ever.
-                manifest.seconds, stopping = self.team.largest(
-                    time.perf_counter() - started, max(signals, default=0)
-                )
-                speed = (manifest.steps - steps) / (manifest.seconds - seconds)
-                self._log("train", metrics | {"decisions_per_second": speed})
-                self.bar.set_description_str(
-                    f"{manifest.steps / 1e6:,.1f}M decisions", refresh=False
-                )
-                self.bar.update(min(manifest.spent, 1) - self.bar.n)
-                due = _marks(manifest.steps, settings.arena_every) > _marks(
-                    steps, settings.arena_every
-                )
-                if (due or manifest.spent >= 1) and not stopping:
-                    self._measure()
-                if manifest.seconds - saved_at >= settings.save_seconds:
-                    self._save()
-                    saved_at = manifest.seconds
+            with progress_bar(1, "budget", show=self.shows) as self.bar:
+                self.bar.bar_format = _BAR
+                self.bar.n = self.bar.last_print_n = self.bar.initial = manifest.spent
+                self._until_spent_or_signalled()
             self._save()
-            if stopping and not signals:
-                signals.append(int(stopping))
         if manifest.spent < 1:
-            raise KeyboardInterrupt  # the signal's own handler let it pass
+            raise KeyboardInterrupt  # another process had the signal, or its handler let it pass
+
+    def _until_spent_or_signalled(self) -> None:
+        manifest, settings = self.manifest, self.manifest.settings
+        self._started = time.perf_counter() - manifest.seconds
+        saved_at, stopping = manifest.seconds, False
+        while manifest.spent < 1 and not stopping:
+            steps, seconds = manifest.steps, manifest.seconds
+            metrics = self.learner.update(1 - manifest.spent, self._in_time)
+            manifest.steps += self.team.total(self.learner.tables.decisions)
+            stopping = self._compare_clocks()
+            speed = (manifest.steps - steps) / (manifest.seconds - seconds)
+            self._log("train", metrics | {"decisions_per_second": speed})
+            self._watch_truncation()
+            self.bar.set_description_str(f"{manifest.steps / 1e6:,.1f}M decisions", refresh=False)
+            self.bar.update(min(manifest.spent, 1) - self.bar.n)
+            due = _marks(manifest.steps, settings.arena_every) > _marks(steps, settings.arena_every)
+            if (due or manifest.spent >= 1) and not stopping:
+                self._measure()
+                if manifest.spent < 1:  # an arena that uses up the time is the last
+                    stopping = self._compare_clocks()
+            if manifest.seconds - saved_at >= settings.save_seconds:
+                self._save()
+                saved_at = manifest.seconds
+
+    def _compare_clocks(self) -> bool:
+        """Whether any process has a signal. All must stop together, or some would wait for ever."""
+        self.manifest.seconds, signals = self.team.largest(
+            time.perf_counter() - self._started, len(self._signals.received)
+        )
+        return signals > 0
+
+    def _in_time(self, ask_opponent: Callable[[], Indices]) -> Indices | None:
+        minutes = self.manifest.budget_minutes
+        if minutes and time.perf_counter() - self._started > 60 * minutes + GRACE_SECONDS:
+            return None
+        return self._signals.unless_signalled(ask_opponent)
+
+    def _watch_truncation(self) -> None:
+        manifest, tables = self.manifest, self.learner.tables
+        self._ended += tables.ended
+        self._truncated += tables.truncated
+        enough = self._ended >= manifest.settings.tables or manifest.spent >= 1
+        if enough and 2 * self._truncated > self._ended and self.team.leads and not self._warned:
+            self._warned = True
+            warnings.warn(
+                f"{self._truncated:,} of {self._ended:,} games in training were truncated, and "
+                "so paid no reward to learn from; raise max_steps (--max-steps), now "
+                f"{manifest.game.options['max_steps']:,}",
+                stacklevel=1,
+            )
 
     def _measure(self) -> None:
         manifest = self.manifest
@@ -85,7 +112,9 @@ class Run:
         said = []
         for name in BASELINES:
             agent = PolicyAgent(self.learner.network.policy(), seed, "selfplay")
-            result = _against(manifest, agent, name, seed)
+            result = self._signals.unless_signalled(partial(_against, manifest, agent, name, seed))
+            if result is None:
+                return
             manifest.results.append({"steps": manifest.steps, "opponent": name} | result)
             self._log("win_rate", {name: result["win_rate"]})
             said.append(f"{result['win_rate']:.1%} against {name}")
@@ -123,28 +152,3 @@ def _against(manifest: Manifest, agent: PolicyAgent, name: str, seed: int) -> di
     (matchup,) = result.matchups
     rate, low, high = map(float, matchup.win_rate)
     return {"games": int(matchup.games), "win_rate": rate, "low": low, "high": high}
-
-
-@contextmanager
-def _signals_held_back() -> Iterator[list[int]]:
-    """Ctrl-C and SIGTERM wait for the end of the block. A second Ctrl-C does not."""
-    received: list[int] = []
-
-    def hold(number: int, frame: object) -> None:
-        if number == signal.SIGINT and number in received:
-            raise KeyboardInterrupt
-        received.append(number)
-
-    in_charge = threading.current_thread() is threading.main_thread()
-    before = {
-        number: signal.signal(number, hold)
-        for number in (signal.SIGINT, signal.SIGTERM)
-        if in_charge and signal.getsignal(number) not in (None, signal.SIG_IGN)
-    }
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-    if received:
-        signal.raise_signal(received[0])

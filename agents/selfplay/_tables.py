@@ -1,5 +1,8 @@
 """The games that the learner plays, and who sits in their other seats."""
 
+from collections.abc import Callable
+from operator import call
+
 import numpy as np
 
 from dinocards._core.agent import Agent, ask
@@ -13,6 +16,8 @@ from dinocards.agents.selfplay._network import Network
 from dinocards.agents.selfplay._settings import Settings
 
 LEARNER, PAST, OPPONENT = range(3)
+# Runs the asking of the opponent, or gives None if the run cannot wait for it.
+Patience = Callable[[Callable[[], Indices]], Indices | None]
 
 
 class Tables:
@@ -28,19 +33,33 @@ class Tables:
         fixed = 0 if opponent is None else round(size * settings.opponent_share)
         past = round((size - fixed) * settings.pool_share)
         self._rivals = np.repeat([OPPONENT, PAST, LEARNER], [fixed, past, size - fixed - past])
+        self.decisions = self.ended = self.truncated = 0  # in the last rollout
 
-    def play(self, learner: Network, past: Network) -> tuple[Choices, Floats]:
-        """One rollout: the learner's choices whose returns are now known, and those returns."""
+    def play(
+        self, learner: Network, past: Network, patience: Patience = call
+    ) -> tuple[Choices, Floats]:
+        """One rollout: the learner's choices whose returns are now known, and those returns.
+
+        A rollout that `patience` cuts short must be the last.
+        """
+        self.decisions = self.ended = self.truncated = 0
         for _ in range(self._settings.rollout):
-            self._step = step = self._batch.step(self._actions(self._step, learner, past))
+            if (actions := self._actions(self._step, learner, past, patience)) is None:
+                break
+            self._step = step = self._batch.step(actions)
             ended = np.flatnonzero(step.terminated | step.truncated)
+            self.decisions += len(actions)
+            self.ended += len(ended)
+            self.truncated += int(np.count_nonzero(step.truncated))
             payoffs = step.reward[ended]
             if (cut := step.truncated[ended]).any():
                 payoffs[cut] += self._settings.discount * self._final_values(learner)[cut]
             self._ledger.end(ended, payoffs)
         return self._ledger.settle(self._settings.discount, self._settings.gae_lambda)
 
-    def _actions(self, step: Step, learner: Network, past: Network) -> Indices:
+    def _actions(
+        self, step: Step, learner: Network, past: Network, patience: Patience
+    ) -> Indices | None:
         own_seat = below_each(self._batch.game.num_players, self._batch.seeds, SEATING_STREAM, 0)
         player = np.where(step.seat == own_seat.astype(np.int64), LEARNER, self._rivals)
         menu = Menu.of(step.action_mask)
@@ -51,8 +70,10 @@ class Tables:
         self._ledger.add(rows, step.seat[rows], choices)
         if len(rows := np.flatnonzero(has_choice & (player == PAST))):
             actions[rows], _ = self._choose(past, step, menu, rows)
-        if self._opponent is not None and (asked := player == OPPONENT).any():
-            actions[asked] = ask(self._opponent, self._batch.view(asked))
+        if (opponent := self._opponent) is not None and (asked := player == OPPONENT).any():
+            if (answer := patience(lambda: ask(opponent, self._batch.view(asked)))) is None:
+                return None
+            actions[asked] = answer
         return actions
 
     def _choose(

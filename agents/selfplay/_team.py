@@ -13,10 +13,23 @@ from dinocards._util import checks
 Result = TypeVar("Result")
 
 
+@contextmanager
+def _in_touch() -> Iterator[None]:
+    """When one process ends, the others find out in their next exchange."""
+    try:
+        yield
+    except RuntimeError as error:
+        reason = str(error).partition("\n")[0][:200]
+        raise ConnectionError(
+            f"lost touch with another process of this run, whose own message may say why ({reason})"
+        ) from error
+
+
 class Team:
     def __init__(self, device: torch.device) -> None:
         joined = distributed.is_available() and distributed.is_initialized()
         self.device = device
+        self._post = device if device.type == "cuda" else torch.device("cpu")  # as Gloo needs
         self.rank = distributed.get_rank() if joined else 0
         self.size = distributed.get_world_size() if joined else 1
 
@@ -28,41 +41,63 @@ class Team:
     def average(self, tensors: list[Tensor]) -> list[Tensor]:
         if self.size == 1:
             return tensors
-        flat = torch.cat([tensor.flatten() for tensor in tensors])
-        distributed.all_reduce(flat)
-        parts = (flat / self.size).split([tensor.numel() for tensor in tensors])
+        flat = self._reduced(torch.cat([tensor.flatten() for tensor in tensors]), "SUM")
+        parts = (flat.to(self.device) / self.size).split([tensor.numel() for tensor in tensors])
         return [part.view_as(tensor) for part, tensor in zip(parts, tensors, strict=True)]
 
     def largest(self, *numbers: float) -> list[float]:
         if self.size == 1:
             return list(numbers)
-        shared = torch.tensor(numbers, dtype=torch.float64, device=self.device)
-        distributed.all_reduce(shared, distributed.ReduceOp.MAX)
-        return shared.tolist()
+        return self._reduced(torch.tensor(numbers, dtype=torch.float64), "MAX").tolist()
+
+    def total(self, count: int) -> int:
+        return count if self.size == 1 else int(self._reduced(torch.tensor(count), "SUM"))
+
+    def _reduced(self, tensor: Tensor, operation: str) -> Tensor:
+        shared = tensor.to(self._post)
+        with _in_touch():
+            distributed.all_reduce(shared, getattr(distributed.ReduceOp, operation))
+        return shared
 
     def follow(self, tensors: list[Tensor]) -> None:
         """Overwrite these with the leader's."""
         if self.size > 1:
             for tensor in tensors:
-                distributed.broadcast(tensor.detach(), 0)
+                shared = tensor.detach().to(self._post)
+                with _in_touch():
+                    distributed.broadcast(shared, 0)
+                tensor.detach().copy_(shared)
 
     def leaders(self, work: Callable[[], Result]) -> Result:
-        """The leader does the work, and all get its result."""
-        results: list[Any] = [work() if self.leads else None]
-        if self.size > 1:
-            distributed.broadcast_object_list(results, device=self.device)
-        return results[0]
+        """The leader does the work, and all get its result or its refusal."""
+        if self.size == 1:
+            return work()
+        outcome: list[Any] = [None, None]
+        if self.leads:
+            try:
+                outcome[0] = work()
+            except (OSError, ValueError) as error:
+                outcome[1] = error
+        with _in_touch():
+            distributed.broadcast_object_list(outcome, device=self._post)
+        result, refusal = outcome
+        if refusal is not None:
+            raise refusal
+        return result
 
 
 @contextmanager
 def assembled(device_name: str, threads: int) -> Iterator[Team]:
     """Join torchrun's other processes, if any. Torch is left as it was found."""
     device = _device(device_name)
-    joins = int(os.environ.get("WORLD_SIZE", "1")) > 1 and not distributed.is_initialized()
+    # Some clusters set WORLD_SIZE for every job.
+    launched = "RANK" in os.environ and int(os.environ.get("WORLD_SIZE", "1")) > 1
+    joins = launched and not distributed.is_initialized()
     if joins:
         if device.type == "cuda":
             torch.cuda.set_device(device)
-        distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        with _in_touch():
+            distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     threads_before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:

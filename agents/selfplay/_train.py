@@ -1,12 +1,13 @@
 """`train`: what a run is asked to do, checked before anything is written."""
 
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
 from dinocards._core import arguments
 from dinocards._core.agent import Agent, AgentLike
-from dinocards._core.game import Game
+from dinocards._core.game import Game, make
 from dinocards._core.names import name_of
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._util import checks
@@ -30,7 +31,7 @@ class Result:
 
 
 def train(
-    game: Game,
+    game: Game | str,
     out: FilePath | None = None,
     *,
     minutes: float | None = None,
@@ -47,7 +48,7 @@ def train(
     """Train one policy for all seats, for some `minutes` or `steps` (decisions, by any seat).
 
     Args:
-        game: From `dinocards.make`.
+        game: A Game, or a game's name.
         out: A folder for checkpoints and logs. Without one, nothing is written.
         minutes, steps: The budget; give one of them.
         seed: 0 by default.
@@ -62,7 +63,7 @@ def train(
         progress: Show a bar and the arena's results.
     """
     if not isinstance(game, Game):
-        raise ValueError(f"game must come from dinocards.make, not be {checks.show(game)}")
+        game = make(game)
     if not isinstance(settings, Settings | None):
         raise ValueError(f"settings must be a selfplay.Settings, not {checks.show(settings)}")
     if not isinstance(out, str | os.PathLike | None) or out == "":
@@ -76,7 +77,9 @@ def train(
     from dinocards.agents.selfplay._run import Run
     from dinocards.agents.selfplay._team import assembled
 
-    with assembled(device, threads) as team:
+    with assembled(device, threads) as team, ExitStack() as stack:
+        if out is not None:
+            team.leaders(lambda: stack.enter_context(_folder.reserved(out)))
         if resume and out is not None:
             arrays, facts = team.leaders(lambda: _folder.saved_state(out))
             manifest = manifest_of(facts, out)
@@ -84,8 +87,8 @@ def train(
             manifest.earlier.append(manifest.recipe())
         else:
             manifest, arrays = Manifest(game, Settings(), seed=0), None
-            if out is not None and team.leads and not force:
-                _folder.check_free(out)
+            if out is not None and not force:
+                team.leaders(lambda: _folder.check_free(out))
         manifest.settings = settings or manifest.settings
         manifest.seed = manifest.seed if seed is None else arguments.seed(seed)
         manifest.opponent = None if opponent is None else name_of(opponent)

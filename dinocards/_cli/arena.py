@@ -6,8 +6,7 @@ import json
 from dinocards._cli import options
 from dinocards._core.names import distinct_names
 from dinocards._util import checks
-from dinocards._util.commands import add_json, whole_number
-from dinocards._util.files import check_outputs
+from dinocards._util.commands import add_json, whole_number, writing
 from dinocards.agents import _flags as flags
 from dinocards.agents._arena import MAX_AGENTS, MAX_GAMES, arena
 from dinocards.agents._arena.plot import check_plottable
@@ -45,26 +44,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     game = flags.game_from(args)
     words = checks.items(args.agents, "agents", MAX_AGENTS, 1)
-    check_outputs(args.csv, args.record, args.plot, overwrite=args.force)
     if args.plot is not None:
         check_plottable(args.plot)
     agents = [
         flags.agent_from(word, game, args.seed, n, any_ruleset=args.any_ruleset)
         for n, word in enumerate(words)
     ]
-    result = arena(
-        game,
-        dict(zip(distinct_names(words), agents, strict=True)),
-        args.games,
-        args.seed,
-        by=args.by,
-        one_way=args.one_way,
-        csv=args.csv,
-        record=args.record,
-        overwrite=args.force,
-        batch_size=args.batch,
-        backend=args.backend,
-    )
-    print(json.dumps(result.to_dict(), indent=2) if args.json else result)
-    if args.plot is not None:
-        result.plot(args.plot)
+    sources = flags.files_read(words, args.ruleset)
+    with writing(args.csv, args.record, args.plot, force=args.force, sources=sources):
+        result = arena(
+            game,
+            dict(zip(distinct_names(words), agents, strict=True)),
+            args.games,
+            args.seed,
+            by=args.by,
+            one_way=args.one_way,
+            csv=args.csv,
+            record=args.record,
+            overwrite=args.force,
+            batch_size=args.batch,
+            backend=args.backend,
+        )
+        print(json.dumps(result.to_dict(), indent=2) if args.json else result)
+        if args.plot is not None:
+            result.plot(args.plot)

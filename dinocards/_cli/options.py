@@ -1,8 +1,6 @@
 """Flags that several commands share. Those for a game and its agents are in agents/_flags.py."""
 
 import argparse
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from dinocards._core.arguments import MAX_SIZE
@@ -10,7 +8,8 @@ from dinocards._engine import BACKENDS
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._util.commands import whole_number
-from dinocards.replays._writing import Recorder
+
+DEFAULT_BATCH = 4096
 
 
 def add_seed(parser: Any, default: int | None = 0) -> None:
@@ -31,9 +30,9 @@ def add_batch(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--batch",
         type=whole_number(1, MAX_SIZE),
-        default=4096,
+        default=DEFAULT_BATCH,
         metavar="N",
-        help="games played at once (default: 4,096)",
+        help=f"games played at once (default: {DEFAULT_BATCH:,})",
     )
 
 
@@ -42,16 +41,5 @@ def add_backend(parser: argparse.ArgumentParser) -> None:
 
 
 def add_record(parser: argparse.ArgumentParser) -> None:
-    """--record and --force, for `recorder_from`."""
     parser.add_argument("--record", metavar="FILE", help="keep the games (.jsonl or .jsonl.gz)")
     parser.add_argument("--force", action="store_true", help="replace output files that exist")
-
-
-@contextmanager
-def recorder_from(args: argparse.Namespace) -> Iterator[Recorder | None]:
-    """Enter this after all other checks, since it creates the file."""
-    if args.record is None:
-        yield None
-    else:
-        with Recorder(args.record, overwrite=args.force) as recorder:
-            yield recorder

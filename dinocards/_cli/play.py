@@ -17,8 +17,8 @@ from dinocards._core.internals import dealer_of
 from dinocards._core.late import NAMED_AGENTS
 from dinocards._core.names import MAX_PLAYER_NAME, name_of, player_name
 from dinocards._util import checks
-from dinocards._util.commands import whole_number
-from dinocards._util.files import check_outputs, is_stream
+from dinocards._util.commands import whole_number, writing
+from dinocards._util.files import expanded, is_stream
 from dinocards.agents import _flags as flags
 from dinocards.replays._writing import write
 
@@ -59,7 +59,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not 0 < len(args.name) <= MAX_PLAYER_NAME:
         raise ValueError(f"--name must have 1 to {MAX_PLAYER_NAME} characters")
-    check_outputs(args.record, overwrite=args.force, source=args.source)
     seed = arguments.seed(args.seed)
     batch, usual_seat, usual_agents = _dealt(args, seed) if args.source is None else _resumed(args)
     game = batch.game
@@ -81,33 +80,35 @@ def run(args: argparse.Namespace) -> None:
         adviser()  # a wrong name is better refused now than in mid-game
     person = Person(batch, seat, players, adviser, name_of(args.hints or DEFAULT_HINTS))
 
-    saved = _SavedGame(args.record, batch, players, overwrite=args.force)
-    try:
-        person.welcome()
-        while saved.replay.end == "open":
-            acting = int(batch.view().seat[0])
-            if acting != seat:
-                saved.play(ask(agents[acting], batch.view(), players[acting])[0])
-                continue
-            saved.save()
-            if (action := person.decide()) is None:
-                break
-            saved.play(action)
-            saved.save()
-        person.farewell()
-    finally:
-        saved.close(seat)
+    sources = flags.files_read([args.hints, *words.values()], args.source, args.ruleset)
+    with writing(args.record, force=args.force, sources=sources):
+        saved = _SavedGame(args.record, batch, players)
+        try:
+            person.welcome()
+            while saved.replay.end == "open":
+                acting = int(batch.view().seat[0])
+                if acting != seat:
+                    saved.play(ask(agents[acting], batch.view(), players[acting])[0])
+                    continue
+                saved.save()
+                if (action := person.decide()) is None:
+                    break
+                saved.play(action)
+                saved.save()
+            saved.keeps_old_file = False
+            person.farewell()
+        finally:
+            saved.close(seat)
 
 
 class _SavedGame:
     """The game so far. Its file is replaced whole each time, so that even a kill leaves one."""
 
-    def __init__(
-        self, path: str | None, batch: Batch, players: list[str], *, overwrite: bool
-    ) -> None:
+    def __init__(self, path: str | None, batch: Batch, players: list[str]) -> None:
         self._path, self._batch, self._players = path, batch, players
         self._note()
-        check_outputs(path, overwrite=overwrite)  # again, as loading the agents took a while
+        # --force takes effect at the first move, or on quitting.
+        self.keeps_old_file = path is not None and expanded(path).is_file() and not is_stream(path)
         self.save()
 
     def _note(self) -> None:
@@ -117,13 +118,14 @@ class _SavedGame:
         """Ctrl-C may leave the batch in the middle of a step, but never `replay`."""
         dealer_of(self._batch).advance([action])
         self._note()
+        self.keeps_old_file = False
 
     def save(self) -> None:
-        if self._path is not None and not is_stream(self._path):
+        if self._path is not None and not self.keeps_old_file and not is_stream(self._path):
             write(self._path, [self.replay])
 
     def close(self, seat: int) -> None:
-        if self._path is None:
+        if self._path is None or self.keeps_old_file:
             return
         write(self._path, [self.replay])
         shown = checks.printable(self._path)

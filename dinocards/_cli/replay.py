@@ -12,15 +12,15 @@ from dinocards._core.names import name_of
 from dinocards._core.replay import Replay, game_of
 from dinocards._kit.states import END_NAMES
 from dinocards._util import checks
-from dinocards._util.commands import add_json, say, whole_number
-from dinocards._util.files import check_outputs, replacing
+from dinocards._util.commands import add_json, say, whole_number, writing
+from dinocards._util.files import replacing
 from dinocards._util.progress import progress_bar
 from dinocards.agents import _flags as flags
 from dinocards.replays._reading import read_one
 from dinocards.replays._rerun import DivergenceError, Entry, Rerun, reruns
 
 DIVERGED = 1
-_FILTERS = ("won", "lost", "player", "end", "limit")
+_FILTERS = ("won", "lost", "player", "alone", "end", "limit")
 _FOR_ONE_GAME = ("at", "seat", "agent", "html", "gif")
 _COUNT = whole_number(0, 10**15)
 
@@ -43,6 +43,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--lost", metavar="WHO", help="only games that this player lost")
     group.add_argument("--won", metavar="WHO", help="only games that this player won")
     group.add_argument("--player", metavar="WHO", help="only games with this player")
+    group.add_argument(
+        "--alone",
+        action="store_true",
+        default=None,
+        help="only where WHO has one seat, and others have the rest",
+    )
     group.add_argument("--end", help=f"only games with this end: {', '.join(END_NAMES)}")
     group.add_argument(
         "--limit", type=whole_number(1, 10**15), metavar="N", help="stop after N games"
@@ -120,7 +126,6 @@ def _verify(args: argparse.Namespace) -> int:
 
 def _one_game(args: argparse.Namespace) -> None:
     outputs = [path for path in (args.html, args.gif) if path is not None]
-    check_outputs(*outputs, overwrite=args.force, source=args.file)
     if outputs:
         _refuse(args, ("at",), "does not go with an export, which holds every step")
     if args.json and outputs:
@@ -141,7 +146,8 @@ def _one_game(args: argparse.Namespace) -> None:
     )
     agent_name = name_of(args.agent or "")
     if outputs:
-        _export(args, entry.replay, agent, agent_name)
+        with writing(*outputs, force=args.force, sources=flags.files_read([args.agent], args.file)):
+            _export(args, entry.replay, agent, agent_name)
         return
     walkthrough = Walkthrough(entry, args.seat, agent, agent_name, backend)
     if args.json:
@@ -158,8 +164,8 @@ def _export(args: argparse.Namespace, replay: Replay, agent: Agent | None, agent
 
     if args.html is not None:
         text = page(replay, seat=args.seat, agent=agent, agent_name=agent_name)
-        with replacing(args.html, overwrite=args.force) as scratch:
-            scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
+        with replacing(args.html, overwrite=args.force) as scratch, scratch.open("ab") as file:
+            file.write(text.encode(errors="backslashreplace"))
         print(f"Wrote {checks.printable(args.html)}")
     if args.gif is not None:
         with replacing(args.gif, overwrite=args.force) as scratch:

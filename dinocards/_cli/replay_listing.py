@@ -39,8 +39,8 @@ def summary(number: int, replay: Replay) -> dict[str, Any]:
 class _Filter:
     """Keeps the games in which a player holds one of the seats that `among` gives."""
 
-    def __init__(self, who: str, among: Callable[[Replay], Collection[int]]) -> None:
-        self.who, self.among = who, among
+    def __init__(self, who: str, among: Callable[[Replay], Collection[int]], alone: bool) -> None:
+        self.who, self.among, self.alone = who, among, alone
         self.met = False
         self._name = checks.normal(who)
         self._seat = self._name.removeprefix("player_")
@@ -51,6 +51,8 @@ class _Filter:
         seats = seats or [seat for seat, name in enumerate(players) if _normal(name) == self._name]
         seats = seats or [seat for seat in range(len(players)) if str(seat) == self._seat]
         self.met |= bool(seats)
+        if self.alone:
+            seats = [seat for seat in seats if players.count(players[seat]) == 1]
         return not set(seats).isdisjoint(self.among(replay))
 
 
@@ -63,7 +65,11 @@ class _Selection:
             (args.won, lambda replay: replay.winners),
             (args.player, lambda replay: range(len(replay.players))),
         ]
-        self._filters = [_Filter(who, among) for who, among in wishes if who is not None]
+        self._filters = [
+            _Filter(who, among, args.alone) for who, among in wishes if who is not None
+        ]
+        if args.alone and not self._filters:
+            raise ValueError("--alone needs --lost, --won or --player")
         self.read = self.kept = 0
 
     def __iter__(self) -> Iterator[dict[str, Any]]:

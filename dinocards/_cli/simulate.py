@@ -4,18 +4,22 @@ import argparse
 import json
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from dinocards._cli import options
+from dinocards._cli.simulate_deals import sittings
 from dinocards._core.agent import Agent, ask, load
 from dinocards._core.batch import Batch
 from dinocards._core.internals import dealer_of
 from dinocards._core.names import name_of, player_name
 from dinocards._core.step import Step
 from dinocards._engine.threads import MAX_THREADS
-from dinocards._util.commands import add_json, whole_number
+from dinocards._kit.arrays import Indices
+from dinocards._util.commands import add_json, whole_number, writing
 from dinocards._util.progress import progress_bar
 from dinocards.agents import _flags as flags
 from dinocards.replays._writing import Recorder
@@ -52,26 +56,33 @@ def run(args: argparse.Namespace) -> None:
         for seat, word in enumerate(words)
     ]
     names = [player_name(word) for word in words] * (game.num_players // len(words))
-    size = min(args.batch, args.games)
-    batch = game.batch(size, backend=args.backend, threads=args.threads, record=bool(args.record))
-    first = batch.reset(seed=args.seed)
-    ask(load("random", game), batch.view())  # so that compiling is over before the clock starts
-    with options.recorder_from(args) as recorder:
-        steps = _steps(batch, first, agents, names, args.games)
-        report = {"game": game.id, "seed": args.seed, "backend": batch.backend}
-        report |= _tally(batch, steps, names, args.games, recorder)
-    print(json.dumps(report, indent=2) if args.json else _in_words(report, args.record))
+    new_batch = partial(
+        game.batch, backend=args.backend, threads=args.threads, record=args.record is not None
+    )
+    warm_up = new_batch(1)  # so that compiling is over before the clock starts
+    warm_up.reset(seed=0)
+    ask(load("random", game), warm_up.view())
+    steps = (
+        each
+        for seeds, games in sittings(new_batch, args.seed, args.games, args.batch)
+        for each in _steps(new_batch(len(seeds)), seeds, games, agents, names)
+    )
+    with writing(args.record, force=args.force, sources=flags.files_read(words, args.ruleset)):
+        report = {"game": game.id, "seed": args.seed, "backend": warm_up.backend}
+        with (
+            nullcontext()
+            if args.record is None
+            else Recorder(args.record, overwrite=True) as recorder
+        ):
+            report |= _tally(steps, names, args.games, recorder)
+        print(json.dumps(report, indent=2) if args.json else _in_words(report, args.record))
 
 
 def _steps(
-    batch: Batch, step: Step, agents: Sequence[Agent], names: Sequence[str], games: int
-) -> Iterator[tuple[Step, int]]:
-    """Each step and its number of decisions.
-
-    Every slot plays a set number of games. Stopping at a total would favour short games.
-    """
-    size = len(batch)
-    remaining = games // size + (np.arange(size) < games % size)
+    batch: Batch, seeds: Indices, games: Indices, agents: Sequence[Agent], names: Sequence[str]
+) -> Iterator[tuple[Batch, Step, int]]:
+    """Each step and its number of decisions."""
+    size, step, remaining = len(batch), batch.reset(seed=seeds), games.copy()
     while playing := int(np.count_nonzero(remaining)):
         where = remaining > 0
         if len(agents) == 1 and playing == size:
@@ -84,12 +95,11 @@ def _steps(
                     actions[asked] = ask(agent, batch.view(asked), names[seat])
             step = batch.step(actions, where)
         remaining -= step.terminated | step.truncated
-        yield step, playing
+        yield batch, step, playing
 
 
 def _tally(
-    batch: Batch,
-    steps: Iterator[tuple[Step, int]],
+    steps: Iterator[tuple[Batch, Step, int]],
     names: Sequence[str],
     games: int,
     recorder: Recorder | None,
@@ -98,7 +108,7 @@ def _tally(
     decisions = truncated = 0
     started = time.perf_counter()
     with progress_bar(games, "games") as bar:
-        for step, played in steps:
+        for batch, step, played in steps:
             decisions += played
             ended = (step.terminated | step.truncated).nonzero()[0]
             wins += step.winners[ended].sum(axis=0)

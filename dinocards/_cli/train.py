@@ -5,7 +5,6 @@ import json
 import os
 import sys
 from dataclasses import fields, replace
-from pathlib import Path
 from typing import Any
 
 from dinocards._cli import options
@@ -16,7 +15,10 @@ from dinocards._kit.chance import SEED_LIMIT
 from dinocards._util.checks import printable
 from dinocards._util.commands import add_json, whole_number
 from dinocards._util.extras import require
+from dinocards._util.files import check_outputs, expanded
+from dinocards._util.streams import report_may_go_unread
 from dinocards.agents import _flags as flags
+from dinocards.agents._checkpoints import AGENT_FILE
 from dinocards.agents.selfplay import Result, Settings, train
 from dinocards.agents.selfplay._folder import STATE_FILE, saved_state
 from dinocards.agents.selfplay._manifest import MAX_STEPS, Manifest, manifest_of
@@ -58,11 +60,18 @@ def run(args: argparse.Namespace) -> None:
     require("torch", "train")
     from dinocards.agents.selfplay._team import assembled
 
-    with assembled(args.device, args.threads) as team:
+    with assembled(args.device, args.threads) as team, report_may_go_unread():
         saved = None
         if args.resume:
             saved = manifest_of(team.leaders(lambda: saved_state(args.out)[1]), args.out)
+        if args.force:
+            team.leaders(lambda: _check_opponent_is_kept(args))
         _train(args, saved, team.leads)
+
+
+def _check_opponent_is_kept(args: argparse.Namespace) -> None:
+    if (agent := expanded(args.out) / AGENT_FILE).exists():
+        check_outputs(agent, overwrite=True, sources=flags.files_read([args.opponent]))
 
 
 def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> None:
@@ -90,7 +99,7 @@ def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> Non
             progress=True,
         )
     except KeyboardInterrupt:
-        if leads and (Path(args.out) / STATE_FILE).exists():
+        if leads and (expanded(args.out) / STATE_FILE).exists():
             print(f"\nGo on with --out {printable(args.out)} --resume", end="", file=sys.stderr)
         raise
     if leads:
@@ -111,9 +120,9 @@ def _opponent(args: argparse.Namespace, game: Game, saved: Manifest | None) -> A
     if word is None:
         # A file's word is never imported: loading a run must not run code.
         word = saved and saved.opponent
-        if not word or not (word in NAMED_AGENTS or os.path.exists(word)):
+        if not word or not (word in NAMED_AGENTS or os.path.exists(expanded(word))):
             return None
-    if not args.any_ruleset and (":" not in word or os.path.exists(word)):
+    if not args.any_ruleset and (":" not in word or os.path.exists(expanded(word))):
         return word  # `train` seeds it anew for each process
     return flags.agent_from(word, game, args.seed or 0, any_ruleset=args.any_ruleset)
 

@@ -1,17 +1,18 @@
 """What any of our programs needs: numbers as people type them, and errors in one line."""
 
 import argparse
-import io
-import os
 import re
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import NoReturn
 
 from dinocards._util import checks
+from dinocards._util.files import FilePath, claimed, is_standard_output
+from dinocards._util.streams import ReaderLeftError, guarded_streams, report_may_go_unread
 
-REFUSED, INTERRUPTED = 2, 130
+REFUSED, INTERRUPTED, READER_LEFT = 2, 130, 141  # the last two as a shell reports signals
 
 
 class Parser(argparse.ArgumentParser):
@@ -39,19 +40,29 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="report as JSON")
 
 
+@contextmanager
+def writing(*paths: str | None, force: bool, sources: Collection[FilePath]) -> Iterator[None]:
+    """Hold a command's output files. If one is standard output, the report goes to the other."""
+    wanted = [path for path in paths if path is not None]
+    with claimed(*wanted, overwrite=force, sources=sources), ExitStack() as stack:
+        if any(map(is_standard_output, wanted)):
+            stack.enter_context(redirect_stdout(sys.stderr))
+        elif wanted:
+            stack.enter_context(report_may_go_unread())
+        yield
+
+
+@guarded_streams()
 def exit_status(command: Callable[[], int | None]) -> int:
     """Run a command, with a line on standard error for each warning and for a refusal."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    status = None
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *where, **more: say("warning", message)
             status = command()
         sys.stdout.flush()
-    except BrokenPipeError:
-        # As in `dinocards ... | head`. Python would flush again, and complain, on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except ReaderLeftError:
+        return status or READER_LEFT
     except OSError as error:
         say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
         return REFUSED

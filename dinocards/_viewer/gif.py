@@ -23,10 +23,10 @@ def write_gif(replay: Replay, path: FilePath, *, observer: Observer = None) -> N
         observer = checks.integer(observer, 0, story.game.num_players - 1, "seat")
     frames = list(story.frames([observer])[0])
     durations = [INTERLUDE_MS if frame.interlude else STEP_MS for frame in frames[:-1]] + [END_MS]
-    with replacing(path) as scratch:
+    with replacing(path) as scratch, scratch.open("ab") as file:
         images = _in_one_palette(frames)
         next(images).save(
-            scratch, "GIF", save_all=True, append_images=images, duration=durations, loop=0
+            file, "GIF", save_all=True, append_images=images, duration=durations, loop=0
         )
 
 

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 import re
 import zlib
 from collections.abc import Iterator, Mapping
@@ -16,7 +15,7 @@ from dinocards._core.replay import FORMAT, Replay, game_of
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._kit.states import END_NAMES
 from dinocards._util import checks
-from dinocards._util.files import FilePath
+from dinocards._util.files import FilePath, expanded
 from dinocards._util.text import as_text, from_json, or_windows
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ def read_one(path: FilePath, index: int | None) -> tuple[int, Replay]:
 def lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, each with its number, counted from 1."""
     number = blank = characters = 0
-    with open(os.fspath(path), "rb") as raw:
+    with open(expanded(path), "rb") as raw:
         zipped = raw.peek(2)[:2] == _GZIP_MAGIC
         try:
             text = as_text(gzip.GzipFile(fileobj=raw) if zipped else raw)

@@ -2,15 +2,15 @@
 
 import gzip
 import json
-import os
 from collections.abc import Iterable
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
 from dinocards._core.replay import Replay
 from dinocards._util import checks
-from dinocards._util.files import FilePath, already_there, is_stream, replacing
+from dinocards._util.files import FilePath, claimed, expanded, is_stream, naming, replacing
 from dinocards.replays._reading import MAX_LINE, Parser
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
@@ -52,14 +52,18 @@ def _line(replay: Replay) -> str:
 
 
 class Recorder:
-    """A file that grows by whole games, so that an interrupted run leaves it readable."""
+    """A file that grows by whole games, so that an interrupted run leaves it readable.
+
+    A run that fails before its first game leaves things as they were.
+    """
 
     def __init__(self, path: FilePath, *, overwrite: bool = False) -> None:
-        mode = "wb" if overwrite or is_stream(path) or os.path.isdir(path) else "xb"
-        try:
-            self._file = open(path, mode, buffering=0)  # noqa: SIM115
-        except FileExistsError:
-            raise already_there(path) from None
+        with ExitStack() as stack:
+            stack.enter_context(claimed(path, overwrite=overwrite))
+            self._is_new, self._is_stream = not expanded(path).exists(), is_stream(path)
+            self._file = stack.enter_context(expanded(path).open("ab", buffering=0))
+            self._held = stack.pop_all()
+        self._path = path
         self._zipped = Path(path).suffix.lower() == ".gz"
         self._size = 0
         self.count = 0
@@ -69,18 +73,29 @@ class Recorder:
         if self._zipped:
             data = gzip.compress(data, _GZIP_LEVEL, mtime=0)  # a member that is whole by itself
         unwritten = memoryview(data)
-        try:
-            while unwritten:
-                unwritten = unwritten[self._file.write(unwritten) :]
-        except BaseException:
-            if os.path.isfile(self._file.name):
-                self._file.truncate(self._file.seek(self._size))
-            raise
+        with naming(self._path):
+            if not self.count:
+                self._keep_only_our_games()
+            try:
+                while unwritten:
+                    unwritten = unwritten[self._file.write(unwritten) :]
+            except BaseException:
+                self._keep_only_our_games()
+                raise
         self._size += len(data)
         self.count += len(replays)
+
+    def _keep_only_our_games(self) -> None:
+        if not self._is_stream:
+            self._file.truncate(self._size)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self._file.close()
+    def __exit__(self, error: object, *details: object) -> None:
+        with naming(self._path), self._held:  # a shared disk may fail only on closing
+            if error is None:
+                self._keep_only_our_games()
+            elif self._is_new and not self.count:
+                self._file.close()
+                expanded(self._path).resolve().unlink(missing_ok=True)

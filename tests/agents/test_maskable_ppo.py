@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import dinocards
 from benchmarks import maskable_ppo as benchmark
 from dinocards.agents import maskable_ppo
 from recipes import run
+from tests.helpers import python
 
 TOY = ["--steps", "64", "--envs", "4", "--games", "8"]
 
@@ -52,6 +54,22 @@ def test_ctrl_c_keeps_what_was_learnt(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(MaskablePPO, "train", interrupt)
     maskable_ppo.main(["super_tooth", *TOY, "--steps", "1e6", "--out", str(tmp_path / "a.zip")])
     assert "Interrupted after 64 steps" in capsys.readouterr().err
+    assert MaskablePPO.load(tmp_path / "a.zip").num_timesteps == 64
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+def test_sigterm_keeps_what_was_learnt_and_is_no_success(tmp_path):
+    program = f"""
+import signal, sb3_contrib
+from dinocards.agents import maskable_ppo
+
+sb3_contrib.MaskablePPO.train = lambda model: signal.raise_signal(signal.SIGTERM)
+maskable_ppo.main(["super_tooth", *{TOY}, "--steps", "1e6", "--out", "a.zip"])
+"""
+    done = python("-c", program, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (-signal.SIGTERM, ""), done.stderr
+    assert os.listdir(tmp_path) == ["a.zip"]
     assert MaskablePPO.load(tmp_path / "a.zip").num_timesteps == 64
 
 

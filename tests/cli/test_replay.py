@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import dinocards
-from dinocards import replays
+from dinocards import agents, replays
 from tests.recordings import HOSTILE_NAME, command, edit, recorded
 
 PLAYERS = ["My Agent", "random", "random"]
@@ -67,6 +67,16 @@ def test_filters(capsys, path, games):
     assert listed(capsys, path, "--won", 1) == listed(capsys, path, "--won", "player_1") == by_seat
 
 
+def test_alone_leaves_out_games_in_which_the_player_has_other_seats(capsys, tmp_path):
+    path = tmp_path / "arena.jsonl"
+    result = agents.arena("super_tooth", ["random", "heuristic"], 8, rows=True, record=path)
+    rows = result.rows
+    lone = (rows["agent"] == "random") & (rows["against"] == "heuristic")
+    lost = (lone & (rows["won"] == 0)).nonzero()[0].tolist()
+    assert listed(capsys, path, "--lost", "random", "--alone") == lost
+    assert 0 < len(lost) < len(listed(capsys, path, "--lost", "random"))
+
+
 def test_a_list_cut_short_by_a_broken_line_is_still_json(capsys, path):
     path.write_text(path.read_text()[:-9])
     result = command(capsys, "replay", path, "--json")
@@ -79,6 +89,7 @@ def test_a_list_cut_short_by_a_broken_line_is_still_json(capsys, path):
     [
         ("--lost randon", "did you mean 'random'"),
         ("--lost 3", "unknown player or seat"),
+        ("--alone", "--alone needs --lost"),
         ("--end finish", "did you mean 'finished'"),
         ("--game 15", "numbered 0 to 14"),
         ("--game 0 --seat 3", "--seat must be a whole number from 0 to 2"),

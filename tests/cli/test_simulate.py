@@ -4,13 +4,15 @@ import json
 import sys
 import tomllib
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import dinocards
-from dinocards._cli import main
+from dinocards._cli import main, simulate_deals
 from dinocards._util import progress
+from tests import generated
 from tests.helpers import python
 
 
@@ -76,6 +78,27 @@ def test_the_seed_fixes_the_results_on_any_backend(run, name):
 
     assert results("--seed 1 --backend numpy") == results("--seed 1 --threads 2")
     assert results("--seed 1") != results("--seed 2")
+
+
+@pytest.mark.parametrize("size", [3, 8, 17, 40, 1000])
+def test_the_games_are_those_of_the_default_batch_at_any_size(run, monkeypatch, size):
+    monkeypatch.setattr(simulate_deals, "DEFAULT_BATCH", 8)
+    monkeypatch.setattr(simulate_deals, "_LONGEST_STRETCH", 2)
+    # Many of its deals end before any decision, and their seeds are passed over.
+    rules = generated.super_tooth(3, [3], {"asteroid": 1}, exchange={1: 1}).options["ruleset"]
+    Path("short.json").write_text(json.dumps(rules))
+    game = dinocards.make("super_tooth", 3, ruleset=rules, max_steps=5)
+    batch, expected = game.batch(8, autoreset=False, record=True), []
+    for seed in (3, None, None, None, None, None):
+        batch.reset(seed=seed)
+        batch.play_out("heuristic")
+        expected += [batch.replay(i) for i in range(8)]
+    flags = "--players 3 --ruleset short.json --max-steps 5 --agents heuristic --seed 3"
+    report(run, f"super-tooth {flags} --games 43 --batch {size} --record a.jsonl")
+    found = dinocards.replays.read("a.jsonl")
+    assert sorted((each.seed, each.digest) for each in found) == sorted(
+        (each.seed, each.digest) for each in expected[:43]
+    )
 
 
 def test_each_seat_may_have_its_own_agent(run, name):
@@ -156,7 +179,10 @@ def test_help(run, line, word):
         ("simulate super_tooth --backend jax", "'jax'|numba, numpy"),
         ("simulate super_tooth --reward dense", "'dense'|win_loss"),
         ("simulate super_tooth --dinosaurs none", "super_tooth option 'dinosaurs'"),
-        ("simulate super_tooth --record nowhere/games.jsonl", "nowhere|No such file"),
+        (
+            "simulate super_tooth --record nowhere/games.jsonl",
+            "nowhere/games.jsonl|the folder nowhere is missing",
+        ),
         ("simulate super_tooth --record broken.toml", "broken.toml exists|--force"),
         ("rules super_tooth --ruleset missing.toml", "missing.toml|No such file"),
         ("rules super_tooth --ruleset broken.toml", "broken.toml|TOML|line 1"),

@@ -42,8 +42,8 @@ def noted_average(team, gradients):
     notes["applied"].append(averaged[-1][-1, -1].item())
     return averaged
 
-def noted_update(learner, remaining):
-    metrics = update(learner, remaining)
+def noted_update(learner, *arguments):
+    metrics = update(learner, *arguments)
     notes["weights"] = learner.network.matrices[-1].tolist()
     return metrics
 
@@ -61,17 +61,21 @@ pathlib.Path("notes.json").write_text(json.dumps(notes))
 """
 
 
-@pytest.mark.slow
-def test_two_processes_train_one_agent(tmp_path):
-    (tmp_path / "worker.py").write_text(WORKER)
-    done = subprocess.run(
+def torchrun(folder):
+    return subprocess.run(
         [sys.executable, "-c", TORCHRUN, "worker.py"],
-        cwd=tmp_path,
+        cwd=folder,
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
         capture_output=True,
         text=True,
         timeout=300,
     )
+
+
+@pytest.mark.slow
+def test_two_processes_train_one_agent(tmp_path):
+    (tmp_path / "worker.py").write_text(WORKER)
+    done = torchrun(tmp_path)
     assert done.returncode == 0, done.stderr
     first, second = (json.loads((tmp_path / rank / "notes.json").read_text()) for rank in "01")
     assert first["own"] != second["own"]
@@ -85,3 +89,32 @@ def test_two_processes_train_one_agent(tmp_path):
     assert record["processes"] == 2
     assert record["steps"] == 2 * 16 * 8 * record["counters"]["updates"] > 512
     assert agents.load(tmp_path / "0" / "run", dinocards.make("very_bad_lands")).name
+
+
+REFUSALS = """
+import os, sys
+from dinocards._cli import main
+from dinocards.agents.selfplay import _team
+
+rank = os.environ["RANK"]
+sys.stderr = open(f"errors{rank}", "w", buffering=1)
+train = "train very-bad-lands --steps 64 --width 8 --tables 8 --rollout 4 --arena-games 0 --out "
+with _team.assembled("cpu", 1):
+    assert main((train + "taken").split()) == 2
+    assert main((train + "missing --resume").split()) == 2
+    assert main((train + "run --opponent " + ("random", "nobody")[int(rank)]).split()) == 2
+"""
+
+
+@pytest.mark.slow
+def test_when_one_process_refuses_each_stops_with_a_line(tmp_path):
+    (tmp_path / "worker.py").write_text(REFUSALS)
+    (tmp_path / "taken").mkdir()
+    (tmp_path / "taken" / "run.json").touch()
+    done = torchrun(tmp_path)
+    first, second = ((tmp_path / f"errors{rank}").read_text().splitlines() for rank in "01")
+    assert done.returncode == 0, (first, second)
+    assert first[:2] == second[:2]
+    for line, words in zip(first, ["already holds", "no run to resume", "lost touch"], strict=True):
+        assert words in line
+    assert "'nobody'" in second[2]

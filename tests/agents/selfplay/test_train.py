@@ -238,7 +238,8 @@ def test_a_refusal_leaves_the_run_as_it_was(run, capsys, more, message):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"game": "super_tooth"}, "dinocards.make"),
+        ({"game": "chess"}, "unknown game 'chess'"),
+        ({"game": 3}, "unknown game 3"),
         ({"settings": {"width": 8}}, "must be a selfplay.Settings"),
         ({"minutes": 1}, "give one budget"),
         ({"steps": 1.5}, "whole number"),
@@ -303,10 +304,10 @@ def test_a_full_disk_leaves_the_last_checkpoint(run, monkeypatch, writes):
 def test_ctrl_c_saves_at_the_end_of_the_update(tmp_path, monkeypatch, capsys):
     update = Learner.update
 
-    def interrupted(learner, remaining):
+    def interrupted(learner, *arguments):
         if learner.updates == 1:
             signal.raise_signal(signal.SIGINT)
-        return update(learner, remaining)
+        return update(learner, *arguments)
 
     monkeypatch.setattr(Learner, "update", interrupted)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
