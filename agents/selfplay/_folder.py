@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dinocards._util.extras import require
 from dinocards._util.files import FilePath, claimed, expanded, replacing
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._checkpoints import AGENT_FILE
@@ -26,8 +25,12 @@ def saved_state(out: FilePath) -> tuple[Arrays, Facts]:
     return tensor_files.read(STATE_KIND, file, MAX_STATE_BYTES)
 
 
+def holds_a_run(out: FilePath) -> bool:
+    return any((expanded(out) / name).exists() for name in _FILES)
+
+
 def check_free(out: FilePath) -> None:
-    if any((expanded(out) / name).exists() for name in _FILES):
+    if holds_a_run(out):
         raise FileExistsError(
             f"{out} already holds a run; go on with --resume, replace it with --force, "
             "or choose another folder"
@@ -62,14 +65,12 @@ def _dispensable(file: Path, fault: type[OSError] = OSError) -> Iterator[None]:
 
 
 class Folder:
-    def __init__(self, out: FilePath, *, fresh: bool, steps: int) -> None:
-        require("matplotlib", "train")
-        require("tensorboard", "train")
+    def __init__(self, out: FilePath, steps: int) -> None:
         from dinocards.agents.selfplay import _logs
 
         self._path = path = expanded(out)
         self._drawn = 0
-        if fresh and (path / STATE_FILE).exists():
+        if not steps and (path / STATE_FILE).exists():
             for file in (path / CURVE_FILE, *path.glob(f"{LOGS}/{_EVENTS}.*")):
                 with _dispensable(file):
                     file.unlink(missing_ok=True)

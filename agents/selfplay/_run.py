@@ -8,6 +8,7 @@ from functools import partial
 
 from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
+from dinocards._util.extras import require
 from dinocards._util.files import FilePath
 from dinocards._util.progress import progress_bar
 from dinocards._util.signals import HeldSignals, tidy_sigterm
@@ -15,7 +16,7 @@ from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._arena import arena
 from dinocards.agents._policy import PolicyAgent
-from dinocards.agents.selfplay._folder import STATE_KIND, Folder
+from dinocards.agents.selfplay._folder import STATE_KIND, Folder, holds_a_run
 from dinocards.agents.selfplay._manifest import Manifest
 from dinocards.agents.selfplay._ppo import Learner
 
@@ -41,10 +42,11 @@ class Run:
         if settings.arena_games and self.team.leads:
             # The first arena on a machine compiles, which must not come out of the budget.
             arena(manifest.game, BASELINES, games=1, one_way=True, progress=False)
+        if self.out is not None:
+            require("matplotlib", "train")
+            require("tensorboard", "train")
         with tidy_sigterm(), self._signals:
-            if self.out is not None:
-                self.folder = Folder(self.out, fresh=not manifest.steps, steps=manifest.steps)
-            self._save()
+            self._move_in(manifest.steps)
             with progress_bar(1, "budget", show=self.shows) as self.bar:
                 self.bar.bar_format = _BAR
                 self.bar.n = self.bar.last_print_n = self.bar.initial = manifest.spent
@@ -52,6 +54,14 @@ class Run:
             self._save()
         if manifest.spent < 1:
             raise KeyboardInterrupt  # another process had the signal, or its handler let it pass
+
+    def _move_in(self, first_step: int) -> None:
+        """A run that `force` replaces stays until there is something in its place."""
+        if self.out is None or self.folder is not None:
+            return
+        if self.manifest.steps or not holds_a_run(self.out):
+            self.folder = Folder(self.out, first_step)
+            self._save()
 
     def _until_spent_or_signalled(self) -> None:
         manifest, settings = self.manifest, self.manifest.settings
@@ -62,6 +72,7 @@ class Run:
             metrics = self.learner.update(1 - manifest.spent, self._in_time)
             manifest.steps += self.team.total(self.learner.tables.decisions)
             stopping = self._compare_clocks()
+            self._move_in(steps)
             speed = (manifest.steps - steps) / (manifest.seconds - seconds)
             self._log("train", metrics | {"decisions_per_second": speed})
             self._watch_truncation()

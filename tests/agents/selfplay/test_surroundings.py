@@ -134,6 +134,17 @@ def test_a_refused_run_leaves_no_folder():
     assert not os.listdir()
 
 
+def test_force_keeps_the_old_run_until_the_first_update():
+    def fail(call):
+        raise ValueError("no move")
+
+    train(GAME, "run", steps=1, settings=TINY)
+    before = {file: file.read_bytes() for file in Path().rglob("*.*")}
+    with pytest.raises(ValueError, match="no move"):
+        train(GAME, "run", steps=1, settings=TINY, force=True, opponent=Opponent(fail))
+    assert {file: file.read_bytes() for file in Path().rglob("*.*")} == before
+
+
 def test_force_does_not_replace_the_opponent(capsys):
     train(GAME, "run", steps=1, settings=TINY)
     before = Path("run/agent.safetensors").read_bytes()
