@@ -1,6 +1,7 @@
 """Agents from plain functions and from Stable-Baselines3 models."""
 
 import math
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -71,6 +72,12 @@ def from_sb3(
     greedy = checks.boolean(deterministic, "deterministic") or hasattr(policy, "q_net")
     if vec_normalize is not None:
         _check_normalizer(vec_normalize, model)
+    elif model.get_vec_normalize_env() is None and _saw_scaled_observations(model):
+        warnings.warn(
+            "this model was trained on scaled observations, and will play badly on plain ones; "
+            "pass vec_normalize=VecNormalize.load(path, env), or scale them in from_function",
+            stacklevel=2,
+        )
     name = str(name or type(model).__name__)
     return Sb3Agent(model, name, greedy, arguments.seed(seed), vec_normalize)
 
@@ -79,6 +86,13 @@ def _shapes(space: Any) -> dict[str | None, tuple[int, ...]]:
     """Of each entry of a Dict, or under None, of any other space."""
     parts = dict(space) if isinstance(space, Mapping) else {None: space}
     return {key: part.shape for key, part in parts.items()}
+
+
+def _saw_scaled_observations(model: Any) -> bool:
+    """Ours are whole numbers. Its last observation is the only trace that a saved model keeps."""
+    last = getattr(model, "_last_obs", None)
+    parts = last.values() if isinstance(last, Mapping) else [last]
+    return any(part is not None and (part % 1).any() for part in parts)
 
 
 def _check_normalizer(normalizer: Any, model: Any) -> None:

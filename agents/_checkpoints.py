@@ -2,23 +2,24 @@
 
 import os
 from collections.abc import Sequence
+from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from dinocards._core.agent import AGENT_FILE
 from dinocards._core.game import Game, make
+from dinocards._games import find
 from dinocards._util import checks
 from dinocards._util.files import FilePath
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._fit import PLAY_ANYWAY, check_fit, fits_but_for_numbers, identity
-from dinocards.agents._fit import check_game as check_game
-from dinocards.agents._fit import differences as differences
 from dinocards.agents._policy import Layer, PolicyAgent
 from dinocards.agents._tensor_files import Arrays, Facts
 
 MAX_BYTES = 2**27
 MAX_LAYERS = 16
 MAX_WIDTH = 8192
-PRETRAINED = Path(__file__).with_name("_weights")
+PRETRAINED = resources.files(__package__) / "_weights"
 _KIND = "agent"
 
 
@@ -44,7 +45,7 @@ def pretrained(
     standard = usual.fingerprint == game.fingerprint
     fits = file.is_file() and fits_but_for_numbers(identity(usual), game)
     if not (file.is_file() and standard) and not (fits and any_ruleset):
-        counts = sorted(each.stem.rpartition("-")[2] for each in PRETRAINED.glob(f"{game.id}-*"))
+        counts = [str(n) for n in find(game.id).player_counts if _weights(game.id, n).is_file()]
         raise ValueError(
             f"there is no pretrained agent for {game.id} with {game.num_players} players"
             f"{'' if standard else ' and this ruleset'}, only for the default ruleset with "
@@ -53,13 +54,18 @@ def pretrained(
             f"--players {game.num_players}{'' if standard else ' --ruleset FILE'} "
             "--minutes 3 --out runs/mine"
         )
-    agent = load_checkpoint(file, game, seed, greedy=greedy, any_ruleset=any_ruleset)
+    with resources.as_file(file) as path:
+        agent = load_checkpoint(path, game, seed, greedy=greedy, any_ruleset=any_ruleset)
     agent.name = "pretrained"
     return agent
 
 
-def pretrained_file(game: Game) -> Path:
-    return PRETRAINED / f"{game.id}-{game.num_players}.safetensors"
+def pretrained_file(game: Game) -> Traversable:
+    return _weights(game.id, game.num_players)
+
+
+def _weights(game_id: str, players: int) -> Traversable:
+    return PRETRAINED / f"{game_id}-{players}.safetensors"
 
 
 def encode(layers: Sequence[Layer], game: Game, training: list[Facts]) -> bytes:

@@ -93,7 +93,7 @@ def agent_from(text: str, game: Game, seed: int, number: int = 0, *, any_ruleset
         found = _made(found, game, text)
     if not isinstance(found, Agent):
         raise ValueError(f"{text} is no agent: {checks.show(found)} has no act(view)")
-    return found
+    return load(found, game, any_ruleset=any_ruleset)
 
 
 def files_read(agents: Iterable[str | None], *paths: str | None) -> list[Path]:

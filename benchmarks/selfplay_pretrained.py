@@ -11,6 +11,7 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import dinocards
@@ -26,12 +27,12 @@ ARENA_SEED = 3_000_000  # used for nothing else, so no agent or setting was chos
 
 def shipped() -> list[dinocards.Game]:
     games = [dinocards.make(name, n) for name in NAMES for n in find(name).player_counts]
-    return [game for game in games if pretrained_file(game).exists()]
+    return [game for game in games if pretrained_file(game).is_file()]
 
 
 def commands(game: dinocards.Game) -> list[str]:
     """One for each part of the run, with the flags that changed."""
-    file, name = pretrained_file(game), game.name.replace("_", "-")
+    file, name = Path(str(pretrained_file(game))), game.name.replace("_", "-")
     before, lines = asdict(Settings()) | {"seed": 0}, list[str]()
     for part in tensor_files.read("agent", file, MAX_BYTES)[1]["training"]:
         now = {"steps": part["budget_steps"], "seed": part["seed"], "opponent": part["opponent"]}

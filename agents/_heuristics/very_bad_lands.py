@@ -68,7 +68,7 @@ class Heuristic(RatingAgent):
         players = game.num_players
         # Subjects: each seat's card from one's own on, the top of the deck, and then these.
         deck, no_card, given, shown, given_to = range(players, players + 5)
-        self._given_to, self._fields = given_to, game.fields
+        self._given_to = given_to
         self._returns_thefts = any({"steals", "takes_back"} <= set(e) for e in powers.values())
 
         self._sums = Sums(game, given_to + 1)
@@ -128,7 +128,7 @@ class Heuristic(RatingAgent):
     def _victims(self, observation: Bytes) -> Indices:
         """Where the seat has stolen, the first robbed seat whose card it knows; elsewhere 0."""
         moves, robbed, known = (
-            self._fields[name].of(observation) for name in ("moves", "robbed", "known")
+            observation[:, self._sums.at[name]] for name in ("moves", "robbed", "known")
         )
         likely = robbed[:, 1:] & known[:, :-1].any(axis=2)
         return (1 + likely.argmax(axis=1)) * moves[:, 0, card.MOVES.index("steal")]

@@ -10,8 +10,8 @@ from dinocards._core import arguments
 from dinocards._core.game import Game, make
 from dinocards._util import checks
 from dinocards._util.checks import number
-from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
+from dinocards.agents._fit import check_game, identity
 from dinocards.agents._tensor_files import Facts
 from dinocards.agents.selfplay._settings import Settings
 
@@ -58,7 +58,7 @@ class Manifest:
 
     def facts(self, **machine: object) -> Facts:
         own = vars(self) | {"options": self.game.options, "settings": asdict(self.settings)}
-        return own | checkpoints.identity(self.game) | machine | {"versions": _versions()}
+        return own | identity(self.game) | machine | {"versions": _versions()}
 
 
 def manifest_of(facts: Facts, source: object) -> Manifest:
@@ -85,7 +85,7 @@ def manifest_of(facts: Facts, source: object) -> Manifest:
         manifest.set_budget(facts["budget_steps"], facts["budget_minutes"])
     except (KeyError, TypeError, ValueError) as error:
         raise tensor_files.damaged(source, f"{type(error).__name__}: {error}") from None
-    checkpoints.check_game(facts, manifest.game, source)
+    check_game(facts, manifest.game, source)
     return manifest
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from dinocards._core import arguments
 from dinocards._core.agent import Agent, AgentLike
-from dinocards._core.game import Game, make
+from dinocards._core.game import Game, as_game
 from dinocards._core.names import name_of
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath
-from dinocards.agents import _checkpoints as checkpoints
+from dinocards.agents._fit import check_game, differences, identity
 from dinocards.agents._policy import PolicyAgent
 from dinocards.agents.selfplay import _folder
 from dinocards.agents.selfplay._manifest import Manifest, manifest_of
@@ -62,8 +62,7 @@ def train(
         threads: For torch.
         progress: Show a bar and the arena's results.
     """
-    if not isinstance(game, Game):
-        game = make(game)
+    game = as_game(game)
     if not isinstance(settings, Settings | None):
         raise ValueError(f"settings must be a selfplay.Settings, not {checks.show(settings)}")
     if not isinstance(out, str | os.PathLike | None) or out == "":
@@ -106,16 +105,18 @@ def train(
         learner.sit_down(opponent)
         Run(learner, manifest, out, progress).to_the_end()
         agent = PolicyAgent(learner.network.policy(), manifest.seed, "selfplay")
-    return Result(agent, manifest.steps, manifest.seconds, manifest.results)
+    return Result(
+        agent.made_for(identity(game)), manifest.steps, manifest.seconds, manifest.results
+    )
 
 
 def _check_resumable(
     saved: Manifest, game: Game, settings: Settings | None, opponent: object, out: FilePath
 ) -> None:
     run = f"the run in {out}"
-    checkpoints.check_game(checkpoints.identity(saved.game), game, run)
+    check_game(identity(saved.game), game, run)
     theirs, ours = (each.options | {"ruleset": None} for each in (saved.game, game))
-    if found := checkpoints.differences(theirs, ours):
+    if found := differences(theirs, ours):
         raise ValueError(f"{run} has other game options: {found}")
     for name in ("width", "depth"):
         if settings and (kept := getattr(saved.settings, name)) != getattr(settings, name):

@@ -12,6 +12,9 @@ from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import next_seed
 from dinocards._kit.columns import Columns
 from dinocards._kit.states import RUNNING, States
+from dinocards._util.sources import source_digest
+
+INTERFACE_DIGEST = source_digest(__package__)  # compiled code has the numbers below built in
 
 # What an engine may be told to do with a game in place of an action.
 SKIP, FORFEIT, BEGIN = -1, -2, -3

@@ -95,7 +95,7 @@ def test_sampling_follows_the_probabilities_and_the_seed(batch):
 
 
 def test_a_reloaded_model_takes_its_statistics_back(batch, tmp_path):
-    model = sb3_model("MaskablePPO", normalize=True)
+    model = sb3_model("MaskablePPO", normalize=True).learn(0)
     statistics = model.get_vec_normalize_env()
     model.save(tmp_path / "model.zip")
     statistics.save(tmp_path / "statistics.pkl")
@@ -106,11 +106,25 @@ def test_a_reloaded_model_takes_its_statistics_back(batch, tmp_path):
         return agents.from_sb3(model, deterministic=False, **options).probabilities(batch.view())
 
     assert np.array_equal(chances(reloaded, vec_normalize=statistics), chances(model))
-    assert not np.array_equal(chances(reloaded), chances(model))
+    with pytest.warns(UserWarning, match="scaled observations.*VecNormalize"):
+        assert not np.array_equal(chances(reloaded), chances(model))
     with pytest.raises(ValueError, match=r"VecNormalize\.load"):
         chances(reloaded, vec_normalize=tmp_path / "statistics.pkl")
     with pytest.raises(ValueError, match="other observations"):
         chances(reloaded, vec_normalize=type(statistics)(sb3_env("very_bad_lands")))
+
+
+@pytest.mark.parametrize("rewards_only", [False, True])
+def test_a_reloaded_model_of_plain_observations_gives_no_warning(rewards_only, tmp_path, recwarn):
+    env = sb3_env("super_tooth")
+    if rewards_only:
+        env = pytest.importorskip("stable_baselines3.common.vec_env").VecNormalize(
+            env, norm_obs=False
+        )
+    model = model_of(env).learn(0)
+    model.save(tmp_path / "model.zip")
+    agents.from_sb3(type(model).load(tmp_path / "model.zip"))
+    assert not [each for each in recwarn if "scaled" in str(each.message)]
 
 
 def sb3_env(name):

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -15,6 +16,7 @@ from dinocards import agents
 from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._policy import ROWS_AT_ONCE, Layer
+from tests.helpers import python
 
 STORED = Path(__file__).parents[1] / "stored"
 GAME = dinocards.make("super_tooth", 3)
@@ -244,3 +246,15 @@ def test_the_pretrained_agents_are_these_and_fit_in_5_mb():
 def test_without_a_pretrained_agent_the_error_gives_the_command(game, command):
     with pytest.raises(ValueError, match=command):
         agents.load("pretrained", game)
+
+
+@pytest.mark.slow
+def test_the_pretrained_agent_loads_from_a_zipped_install(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(dinocards.__file__).parent, tmp_path / "lib" / "dinocards", ignore=ignored)
+    bundle = shutil.make_archive(tmp_path / "bundle", "zip", tmp_path / "lib")
+    code = f"import sys; sys.path.insert(0, {bundle!r}); from dinocards import agents; "
+    code += "print(agents.__file__, agents.load('pretrained', 'super_tooth').name)"
+    done = python("-c", code, cwd=tmp_path)
+    assert done.stdout.startswith(bundle), done.stderr
+    assert done.stdout.split()[-1] == "pretrained"

@@ -99,6 +99,17 @@ def test_nash_plays_only_the_positions_that_it_has_solved():
             nash.probabilities(dealt(game).view())
 
 
+@pytest.mark.parametrize("name", ["random", "heuristic", "pretrained", "search"])
+@pytest.mark.parametrize("game", [dinocards.make("very_bad_lands"), TOOTH], ids=lambda g: g.name)
+def test_a_built_in_agent_can_be_sent_to_another_process(game, name):
+    agent, view = (
+        agents.load(name, game, **{"budget": 8} if name == "search" else {}),
+        dealt(game).view(),
+    )
+    sent = pickle.loads(pickle.dumps(agent))
+    assert np.array_equal(sent.act(view), agent.act(view))
+
+
 def test_a_name_stands_for_a_game():
     assert len(agents.ask(agents.load("pretrained", "super-tooth"), dealt(TOOTH).view())) == 3
     with pytest.raises(ValueError, match="is for 3 players, not 4"):

@@ -121,6 +121,15 @@ def test_the_key_of_the_cache_covers_all_that_is_compiled(install, tmp_path):
     assert len(keys) == 1 + len(edited)
 
 
+@pytest.mark.parametrize("module", ["_engine/interface", "_kit/chance", "_games/super_tooth/cards"])
+def test_the_key_is_that_of_the_code_as_it_was_imported(install, tmp_path, module):
+    before = python("-c", KEYS, cwd=tmp_path).stdout
+    edit = "import dinocards; dinocards.make('super_tooth')\n"
+    edit += f"with open('dinocards/{module}.py', 'a') as file: file.write('#')\n"
+    assert before.startswith("super_tooth_")
+    assert python("-c", edit + KEYS, cwd=tmp_path).stdout == before
+
+
 @pytest.fixture
 def doubling(tmp_path, monkeypatch):
     """Compiles or loads a small kernel, with a cache of the test's own."""

@@ -11,13 +11,13 @@ from typing import Any
 import numba
 from numba.core import event
 
+from dinocards._engine.interface import INTERFACE_DIGEST
 from dinocards._engine.numba.intrinsics import OPTIONS
 from dinocards._kit.rulebook import Rulebook
 from dinocards._util.signals import HeldSignals
 from dinocards._util.sources import UNKNOWN_SOURCE, source_digest
 
-# The package above has the interface, and this one the loops around the rules.
-_ENGINE_DIGEST = source_digest("dinocards._engine") + source_digest(__package__)
+_ENGINE_DIGEST = INTERFACE_DIGEST + source_digest(__package__)
 
 
 def key_of(book: Rulebook) -> str:
