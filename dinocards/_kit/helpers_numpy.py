@@ -33,16 +33,27 @@ def rows_by(values: Bytes, count: int) -> list[Indices]:
     return [rows_where(flags) for flags in one_hot(values, count)]
 
 
-def unless_no_rows(rule: Callable[Arguments, None]) -> Callable[Arguments, None]:
-    """Pass over a rule whose argument `rows` is empty, which would cost as much as a few games."""
-    place = list(inspect.signature(rule).parameters).index("rows")
+def _unless_none_of(
+    name: str, count: Callable[[Any], int], rule: Callable[Arguments, None]
+) -> Callable[Arguments, None]:
+    place = list(inspect.signature(rule).parameters).index(name)
 
     @wraps(rule)
     def checked(*arguments: Any, **keywords: Any) -> None:
-        if len(arguments[place]):
+        if count(arguments[place]):
             rule(*arguments, **keywords)
 
     return checked
+
+
+def unless_no_rows(rule: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    """Pass over a rule whose argument `rows` is empty, which would cost as much as a few games."""
+    return _unless_none_of("rows", len, rule)
+
+
+def unless_nowhere(rule: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    """The same for a rule whose argument `where` marks no game."""
+    return _unless_none_of("where", np.count_nonzero, rule)
 
 
 def some(where: NDArray[Any]) -> bool:
@@ -68,9 +79,10 @@ def at_seat(field: NDArray[Any], seats: Bytes) -> NDArray[Any]:
     return field.take(slots(seats))
 
 
-def put_seats(field: NDArray[Any], rows: Indices, values: Any) -> None:
+def put_seats(field: NDArray[Any], rows: Indices, values: NDArray[Any]) -> None:
     """`field[:, rows] = values`, twice as fast."""
-    field.ravel()[every_place(len(field), rows, field.shape[1])] = values
+    for seat, row in enumerate(values.astype(field.dtype, copy=False)):
+        field[seat][rows] = row
 
 
 def each_pair_of(rows: NDArray[Any], firsts: Indices, seconds: Bytes) -> NDArray[Any]:

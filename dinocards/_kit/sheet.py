@@ -1,14 +1,21 @@
 """Writing the observations of many games into an array of zeros, a field at a time."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._kit.arrays import Bytes, Flags
+from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.fields import Fields
 from dinocards._kit.helpers_numpy import BYTE, ONE, ZERO
 from dinocards._kit.piles import item_of
+
+
+@lru_cache(maxsize=8)
+def _row_starts(games: int, features: int, places: int) -> Indices:
+    """Where its game's observation starts, for each entry of a flattened (places, games)."""
+    return np.tile(np.arange(0, games * features, features), places)
 
 
 class Sheet:
@@ -17,7 +24,7 @@ class Sheet:
     def __init__(self, out: Bytes, fields: Fields) -> None:
         """`out` is (games, features), with at least one game."""
         self._out, self._flat, self._fields = out, out.ravel(), fields
-        self._row_starts = np.arange(0, out.size, out.shape[1])
+        self._row_starts = _row_starts(*out.shape, 1)
 
     def start(self, name: str) -> int:
         return self._fields[name].slice.start
@@ -53,22 +60,20 @@ class Sheet:
     def marked(self, name: str, places: Bytes, where: Flags) -> None:
         """`placed` with ones, for when few are set."""
         found = where.ravel().nonzero()[0]
-        self._flat[self.start(name) :][self._row_start_of(found) + places.take(found)] = ONE
+        starts = _row_starts(*self._out.shape, len(where)).take(found)
+        self._flat[self.start(name) :][starts + places.take(found)] = ONE
 
     def added(self, name: str, rows: NDArray[Any], places: Bytes) -> None:
         """Count a card at each place, in those rows. They may repeat."""
-        np.add.at(self._flat[self.start(name) :], self._row_starts[rows] + places, ONE)
+        np.add.at(self._flat[self.start(name) :], (self._row_starts[rows] + places).ravel(), ONE)
 
     def counts(self, name: str, numbers: Bytes) -> None:
         """How often each number from 1 is in each game's column, for when few are not 0."""
         found = (numbers > ZERO).ravel().nonzero()[0]
-        slots = self._row_start_of(found) + (numbers.take(found) - ONE)
+        slots = _row_starts(*self._out.shape, len(numbers)).take(found) + (
+            numbers.take(found) - ONE
+        )
         np.add.at(self._flat[self.start(name) :], slots, ONE)
-
-    def _row_start_of(self, flat: NDArray[Any]) -> NDArray[Any]:
-        """For indices into a flattened (places, games). NumPy's `%` is slower than this."""
-        size = np.array(len(self._out))
-        return self._row_starts.take(flat - flat // size * size)
 
     def pile(self, name: str, piles: Bytes, first: int = 0, offset: int = 0) -> None:
         """The counts from kind `first` on, at `offset` in the field. Earlier kinds must be 0.

@@ -155,7 +155,8 @@ def _arithmetic(name: str, instruction: str, *, flags_stay: bool = False) -> Non
     def generate(code: _Code, left: Typed, right: Typed) -> Any:
         first, second = (code.converted(each, code.result) for each in (left, right))
         for flags, other in ((left, second), (right, first)):
-            if instruction == "mul" and getattr(flags[0], "width", 0) == 1:
+            is_flag = flags[0] == types.boolean or getattr(flags[0], "width", 0) == 1
+            if instruction == "mul" and is_flag:  # processors cannot multiply bytes
                 return code.builder.select(flags[1], other, other.type(None))
         return getattr(code.builder, instruction)(first, second)
 

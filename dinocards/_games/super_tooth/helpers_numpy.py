@@ -19,10 +19,12 @@ from dinocards._kit.helpers_numpy import (
     BYTE,
     COLUMN,
     ONE,
+    every_place,
     one_hot,
     rows_where,
     slots,
     take_cards,
+    total,
     unless_no_rows,
 )
 
@@ -114,6 +116,18 @@ def top_cards(games: Games, rows: Indices, pile: Bytes, count: Bytes) -> Bytes:
     games.draws[rows] = draws + count
     ranks |= -(depth >= count).view(np.uint8)  # beyond any card
     return pile - piles.without(piles.running_totals(left), ranks)
+
+
+@unless_no_rows
+def deal_hands_again(games: Games, rows: Indices) -> None:
+    """Pool the hands, and deal each its `hand_sizes`, unseen, by the latest of the `picks`."""
+    pool, room = total(games.hands.take(rows, axis=1)), games.hand_sizes.take(rows, axis=1)
+    hands = deal_out(
+        pool, room, games.seed[rows], card.PICK_STREAM, games.picks[rows] - total(room)
+    )
+    seats = every_place(len(room), rows, len(games))
+    piles.items(games.hands)[seats.ravel()] = piles.items(hands)
+    piles.items(games.known)[seats.ravel()] = piles.items(hands - hands)
 
 
 def deal_out(pool: Bytes, room: Bytes, seed: Any, stream: int, start: Any) -> Bytes:

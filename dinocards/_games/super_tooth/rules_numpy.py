@@ -11,7 +11,7 @@ import numpy as np
 from dinocards._games.super_tooth import cards as card
 from dinocards._games.super_tooth.helpers_numpy import (
     add,
-    deal_out,
+    deal_hands_again,
     discard,
     hand_of,
     has_any,
@@ -30,10 +30,12 @@ from dinocards._kit.helpers_numpy import (
     COLUMN,
     assign,
     left_of,
+    put_seats,
     rows_by,
     rows_where,
     total,
     unless_no_rows,
+    unless_nowhere,
 )
 from dinocards._kit.piles import size_of
 from dinocards._kit.states import FINISHED
@@ -73,7 +75,9 @@ def proceed(games: Games, rules: Rules) -> None:
         survey(games, rules, games.phase == card.SURVEYING)
         resolve(games, rules, rows_where(games.phase >= card.RESOLVING))
 
+    picks = games.picks.copy()
     until_none(games, lambda games: games.phase > card.OVER, stages)
+    deal_hands_again(games, rows_where(games.picks != picks))  # after a T-Rex
     # What a Volcano burns is chosen by the player on the left.
     games.to_play[:] = left_of(games.active, games.phase == card.BURNING, rules.players)
 
@@ -94,6 +98,7 @@ def allow(games: Games, rules: Rules) -> Words:
 # 1. Reveal
 
 
+@unless_nowhere
 def end_if_nothing_to_collect(games: Games, rules: Rules, where: Flags) -> None:
     """Without a plant-eater in reach the game ends, and a sole leader wins."""
     assign(games.phase, card.FILLING, where)
@@ -104,6 +109,7 @@ def end_if_nothing_to_collect(games: Games, rules: Rules, where: Flags) -> None:
         finish(games, rows, as_bits(leaders & (total(leaders) == 1)))
 
 
+@unless_nowhere
 def reveal(games: Games, where: Flags) -> None:
     """Fill the Landscape to three cards, or four under Hot Sun."""
     full, size = card.LANDSCAPE + games.hot_sun, size_of(games.landscape)
@@ -229,17 +235,14 @@ def draw_instead(games: Games, hatching: Indices, snatching: Indices) -> None:
 
 @unless_no_rows
 def t_rex(games: Games, rules: Rules, rows: Indices) -> None:
-    """All hands are shuffled together and dealt out from the active player's left."""
-    players = rules.players
-    pool = total(games.hands.take(rows, axis=1))  # (rows, plants)
-    cards = size_of(pool)
+    """All hands are shuffled together and dealt out from the active player's left.
+
+    This settles how many cards each seat gets. Which ones can wait until `proceed` ends, as no
+    stage looks into a hand, and a deal costs as much for few games as for many.
+    """
+    players, cards = rules.players, total(games.hand_sizes.take(rows, axis=1))
     turn = left_of(COLUMN[:players], players - 1 - games.active[rows], players)  # (seats, rows)
-    room = cards // players + (turn < cards % players)
-    games.hands[:, rows] = deal_out(
-        pool, room, games.seed[rows], card.PICK_STREAM, games.picks[rows]
-    )
-    games.known[:, rows] = 0
-    games.hand_sizes[:, rows] = room
+    put_seats(games.hand_sizes, rows, cards // players + (turn < cards % players))
     games.picks[rows] += cards
 
 
@@ -393,6 +396,7 @@ def finish(games: Games, rows: Indices, winners: Bytes | Words) -> None:
 # 6. The end of the turn
 
 
+@unless_nowhere
 def end_turn(games: Games, rules: Rules, where: Flags) -> None:
     """After a Volcano or an Asteroid, Hot Sun leaves play. The turn passes to the left."""
     rows = rows_where(where & (games.erupted | games.struck > 0))

@@ -19,6 +19,19 @@ def printed(cards: Cards | Bytes) -> Bytes:
     return cards.astype(np.uint8, copy=False) & BYTE[card.VALUE]
 
 
+def held_by_player(games: Games) -> tuple[Bytes, Bytes]:
+    """The printed value of the card, and the Dinosaur, of the seat to play in each game."""
+    own = slots(games.to_play)
+    return printed(games.hands.take(own)), games.dinosaurs.take(own)
+
+
+def trade(games: Games, rows: Indices, seats: Bytes, cards: Cards) -> Cards:
+    """These cards go into those seats' hands. Returns those that were there. All are (rows,)."""
+    hands, own = games.hands.ravel(), slots(seats, rows, len(games))
+    given, hands[own] = hands[own], cards
+    return given
+
+
 def offers_of(games: Games, rows: Indices, seats: Bytes) -> Bytes:
     """(2, rows), for a seat of each game."""
     first = slots(seats[rows], rows, 2 * len(games))

@@ -71,8 +71,7 @@ def observe(games: Games, rules: Rules, seats: Bytes, out: Sheet) -> None:
     out.one_hot("card", at_seat(printed(known), seats))
     out.one_hots("dinosaurs", around, known_dinosaurs(games, seats), most_set=True)
     rows = rows_where(games.phase == card.DRAFT)
-    for offer in own_offers(games, rows, seats):
-        out.added("offers", rows, offer - 1)
+    out.added("offers", rows, own_offers(games, rows, seats) - 1)
 
     # What is public.
     running = games.phase != card.OVER

@@ -8,13 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._games.very_bad_lands import cards as card
-from dinocards._games.very_bad_lands.helpers_numpy import FACE_UP, SEEN_BY, offers_of, printed
+from dinocards._games.very_bad_lands.helpers_numpy import (
+    FACE_UP,
+    SEEN_BY,
+    held_by_player,
+    offers_of,
+    printed,
+    trade,
+)
 from dinocards._games.very_bad_lands.state import Games, Rules
 from dinocards._kit import piles
 from dinocards._kit.action_bits import as_bits, from_action
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import below_each, below_in_turn
 from dinocards._kit.helpers_numpy import (
+    BYTE,
     COLUMN,
     assign,
     at_seat,
@@ -92,7 +100,7 @@ def pick_dinosaur(games: Games, rows: Indices, dinosaur: Bytes) -> None:
 
 @unless_no_rows
 def end_draft(games: Games, rows: Indices) -> None:
-    games.offers[:, :, rows] = 0
+    games.clear(rows, games.offers)
 
 
 # 1. The deal
@@ -151,9 +159,7 @@ def heatwave(games: Games, rows: Indices) -> None:
     hands = games.hands.take(rows, axis=1)  # (seats, rows)
     knocks = printed(hands) >= card.LOWEST_KNOCK
     put_seats(games.knocks, rows, knocks)
-    put_seats(
-        games.hands, rows, hands | np.where(knocks, np.uint16(card.HIGH), np.uint16(card.LOW))
-    )
+    put_seats(games.hands, rows, hands | np.where(knocks, BYTE[card.HIGH], BYTE[card.LOW]))
     games.heard[rows] = 1
 
 
@@ -163,7 +169,7 @@ def heatwave(games: Games, rows: Indices) -> None:
 def allow(games: Games, rules: Rules) -> Words:
     """The legal actions as bits, (games, 1). The caller clears those of games that have ended."""
     swapping, last = games.phase == card.SWAP, is_last(games, rules)
-    dinosaur = at_seat(games.dinosaurs, games.to_play).astype(np.int64) * swapping
+    dinosaur = (at_seat(games.dinosaurs, games.to_play) * swapping).astype(np.int64)
     river = (piles.present(games.river) >> 1) * swapping  # a bit for each value, from 1
     legal = from_action(card.DO_KEEP, swapping)
     legal |= from_action(
@@ -176,10 +182,10 @@ def allow(games: Games, rules: Rules) -> Words:
 
     rows = rows_where(rules.powers.steals.take(dinosaur) > 0)
     legal[rows] |= from_action(card.DO_PICK + rules.species, as_bits(have_kept(games, rules, rows)))
-    legal[games.phase == card.LAMENT] = 1 << card.DO_ACCEPT | 1 << card.DO_TAKE_BACK
+    legal[rows_where(games.phase == card.LAMENT)] = 1 << card.DO_ACCEPT | 1 << card.DO_TAKE_BACK
     rows = rows_where(games.phase == card.DRAFT)
-    for offer in offers_of(games, rows, games.to_play):
-        legal[rows] |= from_action(card.DO_PICK + offer - 1, True)
+    first, second = from_action(offers_of(games, rows, games.to_play) + (card.DO_PICK - 1), True)
+    legal[rows] = first | second
     return legal[:, None]
 
 
@@ -201,10 +207,10 @@ def take_turn(games: Games, rules: Rules, verb: Bytes, target: Bytes) -> None:
     games.moves |= one_hot(games.to_play, rules.players) * verb
     show(games, rows_where(verb == card.SHOW))
     bury(games, rows_where(verb == card.BURY), target)
-    given = printed(at_seat(games.hands, games.to_play))
+    given, dinosaur = held_by_player(games)
     swap(games, rules, verb, target)
     river_acts(games, rows := rows_where(verb == card.SWAP_RIVER), given[rows])
-    takes_back = rules.powers.takes_back.take(at_seat(games.dinosaurs, games.to_play)) > 0
+    takes_back = rules.powers.takes_back.take(dinosaur) > 0
     lament(games, rows_where(takes_back & (verb >= card.SWAP_RIVER)), verb, target, given)
 
 
@@ -235,24 +241,22 @@ def swap(games: Games, rules: Rules, verb: Bytes, target: Bytes) -> None:
 
 @unless_no_rows
 def swap_river(games: Games, rows: Indices, value: Bytes) -> None:
-    seat, taken = games.to_play[rows], value[rows]
-    given, river = printed(games.hands[seat, rows]), games.river.take(rows, axis=0)
+    taken, river = value[rows], games.river.take(rows, axis=0)
+    given = printed(trade(games, rows, games.to_play[rows], taken | FACE_UP))
     piles.put(games.river, rows, river - piles.of_one(taken, river) + piles.of_one(given, river))
-    games.hands[seat, rows] = taken | FACE_UP
 
 
 @unless_no_rows
 def swap_deck(games: Games, rows: Indices) -> None:
     seat, top = games.to_play[rows], games.deck[0]
-    games.hands[seat, rows], top[rows] = top[rows] | SEEN_BY.take(seat), games.hands[seat, rows]
+    top[rows] = trade(games, rows, seat, top[rows] | SEEN_BY.take(seat))
 
 
 @unless_no_rows
 def swap_hands(games: Games, rows: Indices, other: Bytes) -> None:
     seat = games.to_play[rows]  # (rows,), as is `other`
-    own, theirs = games.hands[seat, rows], games.hands[other, rows]
-    games.hands[seat, rows] = theirs | SEEN_BY.take(seat)
-    games.hands[other, rows] = own | SEEN_BY.take(other)
+    theirs = trade(games, rows, other, games.hands[seat, rows] | SEEN_BY.take(other))
+    trade(games, rows, seat, theirs | SEEN_BY.take(seat))
 
 
 @unless_no_rows
@@ -314,7 +318,7 @@ def reveal(games: Games, rules: Rules, rows: Indices) -> None:
     gains = gains_life_with(rules, dinosaurs, cards) & ~lost & (lives < rules.max_lives)
 
     put_seats(games.lives, rows, lives + gains)
-    fates = np.uint8(card.PROTECTED) * protected + np.uint8(card.LOST) * lost
+    fates = BYTE[card.PROTECTED] * protected + BYTE[card.LOST] * lost
     put_seats(games.last_cards, rows, cards + fates)
     put_seats(games.last_values, rows, values)
     piles.put(games.last_river, rows, river)
@@ -396,10 +400,10 @@ def gains_life_with(rules: Rules, dinosaurs: Indices, cards: Bytes) -> Flags:
 def end_round(games: Games, rules: Rules, rows: Indices) -> None:
     """If anyone is out of lives, all others win. Else the First Player's role moves left."""
     alive = games.lives.take(rows, axis=1) > 0  # (seats, rows)
-    goes_on = alive.all(axis=0)
+    goes_on = total(alive) == rules.players
     games.first_player[rows] = left_of(games.first_player[rows], goes_on, rules.players)
-    over = rows[~goes_on]
-    games.hands[:, over] |= FACE_UP
-    games.winners[over] = as_bits(alive[:, ~goes_on])
+    over = rows[ending := rows_where(~goes_on)]
+    put_seats(games.hands, over, games.hands.take(over, axis=1) | FACE_UP)
+    games.winners[over] = as_bits(alive.take(ending, axis=1))
     games.phase[over] = card.OVER
     games.end[over] = FINISHED
