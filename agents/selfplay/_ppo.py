@@ -27,6 +27,8 @@ class Learner:
     def __init__(self, game: Game, settings: Settings, seed: int, team: Team) -> None:
         self.game, self.settings, self.seed, self.team = game, settings, seed, team
         self.network = Network.fresh(game, settings, seed, team.device)
+        # Processes may have been given seeds of their own.
+        team.follow([self.network.mean, self.network.scale, *self.network.matrices])
         self.optimiser = Soap(self.network.matrices)
         self.pool = [self.network.copy()]
         self.updates = 0

@@ -65,6 +65,7 @@ class Run:
 
     def _until_spent_or_signalled(self) -> None:
         manifest, settings = self.manifest, self.manifest.settings
+        self.team.total(0)  # no clock starts while the leader still imports or compiles
         self._started = time.perf_counter() - manifest.seconds
         saved_at, stopping = manifest.seconds, False
         while manifest.spent < 1 and not stopping:

@@ -1,8 +1,10 @@
 """The processes that train together: those that torchrun started, or this one alone."""
 
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
@@ -97,7 +99,7 @@ def assembled(device_name: str, threads: int) -> Iterator[Team]:
         if device.type == "cuda":
             torch.cuda.set_device(device)
         with _in_touch():
-            distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+            _join("nccl" if device.type == "cuda" else "gloo")
     threads_before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
@@ -107,6 +109,21 @@ def assembled(device_name: str, threads: int) -> Iterator[Team]:
         torch.set_num_threads(threads_before)
         if joins:
             distributed.destroy_process_group()
+
+
+def _join(backend: str) -> None:
+    """Under a prefix of its own: torchrun's store still holds the addresses of earlier groups."""
+    names = ("MASTER_ADDR", "MASTER_PORT", "RANK", "WORLD_SIZE")
+    store, rank, size, groups = _rendezvous(*map(os.environ.get, names))
+    own = distributed.PrefixStore(f"dinocards/{next(groups)}", store)
+    distributed.init_process_group(backend, store=own, rank=rank, world_size=size)
+
+
+@cache
+def _rendezvous(*variables: str | None) -> tuple[Any, int, int, Iterator[int]]:
+    """Kept, as the leader may host the store, and the others may be back before it has left."""
+    store, rank, size = next(distributed.rendezvous("env://"))
+    return store, rank, size, itertools.count()
 
 
 def _device(name: str) -> torch.device:

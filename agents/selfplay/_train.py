@@ -77,8 +77,8 @@ def train(
     from dinocards.agents.selfplay._team import assembled
 
     with assembled(device, threads) as team, ExitStack() as stack:
-        if out is not None:
-            team.leaders(lambda: stack.enter_context(_folder.reserved(out)))
+        # Every process makes this exchange, though the others may have been given no folder.
+        team.leaders(lambda: _take_folder(stack, out, must_be_free=not (resume or force)))
         if resume and out is not None:
             arrays, facts = team.leaders(lambda: _folder.saved_state(out))
             manifest = manifest_of(facts, out)
@@ -86,8 +86,6 @@ def train(
             manifest.earlier.append(manifest.recipe())
         else:
             manifest, arrays = Manifest(game, Settings(), seed=0), None
-            if out is not None and not force:
-                team.leaders(lambda: _folder.check_free(out))
         manifest.settings = settings or manifest.settings
         manifest.seed = manifest.seed if seed is None else arguments.seed(seed)
         manifest.opponent = None if opponent is None else name_of(opponent)
@@ -108,6 +106,13 @@ def train(
     return Result(
         agent.made_for(identity(game)), manifest.steps, manifest.seconds, manifest.results
     )
+
+
+def _take_folder(stack: ExitStack, out: FilePath | None, *, must_be_free: bool) -> None:
+    if out is not None:
+        stack.enter_context(_folder.reserved(out))
+        if must_be_free:
+            _folder.check_free(out)
 
 
 def _check_resumable(

@@ -118,3 +118,75 @@ def test_when_one_process_refuses_each_stops_with_a_line(tmp_path):
     for line, words in zip(first, ["already holds", "no run to resume", "lost touch"], strict=True):
         assert words in line
     assert "'nobody'" in second[2]
+
+
+SCRIPT = """
+import json, os, pathlib, time
+from dinocards.agents import selfplay
+from dinocards.agents.selfplay import _ppo, _run
+
+rank = int(os.environ["RANK"])
+
+def train(out=None, arena_games=0, **given):
+    settings = selfplay.Settings(width=8, tables=8, rollout=4, arena_games=arena_games)
+    return selfplay.train("very_bad_lands", out, steps=64, settings=settings, **given)
+
+def note(value):
+    pathlib.Path(f"note{rank}").write_text(json.dumps(value))
+"""
+
+
+def notes_of(folder, script):
+    (folder / "worker.py").write_text(SCRIPT + script)
+    done = torchrun(folder)
+    assert done.returncode == 0, done.stderr
+    return [json.loads((folder / f"note{rank}").read_text()) for rank in "01"]
+
+
+@pytest.mark.slow
+def test_a_script_may_train_again_whichever_process_is_late(tmp_path):
+    script = """
+steps = []
+for late in None, 0, 1:
+    time.sleep(rank == late)
+    steps.append(train().steps)
+note(steps)
+"""
+    assert notes_of(tmp_path, script) == [[64] * 3] * 2
+
+
+@pytest.mark.slow
+def test_only_the_leader_s_folder_and_first_network_count(tmp_path):
+    script = """
+update = _ppo.Learner.update
+
+def noted_update(learner, *arguments):
+    note({name: array.tolist() for name, array in learner.arrays().items()})
+    return update(learner, *arguments)
+
+_ppo.Learner.update = noted_update
+train(None if rank else "run", seed=rank)
+"""
+    first, second = notes_of(tmp_path, script)
+    assert first == second
+    assert json.loads((tmp_path / "run" / "run.json").read_text())["steps"] == 64
+
+
+@pytest.mark.slow
+def test_no_clock_runs_while_the_leader_gets_ready(tmp_path):
+    script = """
+arena, ready = _run.arena, []
+
+def slow_at_first(*arguments, **options):
+    result = arena(*arguments, **options)
+    if not ready:
+        time.sleep(2)  # as a compile
+        ready.append(time.perf_counter())
+    return result
+
+_run.arena = slow_at_first
+seconds = train(arena_games=1).seconds
+note(ready and [seconds, time.perf_counter() - ready[0]])
+"""
+    (counted, since_ready), _ = notes_of(tmp_path, script)
+    assert counted <= since_ready
