@@ -86,7 +86,8 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
         setup = None if options is None else checks.mapping(options, "options").get("setup")
         if setup is not None:
             setup = checks.mapping(setup, "setup")
-        seed = None if seed is None else arguments.seed(seed)
+        if seed is not None or self._np_random is None:
+            seed = arguments.seed(seed)  # drawn here, so that `np_random_seed` repeats the games
         turn = self._games.reset(None if seed is None else [seed], setup)
         super().reset(seed=seed)
         return self._shown(turn)

@@ -95,7 +95,7 @@ class LearnerGames:
         self._seats = np.full(self.size, self._seat or 0, np.uint8)
         self._limit = max_episode_steps
         self._steps = np.zeros(self.size, np.int64)  # the learner's, counted only under a limit
-        self._dealt = False
+        self.dealt = False
         self._mover: int | None = None  # the thread that is in a step or a reset
 
     @property
@@ -103,7 +103,7 @@ class LearnerGames:
         """The games, to be read and not stepped."""
         if self._mover is not None and self._mover != get_ident():
             raise RuntimeError(IN_USE)
-        if not self._dealt:
+        if not self.dealt:
             raise ResetNeeded("the games have not been dealt: call reset() first")
         return self._batch
 
@@ -125,14 +125,14 @@ class LearnerGames:
     def _reset(self, seed: Any, setup: Any, where: Flags | None) -> Turn:
         marked = np.ones(self.size, np.bool_) if where is None else where
         everywhere = bool(marked.all())
-        if not (everywhere or self._dealt):
+        if not (everywhere or self.dealt):
             raise ResetNeeded("the first reset must start every game; leave out reset_mask")
         seeds = self._seeds(seed)
         if everywhere:
             self.opponents.restart(None if seeds is None else int(seeds[0]))
         self._deal(seeds, setup, marked)
         self._play_others(None, np.zeros(self.size, np.bool_), setup)
-        self._steps, self._dealt = np.where(marked, 0, self._steps), True
+        self._steps, self.dealt = np.where(marked, 0, self._steps), True
         return Turn(self._observations(), self.masks())
 
     def _seeds(self, seed: Any) -> NDArray[np.uint64] | None:
@@ -146,7 +146,7 @@ class LearnerGames:
                 others = next_seed(dealer_of(self._batch).engine.seed)
             pairs = zip(given, others.tolist(), strict=True)
             seed = [other if each is None else each for each, other in pairs]
-        if seed is None and self._dealt:
+        if seed is None and self.dealt:
             return None
         return arguments.seeds(seed, self.size, SLOT_STREAM)
 
@@ -198,15 +198,15 @@ class LearnerGames:
             raise RuntimeError(IN_USE)
         try:
             self._mover = thread
-            batch = self._batch.clone() if self._dealt else self._batch
+            batch = self._batch.clone() if self.dealt else self._batch
             seating = vars(self.opponents).copy()
-            before = batch, self._seats.copy(), self._steps, self._dealt, seating
+            before = batch, self._seats.copy(), self._steps, self.dealt, seating
             returned = change(*given)
             self._mover = None
             return returned
         except BaseException:
             if before is not None:  # no call is made here, so a second Ctrl-C cannot get in
-                self._batch, self._seats, self._steps, self._dealt, seating = before
+                self._batch, self._seats, self._steps, self.dealt, seating = before
                 self.opponents.__dict__ = seating
             self._mover = None
             raise

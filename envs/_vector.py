@@ -58,6 +58,8 @@ class LearnerVectorEnv(VectorEnv):
         """
         self.autoreset_mode = _mode(autoreset_mode)
         self.num_envs = checks.integer(num_envs, 1, MAX_SIZE, "num_envs")
+        if isinstance(max_episode_steps, int) and max_episode_steps == -1:  # as gymnasium.make
+            max_episode_steps = None
         if max_episode_steps is not None:
             max_episode_steps = checks.integer(max_episode_steps, 1, 2**62, "max_episode_steps")
         at_once = self.autoreset_mode is AutoresetMode.SAME_STEP
@@ -103,6 +105,8 @@ class LearnerVectorEnv(VectorEnv):
         where = given.get("reset_mask")
         if where is not None:
             where = arguments.flags(where, self.num_envs, "reset_mask")
+        if seed is None and self._np_random is None and not self._games.dealt:
+            seed = arguments.seed(None)  # so that `np_random_seed` repeats the games
         turn = self._games.reset(seed, given.get("setup"), where)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))

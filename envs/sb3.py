@@ -84,7 +84,10 @@ def make_vec_env(
     env = _BatchVecEnv(LearnerGames(game, size, autoreset=True, **options), spec)
     if seed is not None:
         env.seed(seed)
-    return VecMonitor(env)
+    monitor = VecMonitor(env)
+    # A wrapper starts blank ones of its own, which would hide these.
+    monitor.reset_infos, monitor.metadata = env.reset_infos, env.metadata
+    return monitor
 
 
 def _fixed(name: str) -> AttributeError:
@@ -113,7 +116,7 @@ class _BatchVecEnv(VecEnv):
         turn = self._games.reset(self._seeds, None if setups.count(None) == len(setups) else setups)
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos = [{"action_mask": mask} for mask in turn.masks.view(np.int8)]
+        self.reset_infos[:] = [{"action_mask": mask} for mask in turn.masks.view(np.int8)]
         return self._shown(turn)
 
     def step_async(self, actions: NDArray[Any]) -> None:

@@ -196,3 +196,16 @@ def test_each_slot_answers_what_is_asked_of_any_gymnasium_env(name):
         assert envs.env_method("has_wrapper_attr", member) == [present] * 2
     with pytest.raises(AttributeError, match="cannot set 'seat'"):
         envs.env_method("set_wrapper_attr", "seat", 0)
+
+
+def test_reset_infos_and_metadata_are_found_where_sb3s_own_envs_have_them():
+    env = make_vec_env("very_bad_lands", 3, seed=0, max_steps=4)
+    assert env.metadata == make("very_bad_lands").metadata
+    for _ in range(2):
+        env.reset()
+        assert np.array_equal([info["action_mask"] for info in env.reset_infos], env.action_masks())
+    dones = np.zeros(3, bool)
+    while not dones.any():
+        _, _, dones, _ = env.step(env.action_masks().argmax(axis=1))
+    masks = np.array([info["action_mask"] for info in env.reset_infos])
+    assert np.array_equal(masks[dones], env.action_masks()[dones])

@@ -171,3 +171,27 @@ def test_setups_for_each_game_and_frames_for_each_game():
     assert [envs.table(i)["lives"] for i in range(2)] == [[1, 2, 4, 5], [3, 3, 3, 3]]
     first, second = envs.render()
     assert first != second
+
+
+def test_max_episode_steps_of_minus_one_is_no_limit_as_in_gymnasium():
+    pair = make_vec("very_bad_lands", 2, max_episode_steps=-1), make_vec("very_bad_lands", 2)
+    for envs in pair:
+        envs.reset(seed=0)
+    for _ in range(10):
+        actions = pair[0].action_masks().argmax(axis=1)
+        assert data_equivalence(*(envs.step(actions) for envs in pair), exact=True)
+
+
+@pytest.mark.parametrize("made", [make, lambda name: make_vec(name, 3)], ids=["single", "vector"])
+def test_np_random_seed_repeats_a_run_that_was_given_no_seed(made):
+    env, again = made("very_bad_lands"), made("very_bad_lands")
+    assert data_equivalence(env.reset(), again.reset(seed=env.np_random_seed), exact=True)
+    assert data_equivalence(env.reset(), again.reset(), exact=True)
+    assert env.np_random_seed == again.np_random_seed
+
+
+def test_a_generator_that_was_set_outlasts_a_reset_without_a_seed():
+    for env in make("very_bad_lands"), make_vec("very_bad_lands", 2):
+        env.np_random = rng = np.random.default_rng(0)
+        env.reset()
+        assert env.np_random is rng
