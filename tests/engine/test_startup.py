@@ -121,6 +121,17 @@ def test_the_key_of_the_cache_covers_all_that_is_compiled(install, tmp_path):
     assert len(keys) == 1 + len(edited)
 
 
+def test_unlike_processors_on_a_shared_disk_never_write_the_same_file(monkeypatch):
+    keys = []
+    for processor in "generic", None:
+        monkeypatch.delenv("NUMBA_CPU_NAME", raising=False)
+        if processor:
+            monkeypatch.setenv("NUMBA_CPU_NAME", processor)
+        keys.append(python("-c", KEYS).stdout)
+    assert all(key.startswith("super_tooth_") for key in keys)
+    assert keys[0] != keys[1]
+
+
 @pytest.mark.parametrize("module", ["_engine/interface", "_kit/chance", "_games/super_tooth/cards"])
 def test_the_key_is_that_of_the_code_as_it_was_imported(install, tmp_path, module):
     before = python("-c", KEYS, cwd=tmp_path).stdout

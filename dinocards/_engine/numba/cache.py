@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.registry import cpu_target
 
 from dinocards._engine.interface import INTERFACE_DIGEST
 from dinocards._engine.numba.intrinsics import OPTIONS
@@ -23,6 +24,8 @@ _ENGINE_DIGEST = INTERFACE_DIGEST + source_digest(__package__)
 def key_of(book: Rulebook) -> str:
     """Numba's own cache watches only the file of the outermost function: it would run old rules."""
     facts = f"{book.code_digest} {_ENGINE_DIGEST} {numba.__version__} {numba.config.BOUNDSCHECK}"
+    # Numba numbers each processor's file without a lock, so two on a shared disk could swap code.
+    facts += f" {cpu_target.target_context.codegen().magic_tuple()}"
     return f"{book.name}_{hashlib.sha256(facts.encode()).hexdigest()[:12]}"
 
 
