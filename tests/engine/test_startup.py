@@ -192,6 +192,26 @@ def test_ctrl_c_in_a_callback_from_c_still_ends_a_compile(doubling, moment):
     assert (again(21), len(again.stats.cache_hits)) == (42, 0)  # the first got no further
 
 
+def test_a_signal_handler_s_error_is_not_taken_for_a_fault_of_the_cache(doubling):
+    class Terminate(event.RecordingListener):
+        def on_start(self, _):
+            if not self.buffer:
+                self.buffer.append(signal.raise_signal(signal.SIGTERM))
+
+    def preempted(*_):
+        raise RuntimeError("preempted")
+
+    before = signal.signal(signal.SIGTERM, preempted)
+    try:
+        with (
+            event.install_listener("numba:compile", Terminate()),
+            pytest.raises(RuntimeError, match="preempted"),
+        ):
+            doubling()
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 @pytest.mark.parametrize(("form", "cached"), [("zip", True), ("pyc", False), ("frozen", False)])
 def test_kernels_compile_without_source_files_and_are_cached_only_if_safe(tmp_path, form, cached):
     library = tmp_path / "lib"

@@ -54,9 +54,14 @@ class _BetweenPasses(event.Listener):
 
     def __init__(self, signals: HeldSignals) -> None:
         self.signals = signals
+        self.error: Exception | None = None  # a handler's own, which is no fault of the cache
 
     def on_start(self, _: Any) -> None:
-        self.signals.deliver()
+        try:
+            self.signals.deliver()
+        except Exception as error:
+            self.error = error
+            raise
 
     def on_end(self, _: Any) -> None:
         pass
@@ -64,20 +69,22 @@ class _BetweenPasses(event.Listener):
 
 def compiled(function: Callable[..., Any], signature: tuple[Any, ...], book: Rulebook) -> Any:
     """The function for exactly these types, from the cache on disk if it is there."""
-    # Numba names its files after the function. With one signature to a name, processes that
-    # start together can only ever write the same code to the same file.
-    function.__qualname__ = f"{function.__name__}_{key_of(book)}"
     options = {**OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
     with (
         HeldSignals() as signals,
-        event.install_listener("numba:run_pass", _BetweenPasses(signals)),
+        event.install_listener("numba:run_pass", passes := _BetweenPasses(signals)),
         event.install_listener("numba:compile", _announcer(book.title)),
     ):
+        # Numba names its files after the function. With one signature to a name, processes that
+        # start together can only ever write the same code to the same file.
+        function.__qualname__ = f"{function.__name__}_{key_of(book)}"
         if UNKNOWN_SOURCE not in book.code_digest + _ENGINE_DIGEST:
             # Numba finds no source file, on disk or in a zip, or nowhere to write. A fault of the
             # compile itself is raised again below.
             with suppress(RuntimeError, KeyError, ValueError, OSError):
                 return _cached(numba.njit(cache=True, **options)(function), signature)
+        if passes.error is not None:
+            raise passes.error
         return numba.njit(signature, **options)(function)
 
 
