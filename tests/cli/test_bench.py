@@ -13,6 +13,7 @@ from benchmarks import copies, endurance, scaling, startup, throughput
 from dinocards._cli import main
 from dinocards._cli import throughput as measuring
 from dinocards._cli.throughput import Rate
+from tests.sharing import shares_of_other_threads
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +36,14 @@ def test_bench_has_a_row_for_each_game_backend_size_and_thread_count(capsys):
         for threads in counts
     ]
     assert min(row["decisions_per_second"] for row in report["results"]) > 0
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_bench_uses_the_threads_that_it_names(threads):
+    words = f"bench super-tooth --backend numba --batch 5000 --threads {threads} --seconds .01"
+    with shares_of_other_threads() as shares:
+        assert main(words.split()) == 0
+    assert bool(shares) == (threads == 2)
 
 
 def test_bench_prints_a_table_with_the_sizes_of_the_game(capsys):

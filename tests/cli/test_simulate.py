@@ -14,6 +14,7 @@ from dinocards._cli import main, simulate_deals
 from dinocards._util import progress
 from tests import generated
 from tests.helpers import python
+from tests.sharing import shares_of_other_threads
 
 
 @pytest.fixture
@@ -78,6 +79,16 @@ def test_the_seed_fixes_the_results_on_any_backend(run, name):
 
     assert results("--seed 1 --backend numpy") == results("--seed 1 --threads 2")
     assert results("--seed 1") != results("--seed 2")
+
+
+def test_a_second_thread_plays_part_of_a_large_run_to_the_same_results(run):
+    results = []
+    for threads in (1, 2):
+        with shares_of_other_threads() as shares:
+            found = report(run, f"super_tooth --games 4096 --max-steps 50 --threads {threads}")
+        assert bool(shares) == (threads == 2)
+        results.append((found["decisions"], found["seats"]))
+    assert results[0] == results[1]
 
 
 @pytest.mark.parametrize("size", [3, 8, 17, 40, 1000])

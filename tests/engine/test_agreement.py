@@ -1,5 +1,7 @@
 """A game is fixed by its options, seed and actions, whatever the backend, batch or threads."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -22,6 +24,7 @@ from tests.helpers import (
     random_actions,
     tables,
 )
+from tests.sharing import shares_of_other_threads
 
 
 def compare_backends(game, size, steps, autoreset=True):
@@ -150,20 +153,40 @@ def test_a_game_is_the_same_in_a_numpy_batch_of_several_blocks(name, monkeypatch
 @pytest.mark.parametrize("threads", [2, 3, 16])
 def test_a_game_is_the_same_on_any_number_of_threads(name, threads):
     game, rows = dinocards.make(name, max_steps=20), np.arange(5003)
-    compare_with_a_part(game, len(rows), rows, 25, backend="numba", threads=threads)
+    with shares_of_other_threads() as shares:
+        compare_with_a_part(game, len(rows), rows, 25, backend="numba", threads=threads)
+    assert len(shares) >= 25
+
+
+@pytest.mark.parametrize(("threads", "others"), [(1, 0), (2, 1), (3, 2), (16, 3)])
+def test_other_threads_take_their_shares_of_a_batch_and_its_copies(threads, others):
+    """5,003 games are enough for four threads."""
+    batch = dinocards.make("super_tooth").batch(5003, backend="numba", threads=threads)
+    with shares_of_other_threads() as shares:
+        actions = batch.reset(seed=0).action_mask.argmax(axis=1)
+    assert bool(shares) == bool(others)
+    for each in batch.clone(), pickle.loads(pickle.dumps(batch)), batch:
+        assert each.view().action_mask.any()  # or the step of a copy would work them out first
+        with shares_of_other_threads() as shares:
+            each.step(actions)
+        assert len(shares) == others
 
 
 def test_the_random_agent_is_the_same_on_any_number_of_threads(name):
     game, chosen = dinocards.make(name), []
+    size = 40_003  # choosing is shared out from 32,768 rows on
     for threads in (1, 4):
-        batch = game.batch(5003, threads=threads)
+        batch = game.batch(size, threads=threads)
         batch.reset(seed=0)
-        chosen.append(agents.load("random", game).act(batch.view(np.arange(5003) % 7 > 0)))
+        agent, view = agents.load("random", game), batch.view(np.arange(size) % 7 > 0)
+        with shares_of_other_threads() as shares:
+            chosen.append(agent.act(view))
+        assert len(shares) == threads - 1
     assert np.array_equal(*chosen)
 
 
 THREADED_SCRIPT = """
-import hashlib, multiprocessing
+import hashlib, multiprocessing, threading
 import dinocards
 
 def play():
@@ -171,6 +194,8 @@ def play():
     step = batch.reset(seed=0)
     for _ in range(5):
         step = batch.step(step.action_mask.argmax(axis=1))
+    # The pool starts a thread only when it is given work, and a child inherits none.
+    assert any(thread.name.startswith("dinocards") for thread in threading.enumerate())
     return hashlib.sha256(step.observation).hexdigest()
 
 if __name__ == "__main__":
@@ -192,7 +217,10 @@ def test_threads_work_in_forked_and_spawned_children(tmp_path):
 def test_threads_leave_the_thread_count_of_torch_alone():
     torch = pytest.importorskip("torch")
     before = torch.get_num_threads()
-    dinocards.make("super_tooth").batch(8192, backend="numba", threads=before + 2).reset(seed=0)
+    batch = dinocards.make("super_tooth").batch(8192, backend="numba", threads=before + 2)
+    with shares_of_other_threads() as shares:
+        batch.reset(seed=0)
+    assert shares
     assert torch.get_num_threads() == before
 
 
