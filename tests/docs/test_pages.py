@@ -11,6 +11,27 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SAMPLE = re.compile(r"(<!-- not run: [^\n]+-->\s*)?^```(python|bash)\n(.*?)^```", re.M | re.S)
+# Written out, so that no page or sample drops out of the tests unnoticed.
+RUN = [
+    "agents.md",
+    "batches.md",
+    "benchmarking.md",
+    "environments.md",
+    "evaluation.md",
+    "replays.md",
+    "rulesets.md",
+    "training.md",
+    "very_bad_lands.md",
+]
+EXCUSED = {
+    "README.md": 2,
+    "benchmarking.md": 1,
+    "replays.md": 1,
+    "selfplay.md": 1,
+    "strength.md": 1,
+    "training.md": 2,
+}
+NOT_CODE = {"text", "toml"}
 
 
 def samples(page):
@@ -18,15 +39,26 @@ def samples(page):
     return [(language, code) for excuse, language, code in found if not excuse]
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_every_block_of_code_is_run_or_excused(page):
+    fences = re.findall(r"^[ \t>]*(?:`{3,}|~{3,})(.*)", page.read_text(encoding="utf-8"), re.M)
+    code = [language for language in fences[::2] if language not in NOT_CODE]
+    assert len(code) == len(samples(page)) + EXCUSED.get(page.name, 0), code
+    assert bool(samples(page)) == (page.name in RUN)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if samples(page)], ids=lambda p: p.name)
-def test_the_samples_run_from_top_to_bottom(page, tmp_path):
+@pytest.mark.parametrize("title", RUN)
+def test_the_samples_run_from_top_to_bottom(title, tmp_path):
+    (page,) = (page for page in PAGES if page.name == title)
     program = [
         code
         if language == "python"
         else f"__import__('subprocess').check_call(['bash', '-eo', 'pipefail', '-c', {code!r}])"
         for language, code in samples(page)
     ]
+    assert program
+    program.append("print('the last sample has run')")
     (tmp_path / "samples.py").write_text("\n".join(program), encoding="utf-8")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     run = subprocess.run(
@@ -39,6 +71,7 @@ def test_the_samples_run_from_top_to_bottom(page, tmp_path):
         timeout=600,
     )
     assert run.returncode == 0, run.stderr
+    assert "the last sample has run" in run.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
