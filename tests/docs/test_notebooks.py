@@ -20,6 +20,64 @@ EXPECTED = {
     "6_strongest_dinosaur": ({"image/png"}, "spinosaurus*"),
 }
 
+# So short a run shows no strength. Cells before and after the training check that it took place,
+# and that the results are the trained agent's.
+SB3_BEFORE = """
+import copy
+untrained = copy.deepcopy(model.policy)
+"""
+SB3_AFTER = """
+shown = repr(Out[max(Out)])
+assert list(curve) == [0, 1024, 2048], curve
+for (key, old), new in zip(untrained.named_parameters(), model.policy.parameters(), strict=True):
+    assert not torch.equal(old, new), f"{key} has not changed"
+
+def measured(policy):
+    twin = copy.copy(model)
+    twin.policy = policy
+    player = agents.from_sb3(twin, name="MaskablePPO")
+    table = agents.arena(game, [player, "random", "heuristic"], games, seed=1, one_way=True)
+    return against_random(player).win_rate, repr(table)
+
+(first, old_table), (last, new_table) = measured(untrained), measured(model.policy)
+assert curve[0] == first != last == curve[2048], "the curve is not the model's"
+assert shown == new_table != old_table, "the table is not the trained model's"
+"""
+SELF_PLAY_BEFORE = """
+from dinocards.agents._policy import PolicyAgent
+from dinocards.agents.selfplay._network import Network
+
+starts, fresh = [], Network.fresh
+
+def noted(*arguments):
+    network = fresh(*arguments)
+    starts.append(PolicyAgent(network.policy(), 0, "untrained"))
+    return network
+
+Network.fresh = noted
+"""
+SELF_PLAY_AFTER = """
+import numpy as np
+
+assert run.steps >= 4096, run.steps
+marks = [each["steps"] for each in run.arena if each["opponent"] == "random"]
+assert len(marks) > 1 and marks[-1] == run.steps, marks
+
+batch = game.batch(64)
+batch.reset(seed=0)
+(untrained,) = starts
+old, new, used = (
+    each.probabilities(batch.view()) for each in (untrained, run.agent, players["self-play"])
+)
+assert np.abs(new - old).max() > 0.01, "the policy has not changed"
+assert np.allclose(used, new, atol=1e-3), "the results are not the trained agent's"
+"""
+# The call that trains, the cell to put before it, and the cell to put last.
+TRAINING = {
+    "2_stable_baselines3": ("model.learn(", SB3_BEFORE, SB3_AFTER),
+    "3_self_play": ("selfplay.train(", SELF_PLAY_BEFORE, SELF_PLAY_AFTER),
+}
+
 
 def read(title):
     return nbformat.read(FOLDER / f"{title}.ipynb", as_version=4)
@@ -44,6 +102,11 @@ def test_it_runs(title, tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     (folder := tmp_path / "work").mkdir()
     notebook = read(title)
+    if title in TRAINING:
+        call, before, after = TRAINING[title]
+        (place,) = (place for place, cell in enumerate(notebook.cells) if call in cell.source)
+        notebook.cells.insert(place, nbformat.v4.new_code_cell(before))
+        notebook.cells.append(nbformat.v4.new_code_cell(after))
     nbclient.NotebookClient(notebook, timeout=600).execute(cwd=folder)
 
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
