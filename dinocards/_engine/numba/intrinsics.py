@@ -133,6 +133,19 @@ def copy_bytes(typing: Any, target: Any, start: Any, source: Any, first: Any, co
 
 
 @intrinsic
+def own_copy(typing: Any, record: Any) -> Any:
+    """A record on the stack, where no output can overlap it, so that loops need not reread it."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        copy = cgutils.alloca_once(builder, given[0].type.pointee)
+        copy.align = CACHE_LINE
+        cgutils.raw_memcpy(builder, copy, given[0], ir.IntType(64)(record.size), 1)
+        return copy
+
+    return record(record), generate
+
+
+@intrinsic
 def clear(typing: Any, array: Any, first: Any, count: Any) -> Any:
     """Zero `count` entries of a contiguous array, counted as if it were flat."""
 

@@ -15,6 +15,7 @@ from dinocards._engine.numba.intrinsics import (
     copy_bytes,
     fetch_ahead,
     lowest_bit,
+    own_copy,
     pasted,
     row_at,
     workbench,
@@ -136,7 +137,7 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
         Games that are paid are copied to `finals` from `start` on, and counted. Looking at no
         `rows` means all; `acting` fills `seats`.
         """
-        bench, last_rows, slot = workbench(), workbench(), start
+        ruleset, bench, last_rows, slot = own_copy(rules[0]), workbench(), workbench(), start
         size, width, players = observations.shape[1], masks.shape[1], reward.shape[1]
         block = WORD if width * WORD <= WORKBENCH_SIZE else 8
         # Writing an observation runs over into the next, and from this one on that is not ours.
@@ -149,7 +150,7 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
                 clear(terminated, first, count)
                 clear(truncated, first, count)
             moving = (first, count if len(actions) else 0)
-            stopped = _play_block(play, games, stacks, rules[0], actions, max_steps, bench, moving)
+            stopped = _play_block(play, games, stacks, ruleset, actions, max_steps, bench, moving)
             while stopped:
                 row = np.uint64(first) + lowest_bit(stopped)
                 stopped &= stopped - ONE
@@ -164,7 +165,7 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
                         seed = next_seed(game.seed)
                         games[row] = fresh[0]
                         game.seed = seed
-                    begin(game, rules[0], stacks[row])
+                    begin(game, ruleset, stacks[row])
                     begins = False
 
             clear(bench, 0, count * width)
@@ -174,17 +175,18 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
                 # Playing out of order hides from the processor what comes next.
                 fetch_ahead(games, first + offset + block)
                 if size:
+                    seat = game.to_play if acting else np.uint8(seats[row])
                     if acting:
-                        seats[row] = game.to_play
+                        seats[row] = seat
                     at, in_place = (first + offset) * size, first + offset < overrunning
                     out = row_at(observations, at, size + SPARE)
                     if not in_place:
                         out = row_at(last_rows, 0, size + SPARE)
-                    observe(game, rules[0], np.uint8(seats[row]), out)
+                    observe(game, ruleset, seat, out)
                     if not in_place:
                         copy_bytes(observations, at, last_rows, 0, size)
                 if width and game.end == RUNNING:
-                    allow(game, rules[0], row_at(bench, offset * width, width + SPARE))
+                    allow(game, ruleset, row_at(bench, offset * width, width + SPARE))
             if width:
                 _store_masks(masks, legal, rows, bench, (first, count))
         return slot - start

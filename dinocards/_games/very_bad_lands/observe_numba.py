@@ -68,7 +68,9 @@ def observe(game: State, rules: Rules, seat: int, out: Row) -> None:
     write(out, 0, places + 1 == pick(printed(known), 0 * places))  # the first is its own
     dinosaurs = pick(known_dinosaurs(game, seat), around)
     at = write_one_hots(out, card.VALUES, species, dinosaurs, players)
-    write(out, at, own_offers(game, rules, seat))
+    write(out, at, 0 * numbered(rules.roster))
+    if phase == card.DRAFT:
+        write(out, at, own_offers(game, rules, seat))
     at += species
 
     # What is public.

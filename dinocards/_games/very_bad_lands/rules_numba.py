@@ -185,19 +185,20 @@ def heatwave(game: State, rules: Rules) -> None:
 
 def allow(game: State, rules: Rules, mask: Row) -> None:
     """Mark the legal actions of a running game in a mask of zeros, with any number but 0."""
+    if game.phase == card.DRAFT:
+        write(mask, card.DO_PICK, offers_of(game, rules, game.to_play))
+        return
     if game.phase == card.LAMENT:
         mask[card.DO_ACCEPT] = mask[card.DO_TAKE_BACK] = True
         return
-    swapping, last = game.phase == card.SWAP, is_last(game, rules)
-    dinosaur = game.dinosaurs[game.to_play]  # none yet, in the draft
-    river = rest(lanes(game.river))  # by value from 1; empty in the draft, as offers are after it
-    mask[card.DO_KEEP] = swapping
-    mask[card.DO_SWAP_LEFT] = swapping & (not (last | refuses_swaps(game, rules, dinosaur)))
+    dinosaur, last = game.dinosaurs[game.to_play], is_last(game, rules)
+    river = rest(lanes(game.river))  # by value from 1
+    mask[card.DO_KEEP] = True
+    mask[card.DO_SWAP_LEFT] = not (last | refuses_swaps(game, rules, dinosaur))
     mask[card.DO_SWAP_DECK] = last & (game.deck_size > 0)
     write(mask, card.DO_SWAP_RIVER, river)
     mask[card.DO_SHOW] = rules.powers.show_bonus[dinosaur] != 0
     write(mask, card.DO_BURY, river & -rules.powers.buries[dinosaur])
-    write(mask, card.DO_PICK, offers_of(game, rules, game.to_play))
     if rules.powers.steals[dinosaur]:
         write(mask, card.DO_PICK + rules.species, have_kept(game, rules))
 
@@ -365,7 +366,8 @@ def bonuses(game: State, rules: Rules, dinosaurs: Lanes, cards: Lanes, night: bo
 
 def protected_by_river(game: State, rules: Rules, dinosaurs: Lanes, night: bool) -> Lanes:
     """Step 4, the Plesiosaurus's power: it is protected if the River adds up to enough."""
-    depth = total(lanes(game.river) * meteorite(numbered(game.river), night))
+    depth = total(lanes(game.river) * numbered(game.river))
+    depth += game.river[card.METEORITE] * night * (card.METEORITE_AT_NIGHT - card.METEORITE)
     enough = each_of(rules.powers.protected_by_river, dinosaurs)
     return (enough > 0) & (enough <= depth)
 
