@@ -55,7 +55,8 @@ def train(game: Game, opponents: Any, steps: int, envs: int, seed: int) -> Any:
     model = MaskablePPO(
         "MlpPolicy",
         make_vec_env(game, envs, opponents=opponents, illegal="raise"),
-        learning_rate=lambda remaining: LEARNING_RATE * max(remaining, 0),
+        # Stable-Baselines3 counts a rollout as spent before it learns from it.
+        learning_rate=lambda remaining: LEARNING_RATE * min(remaining + envs * ROLLOUT / steps, 1),
         n_steps=ROLLOUT,
         batch_size=envs * ROLLOUT // MINIBATCHES,
         n_epochs=2,

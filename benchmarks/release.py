@@ -21,6 +21,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 GAMES = ("very_bad_lands", "super_tooth")
+MOST_SECONDS, FEWEST_ROUNDS = 7, 11  # for each path and game
 Burst = Callable[[], int]  # works for a moment, and returns how much it did
 
 
@@ -128,6 +129,15 @@ def _rate(worker: subprocess.Popen[str], path: str, name: str, seconds: float) -
     return float(worker.stdout.readline())
 
 
+def _ratios(ours: Callable[[], float], theirs: Callable[[], float], rounds: int) -> list[float]:
+    """Many short turns, because a shared machine's speed drifts within a second."""
+    ratios = [ours() / theirs()]  # it takes long, with the compiling
+    end = time.monotonic() + MOST_SECONDS
+    while len(ratios) < rounds and (len(ratios) < FEWEST_ROUNDS or time.monotonic() < end):
+        ratios.append(ours() / theirs())
+    return ratios
+
+
 def _checked_out(commit: str, folder: str) -> Path:
     archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
@@ -138,8 +148,8 @@ def _checked_out(commit: str, folder: str) -> Path:
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("earlier", help="a commit, or a folder that holds its `dinocards`")
-    parser.add_argument("--rounds", type=int, default=21)
-    parser.add_argument("--seconds", type=float, default=0.1, help="of each turn")
+    parser.add_argument("--rounds", type=int, default=301, help="fewer for slow paths")
+    parser.add_argument("--seconds", type=float, default=0.01, help="of each turn")
     parser.add_argument("--only", default="", help="the paths whose names hold this")
     args = parser.parse_args(argv)
     with ExitStack() as stack:
@@ -154,7 +164,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             cells = []
             for name in GAMES:
                 rate = partial(_rate, path=path, name=name, seconds=args.seconds)
-                ratios = [rate(ours) / rate(theirs) for _ in range(args.rounds)]
+                ratios = _ratios(partial(rate, ours), partial(rate, theirs), args.rounds)
                 low, median, high = statistics.quantiles(ratios, n=4)
                 cells += [f"{median:.2f}", f"{low:.2f} to {high:.2f}"]
             print(f"| {' | '.join([path, *cells])} |", flush=True)

@@ -47,6 +47,18 @@ def test_it_saves_the_model_and_meets_each_opponent(tmp_path, capsys):
     assert list(tmp_path.iterdir()) == [out]
 
 
+def test_the_last_update_still_learns(monkeypatch):
+    rates, train = [], MaskablePPO.train
+
+    def watched(model):
+        train(model)
+        rates.append(model.policy.optimizer.param_groups[0]["lr"] / maskable_ppo.LEARNING_RATE)
+
+    monkeypatch.setattr(MaskablePPO, "train", watched)
+    maskable_ppo.train(dinocards.make("super_tooth"), "random", steps=128, envs=4, seed=0)
+    assert rates == [1, 0.5]
+
+
 def test_ctrl_c_keeps_what_was_learnt(tmp_path, monkeypatch, capsys):
     def interrupt(model):
         raise KeyboardInterrupt
