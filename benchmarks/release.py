@@ -90,7 +90,8 @@ def _search(name: str, size: int) -> Burst:
         batch.step(heuristic.act(batch.view()))
     while (batch.view().action_mask.sum(axis=1) == 1).all():
         batch.step(heuristic.act(batch.view()))
-    return lambda: len(dinocards.agents.load("search", game).act(batch.view()))
+    search = dinocards.agents.load("search", game)
+    return lambda: len(search.act(batch.view()))
 
 
 PATHS: dict[str, Callable[[str], Burst]] = {
