@@ -154,7 +154,12 @@ def test_rules_prints_a_file_that_gives_the_same_game(run, name, tmp_path):
     assert status == 0
     assert "ASSUMED" in text
     assert dinocards.make(name, ruleset="rules.toml") == dinocards.make(name)
-    assert json.loads(run(f"rules {name} --json")[1]) == tomllib.loads(text)
+    as_json, as_toml = json.loads(run(f"rules {name} --json")[1]), tomllib.loads(text)
+    assert dinocards.make(name, ruleset=as_json) == dinocards.make(name)
+    if name == "very_bad_lands":  # programs read the JSON, so it keeps its keys
+        assert as_json.pop("iguanodon") == {"cards": [3], "bonus": 10}
+        assert as_toml.pop("powers")["iguanodon"] == {"card_bonus": {"3": 10}}
+    assert as_json == as_toml
 
 
 def test_rules_prints_the_ruleset_in_force_and_no_longer_calls_it_assumed(run, tmp_path):
