@@ -1,16 +1,14 @@
 """Agents in files: a run's checkpoint, and those that come with the package."""
 
-import os
 from collections.abc import Sequence
 from importlib import resources
 from importlib.resources.abc import Traversable
-from pathlib import Path
 
 from dinocards._core.agent import AGENT_FILE
 from dinocards._core.game import Game, make
 from dinocards._games import find
 from dinocards._util import checks
-from dinocards._util.files import FilePath
+from dinocards._util.files import FilePath, expanded
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._fit import PLAY_ANYWAY, check_fit, fits_but_for_numbers, identity
 from dinocards.agents._policy import Layer, PolicyAgent
@@ -27,7 +25,7 @@ def load_checkpoint(
     path: FilePath, game: Game, seed: int, *, greedy: bool = False, any_ruleset: bool = False
 ) -> PolicyAgent:
     """The agent in a checkpoint, or in a run's folder."""
-    file = Path(os.path.expanduser(path))
+    file = expanded(path)
     if file.is_dir():
         file /= AGENT_FILE
     arrays, facts = tensor_files.read(_KIND, file, MAX_BYTES)
