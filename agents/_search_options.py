@@ -3,7 +3,7 @@
 import copy
 from typing import Self
 
-from dinocards._core.agent import AgentLike, Seated, load
+from dinocards._core.agent import AgentLike, Seated, history_for, load, window_of
 from dinocards._core.game import Game
 from dinocards._kit.chance import AGENT_STREAM, RESAMPLE_STREAM, Seeds, derived_seed
 from dinocards._util import checks
@@ -15,6 +15,8 @@ MAX_BUDGET = 100_000
 
 class _SeatedSearch(SearchAgent, Seated):
     """It knows no more of a game than its rollout agent does, so it fits wherever that fits."""
+
+    history_window: int | None
 
     def seated_in(self, game: Game, any_ruleset: bool) -> Self:
         rollout = load(self._rollout, game, any_ruleset=any_ruleset)
@@ -35,4 +37,7 @@ def search(
 ) -> SearchAgent:
     budget = checks.integer(budget, 1, MAX_BUDGET, "budget (rollouts for a decision)")
     player = load(rollout, game, derived_seed(seed, AGENT_STREAM, 0), any_ruleset=any_ruleset)
-    return _SeatedSearch(player, budget, Seeds(seed, RESAMPLE_STREAM).next)
+    agent = _SeatedSearch(player, budget, Seeds(seed, RESAMPLE_STREAM).next)
+    # Guesses are played out faster without a history, and none that is loaded by name reads it.
+    agent.history_window = window_of(player) if player is rollout else history_for([player])
+    return agent

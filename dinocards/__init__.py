@@ -7,6 +7,7 @@ from dinocards._core.agent import Agent
 from dinocards._core.batch import Batch
 from dinocards._core.errors import IllegalActionError
 from dinocards._core.game import Game, make
+from dinocards._core.seat_history import History
 from dinocards._core.step import Step
 from dinocards._core.view import View
 from dinocards._kit.fields import Field
@@ -17,6 +18,7 @@ __all__ = [
     "Batch",
     "Field",
     "Game",
+    "History",
     "IllegalActionError",
     "Step",
     "View",

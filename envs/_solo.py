@@ -13,6 +13,7 @@ from dinocards._core.recording import Recording
 from dinocards._engine.interface import SKIP, Stepper
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.chance import seed_after
+from dinocards._kit.events import Tellers
 from dinocards._kit.states import FINISHED, FORFEITED
 
 _ONLY = np.zeros(1, np.int64)
@@ -28,6 +29,7 @@ class Solo:
         self._seed: int | None = None
         self._setup: Any = None
         self._actions: list[int] = []
+        self._tellers = Tellers()
         self._num_actions = len(game.actions)
 
     @property
@@ -86,7 +88,9 @@ class Solo:
 
     def recorded(self) -> Batch:
         """A copy of the game as it stands, with its actions."""
-        recording = Recording(np.array([self._setup]), np.array([self._actions], np.int16))
+        recording = Recording(
+            np.array([self._setup]), np.array([self._actions], np.int16), self._tellers
+        )
         return Batch(self._dealer.without_autoreset(self._dealer.engine.take(_ONLY), recording))
 
     def __getstate__(self) -> dict[str, Any]:

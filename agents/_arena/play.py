@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dinocards._core.agent import Agent, ask
+from dinocards._core.agent import Agent, ask, history_for
 from dinocards._core.batch import Batch
 from dinocards._core.game import Game, varied
 from dinocards._core.internals import dealer_of, rulebook_of
@@ -84,7 +84,11 @@ class Tables:
                 deal, seat = np.tile(deals, seats), np.arange(seats).repeat(len(deals))
             # No game follows another in its slot, so none is cut short and none is favoured.
             batch = self._game.batch(
-                len(deal), backend=self._backend, autoreset=False, record=self._record
+                len(deal),
+                backend=self._backend,
+                autoreset=False,
+                record=self._record,
+                history=history_for([self._players[alone], self._players[table]]),
             )
             dealer = dealer_of(batch)
             dealer.deal(derived_seeds(self._seed, SLOT_STREAM, deal))

@@ -5,7 +5,7 @@ from operator import call
 
 import numpy as np
 
-from dinocards._core.agent import Agent, ask
+from dinocards._core.agent import Agent, ask, history_for
 from dinocards._core.game import Game
 from dinocards._core.step import Step
 from dinocards._kit.arrays import Indices
@@ -27,7 +27,7 @@ class Tables:
         size = settings.tables
         self._settings, self._opponent = settings, opponent
         self._rng = np.random.default_rng(seed)
-        self._batch = game.batch(size)
+        self._batch = game.batch(size, history=history_for([opponent]))
         self._step = self._batch.reset(seed=seed)
         self._ledger = Ledger(size, game.num_players, settings.rollout)
         fixed = 0 if opponent is None else round(size * settings.opponent_share)

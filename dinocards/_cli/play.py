@@ -11,7 +11,7 @@ from dinocards._cli import options, terminal
 from dinocards._cli.play_person import Person
 from dinocards._cli.replay import game_number, verified
 from dinocards._core import arguments
-from dinocards._core.agent import ask
+from dinocards._core.agent import ask, history_for
 from dinocards._core.batch import Batch
 from dinocards._core.internals import dealer_of
 from dinocards._core.late import NAMED_AGENTS
@@ -76,8 +76,9 @@ def run(args: argparse.Namespace) -> None:
             args.hints or DEFAULT_HINTS, game, seed, seat, any_ruleset=args.any_ruleset
         )
     )
-    if args.hints is not None:
-        adviser()  # a wrong name is better refused now than in mid-game
+    # A wrong name for --hints is better refused now than in mid-game.
+    if window := history_for([*agents.values(), None if args.hints is None else adviser()]):
+        batch = batch.replay(0).batch(backend=args.backend, history=window)
     person = Person(batch, seat, players, adviser, name_of(args.hints or DEFAULT_HINTS))
 
     sources = flags.files_read([args.hints, *words.values()], args.source, args.ruleset)

@@ -6,7 +6,7 @@ from typing import Any
 from dinocards._cli import terminal
 from dinocards._cli.replay_listing import summary
 from dinocards._cli.terminal import say
-from dinocards._core.agent import Agent
+from dinocards._core.agent import Agent, history_for
 from dinocards._core.internals import dealer_of, rulebook_of
 from dinocards._core.names import seat_names
 from dinocards._kit.rulebook import Event, Observer
@@ -31,11 +31,12 @@ class Walkthrough:
         self, entry: Entry, observer: Observer, agent: Agent | None, agent_name: str, backend: str
     ) -> None:
         self._number, self._game, self._replay = entry
-        self._agent, self._agent_name, self._backend = agent, agent_name, backend
+        self._agent, self._agent_name = agent, agent_name
         self._names = seat_names(self._replay.players, terminal.LONGEST_NAME)
         self._last = len(self._replay.actions)
         self._whole = self._replay.batch(backend=backend)
-        self._step, self._batch = 0, self._replay.batch(0, backend=backend)
+        self._start = self._replay.batch(0, backend=backend, history=history_for([agent]))
+        self._step, self._batch = 0, self._start.clone()
         self._look_as(observer)
 
     def _look_as(self, observer: Observer) -> None:
@@ -49,7 +50,7 @@ class Walkthrough:
 
     def _go_to(self, step: int) -> None:
         if step < self._step:
-            self._step, self._batch = 0, self._replay.batch(0, backend=self._backend)
+            self._step, self._batch = 0, self._start.clone()
         for action in self._replay.actions[self._step : step]:
             dealer_of(self._batch).advance([action])
         self._step = step

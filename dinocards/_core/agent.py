@@ -4,7 +4,7 @@ import inspect
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments, late
 from dinocards._core.errors import IllegalActionError
-from dinocards._core.internals import selection_of
+from dinocards._core.internals import selection_of, with_window
 from dinocards._core.late import NAMED_AGENTS
 from dinocards._core.names import name_of
 from dinocards._core.view import View
@@ -27,7 +27,10 @@ if TYPE_CHECKING:
 
 @runtime_checkable
 class Agent(Protocol):
-    """Any object with `act`. It may also offer `probabilities(view)`, of shape (rows, actions)."""
+    """Any object with `act`. It may also offer `probabilities(view)`, of shape (rows, actions).
+
+    With an attribute `history_window`, its views have that window of history.
+    """
 
     def act(self, view: View) -> ArrayLike:
         """An action for each row of the view."""
@@ -137,12 +140,30 @@ def seated(agents: AgentLike | Sequence[AgentLike], game: "Game") -> list[tuple[
     ]
 
 
+def window_of(agent: object) -> int | None:
+    """None for an agent that takes whatever history there is."""
+    window = getattr(agent, "history_window", None)
+    if window is None or (type(window) is int and 0 <= window <= arguments.MAX_WINDOW):
+        return window
+    return arguments.window(window, what=f"the history_window of agent {name_of(agent)!r}")
+
+
+def history_for(agents: Iterable[object]) -> int:
+    """The `history` of a batch in which these agents are to play."""
+    return max((window_of(agent) or 0 for agent in agents), default=0)
+
+
+def shown_to(agent: object, view: View) -> View:
+    window = window_of(agent)
+    return view if window is None or type(view) is not View else with_window(view, window)
+
+
 def ask(agent: Agent, view: View, name: str | None = None) -> Indices:
     """The agent's action for each row of the view, as a legal index.
 
     Any other answer is an error that names the agent, as `name` if that is given.
     """
-    answer, games = agent.act(view), selection_of(view)
+    answer, games = agent.act(shown_to(agent, view)), selection_of(view)
     with games.lock:
         dealer = games.dealer
 
@@ -171,7 +192,7 @@ def ask_probabilities(
 ) -> NDArray[np.float64]:
     """The agent's `probabilities` in running games, checked, with exactly 0 where illegal."""
     mask = view.action_mask.copy()
-    given = np.asarray(agent.probabilities(view))
+    given = np.asarray(agent.probabilities(shown_to(agent, view)))
     problem = f"the probabilities of agent {name!r} must"
     if given.shape != mask.shape or given.dtype.kind not in "fiub":
         raise ValueError(

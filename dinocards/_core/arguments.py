@@ -16,6 +16,8 @@ from dinocards._kit.states import States, joined
 from dinocards._util import checks
 
 MAX_SIZE = 2**24  # games in a batch
+MAX_WINDOW = 2**16  # events in a history
+MAX_EVENTS = 2**27  # in all the histories of a batch, at 16 bytes each
 Seed = int | Sequence[int] | NDArray[np.integer] | None
 Setup = dict[str, Any]
 _INT64 = np.dtype(np.int64)
@@ -63,6 +65,17 @@ def seats(value: object, size: int, num_players: int) -> Indices:
     if _is_single(value):
         return np.full(size, checks.integer(value, 0, num_players - 1, "seat"))
     return _whole_numbers(value, size, num_players, "seats")
+
+
+def window(value: object, size: int = 1, what: str = "history") -> int:
+    """A number of events to keep for each of `size` games."""
+    events = checks.integer(value, 0, MAX_WINDOW, f"{what} (a number of events)")
+    if size * events > MAX_EVENTS:
+        raise ValueError(
+            f"{size:,} games with history={events} would keep more than {MAX_EVENTS:,} events; "
+            "use fewer games or a shorter window"
+        )
+    return events
 
 
 def seed(value: object) -> int:

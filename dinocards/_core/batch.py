@@ -13,6 +13,7 @@ from dinocards._core.arguments import MAX_SIZE, Seed
 from dinocards._core.dealer import Dealer
 from dinocards._core.notebook import DrawnTable
 from dinocards._core.replay import Replay
+from dinocards._core.seat_history import History
 from dinocards._core.selection import Selection
 from dinocards._core.step import Step
 from dinocards._core.view import View
@@ -109,6 +110,12 @@ class Batch:
         with self._lock:
             return self._dealer.engine.observations(None, seats)
 
+    def history(self, seat: ArrayLike) -> History:
+        """What one seat, or a seat per game, has witnessed. Needs `history=`."""
+        seats = arguments.seats(seat, len(self), self.game.num_players)
+        with self._lock:
+            return self._dealer.history(None, seats, self._dealer.options.history)
+
     def state(self) -> Bytes:
         """The whole truth, laid out as `game.state_fields` says, with absolute seats."""
         with self._lock:
@@ -160,6 +167,7 @@ class Batch:
         """A copy of the chosen games, repeats allowed, or of all."""
         rows = np.arange(len(self)) if indices is None else arguments.indices(indices, len(self))
         checks.integer(len(rows), 0, MAX_SIZE, "the size of a batch")
+        arguments.window(self._dealer.options.logged, len(rows))
         with self._lock:
             return Batch(self._dealer.take(rows))
 
@@ -167,7 +175,8 @@ class Batch:
         """A copy in which all that the seat (one, or one per game) cannot know is drawn afresh."""
         seats = arguments.seats(seat, len(self), self.game.num_players)
         with self._lock:
-            return Batch(self._dealer.resampled(np.arange(len(self)), seats, seed))
+            window = self._dealer.options.history
+            return Batch(self._dealer.resampled(np.arange(len(self)), seats, seed, window))
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:

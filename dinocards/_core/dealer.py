@@ -15,10 +15,11 @@ from dinocards._core.errors import IllegalActionError
 from dinocards._core.internals import terms_of
 from dinocards._core.recording import Recording
 from dinocards._core.replay import Replay, replays_of
+from dinocards._core.seat_history import History
 from dinocards._engine.interface import FORFEIT, SKIP, Engine, Moved, Outcome, Sight
 from dinocards._kit.arrays import Flags, Indices
 from dinocards._kit.chance import RESAMPLE_STREAM, SLOT_STREAM, next_seed
-from dinocards._kit.events import events_of
+from dinocards._kit.logs import with_logs
 from dinocards._kit.rulebook import Event, Observer, Table
 from dinocards._kit.states import END_NAMES, States
 from dinocards._util import checks
@@ -30,6 +31,10 @@ if TYPE_CHECKING:
 ILLEGAL_MODES = ("raise", "forfeit")
 INTERRUPTED = "a step or a reset was interrupted halfway; call reset() to start every game again"
 IN_USE = "another thread is in the middle of a step or a reset; give each thread its own env"
+NO_HISTORY = (
+    "no history is kept here; make the batch or the env with history=64, say, or give the agent "
+    "an attribute history_window"
+)
 _FORFEIT_ADVICE = (
     "Choose among the actions that the mask allows. With sb3-contrib, pass action_masks= to "
     "predict and evaluate with MaskableEvalCallback."
@@ -44,6 +49,8 @@ class BatchOptions(NamedTuple):
     threads: int
     autoreset: bool
     illegal: str
+    history: int = 0  # the window that was asked for
+    logged: int = 0  # the events that are kept: more, if an agent in an env asks for more
 
 
 class Ended(NamedTuple):
@@ -99,7 +106,7 @@ class Dealer:
         else:
             seeds = arguments.seeds(seed, size, SLOT_STREAM)[rows]
         starts, setups = arguments.setups(setup, self.book, size, rows)
-        fresh = self.options.backend(self.terms, self.options.threads, starts)
+        fresh = self.options.backend(self.terms, self.options.threads, self._with_logs(starts))
         fresh.open(seeds, own_setup=setups.astype(np.bool_))
         if setup is not None and len(over := fresh.end.nonzero()[0]):
             raise ValueError(
@@ -118,9 +125,23 @@ class Dealer:
     def deal_from(self, starts: States) -> None:
         """`deal` for a batch that does not record, with starts that the caller vouches for."""
         self._before_change()
-        self._engine = self.options.backend(self.terms, self.options.threads, starts)
+        self._engine = self.options.backend(
+            self.terms, self.options.threads, self._with_logs(starts)
+        )
         self._engine.begin(np.arange(self.size, dtype=np.uint64))
         self._half_changed = False
+
+    def _with_logs(self, states: States) -> States:
+        return with_logs(states, self.options.logged)
+
+    def log_at_least(self, window: int) -> None:
+        """Games under way do not get back the events that they have dropped."""
+        if window <= self.options.logged:
+            return
+        arguments.window(window, self.size)
+        if self._engine is not None:
+            self._engine = self.engine.of(with_logs(self.engine.states(), window))
+        self.options = self.options._replace(logged=window)
 
     # Playing
 
@@ -229,11 +250,17 @@ class Dealer:
         engine, recording = self.ended.engine(), self.ended.recording
         return self.without_autoreset(engine, recording and recording.take(np.arange(len(engine))))
 
-    def resampled(self, rows: Indices, seats: Indices, seed: Seed) -> "Dealer":
+    def resampled(self, rows: Indices, seats: Indices, seed: Seed, window: int) -> "Dealer":
+        """With that window of history."""
         seeds = arguments.seeds(seed, len(rows), RESAMPLE_STREAM)
+        window = arguments.window(min(window, self.options.logged), len(rows))
         engine = self.engine.take(rows)
+        if window != self.options.logged:
+            engine = engine.of(with_logs(engine.states(), window))
         engine.resample(seats, seeds)
-        return self.without_autoreset(engine, None)
+        engine.resample_logs(seats)
+        options = self.options._replace(autoreset=False, history=window, logged=window)
+        return Dealer(options, len(rows), engine, None)
 
     def without_autoreset(self, engine: Engine, recording: Recording | None) -> "Dealer":
         """A dealer like this one for other games, which stay ended."""
@@ -254,12 +281,23 @@ class Dealer:
     def table(self, i: int, observer: Observer) -> Table:
         return self.book.tables(self.engine.states(self.row(i)), observer)[0]
 
+    def history(self, rows: Indices | None, seats: Indices, window: int) -> History:
+        if not window:
+            raise ValueError(NO_HISTORY)
+        if window > self.options.logged:
+            raise ValueError(
+                f"the agent's history_window is {window}, but these games keep "
+                f"{self.options.logged} events; make the batch or the env with history={window}"
+            )
+        return History(*self.engine.recall(rows, seats, window))
+
     def events(self, i: int, observer: Observer, names: Sequence[str] | None = None) -> list[Event]:
         recording = self._recorded(self.row(i))
         game = self.engine.states(self.row(i)).games[0]
         actions = recording.actions[0, : game["steps"]].tolist()
         seed, setup, end = int(game["seed"]), recording.setups[0], END_NAMES[game["end"]]
-        return events_of(self.book, seed, setup, actions, end, observer, names)
+        recording.tellers.make_room(self.size * (self.book.num_players + 1))
+        return recording.tellers.events(self.book, seed, setup, actions, end, observer, names)
 
     def replays(self, rows: Indices, players: Sequence[str] | None = None) -> list[Replay]:
         recording = self._recorded(rows)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 from dinocards import _games
+from dinocards._core import arguments
 from dinocards._core.arguments import MAX_SIZE
 from dinocards._core.batch import Batch
 from dinocards._core.dealer import ILLEGAL_MODES, BatchOptions, Dealer
@@ -131,6 +132,16 @@ class Game:
         return self._book.state_fields
 
     @property
+    def event_fields(self) -> Fields:
+        """The columns of an event in a `History`, by name."""
+        return self._book.event_fields
+
+    @property
+    def event_kinds(self) -> tuple[str, ...]:
+        """The names of the kinds of event. An event's `kind` is an index into this."""
+        return tuple(self._book.log.KINDS)
+
+    @property
     def observation_size(self) -> int:
         """The length of an observation."""
         return self._book.observation_size
@@ -164,6 +175,7 @@ class Game:
         autoreset: bool = True,
         illegal: str = "raise",
         record: bool = False,
+        history: int = 0,
     ) -> Batch:
         """`size` games that step together. Call `reset` on it first.
 
@@ -174,13 +186,17 @@ class Game:
             autoreset: A game that ends is followed at once by its slot's next.
             illegal: What an illegal action does: "raise", or "forfeit" its game with a warning.
             record: Keep each game's actions, for `replay` and `events`.
+            history: Keep each game's last so many events, for `view.history`.
         """
         size = checks.integer(size, 1, MAX_SIZE, "the size of a batch")
         threads = checks.integer(threads, 1, MAX_THREADS, "threads")
         autoreset = checks.boolean(autoreset, "autoreset")
         illegal = checks.choice(illegal, ILLEGAL_MODES, "value of illegal")
+        window = arguments.window(history, size)
         recording = Recording.empty(size) if checks.boolean(record, "record") else None
-        options = BatchOptions(self, engine_class(backend), threads, autoreset, illegal)
+        options = BatchOptions(
+            self, engine_class(backend), threads, autoreset, illegal, window, window
+        )
         return Batch(Dealer(options, size, None, recording))
 
     @cached_property

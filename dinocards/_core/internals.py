@@ -32,3 +32,10 @@ def dealer_of(batch: "Batch") -> "Dealer":
 
 def selection_of(view: "View") -> "Selection":
     return view._selection
+
+
+def with_window(view: "View", window: int) -> "View":
+    """The same games, with that window of history."""
+    if window == view._window:
+        return view
+    return type(view)(view._selection, view._batch_class, window)

@@ -10,6 +10,7 @@ from dinocards._core.internals import terms_of
 from dinocards._core.recording import Recording
 from dinocards._engine import engine_class
 from dinocards._engine.interface import Engine
+from dinocards._kit.logs import Logs
 from dinocards._kit.states import States
 
 FORMAT = 2
@@ -25,6 +26,7 @@ def saved(dealer: Dealer) -> Saved:
         "threads": options.threads,
         "autoreset": options.autoreset,
         "illegal": options.illegal,
+        "history": (options.history, options.logged),
         "size": dealer.size,
         "games": _games(dealer.engine) if dealer.is_dealt else None,
         "recording": _recording(dealer.recording),
@@ -34,7 +36,8 @@ def saved(dealer: Dealer) -> Saved:
 
 def _games(engine: Engine) -> tuple[Any, ...]:
     states = engine.states()
-    return states.games.copy(), states.stacks.copy()
+    logs = (states.logs.heads, states.logs.rings) if states.logs else ()
+    return tuple(array.copy() for array in (states.games, states.stacks, *logs))
 
 
 def _recording(recording: Recording | None) -> tuple[Any, ...] | None:
@@ -48,9 +51,8 @@ def restored(data: Saved) -> Dealer:
         raise ValueError("this batch was pickled by a later release; upgrade dinocards")
     # The backends agree, so a batch may arrive where Numba is missing.
     backend = engine_class("numpy" if data["backend"] == "numpy" else "auto")
-    options = BatchOptions(
-        data["game"], backend, data["threads"], data["autoreset"], data["illegal"]
-    )
+    shared = data["threads"], data["autoreset"], data["illegal"], *data.get("history", ())
+    options = BatchOptions(data["game"], backend, *shared)
     engine = data["games"] and _engine(options, *data["games"])
     recording = data["recording"] and Recording(*data["recording"])
     dealer = Dealer(options, data["size"], engine, recording)
@@ -60,13 +62,14 @@ def restored(data: Saved) -> Dealer:
     return dealer
 
 
-def _engine(options: BatchOptions, games: Any, stacks: Any) -> Engine:
+def _engine(options: BatchOptions, games: Any, stacks: Any, *logs: Any) -> Engine:
     """Fields are copied by name. One that the state has gained since starts at 0."""
     terms = terms_of(options.game)
     own = np.zeros(len(games), terms.book.state_dtype)
     for name in games.dtype.names:
         own[name] = games[name]
-    return options.backend(terms, options.threads, States(own, stacks.copy()))
+    kept = Logs(*(array.copy() for array in logs)) if logs else None
+    return options.backend(terms, options.threads, States(own, stacks.copy(), kept))
 
 
 def _from_format_1(attributes: dict[str, Any]) -> Saved:

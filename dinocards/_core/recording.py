@@ -1,25 +1,27 @@
 """What a recording batch keeps beside each game's seed: its setup and its actions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._kit.arrays import Indices
+from dinocards._kit.events import Tellers
 
 
 @dataclass
 class Recording:
     setups: NDArray[Any]  # (games,): a checked setup or None
     actions: NDArray[np.int16]  # (games, room); a game's `steps` says how many count
+    tellers: Tellers = field(default_factory=Tellers)  # shared with all copies
 
     @classmethod
     def empty(cls, size: int) -> "Recording":
         return cls(np.empty(size, object), np.zeros((size, 16), np.int16))
 
     def take(self, rows: Indices) -> "Recording":
-        return Recording(self.setups[rows], self.actions[rows])
+        return Recording(self.setups[rows], self.actions[rows], self.tellers)
 
     def write(self, steps: NDArray[Any], actions: Indices) -> None:
         """Note each game's next action. One that is not played is overwritten by the next."""

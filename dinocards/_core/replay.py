@@ -38,7 +38,7 @@ class Replay:
     offender: int | None = None  # the seat that forfeited
     format: int = FORMAT
 
-    def batch(self, at: int | None = None, *, backend: str = "auto") -> "Batch":
+    def batch(self, at: int | None = None, *, backend: str = "auto", history: int = 0) -> "Batch":
         """The game after `at` actions, or after all, as a recording batch of one to play on.
 
         Played to its end, a game that goes another way than was recorded is an error.
@@ -46,7 +46,7 @@ class Replay:
         count = len(self.actions)
         at = count if at is None else checks.integer(at, 0, count, "at (a number of actions)")
         game = game_of(self.game, self.options)
-        batch = game.batch(1, backend=backend, autoreset=False, record=True)
+        batch = game.batch(1, backend=backend, autoreset=False, record=True, history=history)
         dealer = dealer_of(batch)
         dealer.deal([self.seed], self.setup)
         for step, action in enumerate(self.actions[:at]):

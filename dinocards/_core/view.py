@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dinocards._core.arguments import MAX_SIZE, Seed
+from dinocards._core.seat_history import History
 from dinocards._core.selection import Selection
 from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._util import checks
@@ -21,8 +22,11 @@ class View:
     Its arrays are made on first use, and show the games as they were when the view was taken.
     """
 
-    def __init__(self, selection: Selection, batch_class: type["Batch"]) -> None:
+    def __init__(
+        self, selection: Selection, batch_class: type["Batch"], window: int | None = None
+    ) -> None:
         self._selection, self._batch_class = selection, batch_class
+        self._window = selection.dealer.options.history if window is None else window
 
     def __len__(self) -> int:
         return self._selection.size
@@ -45,6 +49,13 @@ class View:
         games = self._selection
         with games.lock:
             return games.dealer.engine.masks(games.rows)
+
+    @cached_property
+    def history(self) -> History:
+        """What each acting seat has witnessed. Needs `history=`, or an agent's `history_window`."""
+        games = self._selection
+        with games.lock:
+            return games.dealer.history(games.rows, games.seats(), self._window)
 
     @cached_property
     def seat(self) -> Indices:
@@ -83,4 +94,4 @@ class View:
         games = self._selection
         with games.lock:
             rows, seats = games.all_rows().repeat(n), games.seats().repeat(n)
-            return self._batch_class(games.dealer.resampled(rows, seats, seed))
+            return self._batch_class(games.dealer.resampled(rows, seats, seed, self._window))

@@ -11,6 +11,7 @@ from dinocards._engine.terms import Terms
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import next_seed
 from dinocards._kit.columns import Columns
+from dinocards._kit.logs import ACTION, Recalled, kept_from, stamp, with_logs
 from dinocards._kit.states import RUNNING, States
 from dinocards._util.sources import source_digest
 
@@ -66,6 +67,7 @@ class Engine(ABC):
     def __init__(self, terms: Terms, threads: int, states: States) -> None:
         """The engine may keep the arrays of `states` as its own."""
         self.terms, self.book, self.threads = terms, terms.book, threads
+        self.logs = states.logs
 
     # Playing
 
@@ -77,7 +79,7 @@ class Engine(ABC):
         """`begin`, passing over any seed whose game ends at once, unless it has its own setup."""
         self.begin(seeds)
         while len(rows := (~self.running & ~own_setup).nonzero()[0]):
-            again = self.of(self.book.default_start.take(0 * rows))
+            again = self.unbegun(len(rows))
             again.begin(next_seed(self.seed[rows]))
             self.put(rows, again)
 
@@ -95,6 +97,24 @@ class Engine(ABC):
     def resample(self, seats: Indices, seeds: Words) -> None:
         """Draw afresh all that each game's seat does not know."""
 
+    def resample_logs(self, seats: Indices) -> None:
+        """After `resample`: secrets that were kept from the seat fit the guess, or are blank."""
+        if (logs := self.logs) is None:
+            return
+        events = logs.latest(logs.room)
+        hidden = kept_from(events, seats)
+        events[hidden, ACTION:] = 0
+        fitted = events.copy()
+        self.book.log.fit_secrets(fitted, self.columns(), self.book.numpy_rules)
+        events[hidden] = fitted[hidden]
+        logs.write_latest(events)
+        # What another seat sees now stands for its secrets, as it is the same in any window.
+        for other in range(self.book.num_players):
+            rows = (seats != other).nonzero()[0]
+            seen = self.observations(rows, np.full(len(rows), other))
+            words = np.pad(seen, [(0, 0), (0, -seen.shape[1] % 8)]).view(np.uint64)
+            logs.heads["private"][rows, other] = stamp(np.arange(words.shape[1]), words, 0).sum(1)
+
     # What a seat sees and may do
 
     @abstractmethod
@@ -105,6 +125,12 @@ class Engine(ABC):
 
     @abstractmethod
     def masks(self, rows: Indices | None) -> Flags: ...
+
+    def recall(self, rows: Indices | None, seats: Indices, window: int) -> Recalled:
+        """The seats' histories. The logs must have room for the window."""
+        assert self.logs is not None
+        rows = np.arange(len(self)) if rows is None else rows
+        return self.logs.recall(rows, seats, self.book.num_players, window)
 
     @abstractmethod
     def refused(self, actions: Indices, where: Flags | None) -> Indices:
@@ -119,6 +145,11 @@ class Engine(ABC):
     def of(self, states: States) -> Self:
         """Another engine like this one."""
         return type(self)(self.terms, self.threads, states)
+
+    def unbegun(self, size: int) -> Self:
+        """Another engine like this one, with games at the default start."""
+        starts = self.book.default_start.take(np.zeros(size, np.int64))
+        return self.of(with_logs(starts, self.logs.room if self.logs else 0))
 
     @abstractmethod
     def take(self, rows: Indices) -> Self: ...
@@ -186,7 +217,7 @@ class Stepper:
     def restart(self, seed: int) -> Position:
         """The game of this seed, without a setup. It may be over at once."""
         engine, only = self._engine, np.zeros(1, np.int64)
-        engine.put(only, engine.of(engine.book.default_start.take(only)))
+        engine.put(only, engine.unbegun(1))
         engine.begin(np.array([seed], np.uint64))
         return self.step(SKIP)
 

@@ -64,6 +64,7 @@ class Columns:
 
     def __init__(self, arrangement: Arrangement, blocks: Blocks, stack: Bytes) -> None:
         self.arrangement, self.blocks, self.stack = arrangement, blocks, stack
+        self.listener: Any = None  # a `Scribe`, while games that keep a log are being played
         size, fields = stack.shape[1], vars(self)
         for name, (item, rows, shape, pile) in arrangement.places.items():
             if pile:
@@ -120,7 +121,10 @@ class Columns:
         return blocks, self.stack.take(rows, axis=1)
 
     def take(self, rows: Indices) -> Self:
-        return type(self)(self.arrangement, *self.pieces(rows))
+        games = type(self)(self.arrangement, *self.pieces(rows))
+        if self.listener:
+            games.listener = self.listener.among(rows)
+        return games
 
     def put(self, rows: Indices, blocks: Blocks, stack: Bytes) -> None:
         if len(stack):

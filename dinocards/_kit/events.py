@@ -1,41 +1,93 @@
 """All that happened in a game, found by playing it again with a listener on its rules."""
 
+import json
+import pickle
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from dinocards._kit.rulebook import Event, Observer, Rulebook
 from dinocards._util.words import listed
 
+MAX_TELLERS = 2048  # each holds about 100 kB
 
-def events_of(
-    book: Rulebook,
-    seed: int,
-    setup: Mapping[str, Any] | None,
-    actions: Sequence[int],
-    end: str,
-    observer: Observer,
-    names: Sequence[str] | None = None,
-) -> list[Event]:
-    """`actions` must be legal. An event's `step` is the number of actions played up to it."""
-    shown = names or book.seat_names
-    events: list[Event] = []
 
-    def listener(game: Any, kind: str, *details: int) -> None:
-        event = book.event(game, observer, shown, kind, *details)
-        if event is not None:
-            events.append({"step": game.steps, "kind": kind, **event})
+class Teller:
+    """Follows one game for one observer, as far as it has been asked about."""
 
-    game = book.begun(book.start(setup or {}), seed, listener)
-    for action in actions:
-        game.steps += 1
-        book.rules_numba.play(game, book.plain_rules, game.stack, action)
-    if end == "truncated":
-        text = f"The game is stopped after {game.steps} decisions."
-        events.append({"step": game.steps, "kind": end, "text": text})
-    elif end == "forfeit":
-        text = f"{shown[game.to_play]} forfeits with an illegal action."
-        events.append({"step": game.steps, "kind": end, "seat": game.to_play, "text": text})
-    return events
+    def __init__(
+        self,
+        book: Rulebook,
+        seed: int,
+        setup: Mapping[str, Any] | None,
+        observer: Observer,
+        names: Sequence[str] | None = None,
+    ) -> None:
+        self._book, self._names = book, names or book.seat_names
+        self._actions: list[int] = []
+        self._events: list[Event] = []
+        events, shown = self._events, self._names
+
+        def listener(game: Any, kind: str, *details: int) -> None:
+            if (event := book.event(game, observer, shown, kind, *details)) is not None:
+                events.append({"step": game.steps, "kind": kind, **event})
+
+        self._game = book.begun(book.start(setup or {}), seed, listener)
+
+    def leads_to(self, actions: list[int]) -> bool:
+        return actions[: len(self._actions)] == self._actions
+
+    def events(self, actions: list[int], end: str) -> list[Event]:
+        """`actions` must be legal. An event's `step` is the number of actions played up to it."""
+        book, game = self._book, self._game
+        for action in actions[len(self._actions) :]:
+            game.steps += 1
+            book.rules_numba.play(game, book.plain_rules, game.stack, action)
+            self._actions.append(action)
+        events = pickle.loads(pickle.dumps(self._events))  # ten times as fast as `deepcopy`
+        if end == "truncated":
+            text = f"The game is stopped after {game.steps} decisions."
+            events.append({"step": game.steps, "kind": end, "text": text})
+        elif end == "forfeit":
+            text = f"{self._names[game.to_play]} forfeits with an illegal action."
+            events.append({"step": game.steps, "kind": end, "seat": game.to_play, "text": text})
+        return events
+
+
+class Tellers:
+    """Those of the running games that were last asked about, so that asking again is cheap."""
+
+    def __init__(self) -> None:
+        self._kept: dict[object, Teller] = {}  # the least recently used first
+        self._room = 1
+
+    def make_room(self, tellers: int) -> None:
+        self._room = min(max(self._room, tellers), MAX_TELLERS)
+
+    def events(
+        self,
+        book: Rulebook,
+        seed: int,
+        setup: Mapping[str, Any] | None,
+        actions: list[int],
+        end: str,
+        observer: Observer,
+        names: Sequence[str] | None,
+    ) -> list[Event]:
+        key = seed, setup and json.dumps(setup), observer, names and tuple(names)
+        teller = self._kept.pop(key, None)  # so that no other thread has it, nor Ctrl-C spoils it
+        if teller is None or not teller.leads_to(actions):
+            teller = Teller(book, seed, setup, observer, names)
+        events = teller.events(actions, end)
+        if end == "open":
+            self._kept[key] = teller
+        if len(self._kept) > self._room:
+            with suppress(KeyError, RuntimeError):  # another thread is doing the same
+                del self._kept[next(iter(self._kept))]
+        return events
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tellers, ()
 
 
 def outcome(winners: Sequence[int], names: Sequence[str]) -> str:

@@ -24,6 +24,17 @@ ZERO, ONE = BYTE[:2]
 Arguments = ParamSpec("Arguments")
 
 
+def note(games: Any, rows: Indices, kind: str, *details: Any) -> None:
+    """Tell the listener, if any, what has just happened. Each detail is (..., rows)."""
+    if games.listener:
+        games.listener(games, rows, kind, *details)
+
+
+def note_actions(games: Any, actions: Indices, where: Flags) -> None:
+    if games.listener:
+        note(games, rows := rows_where(where), "action", games.to_play[rows], actions[rows])
+
+
 def rows_where(flags: Flags) -> Indices:
     return flags.nonzero()[0]
 

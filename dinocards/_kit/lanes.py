@@ -4,8 +4,9 @@ In plain Python they are NumPy arrays. Compiled, they are one processor register
 all seats costs one instruction and has no branch to mispredict. There they are as narrow as the
 row that they came from and wrap around, so rules must stay within that range.
 
-They have `+ - * & | ^ << >>` and the comparisons, with each other and with single numbers. `>>` is
-for unsigned lanes. Flags, which comparisons give, also have `~`; add them only to numbers.
+They have `[]`, and `+ - * & | ^ << >>` and the comparisons, with each other and with single
+numbers. `>>` is for unsigned lanes. Flags, which comparisons give, also have `~`; add them only to
+numbers.
 """
 
 from typing import Any

@@ -63,6 +63,7 @@ class Rulebook(ABC):
     rules_numpy: ClassVar[ModuleType]  # and for many
     observe_numba: ClassVar[ModuleType]  # `observe` and `resample`, for one game
     observe_numpy: ClassVar[ModuleType]  # and for many
+    log: ClassVar[ModuleType]  # `KINDS`, a function for each kind of note, and `fit_secrets`
     code_digest: ClassVar[str]  # of the game's folder and the kit, as they were imported
 
     num_players: int
@@ -71,6 +72,7 @@ class Rulebook(ABC):
     actions: tuple[str, ...]
     fields: Fields
     state_fields: Fields
+    event_fields: Fields
     rules: NDArray[np.void]  # (1,): the game's `Rules`, of one dtype for all rulesets; has `verb`
     arrangement: Arrangement  # of the state, for `rules_numpy`
 

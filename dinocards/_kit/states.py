@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._kit.arrays import Bytes, Indices
+
+if TYPE_CHECKING:
+    from dinocards._kit.logs import Logs
 
 # A row of small integers: a compiled array, or in plain Python a list.
 Row = Any
@@ -59,9 +62,11 @@ class States:
     games: NDArray[np.void]  # (games,)
     # The cards that a setup puts on top of the deck. Kept apart, as most batches have none.
     stacks: Bytes  # (games, longest stack)
+    logs: "Logs | None" = None  # in a batch that keeps history
 
     def take(self, rows: Indices) -> "States":
-        return States(self.games.take(rows), self.stacks.take(rows, axis=0))
+        logs = self.logs and self.logs.take(rows)
+        return States(self.games.take(rows), self.stacks.take(rows, axis=0), logs)
 
 
 def joined(starts: Sequence[States]) -> States:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.agent import Agent, ask, ask_probabilities
+from dinocards._core.agent import Agent, ask, ask_probabilities, history_for
 from dinocards._core.view import View
 from dinocards._viewer.story import Story
 
@@ -18,7 +18,8 @@ def decisions(
     With `only`, other seats' entries say just who acts: their choices would show their cards.
     """
     entries: list[dict[str, Any] | None] = []
-    for step, batch in enumerate(story.positions("numpy" if agent is None else "auto")):
+    positions = story.positions("numpy" if agent is None else "auto", history_for([agent]))
+    for step, batch in enumerate(positions):
         made = story.actions[step] if step < len(story.actions) else None
         if made is None and story.replay.end != "open":
             entries.append(None)

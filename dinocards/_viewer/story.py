@@ -9,7 +9,7 @@ from dinocards._core.internals import dealer_of, rulebook_of
 from dinocards._core.names import seat_names
 from dinocards._core.replay import Replay, game_of
 from dinocards._drawing.scene import Picture
-from dinocards._kit.events import events_of
+from dinocards._kit.events import Teller
 from dinocards._kit.rulebook import Event, Observer, Table
 
 
@@ -36,9 +36,9 @@ class Story:
         self._seed = int(replay.batch(backend="numpy").seeds[0])
         self.actions = [rulebook_of(self.game).action_number(name) for name in replay.actions]
 
-    def positions(self, backend: str = "numpy") -> Iterator[Batch]:
+    def positions(self, backend: str = "numpy", history: int = 0) -> Iterator[Batch]:
         """One batch, before each action and after the last."""
-        batch = self.replay.batch(at=0, backend=backend)
+        batch = self.replay.batch(at=0, backend=backend, history=history)
         yield batch
         for action in self.actions:
             dealer_of(batch).advance([action])
@@ -56,8 +56,8 @@ class Story:
     def _told(self, observer: Observer, tables: Sequence[Table]) -> Iterator[Frame]:
         book, replay, names = rulebook_of(self.game), self.replay, self.names
         by_step = defaultdict(list)
-        events = events_of(
-            book, self._seed, replay.setup, self.actions, replay.end, observer, names
+        events = Teller(book, self._seed, replay.setup, observer, names).events(
+            self.actions, replay.end
         )
         for event in events:
             by_step[event["step"]].append(event)

@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_every_game_has_the_files_of_the_layout(name):
-    parts = ["cards", "state", "ruleset", "setups", "encoding"]
+    parts = ["cards", "state", "ruleset", "setups", "encoding", "log"]
     parts += [f"{job}_{how}" for job in ("rules", "observe", "helpers") for how in BACKENDS]
     parts += [f"show/{part}" for part in ("table", "events", "text", "picture")]
     folder = ROOT / "dinocards" / "_games" / name

@@ -23,6 +23,7 @@ from dinocards._engine.threads import SMALLEST_SHARE, Team
 from dinocards._kit.action_bits import words_for
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.columns import Columns
+from dinocards._kit.logs import COLUMNS, Logs, Recalled
 from dinocards._kit.states import States, widened
 
 _ALL = np.empty(0, np.int64)
@@ -46,13 +47,13 @@ class NumbaEngine(Engine):
         words = words_for(len(self.book.actions))
         self._legal = np.empty((words, len(self.games)), np.uint64)  # a bit for each action
         self._legal_is_current = False
-        self._finals: NDArray[np.void] | None = None
+        self._finals: States | None = None  # room for the games that a move ends
 
     def __len__(self) -> int:
         return len(self.games)
 
     def states(self, rows: Indices | None = None) -> States:
-        states = States(self.games, self.stacks)
+        states = States(self.games, self.stacks, self.logs)
         return states if rows is None else states.take(rows)
 
     def columns(self) -> Columns:
@@ -69,6 +70,8 @@ class NumbaEngine(Engine):
         self.stacks = widened(self.stacks, games.stacks.shape[1])
         self.stacks[rows, : games.stacks.shape[1]] = games.stacks
         self.games.put(rows, games.games)
+        if self.logs and games.logs:
+            self.logs.put(rows, games.logs)
 
     def step_kernel(
         self,
@@ -80,11 +83,17 @@ class NumbaEngine(Engine):
         """The kernel in step.py, with all but the range of games filled in."""
         if self._finals is None and pay is not _NO_PAY:
             # Room for every game to end. The pages that are never written take no memory.
-            self._finals = np.empty(len(self), self.games.dtype)
-        finals = self.games if self._finals is None else self._finals
+            room = self.logs and Logs.blank(len(self), self.logs.room)
+            self._finals = States(np.empty(len(self), self.games.dtype), self.stacks, room)
+        finals = self._finals or self
+        if self.logs and finals.logs:
+            kernel = self.kernels.step_with_logs
+            logs = self.logs.heads, self.logs.rings, finals.logs.heads, finals.logs.rings
+        else:
+            kernel, logs = self.kernels.step, None
         rules, fresh = self.book.rules, self.book.default_start.games
-        own = self.games, self.stacks, rules, fresh, self.terms.max_steps, self._legal
-        return partial(self.kernels.step, *own, actions, autoreset, finals, *pay, *look)
+        own = self.games, self.stacks, logs, rules, fresh, self.terms.max_steps, self._legal
+        return partial(kernel, *own, actions, autoreset, finals.games, *pay, *look)
 
     def _blank_sight(self) -> Sight:
         size = len(self.games)
@@ -109,7 +118,8 @@ class NumbaEngine(Engine):
         """Gather what each share of the games left in `_finals`."""
         assert self._finals is not None
         slots = np.concatenate([np.arange(start, start + count) for start, count in shares.items()])
-        return self.of(States(self._finals.take(slots), stacks[: len(slots)].copy()))
+        games, logs = self._finals.games.take(slots), self._finals.logs
+        return self.of(States(games, stacks[: len(slots)].copy(), logs and logs.take(slots)))
 
     def begin(self, seeds: Words) -> None:
         self._legal_is_current = False
@@ -157,6 +167,16 @@ class NumbaEngine(Engine):
         self._look(rows, _ALL, _NO_OBSERVATIONS, masks)
         self._legal_is_current |= rows is None
         return masks
+
+    def recall(self, rows: Indices | None, seats: Indices, window: int) -> Recalled:
+        assert self.logs is not None
+        size, logs = len(seats), self.logs
+        events, counts = np.empty((size, window, COLUMNS), np.int16), np.empty((3, size), np.int64)
+        found = Recalled(events, counts[0], counts[1], counts[2], np.empty(size, np.uint64))
+        given = logs.heads, logs.rings, _ALL if rows is None else rows, seats, self.book.num_players
+        kernel = partial(self.kernels.recall, *given, events.view(np.int64), *found[1:])
+        self._shared_out(kernel, size)
+        return found
 
     def _legal_bits(self) -> NDArray[np.uint64]:
         if not self._legal_is_current:

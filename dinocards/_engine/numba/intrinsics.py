@@ -24,7 +24,7 @@ from dinocards._kit import chance, helpers_numba
 # Nothing is allocated, so there is no need for reference counts, which would cost more than the
 # rules. Nothing is divided by zero, so there is no need for Python's check.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 WORKBENCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds 8 of the widest mask
 CACHE_LINE = 64
 SPARE = 64  # for `lanes.write` and `bits_where`, which run past the end of a row
@@ -32,7 +32,7 @@ SPARE = 64  # for `lanes.write` and `bits_where`, which run past the end of a ro
 
 @cache
 def _register(function: Callable[..., Any]) -> None:
-    register_jitable(**_INLINED)(function)
+    register_jitable(**INLINED)(function)
 
 
 def pasted(function: Callable[..., Any]) -> Any:
@@ -59,7 +59,7 @@ register_helpers(
 )
 
 
-@overload(chance.below, jit_options=_INLINED)
+@overload(chance.below, jit_options=INLINED)
 def _below(bound, seed, stream, index):
     below_unsigned = chance.below_unsigned
     return lambda bound, seed, stream, index: np.int64(
@@ -69,10 +69,13 @@ def _below(bound, seed, stream, index):
 
 @type_callable(helpers_numba.note)
 def _type_note(context: Any) -> Any:
-    return lambda game, kind, a=None, b=None, c=None, d=None: types.none
+    """A game that keeps a log is of another type, for which logs.py has the code."""
+    return lambda game, kind, a=None, b=None, c=None, d=None: (
+        types.none if isinstance(game, types.Record) else None
+    )
 
 
-@lower_builtin(helpers_numba.note, types.VarArg(types.Any))
+@lower_builtin(helpers_numba.note, types.Record, types.VarArg(types.Any))
 def _lower_note(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 

@@ -10,9 +10,11 @@ from numba import types
 from dinocards._engine.numba import lanes  # noqa: F401 (it teaches Numba the type)
 from dinocards._engine.numba.cache import compiled
 from dinocards._engine.numba.intrinsics import bit_at_rank, count_bits, make_compilable, pasted
+from dinocards._engine.numba.logs import make_loggable, recall_kernel
 from dinocards._engine.numba.step import step_for
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.chance import CHOICE_STREAM, below
+from dinocards._kit.logs import HEAD
 from dinocards._kit.rulebook import Rulebook
 
 _INT = types.int64
@@ -21,6 +23,8 @@ _BYTES = types.uint8[:, ::1]
 _FLAGS = types.boolean[:, ::1]
 _FLOATS = types.float32[:, ::1]
 _WORDS = types.uint64[:, ::1]
+_HEADS = numba.from_dtype(HEAD)[::1]
+_RINGS = types.int64[:, :, ::1]
 
 
 class Kernels:
@@ -38,10 +42,20 @@ class Kernels:
 
     @cached_property
     def step(self) -> Any:
+        return self._step("step", types.none)
+
+    @cached_property
+    def step_with_logs(self) -> Any:
+        make_loggable(self.games.dtype, self.book.log)
+        return self._step("step_with_logs", types.Tuple((_HEADS, _RINGS, _HEADS, _RINGS)))
+
+    def _step(self, name: str, logs: Any) -> Any:
         games, yes_or_no = self.games, types.boolean
+        step = step_for(self.book.rules_numba, self.book.observe_numba)
+        step.__name__ = name  # of its files in the cache
         return self._compiled(
-            step_for(self.book.rules_numba, self.book.observe_numba),
-            *(games, _BYTES, self.rules, games, _INT, _WORDS),
+            step,
+            *(games, _BYTES, logs, self.rules, games, _INT, _WORDS),
             *(_INTS, yes_or_no, games),
             *(_FLOATS, _FLOATS, yes_or_no[::1], yes_or_no[::1], _FLAGS),
             *(_INTS, yes_or_no, _BYTES, _FLAGS, _INTS),
@@ -57,6 +71,11 @@ class Kernels:
                 resample_one(games[row], rules[0], seats[row])
 
         return self._compiled(resample, self.games, self.rules, _INTS, types.uint64[::1])
+
+    @cached_property
+    def recall(self) -> Any:
+        given, found = (_HEADS, _RINGS, _INTS, _INTS, _INT), (_RINGS, _INTS, _INTS, _INTS)
+        return self._compiled(recall_kernel(), *given, *found, types.uint64[::1])
 
     @cached_property
     def refuse(self) -> Any:

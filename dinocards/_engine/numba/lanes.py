@@ -200,6 +200,20 @@ def _invert(code: _Code, values: Typed) -> Any:
     return code.builder.not_(values[1])
 
 
+@_compiles(
+    operator.getitem,
+    lambda values, index: types.int64 if isinstance(values, LanesType) else None,
+    (LanesType, types.Integer),
+)
+def _entry(code: _Code, values: Typed, index: Typed) -> Any:
+    if values[0].width == 1:
+        return code.builder.and_(
+            code.builder.lshr(_bits(code, values), code.number(index)), _INT(1)
+        )
+    entry = code.builder.extract_element(values[1], index[1])
+    return (code.builder.sext if values[0].signed else code.builder.zext)(entry, _INT)
+
+
 @_compiles(lanes.lanes, lambda row: _of_row(row))
 def _lanes(code: _Code, row: Typed) -> Any:
     return _lanes_in(code, row, (types.int64, _INT(0)))

@@ -20,8 +20,10 @@ from dinocards._engine.numba.intrinsics import (
     row_at,
     workbench,
 )
+from dinocards._engine.numba.logs import keep_final_log, logged, open_log
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.chance import next_seed
+from dinocards._kit.helpers_numba import note
 from dinocards._kit.states import FORFEITED, RUNNING, TRUNCATED
 
 ONE, ALL_BITS = np.uint64(1), np.uint64(2**WORD - 1)
@@ -46,6 +48,7 @@ def _play_block(
     play: Any,
     games: Any,
     stacks: Any,
+    logs: Any,
     rules: Any,
     actions: Any,
     max_steps: int,
@@ -79,7 +82,7 @@ def _play_block(
             game = games[row]
             game.acted |= 1 << game.to_play
             game.steps += 1
-            play(game, rules, stacks[row], np.uint16(actions[row]))
+            play(logged(game, rules, logs, row), rules, stacks[row], np.uint16(actions[row]))
             if game.steps >= max_steps and game.end == RUNNING:
                 game.end = TRUNCATED
             stopped |= np.uint64(game.end != RUNNING) << place
@@ -109,6 +112,7 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
     def step(
         games: Any,
         stacks: Any,
+        logs: Any,
         rules: Any,
         fresh: Any,
         max_steps: int,
@@ -150,14 +154,19 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
                 clear(terminated, first, count)
                 clear(truncated, first, count)
             moving = (first, count if len(actions) else 0)
-            stopped = _play_block(play, games, stacks, ruleset, actions, max_steps, bench, moving)
+            stopped = _play_block(
+                play, games, stacks, logs, ruleset, actions, max_steps, bench, moving
+            )
             while stopped:
                 row = np.uint64(first) + lowest_bit(stopped)
                 stopped &= stopped - ONE
                 game, begins = games[row], actions[row] == BEGIN
+                with_log = logged(game, ruleset, logs, row)
+                note(with_log, "ended")
                 if players:
                     _pay(game, row, payoffs, (reward, terminated, truncated, winners))
                     finals[slot] = game
+                    keep_final_log(logs, row, slot)
                     slot += 1
                 # More than once only for a seed whose game is over before any decision.
                 while begins or (autoreset and game.end != RUNNING):
@@ -165,7 +174,8 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
                         seed = next_seed(game.seed)
                         games[row] = fresh[0]
                         game.seed = seed
-                    begin(game, ruleset, stacks[row])
+                    open_log(with_log)
+                    begin(with_log, ruleset, stacks[row])
                     begins = False
 
             clear(bench, 0, count * width)

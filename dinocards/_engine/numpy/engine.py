@@ -1,6 +1,8 @@
 """The engine of the NumPy backend. It uses one thread."""
 
 from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, Self
 
@@ -13,11 +15,14 @@ from dinocards._kit import action_bits, piles
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import next_seed
 from dinocards._kit.columns import Blocks, Columns
-from dinocards._kit.helpers_numpy import BYTE, ZERO, some
+from dinocards._kit.helpers_numpy import BYTE, ZERO, note, some
+from dinocards._kit.logs import Logs
 from dinocards._kit.rulebook import Rulebook
+from dinocards._kit.scribe import Scribe
 from dinocards._kit.sheet import Sheet
 from dinocards._kit.states import FINISHED, FORFEITED, RUNNING, TRUNCATED, States
 
+Pieces = tuple[Blocks, Bytes, Logs | None]  # of some games, cheaper to move than an engine
 _FIRST_ACTION = np.array(0)
 BLOCK = 65_536  # games at a time, so that temporary arrays stay small
 
@@ -29,13 +34,16 @@ class NumpyEngine(Engine):
         super().__init__(terms, threads, states)
         self.games = Columns.of(states, self.book.arrangement)
         self._legal: Words | None = None  # once worked out
-        self._upcoming: tuple[Words, Columns] | None = None
+        self._upcoming: tuple[Words, NumpyEngine] | None = None
 
     def __len__(self) -> int:
         return len(self.games)
 
     def states(self, rows: Indices | None = None) -> States:
-        return (self.games if rows is None else self.games.take(rows)).states()
+        games, logs = self.games, self.logs
+        if rows is not None:
+            games, logs = games.take(rows), logs and logs.take(rows)
+        return replace(games.states(), logs=logs)
 
     def columns(self) -> Columns:
         return self.games
@@ -44,21 +52,44 @@ class NumpyEngine(Engine):
         return self.games.column(name)
 
     def take(self, rows: Indices) -> Self:
-        return self._of_columns(self.games.take(rows))
+        return self._of_columns(self.games.take(rows), self.logs and self.logs.take(rows))
 
-    def _of_columns(self, games: Columns) -> Self:
+    def _of_columns(self, games: Columns, logs: Logs | None) -> Self:
         engine = object.__new__(type(self))
-        vars(engine).update(vars(self), games=games, _legal=None, _upcoming=None)
+        vars(engine).update(vars(self), games=games, logs=logs, _legal=None, _upcoming=None)
         return engine
 
     def put(self, rows: Indices, games: Self) -> None:
         self._legal = None
-        self.games.put(rows, games.games.blocks, games.games.stack)
+        self._put(rows, games.games.blocks, games.games.stack, games.logs)
+
+    def pieces(self, rows: Indices) -> Pieces:
+        return *self.games.pieces(rows), self.logs and self.logs.take(rows)
+
+    def _put(self, rows: Indices, blocks: Blocks, stack: Bytes, logs: Logs | None) -> None:
+        self.games.put(rows, blocks, stack)
+        if self.logs and logs:
+            self.logs.put(rows, logs)
+
+    def _scribe(self, span: slice = slice(None)) -> Scribe | None:
+        if self.logs is None:
+            return None
+        return Scribe(self.book.log, self.book.numpy_rules, self.logs, np.arange(len(self))[span])
+
+    def _in_play(self) -> Iterator[tuple[slice, Columns]]:
+        """`_blocks`, with their notes going to the logs."""
+        for span, games in _blocks(self.games, changing=True):
+            games.listener = self._scribe(span)
+            yield span, games
+            games.listener = None
 
     def begin(self, seeds: Words) -> None:
         self._legal = None
         self.games.seed[:] = seeds
-        for _, games in _blocks(self.games, changing=True):
+        if self.logs:
+            self.logs.heads[:] = 0
+        for _, games in self._in_play():
+            note(games, np.arange(len(games)), "start")
             self.book.rules_numpy.begin(games, self.book.numpy_rules)
 
     def advance(self, actions: Indices, autoreset: bool) -> Moved:
@@ -68,7 +99,7 @@ class NumpyEngine(Engine):
         playing = running & (actions >= _FIRST_ACTION)
         games.acted |= np.left_shift(playing, games.to_play, dtype=np.uint16)
         games.steps += playing
-        for span, block in _blocks(games, changing=True):
+        for span, block in self._in_play():
             self.book.rules_numpy.play(block, self.book.numpy_rules, actions[span], playing[span])
         if some(long := games.steps >= self.terms.max_steps):
             games.end[long & (games.end == RUNNING)] = TRUNCATED
@@ -79,16 +110,19 @@ class NumpyEngine(Engine):
         if not len(rows):
             return Moved(outcome, None)
         _pay(outcome, self.games, rows, self.terms)
-        ended = partial(self._copy_of, *self.games.pieces(rows))
+        if scribe := self._scribe():
+            scribe(games, rows, "ended")
+        ended = partial(self._copy_of, *self.pieces(rows))
         if autoreset:
-            self.games.put(rows, *self._next_games(rows))
+            self._put(rows, *self._next_games(rows))
         return Moved(outcome, ended)
 
-    def _copy_of(self, blocks: Blocks, stack: Bytes) -> Self:
+    def _copy_of(self, blocks: Blocks, stack: Bytes, logs: Logs | None) -> Self:
         copies = {item: block.copy() for item, block in blocks.items()}
-        return self._of_columns(Columns(self.book.arrangement, copies, stack.copy()))
+        games = Columns(self.book.arrangement, copies, stack.copy())
+        return self._of_columns(games, deepcopy(logs))
 
-    def _next_games(self, rows: Indices) -> tuple[Blocks, Bytes]:
+    def _next_games(self, rows: Indices) -> Pieces:
         """Opening a few games costs as much as opening many, so all slots open theirs together,
         whenever one needs a game that is not ready. Each is kept with the seed that it follows."""
         seeds = self.games.seed
@@ -100,19 +134,17 @@ class NumpyEngine(Engine):
             if 3 * len(stale) > len(seeds):  # opening the rest again costs less than sorting in
                 self._upcoming = None
                 return self._next_games(rows)
-            opened = self._opened_after(seeds[stale])
-            upcoming.put(stale, opened.blocks, opened.stack)
+            upcoming.put(stale, self._opened_after(seeds[stale]))
             follows[stale] = seeds[stale]
         return upcoming.pieces(rows)
 
-    def _opened_after(self, seeds: Words) -> Columns:
+    def _opened_after(self, seeds: Words) -> Self:
         start = _start(self.book)
         blocks = {item: block.repeat(len(seeds), axis=1) for item, block in start.blocks.items()}
-        fresh = self._of_columns(
-            Columns(start.arrangement, blocks, start.stack.repeat(len(seeds), axis=1))
-        )
+        games = Columns(start.arrangement, blocks, start.stack.repeat(len(seeds), axis=1))
+        fresh = self._of_columns(games, self.logs and Logs.blank(len(seeds), self.logs.room))
         fresh.open(next_seed(seeds))
-        return fresh.games
+        return fresh
 
     def sight(self) -> Sight:
         seats = self.games.to_play

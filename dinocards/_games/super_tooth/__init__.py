@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from dinocards._games.super_tooth import (
     cards,
     encoding,
+    log,
     observe_numba,
     observe_numpy,
     rules_numba,
@@ -40,6 +41,7 @@ class SuperTooth(Rulebook):
     rules_numpy: ClassVar = rules_numpy
     observe_numba: ClassVar = observe_numba
     observe_numpy: ClassVar = observe_numpy
+    log: ClassVar = log
 
     def __init__(self, num_players: int, ruleset: Mapping[Any, Any]) -> None:
         self.num_players = num_players
@@ -71,6 +73,8 @@ class SuperTooth(Rulebook):
             do=dict(zip(groups, accumulate(map(len, groups.values()), initial=0), strict=False)),
             **columns,
         )
+        most = max(self.deck.values())
+        self.event_fields = log.fields(num_players, len(actions), self.plain_rules, most)
         extents = {
             **dict.fromkeys(("tokens", "hand_sizes"), (num_players,)),
             **dict.fromkeys(setups.PILES, (len(self.kinds),)),

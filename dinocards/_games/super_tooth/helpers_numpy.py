@@ -20,6 +20,7 @@ from dinocards._kit.helpers_numpy import (
     COLUMN,
     ONE,
     every_place,
+    note,
     one_hot,
     rows_where,
     slots,
@@ -118,6 +119,13 @@ def top_cards(games: Games, rows: Indices, pile: Bytes, count: Bytes) -> Bytes:
     return pile - piles.without(piles.running_totals(left), ranks)
 
 
+def note_draws(games: Games, rows: Indices, count: Bytes) -> None:
+    """Of the cards that `top_cards` is about to give, one by one."""
+    if games.listener:
+        for depth, kinds in enumerate(draw_order(games.take(rows), int(count.max()))):
+            note(games, rows[depth < count], "draw", kinds[depth < count] - 1)
+
+
 @unless_no_rows
 def deal_hands_again(games: Games, rows: Indices) -> None:
     """Pool the hands, and deal each its `hand_sizes`, unseen, by the latest of the `picks`."""
@@ -144,10 +152,10 @@ def deal_out(pool: Bytes, room: Bytes, seed: Any, stream: int, start: Any) -> By
     return hands.astype(np.uint8).reshape(len(room), *pool.shape)
 
 
-def draw_order(games: Games) -> Bytes:
+def draw_order(games: Games, most: int = card.MAX_CARDS) -> Bytes:
     """The kinds in the draw pile from the top, plus 1, then zeros: (cards, games)."""
     size = piles.size_of(games.draw)
-    depth = COLUMN[: size.max(initial=0)]
+    depth = COLUMN[: min(size.max(initial=0), most)]
     unstacked = games.column("draw").T.copy()
     for position, kind in enumerate(games.stack):
         unstacked -= one_hot(kind, len(unstacked)) & (position < games.stacked)

@@ -18,6 +18,7 @@ from dinocards._games.super_tooth.helpers_numpy import (
     join_hand,
     leave_hand,
     move_pile,
+    note_draws,
     top_cards,
     until_none,
 )
@@ -30,6 +31,8 @@ from dinocards._kit.helpers_numpy import (
     COLUMN,
     assign,
     left_of,
+    note,
+    note_actions,
     put_seats,
     rows_by,
     rows_where,
@@ -43,12 +46,14 @@ from dinocards._kit.states import FINISHED
 
 def begin(games: Games, rules: Rules) -> None:
     """Play from the start of a turn up to the first decision."""
+    note(games, np.arange(len(games)), "turn")
     proceed(games, rules)
 
 
 def play(games: Games, rules: Rules, actions: Indices, where: Flags) -> None:
     """Apply a legal action to each game in `where`, and play up to the next decision."""
     playing = rows_by(rules.verb.take(actions, mode="clip") * where, card.DONE + 1)
+    note_actions(games, actions, where)
     assign(games.phase, card.SURVEYING, where)
     rows = playing[card.RESOLVE]
     games.phase[rows] = card.RESOLVING + rules.kind[actions[rows]]
@@ -106,6 +111,7 @@ def end_if_nothing_to_collect(games: Games, rules: Rules, where: Flags) -> None:
     if len(rows := rows_where(where & ~has_any(in_reach, card.FIRST_PLANT, rules.first_meat))):
         tokens = games.tokens[:, rows]  # (seats, rows)
         leaders = tokens == tokens.max(axis=0)
+        note(games, rows, "exhausted")
         finish(games, rows, as_bits(leaders & (total(leaders) == 1)))
 
 
@@ -123,12 +129,14 @@ def draw(games: Games, rows: Indices, wanted: Bytes) -> None:
     """Top cards, while there are any, join the Landscape. The discards replace an empty pile."""
     pile = games.draw.take(rows, axis=0)  # (rows, kinds)
     count = np.minimum(wanted, size_of(pile))
+    note_draws(games, rows, count)
     drawn = top_cards(games, rows, pile, count)
     piles.put(games.draw, rows, pile - drawn)
     piles.put(games.landscape, rows, games.landscape.take(rows, axis=0) + drawn)
     if len(short := rows_where(count < wanted)):
         move_pile(games.discard, games.draw, rows[short])
         short = short[has_any(games.draw[rows[short]], 0)]
+        note(games, rows[short], "reshuffle")
         draw(games, rows[short], (wanted - count)[short])
 
 
@@ -167,7 +175,9 @@ def resolve(games: Games, rules: Rules, rows: Indices) -> None:
     volcano(games, rows[event == card.VOLCANO])
     asteroid(games, rows[event == card.ASTEROID])
     spent = games.phase[rows] == card.SURVEYING
-    discard(games, rows[spent], event[spent])
+    rows, event = rows[spent], event[spent]
+    note(games, rows, "spent", event)
+    discard(games, rows, event)
 
 
 @unless_no_rows
@@ -216,6 +226,7 @@ def snatch(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
     plant = total(passed <= rank)
     leave_hand(games, rows, seat, plant, 1)
     add(games.landscape, rows, card.FIRST_PLANT + plant, 1)
+    note(games, rows, "snatch", seat, card.FIRST_PLANT + plant)
     discard(games, rows, card.QUETZALCOATLUS)
 
 
@@ -244,6 +255,9 @@ def t_rex(games: Games, rules: Rules, rows: Indices) -> None:
     turn = left_of(COLUMN[:players], players - 1 - games.active[rows], players)  # (seats, rows)
     put_seats(games.hand_sizes, rows, cards // players + (turn < cards % players))
     games.picks[rows] += cards
+    if games.listener:  # which cannot wait
+        deal_hands_again(games, rows)
+        note(games, rows, "t_rex")
 
 
 @unless_no_rows
@@ -253,6 +267,7 @@ def hot_sun(games: Games, rows: Indices) -> None:
     add(games.landscape, rows, card.HOT_SUN, -1)
     games.hot_sun[rows] = 1
     games.phase[rows] = card.FILLING
+    note(games, rows, "hot_sun")
 
 
 @unless_no_rows
@@ -278,6 +293,7 @@ def burn(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
 @unless_no_rows
 def asteroid(games: Games, rows: Indices) -> None:
     """The Landscape's dinosaurs are banished and its events discarded. The turn starts again."""
+    note(games, rows, "asteroid")
     events, dinosaurs = slice(card.FIRST_PLANT), slice(card.FIRST_PLANT, None)
     landscape = games.landscape.take(rows, axis=0)
     games.banished[rows, dinosaurs] += landscape[:, dinosaurs]
@@ -291,8 +307,10 @@ def asteroid(games: Games, rows: Indices) -> None:
 @unless_no_rows
 def sunset(games: Games, rows: Indices) -> None:
     """A Hot Sun in play is discarded."""
-    add(games.discard, rows, card.HOT_SUN, games.hot_sun[rows])
+    rows = rows[games.hot_sun[rows] > 0]
+    add(games.discard, rows, card.HOT_SUN, 1)
     games.hot_sun[rows] = 0
+    note(games, rows, "sunset")
 
 
 # 3. Meat-eaters. To chase one is to feed it the plant-eater that chases.
@@ -381,6 +399,7 @@ def exchange(games: Games, rules: Rules, rows: Indices, actions: Indices) -> Non
     add(games.discard, rows, card.FIRST_PLANT + plant, amount)
     missing = rules.target - games.tokens[seat, rows]
     games.tokens[seat, rows] += np.minimum(missing, payment)
+    note(games, rows, "tokens", seat)
     offer_exchange(games, rules, rows)
     wins = payment >= missing
     finish(games, rows[wins], 1 << seat[wins])
@@ -391,6 +410,7 @@ def finish(games: Games, rows: Indices, winners: Bytes | Words) -> None:
     games.winners[rows] = winners
     games.phase[rows] = card.OVER
     games.end[rows] = FINISHED
+    note(games, rows, "over")
 
 
 # 6. The end of the turn
@@ -405,6 +425,7 @@ def end_turn(games: Games, rules: Rules, where: Flags) -> None:
     games.erupted[rows] = games.struck[rows] = 0
     games.active[:] = left_of(games.active, where, rules.players)
     assign(games.phase, card.REVEALING, where)
+    note(games, rows_where(where), "turn")
 
 
 @unless_no_rows
@@ -413,3 +434,4 @@ def eruption(games: Games, rows: Indices) -> None:
     move_pile(games.landscape, games.draw, rows)
     move_pile(games.discard, games.draw, rows)
     games.stacked[rows] = 0
+    note(games, rows, "eruption")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from dinocards._games.very_bad_lands import (
     cards,
     encoding,
+    log,
     observe_numba,
     observe_numpy,
     rules_numba,
@@ -53,6 +54,7 @@ class VeryBadLands(Rulebook):
     rules_numpy: ClassVar = rules_numpy
     observe_numba: ClassVar = observe_numba
     observe_numpy: ClassVar = observe_numpy
+    log: ClassVar = log
 
     def __init__(
         self, num_players: int, ruleset: Mapping[Any, Any], dinosaurs: object = "draft"
@@ -68,6 +70,7 @@ class VeryBadLands(Rulebook):
         self.state_fields = encoding.state_fields(*sizes)
         actions = encoding.actions(num_players, list(self.powers))
         self.actions, verbs, targets = zip(*actions, strict=True)
+        self.event_fields = log.fields(num_players, len(actions), len(self.powers))
         in_boxes = dinosaurs_in(self.ruleset, boxes)
         self.rules = packed(
             RULES,

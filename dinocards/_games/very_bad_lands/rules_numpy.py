@@ -28,6 +28,8 @@ from dinocards._kit.helpers_numpy import (
     at_seat,
     each_pair_of,
     left_of,
+    note,
+    note_actions,
     one_hot,
     put_seats,
     rows_where,
@@ -46,13 +48,16 @@ def begin(games: Games, rules: Rules) -> None:
     for each in (1, 2):
         deal_dinosaurs(games, rules, rows_where(games.to_draw == each), each)
     games.to_play[:] = games.first_player
-    deal(games, rules, rows_where(games.phase != card.DRAFT))
+    note(games, rows_where(games.phase == card.DRAFT), "offers")
+    note(games, rows := rows_where(games.phase != card.DRAFT), "dinosaurs")
+    deal(games, rules, rows)
 
 
 def play(games: Games, rules: Rules, actions: Indices, where: Flags) -> None:
     """Apply a legal action to each game in `where`, and play up to the next decision."""
     verb = rules.verb.take(actions, mode="clip") * where  # 0 is no action
     target = rules.target.take(actions, mode="clip")
+    note_actions(games, actions, where)
     pick_dinosaur(games, rows_where(verb == card.PICK), target)
     end_lament(games, rows_where(verb == card.ACCEPT))
     take_back(games, rules, rows_where(verb == card.TAKE_BACK))
@@ -101,6 +106,7 @@ def pick_dinosaur(games: Games, rows: Indices, dinosaur: Bytes) -> None:
 @unless_no_rows
 def end_draft(games: Games, rows: Indices) -> None:
     games.clear(rows, games.offers)
+    note(games, rows, "dinosaurs")
 
 
 # 1. The deal
@@ -131,6 +137,7 @@ def deal(games: Games, rules: Rules, rows: Indices) -> None:
     games.clear(rows, games.moves, games.shown, games.robbed, games.knocks, games.heard)
     games.phase[rows] = card.SWAP
     games.to_play[rows] = first
+    note(games, rows, "deal", turned_up)
     river_acts(games, rows, turned_up)
 
 
@@ -150,6 +157,7 @@ def flood(games: Games, rows: Indices) -> Bytes:
     put_seats(games.deck[:-1], rows, deck[1:])
     games.deck_size[rows] -= 1
     games.river[rows, value] += 1
+    note(games, rows, "flood", value)
     return value
 
 
@@ -161,6 +169,7 @@ def heatwave(games: Games, rows: Indices) -> None:
     put_seats(games.knocks, rows, knocks)
     put_seats(games.hands, rows, hands | np.where(knocks, BYTE[card.HIGH], BYTE[card.LOW]))
     games.heard[rows] = 1
+    note(games, rows, "heatwave")
 
 
 # 2. The swaps
@@ -220,6 +229,7 @@ def show(games: Games, rows: Indices) -> None:
     seat = games.to_play[rows]
     games.hands[seat, rows] |= FACE_UP
     games.shown[seat, rows] = 1
+    note(games, rows, "show", seat)
 
 
 @unless_no_rows
@@ -242,14 +252,16 @@ def swap(games: Games, rules: Rules, verb: Bytes, target: Bytes) -> None:
 @unless_no_rows
 def swap_river(games: Games, rows: Indices, value: Bytes) -> None:
     taken, river = value[rows], games.river.take(rows, axis=0)
-    given = printed(trade(games, rows, games.to_play[rows], taken | FACE_UP))
+    given = printed(trade(games, rows, seat := games.to_play[rows], taken | FACE_UP))
     piles.put(games.river, rows, river - piles.of_one(taken, river) + piles.of_one(given, river))
+    note(games, rows, "swap_river", seat, given)
 
 
 @unless_no_rows
 def swap_deck(games: Games, rows: Indices) -> None:
     seat, top = games.to_play[rows], games.deck[0]
     top[rows] = trade(games, rows, seat, top[rows] | SEEN_BY.take(seat))
+    note(games, rows, "swap_deck", seat)
 
 
 @unless_no_rows
@@ -257,6 +269,7 @@ def swap_hands(games: Games, rows: Indices, other: Bytes) -> None:
     seat = games.to_play[rows]  # (rows,), as is `other`
     theirs = trade(games, rows, other, games.hands[seat, rows] | SEEN_BY.take(other))
     trade(games, rows, seat, theirs | SEEN_BY.take(seat))
+    note(games, rows, "swap_hands", seat, other)
 
 
 @unless_no_rows
@@ -307,8 +320,9 @@ def reveal(games: Games, rules: Rules, rows: Indices) -> None:
     is_stormy = in_play(river, acting, card.HURRICANE)
     values = meteorite(cards, night) + bonuses(rules, dinosaurs, cards, shown, night)
 
-    protected = protected_by_river(rules, dinosaurs, river, night)
-    protected |= is_quaking & earthquake(values)
+    swims = protected_by_river(rules, dinosaurs, river, night)
+    shaken = is_quaking & earthquake(values)
+    protected = swims | shaken
     protected |= is_freezing & glaciation(values, ~protected)
 
     lost = lowest(values, ~protected)
@@ -323,6 +337,7 @@ def reveal(games: Games, rules: Rules, rows: Indices) -> None:
     put_seats(games.last_values, rows, values)
     piles.put(games.last_river, rows, river)
     games.round[rows] += 1
+    note(games, rows, "reveal", (night, is_quaking, is_freezing, is_stormy), swims, shaken, gains)
 
 
 def silences_card(rules: Rules, dinosaurs: Indices) -> Flags:
@@ -407,3 +422,4 @@ def end_round(games: Games, rules: Rules, rows: Indices) -> None:
     games.winners[over] = as_bits(alive.take(ending, axis=1))
     games.phase[over] = card.OVER
     games.end[over] = FINISHED
+    note(games, over, "over")

@@ -1,0 +1,225 @@
+"""The compiled form of `_kit/scribe.py`: rules that write their game's log as they play.
+
+A game with a log has a type of its own, so the rules are compiled apart for it, and a batch
+without history pays nothing.
+"""
+
+# mypy: allow-untyped-defs
+# ruff: noqa: ANN001, ANN002, ANN202
+
+import operator
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate, signature
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    overload,
+    register_model,
+)
+
+from dinocards._engine.numba.intrinsics import (
+    INLINED,
+    clear,
+    copy_bytes,
+    make_compilable,
+    register_helpers,
+)
+from dinocards._kit import logs, scribe
+from dinocards._kit.helpers_numba import note
+from dinocards._kit.logs import (
+    EVENT_BYTES,
+    MAX_SEATS,
+    OTHER,
+    PLAYS,
+    SEAT,
+    SECRET,
+    as_seen,
+    column_of,
+    public_stamp,
+    seats_around,
+    stamp,
+)
+
+_LOG_MODULES: dict[Any, ModuleType] = {}  # by the type of a game's state
+
+register_helpers(logs.word_of, column_of, stamp, public_stamp, seats_around, as_seen)
+register_helpers(scribe.over, scribe.ended)
+
+
+def make_loggable(state: Any, log: ModuleType) -> None:
+    _LOG_MODULES[state] = log
+    make_compilable(log)
+
+
+class LoggedGame(types.Type):
+    """Has all the fields of its state, and these parts besides."""
+
+    def __init__(self, state: Any, rules: Any, head: Any, ring: Any) -> None:
+        self.parts = {"state": state, "rules": rules, "head": head, "ring": ring}
+        super().__init__(f"LoggedGame({state})")
+
+
+@register_model(LoggedGame)
+class _Model(models.StructModel):
+    def __init__(self, manager: Any, kind: LoggedGame) -> None:
+        super().__init__(manager, kind, list(kind.parts.items()))
+
+
+@infer_getattr
+class _Attributes(AttributeTemplate):
+    key = LoggedGame
+
+    def generic_resolve(self, kind: LoggedGame, name: str) -> Any:
+        return kind.parts.get(name) or kind.parts["state"].typeof(name)
+
+
+@lower_getattr_generic(LoggedGame)
+def _get(context: Any, builder: Any, kind: LoggedGame, value: Any, name: str) -> Any:
+    game, state = context.make_helper(builder, kind, value), kind.parts["state"]
+    if name in kind.parts:
+        return getattr(game, name)
+    return context.get_getattr(state, name)(context, builder, state, game.state, name)
+
+
+@lower_setattr_generic(LoggedGame)
+def _set(context: Any, builder: Any, call: Any, values: Any, name: str) -> Any:
+    kind, given = call.args
+    store = context.get_setattr(name, signature(types.none, kind.parts["state"], given))
+    return store(builder, (context.make_helper(builder, kind, values[0]).state, values[1]))
+
+
+# What the step kernel calls. `kept` is None, or the heads and rings of the games and the finals.
+
+
+@intrinsic
+def logged(typing: Any, game: Any, rules: Any, kept: Any, row: Any) -> Any:
+    """The game, as one whose `note`s go to its log if there is one."""
+    if kept == types.none:
+        return game(game, rules, kept, row), lambda context, builder, _, given: given[0]
+
+    def generate(context: Any, builder: Any, call: Any, given: Any) -> Any:
+        head, ring = (
+            context.get_function(operator.getitem, signature(part, kept[at], row))(
+                builder, (builder.extract_value(given[2], at), given[3])
+            )
+            for at, part in enumerate(parts)
+        )
+        return cgutils.make_anonymous_struct(builder, (given[0], given[1], head, ring))
+
+    parts = kept[0].dtype, kept[1].copy(ndim=2)
+    return LoggedGame(game, rules, *parts)(game, rules, kept, row), generate
+
+
+def open_log(game: Any) -> None:
+    raise NotImplementedError
+
+
+def keep_final_log(kept: Any, row: Any, slot: int) -> None:
+    raise NotImplementedError
+
+
+@overload(open_log, jit_options=INLINED)
+def _open_log(game):
+    def restart(game):
+        head = game.head
+        head.public = head.total = 0
+        for seat in range(MAX_SEATS):
+            head.private[seat] = head.decided[seat] = 0
+        note(game, "start")
+
+    return restart if isinstance(game, LoggedGame) else lambda game: None
+
+
+@overload(keep_final_log, jit_options=INLINED)
+def _keep_final_log(kept, row, slot):
+    def keep(kept, row, slot):
+        heads, rings, final_heads, final_rings = kept
+        final_heads[slot] = heads[row]
+        size = rings.shape[1] * EVENT_BYTES
+        copy_bytes(final_rings, slot * size, rings, np.int64(row) * size, size)
+
+    return keep if kept != types.none else lambda kept, row, slot: None
+
+
+@overload(note, jit_options=INLINED, prefer_literal=True)
+def _note(game, kind, *details):
+    if isinstance(game, LoggedGame) and isinstance(kind, types.StringLiteral):
+        write = getattr(_LOG_MODULES[game.parts["state"]], kind.literal_value)
+        return lambda game, kind, *details: write(game, *details)
+    return None
+
+
+@overload(scribe.jot, jit_options=INLINED)
+def _jot(game, event, times=1):
+    def jot(game, event, times=1):
+        for _ in range(np.int64(times)):
+            _add(game.head, game.ring, np.int64(event[0]), np.int64(event[1]))
+
+    return jot
+
+
+def _add(head: Any, ring: Any, first: int, second: int) -> None:
+    number = head.total
+    head.total = number + 1
+    place = np.uint64(number & len(ring) - 1)
+    ring[place, 0], ring[place, 1] = first, second
+    head.public += public_stamp(number, first, second)
+    seat, other = column_of(first, SEAT), column_of(first, OTHER)
+    if first & SECRET - 1 == PLAYS:
+        head.decided[np.uint64(seat - 1)] = number
+    if first & SECRET:
+        head.private[np.uint64(seat - 1)] += stamp(number, first, second)
+        if other:
+            head.private[np.uint64(other - 1)] += stamp(number, first, second)
+
+
+register_helpers(_add)
+
+
+def recall_kernel() -> Any:
+    """A function of its own for each game, as `compiled` renames it."""
+
+    def recall(
+        heads: Any,
+        rings: Any,
+        rows: Any,
+        seats: Any,
+        players: int,
+        words: Any,
+        length: Any,
+        total: Any,
+        unread: Any,
+        key: Any,
+        start: int,
+        stop: int,
+    ) -> None:
+        """The kernel for `Logs.recall`. No `rows` means all."""
+        room, window = rings.shape[1], words.shape[1]
+        for index in range(start, stop):
+            row, seat = rows[index] if len(rows) else index, seats[index]
+            head, ring, out = heads[row], rings[row], words[index]
+            count = min(head.total, window)
+            length[index], total[index] = count, head.total
+            unread[index] = head.total - head.decided[seat]
+            key[index] = stamp(seat, head.public, head.private[seat])
+            # In two stretches, as the ring wraps around.
+            around, oldest = seats_around(seat, players), head.total - count & room - 1
+            before_wrap = min(count, room - oldest)
+            for stretch in range(2):
+                first, last = (before_wrap, count) if stretch else (0, before_wrap)
+                shift = np.uint64(oldest - stretch * room)
+                for at in range(np.uint64(first), np.uint64(last)):
+                    out[at, 0], out[at, 1] = as_seen(
+                        ring[at + shift, 0], ring[at + shift, 1], around
+                    )
+            clear(words, 2 * (index * window + count), 2 * (window - count))
+
+    return recall

@@ -1,0 +1,163 @@
+"""The events that each `note` of the rules of Very Bad Lands adds to a game's log.
+
+Both backends run these functions, so they have no branch on a game's state: see _kit/scribe.py.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from dinocards._games.very_bad_lands import cards as card
+from dinocards._games.very_bad_lands.helpers_numba import printed
+from dinocards._games.very_bad_lands.state import Games, Rules
+from dinocards._kit import logs, scribe
+from dinocards._kit.fields import Fields, Part
+from dinocards._kit.lanes import Lanes
+from dinocards._kit.logs import NOBODY, SECRET, Events, Packed, word_of
+from dinocards._kit.scribe import jot
+
+KINDS = logs.COMMON_KINDS | {
+    "start": "For each seat: `seat` has `amount` lives, and `other` is the First Player",
+    "action": "`seat` plays `action`, which is secret in the draft",
+    "offers": "For each seat: `seat` is offered `card` and `second`. Secret",
+    "dinosaurs": "For each seat that has one: `seat` is the Dinosaur `card`",
+    "deal": "A round begins, with `card` in the River and `seat` as First Player",
+    "hand": "For each seat: `seat` is dealt `card`. Secret",
+    "flood": "A Flood brings `card` from the deck to the River",
+    "heatwave": "A Heatwave acts",
+    "knock": "`seat` knocks",
+    "show": "`seat` shows `card`",
+    "swap_river": "`seat` gives `card` to the River for `second`",
+    "swap_deck": "`seat` gives `card` to the deck for `second`. Secret",
+    "swap_hands": "`seat` gives `card` to `other` for `second`. Secret",
+    "reveal": "`amount` is 1, plus 1 for Night, 2 Earthquake, 4 Glaciation and 8 Hurricane in play",
+    "revealed": "For each seat: `seat` has `card`, worth `amount` less 129, and meets `fate`",
+}
+OFFERS, DINOSAURS, DEAL, HAND, FLOOD, HEATWAVE, KNOCK, SHOW = range(logs.FIRST_OWN_KIND, 15)
+SWAP_RIVER, SWAP_DECK, SWAP_HANDS, REVEAL, REVEALED = range(SHOW + 1, len(KINDS))
+CARD, SECOND, AMOUNT, FATE = range(logs.ACTION + 1, logs.COLUMNS)
+WORTH_OFFSET = 1 - card.LOWEST_VALUE
+
+over, ended = scribe.over, scribe.ended
+
+
+def fields(players: int, actions: int, species: int) -> Fields:
+    cards = card.VALUES + species
+    return scribe.event_fields(
+        *(KINDS, players, actions),
+        Part("card", (), cards, "A Disaster's printed value; from 12 on, the Dinosaurs by name"),
+        Part("second", (), cards, "A second card, numbered alike"),
+        Part("amount", (), card.HIGHEST_VALUE + WORTH_OFFSET, "A number, as its kind says"),
+        Part(
+            "fate",
+            (),
+            12,
+            "1 unprotected, or protected by 2 its power, 3 the Earthquake, 4 the Glaciation; "
+            "plus 4 if it loses a life, or 8 if it gains one",
+        ),
+    )
+
+
+def event(
+    kind: int,
+    seat: int = NOBODY,
+    other: int = NOBODY,
+    action: int = -1,
+    card: int = 0,
+    second: int = 0,
+    amount: int = 0,
+    fate: int = 0,
+) -> Packed:
+    return word_of(kind, seat + 1, other + 1, action + 1), word_of(card, second, amount, fate)
+
+
+def start(game: Any) -> None:
+    for seat in range(game.rules.players):
+        jot(game, event(logs.START, seat, game.first_player, amount=game.lives[seat]))
+
+
+def action(game: Any, seat: int, number: int) -> None:
+    jot(game, event(logs.PLAYS + SECRET * (game.phase == card.DRAFT), seat, action=number))
+
+
+def offers(game: Any) -> None:
+    for seat in range(game.rules.players):
+        first, second = card.VALUES + game.offers[seat][0], card.VALUES + game.offers[seat][1]
+        jot(game, event(OFFERS + SECRET, seat, card=first, second=second))
+
+
+def dinosaurs(game: Any) -> None:
+    for seat in range(game.rules.players):
+        dinosaur = game.dinosaurs[seat]
+        jot(game, event(DINOSAURS, seat, card=card.VALUES + dinosaur), dinosaur > 0)
+
+
+def deal(game: Any, turned_up: int) -> None:
+    jot(game, event(DEAL, game.first_player, card=turned_up))
+    for seat in range(game.rules.players):
+        jot(game, event(HAND + SECRET, seat, card=printed(game.hands[seat])))
+
+
+def flood(game: Any, value: int) -> None:
+    jot(game, event(FLOOD, card=value))
+
+
+def heatwave(game: Any) -> None:
+    jot(game, event(HEATWAVE))
+    for seat in range(game.rules.players):
+        jot(game, event(KNOCK, seat), game.knocks[seat])
+
+
+def show(game: Any, seat: int) -> None:
+    jot(game, event(SHOW, seat, card=printed(game.hands[seat])))
+
+
+def swap_river(game: Any, seat: int, given: int) -> None:
+    jot(game, event(SWAP_RIVER, seat, card=given, second=printed(game.hands[seat])))
+
+
+def swap_deck(game: Any, seat: int) -> None:
+    given, taken = printed(game.deck[0]), printed(game.hands[seat])
+    jot(game, event(SWAP_DECK + SECRET, seat, card=given, second=taken))
+
+
+def swap_hands(game: Any, seat: int, other: int) -> None:
+    given, taken = printed(game.hands[other]), printed(game.hands[seat])
+    jot(game, event(SWAP_HANDS + SECRET, seat, other, card=given, second=taken))
+
+
+def reveal(game: Any, effects: Any, swims: Lanes, shaken: Lanes, gains: Lanes) -> None:
+    in_play = effects[0] + 2 * effects[1] + 4 * effects[2] + 8 * effects[3]
+    jot(game, event(REVEAL, amount=1 + in_play))
+    for seat in range(game.rules.players):
+        held, worth = game.last_cards[seat], game.last_values[seat] + WORTH_OFFSET
+        shield = (1 + (1 - swims[seat]) * (2 - shaken[seat])) * (held & card.PROTECTED != 0)
+        fate = 1 + shield + 4 * (held & card.LOST != 0) + 8 * gains[seat]
+        jot(game, event(REVEALED, seat, card=printed(held), amount=worth, fate=fate))
+
+
+# After a resample, on arrays in both backends
+
+
+def fit_secrets(events: Events, games: Games, rules: Rules) -> None:
+    """Fill in the secrets that lead to these games, in events that come newest first."""
+    kind, seat = events[..., logs.KIND] % SECRET, events[..., logs.SEAT] - 1  # (games, events)
+    drafting = (games.phase == card.DRAFT)[:, None]
+    rows, ages = (drafting & (kind == OFFERS)).nonzero()
+    events[rows, ages, CARD:AMOUNT] = card.VALUES + games.offers[seat[rows, ages], :, rows]
+    rows, ages = (drafting & (kind == logs.PLAYS)).nonzero()
+    events[rows, ages, logs.ACTION] = card.DO_PICK + games.dinosaurs[seat[rows, ages], rows]
+
+    # Undo this round's swaps, from the last on. No Flood follows a swap with the deck.
+    kind[(kind == DEAL).cumsum(axis=1) > 0] = 0
+    held = printed(np.concatenate([games.hands, games.deck[:1]])).T  # (games, seats + 1)
+    other = np.where(kind == SWAP_DECK, rules.players, events[..., logs.OTHER] - 1)
+    for age in np.flatnonzero(kind.any(axis=0)):
+        rows = ((kind[:, age] == SWAP_HANDS) | (kind[:, age] == SWAP_DECK)).nonzero()[0]
+        own, theirs = (rows, seat[rows, age]), (rows, other[rows, age])
+        events[rows, age, CARD], events[rows, age, SECOND] = held[theirs], held[own]
+        held[own], held[theirs] = held[theirs], held[own]
+        rows = (kind[:, age] == SWAP_RIVER).nonzero()[0]
+        held[rows, seat[rows, age]] = events[rows, age, CARD]
+        rows = (kind[:, age] == HAND).nonzero()[0]
+        events[rows, age, CARD] = held[rows, seat[rows, age]]

@@ -1,0 +1,177 @@
+"""A game's log: its latest events with their secrets, from which any seat's history is read.
+
+An event is COLUMNS numbers of 16 bits, moved as two words. Everyone learns its kind and the two
+seats that it names. The rest of a secret event is for those two seats alone.
+
+The functions on words run compiled for one event, and on arrays for many.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._kit.arrays import Flags, Indices, Words
+from dinocards._kit.chance import mixed
+from dinocards._kit.states import Row, States, dtype_of, stored
+
+COLUMNS = 8
+EVENT_BYTES = 2 * COLUMNS
+KIND, SEAT, OTHER, ACTION = range(4)  # the columns that all games have; a game names the rest
+NOBODY = -1  # in place of a seat
+MAX_SEATS = 10
+SECRET = 0x100  # added to an event's kind
+
+# The kinds that all games have, with what their columns hold. A game's own follow.
+COMMON_KINDS = {
+    "none": "Padding after `length`",
+    "start": "",
+    "action": "`seat` plays `action`",
+    "over": "The game is over",
+    "wins": "`seat` is a winner",
+    "truncated": "The game is stopped at `max_steps`",
+    "forfeit": "`seat` forfeits with an illegal action",
+}
+START, PLAYS, OVER, WINS, TRUNCATES, FORFEITS, FIRST_OWN_KIND = range(1, 8)
+
+Events = NDArray[np.int16]  # (games, events, COLUMNS)
+Packed = tuple[Any, Any]  # an event's two words
+_IN_PUBLIC = 2**48 - 1  # of the first word: the kind and the seats
+_SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
+
+
+class Head:
+    """What a log keeps of the whole game. Hashes are sums of `stamp`s."""
+
+    public: int = stored("u8")  # the hash of what all have seen
+    total: int = stored("i8")  # events so far
+    private: Row = stored("u8", MAX_SEATS)  # the hash of each seat's secrets
+    decided: Row = stored("u4", MAX_SEATS)  # events before each seat's last decision
+
+
+HEAD = dtype_of(Head)
+
+
+def word_of(a: Any, b: Any, c: Any, d: Any) -> Any:
+    return np.int64(a) | np.int64(b) << 16 | np.int64(c) << 32 | np.int64(d) << 48
+
+
+def column_of(word: Any, column: int) -> Any:
+    return word >> 16 * column & 0x7FFF
+
+
+def stamp(position: Any, first: Any, second: Any) -> Any:
+    """The hash of two words at a position."""
+    bits = mixed(mixed(np.uint64(first) + np.uint64(position) * _SPREAD) ^ np.uint64(second))
+    return bits ^ bits >> _HALF
+
+
+def public_stamp(position: Any, first: Any, second: Any) -> Any:
+    """`stamp` for as much of an event as everyone sees."""
+    shown = np.int64(first & SECRET != 0) - 1
+    return stamp(position, first & (_IN_PUBLIC | shown), second & shown)
+
+
+def seats_around(observer: Any, players: int) -> Any:
+    """Four bits for each entry of a seat's column: what it is when counted from the observer."""
+    order = 0xA987654321 & (1 << 4 * players) - 1
+    return (order << 4 * observer | order >> 4 * (players - observer)) << 4
+
+
+def as_seen(first: Any, second: Any, around: Any) -> Packed:
+    """An event as the observer of `seats_around` witnessed it."""
+    seat = around >> 4 * column_of(first, SEAT) & 15
+    other = around >> 4 * column_of(first, OTHER) & 15
+    shown = np.int64((first & SECRET != 0) & (seat != 1) & (other != 1)) - 1
+    in_public = first & SECRET - 1 | seat << 16 | other << 32
+    return in_public | first & ~_IN_PUBLIC & shown, second & shown
+
+
+class Recalled(NamedTuple):
+    """The fields of a History."""
+
+    events: Events
+    length: Indices
+    total: Indices
+    unread: Indices
+    key: Words
+
+
+def room_for(window: int) -> int:
+    """A power of two, so that finding an event's place takes no division."""
+    return window and 1 << (window - 1).bit_length()
+
+
+@dataclass(frozen=True)
+class Logs:
+    heads: NDArray[np.void]  # (games,)
+    rings: NDArray[np.int64]  # (games, room, 2): event number n lies at n modulo the room
+
+    @classmethod
+    def blank(cls, size: int, window: int) -> "Logs":
+        return cls(np.zeros(size, HEAD), np.zeros((size, room_for(window), 2), np.int64))
+
+    @property
+    def room(self) -> int:
+        return self.rings.shape[1]
+
+    def take(self, rows: Indices) -> "Logs":
+        return Logs(self.heads.take(rows), self.rings.take(rows, axis=0))
+
+    def put(self, rows: Indices, logs: "Logs") -> None:
+        self.heads.put(rows, logs.heads)
+        self.rings[rows] = logs.rings
+
+    def resized(self, window: int) -> "Logs":
+        """Events that had left the ring stay lost."""
+        logs = Logs(self.heads.copy(), Logs.blank(len(self.heads), window).rings)
+        kept = min(self.room, logs.room)
+        logs.write_latest(self.latest(kept))
+        return logs
+
+    def _places(self, rows: Indices, numbers: Indices) -> Indices:
+        """Of events in the flattened rings. `numbers` is (rows, events)."""
+        return rows[:, None] * self.room + (numbers & self.room - 1)
+
+    def _numbers_back(self, count: int) -> Indices:
+        return self.heads["total"][:, None] - 1 - np.arange(count)
+
+    def latest(self, count: int) -> Events:
+        """A copy of the last events with their secrets, newest first, and then zeros."""
+        numbers = self._numbers_back(count)
+        words = self.rings.reshape(-1, 2)[self._places(np.arange(len(numbers)), numbers)]
+        return (words * (numbers >= 0)[..., None]).view(np.int16)
+
+    def write_latest(self, events: Events) -> None:
+        places = self._places(np.arange(len(events)), self._numbers_back(events.shape[1]))
+        self.rings.reshape(-1, 2)[places] = events.view(np.int64)
+
+    def recall(self, rows: Indices, seats: Indices, players: int, window: int) -> Recalled:
+        """The history of a seat of each of these games."""
+        heads = self.heads
+        total = heads["total"][rows]
+        length = np.minimum(total, window)
+        numbers = (total - length)[:, None] + np.arange(window)  # (rows, window)
+        words = self.rings.reshape(-1, 2).take(self._places(rows, numbers), axis=0)
+        words *= (numbers < total[:, None])[..., None]
+        around = seats_around(seats, players)[:, None]
+        words[..., 0], words[..., 1] = as_seen(words[..., 0], words[..., 1], around)
+        key = stamp(seats, heads["public"][rows], heads["private"][rows, seats])
+        unread = total - heads["decided"][rows, seats]
+        return Recalled(words.view(np.int16), length, total, unread, key)
+
+
+def with_logs(states: States, window: int) -> States:
+    """The same games, with room for that many events. A log that they lacked starts empty."""
+    if states.logs is None:
+        return replace(states, logs=Logs.blank(len(states.games), window)) if window else states
+    if states.logs.room == room_for(window):
+        return states
+    return replace(states, logs=states.logs.resized(window) if window else None)
+
+
+def kept_from(events: Events, seats: Indices) -> Flags:
+    """(games, events): those of `Logs.latest` that are secret, and not the seat's."""
+    own = (seats + 1)[:, None]
+    return (events[..., KIND] >= SECRET) & (events[..., SEAT] != own) & (events[..., OTHER] != own)
