@@ -9,12 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core import arguments
+from dinocards._core.agent import shown_to
 from dinocards._core.view import View
 from dinocards._kit.arrays import Indices
+from dinocards._kit.fields import in_sight, size_of
 from dinocards._util import checks
 from dinocards._util.extras import require
 
 Policy = Callable[[NDArray[np.float32], NDArray[np.bool_]], Any]
+# What a model's Dict may have besides the observation.
+_ENTRIES: dict[str | None, Callable[[View], NDArray[Any]]] = {
+    "action_mask": lambda view: view.action_mask.astype(np.float32),
+    "history": lambda view: view.history.events,
+    "history_length": lambda view: view.history.length,
+}
 
 
 def from_function(
@@ -56,6 +64,7 @@ def from_sb3(
 ) -> "Sb3Agent":
     """An agent from a MaskablePPO, PPO, A2C or DQN model. It chooses among legal actions only.
 
+    A model that was trained with `history=` or `memory=False` is shown the same again.
     It follows the model as that trains on. Without `deterministic`, it samples from the policy,
     by `seed`. `name` stands in results and errors; by default it is the model's class.
 
@@ -110,6 +119,7 @@ class Sb3Agent:
         self.name = name
         self._model, self._normalizer = model, normalizer
         self._greedy = greedy
+        self.history_window = (_shapes(model.observation_space).get("history") or (None,))[0]
         self._generator = np.random.default_rng(seed)
 
     def act(self, view: View) -> Indices:
@@ -128,15 +138,19 @@ class Sb3Agent:
         return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
 
     def _inputs(self, view: View) -> Any:
-        """The observations, or for a MultiInputPolicy its share of PettingZoo's two entries."""
+        """The observations, or for a MultiInputPolicy its share of the envs' entries."""
         shapes, actions = _shapes(self._model.observation_space), int(self._model.action_space.n)
         key = None if None in shapes else "observation"
-        if key not in shapes or shapes.keys() - {key, "action_mask"}:
+        if key not in shapes or shapes.keys() - {key, *_ENTRIES}:
             raise ValueError(
                 f"agent {self.name!r} takes a Dict of {checks.show(list(shapes))}, but only "
-                "'observation' and 'action_mask' can be filled in; use agents.from_function"
+                "'observation', 'action_mask', 'history' and 'history_length' can be filled in; "
+                "use agents.from_function"
             )
-        features, size = view.observation.shape[1], math.prod(shapes[key])
+        observation, size = view.observation, math.prod(shapes[key])
+        if size < observation.shape[1] and size == size_of(in_sight(view.game.fields)):
+            observation = observation[:, :size]  # it was trained with memory=False
+        features = observation.shape[1]
         if actions == view.action_mask.shape[1] and size > features and size % features == 0:
             raise ValueError(
                 f"agent {self.name!r} takes a stack of {size // features} observations, but a view "
@@ -151,13 +165,14 @@ class Sb3Agent:
                 "or agents.from_function if a wrapper changed its observations"
             )
         if key is None:
-            return view.observation.astype(np.float32)
-        return {entry: getattr(view, str(entry)).astype(np.float32) for entry in shapes}
+            return observation.astype(np.float32)
+        others = {entry: _ENTRIES[entry](view) for entry in shapes.keys() & _ENTRIES}
+        return others | {key: observation.astype(np.float32)}
 
     def _logits(self, view: View) -> NDArray[np.float64]:
         """Minus infinity for illegal actions."""
         model, policy = self._model, self._model.policy
-        observation = self._inputs(view)
+        observation = self._inputs(shown_to(self, view))
         if not len(view):
             return np.empty(view.action_mask.shape)
         if (normalizer := self._normalizer or model.get_vec_normalize_env()) is not None:

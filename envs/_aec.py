@@ -27,12 +27,13 @@ from dinocards._core.game import (
 from dinocards._core.internals import rulebook_of
 from dinocards._core.replay import Replay
 from dinocards._core.view import View
-from dinocards._kit.fields import bounds
+from dinocards._kit.fields import Fields, bounds
 from dinocards._kit.rulebook import Event, Table
 from dinocards._kit.states import TRUNCATED
 from dinocards._util import checks
 from dinocards._util.keywords import keywords
-from dinocards.envs._keywords import AEC_KEYWORDS
+from dinocards.envs._keywords import AEC_KEYWORDS, checked_shaping
+from dinocards.envs._observer import Observer, one_of
 from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES, Renderer
 from dinocards.envs._solo import Solo
 
@@ -69,6 +70,9 @@ class CardGameEnv(AECEnv):
         illegal: str = "forfeit",
         render_mode: str | None = None,
         render_seat: int | str | None = None,
+        history: int = 0,
+        memory: bool = True,
+        shaping: float = 0.0,
         max_cycles: int | None = None,
     ) -> None:
         """`game` is a name, as for `dinocards.make`."""
@@ -87,7 +91,12 @@ class CardGameEnv(AECEnv):
                 raise ValueError("give max_steps or max_cycles, not both")
             cycles = checks.integer(max_cycles, 1, MAX_STEPS_LIMIT // players, "max_cycles")
             self.game = varied(self.game, max_steps=cycles * players)
-        self._solo = Solo(self.game, backend, illegal)
+        self._solo = Solo(self.game, backend, illegal, history)
+        self._observer, self._shaping = (
+            Observer(self.game, history, memory),
+            checked_shaping(shaping),
+        )
+        self._is_plain = not history and memory
         self._renderer = Renderer.checked(render_mode, render_seat, players)
         self.render_mode = self._renderer.mode
         self.metadata = {
@@ -103,7 +112,7 @@ class CardGameEnv(AECEnv):
         self.action_spaces = {name: spaces.Discrete(count) for name in self._names}
         self.observation_spaces = {
             name: spaces.Dict(
-                observation=spaces.Box(0, bounds(self.game.fields), dtype=np.float32),
+                **self._observer.parts(),
                 action_mask=spaces.Box(0, 1, (count,), dtype=np.int8),
             )
             for name in self._names
@@ -180,10 +189,11 @@ class CardGameEnv(AECEnv):
                 self._retire(agent, action)
                 self._refusal = None
                 return
+            before = solo.scores() if self._shaping else None
             solo.step(action)
             self.agent_selection = self._acting = self._names[solo.seat]
-            if solo.end:
-                self._pay()
+            if solo.end or before:
+                self._pay(agent, before)
             self._refusal = None
         except (ValueError, Warning):  # nothing has changed
             self._refusal = None
@@ -194,12 +204,19 @@ class CardGameEnv(AECEnv):
         if self.render_mode == "human":
             self.render()
 
-    def _pay(self) -> None:
-        self._acting = None
-        self.rewards = dict(zip(self._names, self._solo.rewards(), strict=True))
-        self._cumulative_rewards = dict(self.rewards)
-        flags = self.truncations if self._solo.end == TRUNCATED else self.terminations
-        flags.update(dict.fromkeys(self._names, True))
+    def _pay(self, mover: str, scores_before: list[int] | None) -> None:
+        solo = self._solo
+        rewards = solo.rewards()
+        if scores_before:
+            gains = zip(rewards, scores_before, solo.scores(), strict=True)
+            rewards = [paid + self._shaping * (after - before) for paid, before, after in gains]
+        self.rewards = dict(zip(self._names, rewards, strict=True))
+        self._cumulative_rewards[mover] = 0.0  # it has been told of those
+        self._accumulate_rewards()
+        if solo.end:
+            self._acting = None
+            flags = self.truncations if solo.end == TRUNCATED else self.terminations
+            flags.update(dict.fromkeys(self._names, True))
 
     def _is_done(self, agent: str) -> bool:
         return self.terminations.get(agent, True) or self.truncations[agent]
@@ -231,7 +248,12 @@ class CardGameEnv(AECEnv):
             observation = solo.observe(self._seat(agent))
             over = self._acting is None or self._is_done(agent)
             mask = self._mask_at_end if over else self._mask_of_others
-        return {"observation": observation.astype(_FLOAT32), "action_mask": mask.copy()}
+        if self._is_plain:
+            return {"observation": observation.astype(_FLOAT32), "action_mask": mask.copy()}
+        seat = np.array([self._seats[agent]])
+        seen = one_of(self._observer.observe(solo.engine, seat, observation[None]), 0)
+        parts = seen if self._observer.window else {"observation": seen}
+        return parts | {"action_mask": mask.copy()}
 
     def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
         return _Turns(partial(self._turns, max_iter))
@@ -252,6 +274,11 @@ class CardGameEnv(AECEnv):
     def view(self) -> View:
         """The game as the acting seat may know it, in one row: what an agent acts on."""
         return self._at_rest.recorded().view()
+
+    @property
+    def fields(self) -> Fields:
+        """The parts of the observation, by name."""
+        return self._observer.fields
 
     @property
     def scores(self) -> NDArray[np.int64]:

@@ -14,18 +14,20 @@ from dinocards._core.internals import dealer_of
 from dinocards._core.replay import Replay
 from dinocards._core.view import View
 from dinocards._kit.arrays import Flags
+from dinocards._kit.fields import Fields
 from dinocards._kit.rulebook import Event, Table
 from dinocards._util import checks
 from dinocards._util.keywords import keywords
 from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
-from dinocards.envs._learner import Floats, LearnerGames, Turn
+from dinocards.envs._learner import LearnerGames, Turn
+from dinocards.envs._observer import one_of
 from dinocards.envs._opponents import Pool
 from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES
 
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
 
 
-class LearnerEnv(gymnasium.Env[Floats, Any]):
+class LearnerEnv(gymnasium.Env[Any, Any]):
     """A learner against built-in opponents. Get one from `gymnasium.make`."""
 
     metadata = METADATA  # gymnasium.make reads it from the class
@@ -49,6 +51,9 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
         illegal: str = "forfeit",
         render_mode: str | None = None,
         render_seat: int | str | None = None,
+        history: int = 0,
+        memory: bool = True,
+        shaping: float = 0.0,
     ) -> None:
         """`game` is a name with any game options, or a Game without them."""
         game = game_from(
@@ -72,6 +77,9 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
             illegal=illegal,
             render_mode=render_mode,
             render_seat=render_seat,
+            history=history,
+            memory=memory,
+            shaping=shaping,
         )
         self.game = self._games.game
         self.metadata = dict(METADATA)
@@ -81,7 +89,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
 
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
-    ) -> tuple[Floats, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Start the game of `seed`, or the next one, from `options["setup"]` if that is given."""
         setup = None if options is None else checks.mapping(options, "options").get("setup")
         if setup is not None:
@@ -92,7 +100,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
         super().reset(seed=seed)
         return self._shown(turn)
 
-    def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play an action's index or name, and then the opponents up to the learner's next turn."""
         if self._games.ended()[0]:
             raise ResetNeeded("the game has ended: call reset()")
@@ -102,11 +110,11 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
         terminated, truncated = result.terminated.item(), result.truncated.item()
         return observation, result.reward.item(), terminated, truncated, info
 
-    def _shown(self, turn: Turn) -> tuple[Floats, dict[str, Any]]:
+    def _shown(self, turn: Turn) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         # int8 is what `action_space.sample(mask)` takes.
-        return turn.observations[0], {"action_mask": turn.masks[0].view(np.int8)}
+        return one_of(turn.observations, 0), {"action_mask": turn.masks[0].view(np.int8)}
 
     def action_masks(self) -> Flags:
         """The learner's legal actions."""
@@ -114,7 +122,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
 
     def set_opponents(self, agents: Pool, weights: ArrayLike | None = None) -> None:
         """Draw opponents from these agents, from the next game on."""
-        self._games.opponents.replace(agents, weights)
+        self._games.set_opponents(agents, weights)
 
     @property
     def seat(self) -> int:
@@ -124,6 +132,11 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
     def view(self) -> View:
         """The game as the learner may know it, in one row: what an agent acts on."""
         return self._games.batch.view()
+
+    @property
+    def fields(self) -> Fields:
+        """The parts of the observation, by name."""
+        return self._games.observer.fields
 
     @property
     def scores(self) -> NDArray[np.int64]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from dinocards._core.game import DINOSAURS_KEYWORD, GAME_KEYWORDS, Game, as_game
+from dinocards._util import checks
 
 _ENV = """
     Env options:
@@ -10,6 +11,10 @@ _ENV = """
         illegal: What an illegal action does: "forfeit" the game with a warning, or "raise".
         render_mode: None, "human", "ansi" or "rgb_array".
         render_seat: Whose eyes to render with: None for a spectator's, a seat, or "all".
+        history: Also show a seat its last so many events. The observation is then a Dict with
+            `observation`, `history` and `history_length`.
+        memory: False leaves the remembered fields out of a learner's observation.
+        shaping: Also pay this for each life or token gained, and take it for each lost.
 """
 _AEC = """
     For PettingZoo:
@@ -26,6 +31,11 @@ _LEARNER = """
 """
 AEC_KEYWORDS = (GAME_KEYWORDS, _ENV, _AEC)
 LEARNER_KEYWORDS = (GAME_KEYWORDS, DINOSAURS_KEYWORD, _ENV, _LEARNER)
+MAX_SHAPING = 1e6
+
+
+def checked_shaping(value: object) -> float:
+    return checks.number(value, -MAX_SHAPING, MAX_SHAPING, "shaping")
 
 
 def game_from(game: str | Game, **options: Any) -> Game:

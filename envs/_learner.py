@@ -19,11 +19,12 @@ from dinocards._core.dealer import IN_USE
 from dinocards._core.game import Game
 from dinocards._core.internals import dealer_of
 from dinocards._core.replay import Replay
-from dinocards._engine.interface import Outcome
+from dinocards._engine.interface import Engine, Outcome
 from dinocards._kit.arrays import Flags, Indices
 from dinocards._kit.chance import SEATING_STREAM, SLOT_STREAM, below_each, next_seed
-from dinocards._kit.fields import bounds
 from dinocards._util import checks
+from dinocards.envs._keywords import checked_shaping
+from dinocards.envs._observer import Observations, Observer, one_of
 from dinocards.envs._opponents import Opponents, Pool
 from dinocards.envs._rendering import Renderer
 
@@ -37,7 +38,7 @@ Returned = TypeVar("Returned")
 class Turn(NamedTuple):
     """Each game as its learner finds it."""
 
-    observations: Floats
+    observations: Observations
     masks: Flags  # one that has ended allows action 0: trainers make NaN of an empty mask
 
 
@@ -47,7 +48,8 @@ class Result(NamedTuple):
     reward: Floats
     terminated: Flags
     truncated: Flags
-    last_observations: dict[int, Floats]  # by game, of those that ended and were dealt again
+    gained: Indices  # lives or tokens, counted only for `shaping`
+    last_observations: dict[int, Any]  # by game, of those that ended and were dealt again
     last_masks: dict[int, Flags]  # of those among them that `max_episode_steps` stopped
 
 
@@ -69,6 +71,9 @@ class LearnerGames:
         illegal: str,
         render_mode: str | None,
         render_seat: int | str | None,
+        history: int,
+        memory: bool,
+        shaping: float,
         max_episode_steps: int | None = None,
     ) -> None:
         self.game = game
@@ -80,7 +85,9 @@ class LearnerGames:
             autoreset=autoreset,
             illegal=illegal,
             record=record,
+            history=history,
         )
+        self.observer, self._shaping = Observer(game, history, memory), checked_shaping(shaping)
         self.size, self._autoreset = len(self._batch), autoreset
         self._seat = seat
         if seat is not None:
@@ -89,8 +96,9 @@ class LearnerGames:
         shown = None if self._follows_learner else render_seat
         self._renderer = Renderer.checked(render_mode, shown, players)
         self.render_mode = self._renderer.mode
-        self.opponents = Opponents(self.game, self.size, opponents, opponent_weights)
-        self.observation_space = spaces.Box(0, bounds(self.game.fields), dtype=np.float32)
+        self.opponents = Opponents(self.game, self.size)
+        self.set_opponents(opponents, opponent_weights)
+        self.observation_space = self.observer.space()
         self.action_space: spaces.Discrete[Any] = spaces.Discrete(len(self.game.actions))
         self._seats = np.full(self.size, self._seat or 0, np.uint8)
         self._limit = max_episode_steps
@@ -106,6 +114,9 @@ class LearnerGames:
         if not self.dealt:
             raise ResetNeeded("the games have not been dealt: call reset() first")
         return self._batch
+
+    def set_opponents(self, agents: Pool, weights: ArrayLike | None = None) -> None:
+        self.opponents.replace(agents, weights, dealer_of(self._batch).log_at_least)
 
     def ended(self) -> Flags:
         over = ~self.batch.running
@@ -156,24 +167,33 @@ class LearnerGames:
 
     def _step(self, actions: Any, restart: bool) -> tuple[Turn, Result]:
         size, ended = self.size, self.ended()
-        result = Result(
-            np.zeros(size, np.float32), np.zeros(size, np.bool_), np.zeros(size, np.bool_), {}, {}
-        )
+        flags = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
+        result = Result(np.zeros(size, np.float32), *flags, np.zeros(size, np.int64), {}, {})
         joined, restarts = ~ended, np.count_nonzero(ended)
         if restarts and not restart:
             raise ResetNeeded(
                 f"game {ended.argmax()} has ended and autoreset is disabled: "
                 'call reset(options={"reset_mask": terminated | truncated})'
             )
+        self._shape(result, joined, -1)
         outcome = dealer_of(self._batch).advance(actions, joined if restarts else None)
         self._settle(outcome, result, joined, None)
         if restarts:
             self._deal(None, None, ended)
         self._play_others(result, joined, None)
+        self._shape(result, joined, 1)
+        if self._shaping:
+            result.reward[:] += self._shaping * result.gained
         if self._limit is not None:
             self._steps = np.where(ended, 0, self._steps + 1)
             self._stop(self._steps >= self._limit, result)
         return Turn(self._observations(), self.masks()), result
+
+    def _shape(self, result: Result, joined: Flags, sign: int) -> None:
+        """Count the learner's score in these games towards what it has gained."""
+        if self._shaping:
+            scores = _scores(dealer_of(self._batch).engine, self._seats)
+            result.gained[joined] += sign * scores[joined]
 
     def _stop(self, late: Flags, result: Result) -> None:
         """Truncate as Gymnasium's TimeLimit does: also a game that has just ended by itself."""
@@ -183,7 +203,8 @@ class LearnerGames:
             return
         self._steps[result.terminated | result.truncated] = 0
         if rows := unfinished.nonzero()[0].tolist():
-            result.last_observations.update(zip(rows, self._observations()[rows], strict=True))
+            seen = self._observations()
+            result.last_observations.update((row, one_of(seen, row)) for row in rows)
             result.last_masks.update(zip(rows, self.masks()[rows], strict=True))
             self._deal(None, None, unfinished)
             self._play_others(None, np.zeros(self.size, np.bool_), None)
@@ -252,10 +273,13 @@ class LearnerGames:
             result.reward[rows] = outcome.reward[rows, seats]
             result.terminated[rows] = outcome.terminated[rows]
             result.truncated[rows] = outcome.truncated[rows]
+            if self._shaping:
+                result.gained[rows] += _scores(final, seats)
             joined[rows] = False
             if self._autoreset:
-                last = final.observations(None, seats).astype(np.float32)
-                result.last_observations.update(zip(rows.tolist(), last, strict=True))
+                last = self.observer.observe(final, seats)
+                for at, row in enumerate(rows.tolist()):
+                    result.last_observations[row] = one_of(last, at)
                 self._take_seats(rows)
         return missed
 
@@ -269,8 +293,8 @@ class LearnerGames:
             self._seats[rows] = below_each(self.game.num_players, seeds, SEATING_STREAM, 0)
         self.opponents.draw(rows, seeds)
 
-    def _observations(self) -> Floats:
-        return dealer_of(self.batch).engine.observations(None, self.seats).astype(np.float32)
+    def _observations(self) -> Observations:
+        return self.observer.observe(dealer_of(self.batch).engine, self.seats)
 
     def masks(self) -> Flags:
         masks = dealer_of(self.batch).engine.masks(None)
@@ -292,3 +316,7 @@ class LearnerGames:
         if self._follows_learner:
             renderer = Renderer.checked(self.render_mode, self.seat(i), self.game.num_players)
         return renderer.render(self.batch, i)
+
+
+def _scores(games: Engine, seats: NDArray[Any]) -> Indices:
+    return games.column(games.book.score_field)[np.arange(len(seats)), seats].astype(np.int64)

@@ -1,12 +1,12 @@
 """Who plays the seats that the learner does not."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core.agent import Agent, AgentLike, ask, load
+from dinocards._core.agent import Agent, AgentLike, ask, history_for, load
 from dinocards._core.batch import Batch
 from dinocards._core.game import Game
 from dinocards._core.internals import dealer_of
@@ -33,20 +33,22 @@ class Opponents:
     Its attributes are replaced and never changed in place, so a copy of `vars` is a snapshot.
     """
 
-    def __init__(self, game: Game, size: int, agents: Pool, weights: ArrayLike | None) -> None:
+    def __init__(self, game: Game, size: int) -> None:
         self._game = game
         self._seed = self._loaded = 0
         # The pool, and after it the members of earlier pools that have games to finish.
         self._members: list[_Member] = []
         self._drawn = np.zeros((size, game.num_players), np.int64)
-        self.replace(agents, weights)
 
-    def replace(self, agents: Pool, weights: ArrayLike | None) -> None:
-        """Games under way keep their opponents."""
+    def replace(
+        self, agents: Pool, weights: ArrayLike | None, log_at_least: Callable[[int], None]
+    ) -> None:
+        """Games under way keep their opponents. `log_at_least` gets the window that these need."""
         several = isinstance(agents, list | tuple)
         given: list[Any] = checks.items(agents, "opponents", MAX_POOL, 1) if several else [agents]
         thresholds = _thresholds(weights, len(given))
         pool = self._load(given, self._seed, self._loaded)
+        log_at_least(history_for(member.agent for member in pool))
         drawn = self._drawn
         if self._members:
             busy, places = np.unique(drawn, return_inverse=True)

@@ -10,7 +10,7 @@ from dinocards._core.dealer import Dealer
 from dinocards._core.game import Game
 from dinocards._core.internals import dealer_of, terms_of
 from dinocards._core.recording import Recording
-from dinocards._engine.interface import SKIP, Stepper
+from dinocards._engine.interface import SKIP, Engine, Stepper
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.chance import seed_after
 from dinocards._kit.events import Tellers
@@ -22,9 +22,11 @@ _ONLY = np.zeros(1, np.int64)
 class Solo:
     """A recorded game. `observation` and `mask` are the acting seat's, and are reused."""
 
-    def __init__(self, game: Game, backend: str, illegal: str) -> None:
+    def __init__(self, game: Game, backend: str, illegal: str, history: int) -> None:
         # To be read and not stepped: legal actions go past its dealer, to a `Stepper`.
-        self.batch = game.batch(1, backend=backend, autoreset=False, illegal=illegal)
+        self.batch = game.batch(
+            1, backend=backend, autoreset=False, illegal=illegal, history=history
+        )
         self._stepper: Stepper | None = None
         self._seed: int | None = None
         self._setup: Any = None
@@ -35,6 +37,10 @@ class Solo:
     @property
     def _dealer(self) -> Dealer:
         return dealer_of(self.batch)
+
+    @property
+    def engine(self) -> Engine:
+        return self._dealer.engine
 
     def reset(self, seed: int | None, setup: Any, *, afresh: bool) -> None:
         """With `afresh`, nothing is trusted of the last game but its seed."""
@@ -55,7 +61,7 @@ class Solo:
 
     def _look(self) -> None:
         self._seed = self.batch.seeds.item()
-        self._stepper = self._dealer.engine.stepper()
+        self._stepper = self.engine.stepper()
         self._step = self._stepper.step
         self.observation, self.mask = self._stepper.observation, self._stepper.mask.view(np.int8)
         self._legal = self.mask.data
@@ -75,13 +81,17 @@ class Solo:
 
     def observe(self, seat: int) -> Bytes:
         # Without a stepper nothing has been dealt, which the dealer reports.
-        return (self._stepper or self._dealer.engine.stepper()).observe(seat)
+        return (self._stepper or self.engine.stepper()).observe(seat)
+
+    def scores(self) -> list[int]:
+        book = self._dealer.book
+        return self.engine.column(book.score_field)[0, : book.num_players].tolist()
 
     def rewards(self) -> list[float]:
-        """What the end of the game pays each seat."""
+        """What the end of the game pays each seat; nothing before that."""
         terms = terms_of(self.batch.game)
         if self.end == FINISHED:
-            return terms.win_payoffs[self._dealer.engine.winners[0]].tolist()
+            return terms.win_payoffs[self.engine.winners[0]].tolist()
         if self.end == FORFEITED:
             return terms.forfeit_payoffs[self.seat].tolist()
         return [0.0] * terms.book.num_players
@@ -91,7 +101,7 @@ class Solo:
         recording = Recording(
             np.array([self._setup]), np.array([self._actions], np.int16), self._tellers
         )
-        return Batch(self._dealer.without_autoreset(self._dealer.engine.take(_ONLY), recording))
+        return Batch(self._dealer.without_autoreset(self.engine.take(_ONLY), recording))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | dict.fromkeys(("_stepper", "_step", "_legal"))

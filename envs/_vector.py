@@ -14,12 +14,14 @@ from dinocards._core.game import Dinosaurs, Game, Ruleset
 from dinocards._core.replay import Replay
 from dinocards._core.view import View
 from dinocards._kit.arrays import Flags
+from dinocards._kit.fields import Fields
 from dinocards._kit.rulebook import Event, Table
 from dinocards._util import checks
 from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA
 from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
-from dinocards.envs._learner import Floats, LearnerGames, Result, Turn
+from dinocards.envs._learner import LearnerGames, Result, Turn
+from dinocards.envs._observer import Observations
 from dinocards.envs._opponents import Pool
 
 Info = dict[str, Any]
@@ -50,6 +52,9 @@ class LearnerVectorEnv(VectorEnv):
         illegal: str = "forfeit",
         render_mode: str | None = None,
         render_seat: int | str | None = None,
+        history: int = 0,
+        memory: bool = True,
+        shaping: float = 0.0,
     ) -> None:
         """`num_envs` games of `game`: a name with any game options, or a Game without them.
 
@@ -84,6 +89,9 @@ class LearnerVectorEnv(VectorEnv):
             illegal=illegal,
             render_mode=render_mode,
             render_seat=render_seat,
+            history=history,
+            memory=memory,
+            shaping=shaping,
             max_episode_steps=max_episode_steps,
         )
         self.game = self._games.game
@@ -96,7 +104,7 @@ class LearnerVectorEnv(VectorEnv):
 
     def reset(
         self, *, seed: Any = None, options: Mapping[str, Any] | None = None
-    ) -> tuple[Floats, Info]:
+    ) -> tuple[Observations, Info]:
         """An integer seed is hashed with each slot, and a list is taken as it is.
 
         `options["reset_mask"]` marks the games to start. `options["setup"]` is one, or one each.
@@ -112,7 +120,7 @@ class LearnerVectorEnv(VectorEnv):
             super().reset(seed=int(seed))
         return self._shown(turn)
 
-    def step(self, actions: Any) -> tuple[Floats, NDArray[np.float64], Flags, Flags, Info]:
+    def step(self, actions: Any) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
         turn, result = self._games.step(actions, self.autoreset_mode is AutoresetMode.NEXT_STEP)
         observations, info = self._shown(turn)
         if result.last_observations:
@@ -120,7 +128,7 @@ class LearnerVectorEnv(VectorEnv):
         reward = result.reward.astype(np.float64)
         return observations, reward, result.terminated, result.truncated, info
 
-    def _shown(self, turn: Turn) -> tuple[Floats, Info]:
+    def _shown(self, turn: Turn) -> tuple[Observations, Info]:
         if self.render_mode == "human":
             self.render()
         masks = turn.masks.view(np.int8)
@@ -149,7 +157,7 @@ class LearnerVectorEnv(VectorEnv):
 
     def set_opponents(self, agents: Pool, weights: ArrayLike | None = None) -> None:
         """Draw opponents from these agents, from each slot's next game on."""
-        self._games.opponents.replace(agents, weights)
+        self._games.set_opponents(agents, weights)
 
     @property
     def seats(self) -> NDArray[np.int64]:
@@ -159,6 +167,11 @@ class LearnerVectorEnv(VectorEnv):
     def view(self) -> View:
         """Each game as its learner may know it: what an agent acts on."""
         return self._games.batch.view()
+
+    @property
+    def fields(self) -> Fields:
+        """The parts of the observation, by name."""
+        return self._games.observer.fields
 
     @property
     def scores(self) -> NDArray[np.int64]:

@@ -16,6 +16,7 @@ from dinocards._core.replay import Replay
 from dinocards._core.view import View
 from dinocards._kit.arrays import Flags
 from dinocards._kit.chance import SLOT_STREAM
+from dinocards._kit.fields import Fields
 from dinocards._kit.rulebook import Event, Table
 from dinocards._util import checks
 from dinocards._util.extras import require
@@ -23,6 +24,7 @@ from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA
 from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
 from dinocards.envs._learner import Floats, LearnerGames, Turn
+from dinocards.envs._observer import Observations
 from dinocards.envs._opponents import Pool
 from dinocards.envs._registration import gymnasium_id
 
@@ -54,6 +56,9 @@ def make_vec_env(
     illegal: str = "forfeit",
     render_mode: str | None = None,
     render_seat: int | str | None = None,
+    history: int = 0,
+    memory: bool = True,
+    shaping: float = 0.0,
 ) -> VecMonitor:
     """`n_envs` games against built-in opponents, with masks for MaskablePPO and episode statistics.
 
@@ -78,6 +83,9 @@ def make_vec_env(
         "illegal": illegal,
         "render_mode": render_mode,
         "render_seat": render_seat,
+        "history": history,
+        "memory": memory,
+        "shaping": shaping,
     }
     single = gymnasium.spec(gymnasium_id(game.id))
     spec = replace(single, kwargs={"game": game.id, **game.options, **options})
@@ -110,7 +118,7 @@ class _BatchVecEnv(VecEnv):
         self._seeds = arguments.seeds(seed, self.num_envs, SLOT_STREAM).tolist()
         return list(self._seeds)
 
-    def reset(self) -> Floats:
+    def reset(self) -> Observations:
         options = checks.items(self._options, "options", self.num_envs, self.num_envs)
         setups = [checks.mapping(each or {}, "options").get("setup") for each in options]
         turn = self._games.reset(self._seeds, None if setups.count(None) == len(setups) else setups)
@@ -122,8 +130,8 @@ class _BatchVecEnv(VecEnv):
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[Floats, Floats, Flags, list[dict[str, Any]]]:
-        turn, (reward, terminated, truncated, last, _) = self._games.step(self._actions)
+    def step_wait(self) -> tuple[Observations, Floats, Flags, list[dict[str, Any]]]:
+        turn, (reward, terminated, truncated, _, last, _) = self._games.step(self._actions)
         masks = turn.masks.view(np.int8)
         infos: list[dict[str, Any]] = [
             {"action_mask": mask, "TimeLimit.truncated": False} for mask in masks
@@ -134,7 +142,7 @@ class _BatchVecEnv(VecEnv):
             self.reset_infos[row] = {"action_mask": masks[row].copy()}
         return self._shown(turn), reward, terminated | truncated, infos
 
-    def _shown(self, turn: Turn) -> Floats:
+    def _shown(self, turn: Turn) -> Observations:
         if self.render_mode == "human":
             self.render()
         return turn.observations
@@ -145,11 +153,16 @@ class _BatchVecEnv(VecEnv):
 
     def set_opponents(self, agents: Pool, weights: ArrayLike | None = None) -> None:
         """Draw opponents from these agents, from each slot's next game on."""
-        self._games.opponents.replace(agents, weights)
+        self._games.set_opponents(agents, weights)
 
     def view(self) -> View:
         """Each game as its learner may know it: what an agent acts on."""
         return self._games.batch.view()
+
+    @property
+    def fields(self) -> Fields:
+        """The parts of the observation, by name."""
+        return self._games.observer.fields
 
     @property
     def scores(self) -> NDArray[np.int64]:
@@ -207,6 +220,7 @@ class _Slot:
     """One game of the batch, with the single env's members, for `get_attr` and `env_method`."""
 
     spec = property(lambda self: self._spec)
+    fields = property(lambda self: self._games.observer.fields)
     game = property(lambda self: self._games.game)
     render_mode = property(lambda self: self._games.render_mode)
     observation_space = property(lambda self: self._games.observation_space)
@@ -214,7 +228,7 @@ class _Slot:
     metadata = property(lambda self: dict(METADATA))
     seat = property(lambda self: self._games.seat(self._row))
     scores = property(lambda self: self._games.batch.scores[self._row])
-    set_opponents = property(lambda self: self._games.opponents.replace)
+    set_opponents = property(lambda self: self._games.set_opponents)
 
     def __init__(self, games: LearnerGames, spec: EnvSpec, row: int) -> None:
         self._games, self._spec, self._row = games, spec, row

@@ -20,6 +20,9 @@ def env(
     illegal: str = "forfeit",
     render_mode: str | None = None,
     render_seat: int | str | None = None,
+    history: int = 0,
+    memory: bool = True,
+    shaping: float = 0.0,
     max_cycles: int | None = None,
 ) -> CardGameEnv:
     """One game of Very Bad Lands: T-Rex, with the agents `player_0` and up."""
@@ -34,6 +37,9 @@ def env(
         illegal=illegal,
         render_mode=render_mode,
         render_seat=render_seat,
+        history=history,
+        memory=memory,
+        shaping=shaping,
         max_cycles=max_cycles,
     )
 

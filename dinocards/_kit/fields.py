@@ -53,6 +53,11 @@ def size_of(fields: Fields) -> int:
     return max(field.slice.stop for field in fields.values())
 
 
+def in_sight(fields: Fields) -> Fields:
+    """Without the remembered fields. Those come last, so the rest keep their slices."""
+    return MappingProxyType({name: each for name, each in fields.items() if not each.remembered})
+
+
 def offsets(fields: Fields) -> dict[str, int]:
     return {name: field.slice.start for name, field in fields.items()}
 

@@ -27,6 +27,7 @@ def test_a_view_offers_only_its_documented_members(batch):
         "seat",
         "index",
         "first",
+        "history",
         "text",
         "resample",
         "game",
