@@ -46,6 +46,16 @@ class OneGameAgent(Seated):
             self._accepted |= {game.fingerprint}
         return self
 
+    def _is_at_home_in(self, game: Game) -> bool:
+        """Whether it fits the game without the leave of `any_ruleset`."""
+        if (facts := self._made_for) is None:
+            return False
+        if facts.get("fingerprint") == game.fingerprint:
+            return True
+        return bool(
+            self._as_good_in and fits_but_for_numbers(facts, game) and self._as_good_in(game)
+        )
+
     def _check(self, view: View) -> None:
         """A stand-in for a view may hold nothing but arrays."""
         if (game := getattr(view, "game", None)) is not None:

@@ -1,4 +1,4 @@
-"""A trained network as an agent, in NumPy alone."""
+"""A trained network as an agent. It needs no more than NumPy."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dinocards._core.game import Game
 from dinocards._core.view import View
+from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.helpers_numpy import running_total
-from dinocards.agents._fit import OneGameAgent
+from dinocards.agents._compiled import CompiledAgent
 
 Floats = NDArray[np.float32]
 ROWS_AT_ONCE = 4096  # bounds memory, and keeps the activations in cache
@@ -55,18 +57,33 @@ def draw(weights: Floats, rng: np.random.Generator) -> Indices:
     return (totals < (1 - rng.random(totals.shape[1])) * totals[-1]).sum(axis=0)
 
 
-class PolicyAgent(OneGameAgent):
-    """Samples from the softmax of a ReLU network's legal outputs, or takes the likeliest."""
+class PolicyAgent(CompiledAgent):
+    """Samples from the softmax of a ReLU network's legal outputs, or takes the likeliest.
+
+    It plays by the layers as they were when it was made.
+    """
 
     def __init__(self, layers: Sequence[Layer], seed: int, name: str, greedy: bool = False) -> None:
         self.name = name
-        self._layers = layers
+        self._layers = tuple(Layer(weight.copy(), bias.copy()) for weight, bias in layers)
         self._greedy = greedy
         self._rng = np.random.default_rng(seed)
 
-    def act(self, view: View) -> Indices:
-        self._check(view)
-        actions = np.zeros(len(view), np.int64)
+    def _compile(self, game: Game) -> CompiledPolicy | None:
+        from dinocards._engine.numba.network import network_policy
+
+        width = game.observation_size
+        for weight, bias in self._layers:
+            if weight.shape != (width, *bias.shape) or not weight.dtype == bias.dtype == np.float32:
+                return None
+            width = len(bias)
+            weight.flags.writeable = bias.flags.writeable = False  # the policy has a copy
+        if width != len(game.actions):
+            return None
+        return network_policy(self._layers, self._greedy, self._rng)
+
+    def _act_in_numpy(self, view: View) -> Indices:
+        actions = np.zeros(len(view.action_mask), np.int64)
         for rows in _chunks(view):
             menu, weights = self._weighed(view.observation[rows], view.action_mask[rows])
             actions[rows] = menu.at(draw(weights, self._rng))

@@ -6,25 +6,31 @@ each legal action, which is what lets it keep up with a batch.
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core.game import Game
+from dinocards._core.internals import rulebook_of
 from dinocards._core.view import View
+from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Indices
-from dinocards.agents._fit import OneGameAgent
+from dinocards._util.sources import source_digest
+from dinocards.agents._compiled import CompiledAgent
 
 _PRECISION = 10_000  # ratings that differ by less than its inverse may tie
 _ACTION_BITS = 10
 _LAST = 2**_ACTION_BITS - 1
 _NO_LEGAL_ACTION = -(2**62) + _LAST  # decodes to action 0
+_DIGEST = source_digest(__package__)
 
 
-class RatingAgent(OneGameAgent):
+class RatingAgent(CompiledAgent):
     """An action is rated `lookup[keys[subject] + offset] + bonus`. Ties go to the first."""
 
     name = "heuristic"
+    _sums: "Sums"
 
     def __init__(
         self, lookup: ArrayLike, subjects: ArrayLike, offsets: ArrayLike, bonuses: ArrayLike
@@ -36,11 +42,39 @@ class RatingAgent(OneGameAgent):
         self._bonuses = _fixed_point(bonuses) + _LAST - np.arange(len(self._subjects))
 
     @abstractmethod
-    def _keys(self, observation: Bytes) -> Indices:
-        """(subjects, rows): a place in the lookup for each thing that an action can be about."""
+    def _tables(self) -> tuple[Any, ...]:
+        """A named tuple of the integers and flat arrays that `_finish_keys` needs."""
 
-    def act(self, view: View) -> Indices:
-        self._check(view)
+    @staticmethod
+    @abstractmethod
+    def _finish_keys(keys: Any, observation: Any, tables: Any) -> None:
+        """Turn `_sums` into a place in the lookup for each thing that an action can be about.
+
+        It runs compiled on one game, and in NumPy on many. There each `keys[subject]` and
+        `observation[entry]` is an array with a number for each game.
+        """
+
+    def _keys(self, observation: Bytes) -> Indices:
+        """(subjects, rows)."""
+        keys = self._sums(observation)
+        self._finish_keys(keys, observation.T, self._tables())
+        return keys
+
+    def _compile(self, game: Game) -> CompiledPolicy | None:
+        from dinocards._engine.numba.cache import Subject
+        from dinocards._engine.numba.ratings import Ratings, rating_policy
+
+        # Under another ruleset a key may lie outside the lookup, which only NumPy would notice.
+        if not self._is_at_home_in(game):
+            return None
+        book = rulebook_of(game)
+        subject = Subject(f"{book.name}_heuristic", book.title, book.code_digest + _DIGEST)
+        ratings = Ratings(self._lookup, self._subjects, self._offsets, self._bonuses)
+        return rating_policy(
+            self._sums.weights, self._finish_keys, self._tables(), ratings, subject
+        )
+
+    def _act_in_numpy(self, view: View) -> Indices:
         size, width = view.action_mask.shape
         legal = view.action_mask.ravel().nonzero()[0]
         rows = legal // width

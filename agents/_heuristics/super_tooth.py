@@ -5,7 +5,7 @@ is rated by the worth, in tokens, that it adds to the hand or puts within reach.
 hands, only their sizes count: they say what a T-Rex would bring or cost.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from dinocards._core.game import Game
 from dinocards._games.super_tooth import cards as card
 from dinocards._games.super_tooth.ruleset import exchange_rates
-from dinocards._kit.arrays import Bytes, Indices
+from dinocards._kit.arrays import Indices
 from dinocards.agents._heuristics._ratings import RatingAgent, Sums
 
 SLIGHTLY = 0.01
@@ -32,6 +32,15 @@ BURNING = {"quetzalcoatlus": 2.5, "egg": 2.0, "hot_sun": 2.0}  # in blind cards
 
 _COUNTS = np.arange(card.MAX_CARDS + card.MAX_LANDSCAPE + 2)
 Rating = tuple[int, Any]  # a subject, and a rating for each of its keys
+
+
+class Tables(NamedTuple):
+    plants: int
+    target: int
+    level: int  # the hand's key if it is of the average size
+    starts: Indices  # by plant-eater and then by tokens: its first key
+    prizes: Indices  # by a plant-eater's key: the Landscape's, if that is the best to collect
+    cash: Indices  # by a plant-eater's key: the tokens that its cards in hand would fetch
 
 
 class Heuristic(RatingAgent):
@@ -128,14 +137,22 @@ class Heuristic(RatingAgent):
         offsets = np.cumsum([0, *map(len, lookups[:-1])]) - np.append(firsts, [0, 0]).take(subjects)
         super().__init__(np.concatenate(lookups), subjects, offsets, np.zeros(len(subjects)))
 
-    def _keys(self, observation: Bytes) -> Indices:
-        keys = self._sums(observation)
-        plants, landscape, hand, tokens = keys[:-3], keys[-3], keys[-2], keys[-1]
-        plants += self._starts.take(tokens, axis=1)
-        landscape += np.maximum.reduce(self._prizes.take(plants))
-        hand += self._level
-        hand += np.add.reduce(self._cash.take(plants)) + tokens >= self._target
-        return keys
+    def _tables(self) -> Tables:
+        starts = self._starts
+        return Tables(
+            len(starts), self._target, self._level, starts.ravel(), self._prizes, self._cash
+        )
+
+    @staticmethod
+    def _finish_keys(keys: Any, observation: Any, tables: Tables) -> None:
+        landscape, hand, tokens = tables.plants, tables.plants + 1, keys[tables.plants + 2]
+        prize, cash = 0, tokens
+        for plant in range(tables.plants):
+            key = keys[plant] + tables.starts[plant * (tables.target + 1) + tokens]
+            keys[plant] = key
+            prize, cash = np.maximum(prize, tables.prizes[key]), cash + tables.cash[key]
+        keys[landscape] += prize
+        keys[hand] += tables.level + (cash >= tables.target)
 
 
 def _worth(sets: dict[int, int], needed: int) -> NDArray[np.float64]:

@@ -17,7 +17,7 @@ from dinocards._core.internals import rulebook_of
 from dinocards._games.very_bad_lands import VeryBadLands
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.powers import Entry
-from dinocards._kit.arrays import Bytes, Indices
+from dinocards._kit.arrays import Indices
 from dinocards.agents._heuristics._ratings import RatingAgent, Sums
 
 # In the draft, what each kind of power is worth; for a number, what each point of it is. It ranks
@@ -56,6 +56,15 @@ class Holder(NamedTuple):
             tuple(each in entry.get("gains_life_with", ()) for each in values),
             *(entry.get(kind, 0) for kind in cls._fields[2:]),
         )
+
+
+class Tables(NamedTuple):
+    given_to: int  # the last subject
+    victims: int  # the seats that a thief who can take its card back may have robbed, or 0
+    # Entries of an observation:
+    stole: int
+    robbed: int  # the first, which is the observer's
+    known: int  # the first, which is of the seat on its left
 
 
 class Heuristic(RatingAgent):
@@ -117,21 +126,29 @@ class Heuristic(RatingAgent):
 
         super().__init__(-risks, *zip(*map(rating, game.actions), strict=True))
 
-    def _keys(self, observation: Bytes) -> Indices:
-        keys = self._sums(observation)
-        size = len(observation)
-        if self._returns_thefts:
-            keys[self._given_to] += self._victims(observation)
-        keys[self._given_to] = keys.take(keys[self._given_to] * size + np.arange(size))
-        return keys
+    def _tables(self) -> Tables:
+        at = self._sums.at
+        victims = (len(at["robbed"]) - 1) * self._returns_thefts
+        stole = at["moves"][0, card.MOVES.index("steal")]
+        return Tables(self._given_to, victims, stole, at["robbed"][0], at["known"][0, 0])
 
-    def _victims(self, observation: Bytes) -> Indices:
-        """Where the seat has stolen, the first robbed seat whose card it knows; elsewhere 0."""
-        moves, robbed, known = (
-            observation[:, self._sums.at[name]] for name in ("moves", "robbed", "known")
-        )
-        likely = robbed[:, 1:] & known[:, :-1].any(axis=2)
-        return (1 + likely.argmax(axis=1)) * moves[:, 0, card.MOVES.index("steal")]
+    @staticmethod
+    def _finish_keys(keys: Any, observation: Any, tables: Tables) -> None:
+        """The last sum says where the seat's old card went. Its key is that of the card there."""
+        place = keys[tables.given_to]
+        if tables.victims:
+            victim = np.int64(1)  # the first robbed seat whose card it knows
+            for seat in range(tables.victims, 0, -1):
+                known, first = 0, tables.known + (seat - 1) * card.VALUES
+                for entry in range(first, first + card.VALUES):
+                    known = known | observation[entry]
+                likely = np.int64(known & observation[tables.robbed + seat])
+                victim = victim + (seat - victim) * likely
+            place = place + victim * observation[tables.stole]
+        key = 0
+        for subject in range(tables.given_to):
+            key = key + keys[subject] * (place == subject)
+        keys[tables.given_to] = key
 
 
 def _merit(entry: Entry) -> float:

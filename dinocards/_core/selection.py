@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from dinocards._core import pickles
 from dinocards._core.dealer import Dealer
+from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Indices
 
 
@@ -46,6 +47,20 @@ class Selection:
     def random_actions(self, key: int) -> Indices:
         with self.lock:
             return self.dealer.engine.random_actions(self.rows, key)
+
+    def policy_actions(self, policy: CompiledPolicy) -> Indices:
+        with self.lock:
+            return self.dealer.engine.policy_actions(self.rows, policy)
+
+    def shows(self, observation: Any, mask: Any) -> bool:
+        """Whether these arrays, where they are not None, are those of the games."""
+        with self.lock:
+            engine = self.dealer.engine
+            if mask is not None and not np.array_equal(mask, engine.masks(self.rows)):
+                return False
+            return observation is None or np.array_equal(
+                observation, engine.observations(self.rows, self.seats())
+            )
 
     def refused(self, actions: Indices) -> Indices:
         """The rows of running games in which these actions are not legal."""

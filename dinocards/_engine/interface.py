@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from dinocards._engine.policies import CompiledPolicy
 from dinocards._engine.terms import Terms
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import next_seed
@@ -63,6 +64,7 @@ class Engine(ABC):
     """
 
     name: ClassVar[str]
+    runs_policies: ClassVar[bool] = False
 
     def __init__(self, terms: Terms, threads: int, states: States) -> None:
         """The engine may keep the arrays of `states` as its own."""
@@ -139,6 +141,10 @@ class Engine(ABC):
     @abstractmethod
     def random_actions(self, rows: Indices | None, key: int) -> Indices:
         """What `action_bits.random_actions` gives for these rows."""
+
+    def policy_actions(self, rows: Indices | None, policy: CompiledPolicy) -> Indices:
+        """What the policy chooses for the acting seats, or 0 in a game that has ended."""
+        raise NotImplementedError(f"the {self.name} backend runs no compiled policies")
 
     # Moving games between engines
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 from numba.core import event
@@ -21,7 +21,15 @@ from dinocards._util.sources import UNKNOWN_SOURCE, source_digest
 _ENGINE_DIGEST = INTERFACE_DIGEST + source_digest(__package__)
 
 
-def key_of(book: Rulebook) -> str:
+class Subject(NamedTuple):
+    """What a kernel is compiled for, where that is not just a game. A Rulebook has the same."""
+
+    name: str  # in the names of its files
+    title: str  # in the notice
+    code_digest: str = ""  # of what it is compiled from outside the engine
+
+
+def key_of(book: Rulebook | Subject) -> str:
     """Numba's own cache watches only the file of the outermost function: it would run old rules."""
     facts = f"{book.code_digest} {_ENGINE_DIGEST} {numba.__version__} {numba.config.BOUNDSCHECK}"
     # Numba numbers each processor's file without a lock, so two on a shared disk could swap code.
@@ -67,9 +75,11 @@ class _BetweenPasses(event.Listener):
         pass
 
 
-def compiled(function: Callable[..., Any], signature: tuple[Any, ...], book: Rulebook) -> Any:
+def compiled(
+    function: Callable[..., Any], signature: tuple[Any, ...], book: Rulebook | Subject, **more: bool
+) -> Any:
     """The function for exactly these types, from the cache on disk if it is there."""
-    options = {**OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
+    options = {**OPTIONS, "nogil": True, "no_cfunc_wrapper": True, **more}
     with (
         HeldSignals() as signals,
         event.install_listener("numba:run_pass", passes := _BetweenPasses(signals)),

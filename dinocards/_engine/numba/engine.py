@@ -18,6 +18,7 @@ from dinocards._engine.interface import (
     Stepper,
 )
 from dinocards._engine.numba.kernels import kernels_for
+from dinocards._engine.policies import CompiledPolicy
 from dinocards._engine.terms import Terms
 from dinocards._engine.threads import SMALLEST_SHARE, Team
 from dinocards._kit.action_bits import words_for
@@ -28,6 +29,7 @@ from dinocards._kit.states import States, widened
 
 _ALL = np.empty(0, np.int64)
 _EVERYWHERE = np.empty(0, np.bool_)
+_NO_DRAWS = np.empty(0)
 _NO_OBSERVATIONS = np.empty((0, 0), np.uint8)
 _NO_MASKS = np.empty((0, 0), np.bool_)
 # For the parts of the `step` kernel that a call leaves out.
@@ -37,6 +39,7 @@ _NO_LOOK = (_ALL, False, _NO_OBSERVATIONS, _NO_MASKS, _ALL)
 
 class NumbaEngine(Engine):
     name = "numba"
+    runs_policies = True
 
     def __init__(self, terms: Terms, threads: int, states: States) -> None:
         super().__init__(terms, threads, states)
@@ -198,6 +201,19 @@ class NumbaEngine(Engine):
             choose(0, len(actions))
         else:
             self._shared_out(choose, len(actions))
+        return actions
+
+    def policy_actions(self, rows: Indices | None, policy: CompiledPolicy) -> Indices:
+        consult, book = self.kernels.consult, self.book
+        size = len(self.games if rows is None else rows)
+        actions, legal = np.empty(size, np.int64), self._legal_bits()
+        # Drawn beforehand, so that threads cannot change which game gets which.
+        draws = _NO_DRAWS if policy.rng is None else policy.rng.random(size)
+        games = self.games, book.rules, book.observation_size, legal, _ALL if rows is None else rows
+        if size < SMALLEST_SHARE:
+            consult(*games, policy.address, draws, actions, 0, size)
+        else:
+            self._shared_out(partial(consult, *games, policy.address, draws, actions), size)
         return actions
 
     def resample(self, seats: Indices, seeds: Words) -> None:

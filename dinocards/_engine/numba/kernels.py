@@ -9,6 +9,7 @@ from numba import types
 
 from dinocards._engine.numba import lanes  # noqa: F401 (it teaches Numba the type)
 from dinocards._engine.numba.cache import compiled
+from dinocards._engine.numba.consult import consult_for
 from dinocards._engine.numba.intrinsics import bit_at_rank, count_bits, make_compilable, pasted
 from dinocards._engine.numba.logs import make_loggable, recall_kernel
 from dinocards._engine.numba.step import step_for
@@ -71,6 +72,11 @@ class Kernels:
                 resample_one(games[row], rules[0], seats[row])
 
         return self._compiled(resample, self.games, self.rules, _INTS, types.uint64[::1])
+
+    @cached_property
+    def consult(self) -> Any:
+        games, asked = (self.games, self.rules, _INT, _WORDS), (_INTS, _INT, types.float64[::1])
+        return self._compiled(consult_for(self.book.observe_numba), *games, *asked, _INTS)
 
     @cached_property
     def recall(self) -> Any:

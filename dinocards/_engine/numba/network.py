@@ -1,0 +1,177 @@
+"""A ReLU network as a compiled policy.
+
+Most inputs to each layer are 0, so only the weights of the others are added up. Of the outputs,
+only those of legal actions are worked out.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._engine.numba.cache import Subject
+from dinocards._engine.numba.consult import MOST_ACTIONS, MOST_ROWS, policy_from
+from dinocards._engine.numba.intrinsics import lowest_bit, pasted
+from dinocards._engine.numba.pointers import on_stack, part
+from dinocards._engine.numba.vectors import (
+    load,
+    plus_product,
+    positive_bits,
+    rectified,
+    store,
+    sum_of,
+    zeros,
+)
+from dinocards._engine.policies import CompiledPolicy
+from dinocards._kit.action_bits import WORD
+
+Floats = NDArray[np.float32]
+TILE = 64  # numbers: they fit the registers, and a square of weights fits the first-level cache
+WIDEST = 1024  # beyond this, NumPy's matrix products do as well
+_ROOM = 8192  # for one layer's signals, as (tiles, rows, TILE)
+_ROOM_FOR_BITS = _ROOM // TILE
+_SQUARE = TILE * TILE
+_ONE = np.uint64(1)
+
+
+class Network(NamedTuple):
+    """Each width is padded with zeros to whole tiles."""
+
+    depth: int  # the number of hidden layers
+    tiles: NDArray[np.int64]  # (depth + 1,): the width of the input, then of each hidden layer
+    weights: Floats  # each hidden layer's, as (tiles out, tiles in, TILE in, TILE out)
+    biases: Floats  # each hidden layer's, as (tiles out, TILE)
+    last_weights: Floats  # (actions, tiles in, TILE)
+    last_biases: Floats  # (actions,)
+    rows_at_once: int
+    greedy: int
+
+
+def network_policy(
+    layers: Sequence[tuple[Floats, Floats]], greedy: bool, rng: np.random.Generator
+) -> CompiledPolicy | None:
+    """For layers of (weight, bias) that fit the game, unless they are too wide or may overflow."""
+    tiles = np.array([-(-len(weight) // TILE) for weight, _ in layers])
+    if tiles.max() * TILE > WIDEST or _may_overflow(layers):
+        return None
+    *hidden, (last_weight, last_bias) = layers
+    none = np.empty(0, np.float32)
+    network = Network(
+        len(hidden),
+        tiles,
+        np.concatenate([none, *(_squares(weight) for weight, _ in hidden)]),
+        np.concatenate([none, *(_padded(bias) for _, bias in hidden)]),
+        _padded(last_weight).T[: len(last_bias)],
+        last_bias,
+        min(MOST_ROWS, _ROOM // (int(tiles.max()) * TILE)),
+        greedy,
+    )
+    return policy_from(_choose, network, Subject("network", "the network"), rng)
+
+
+def _may_overflow(layers: Sequence[tuple[Floats, Floats]]) -> bool:
+    """For any bytes as input, with room for rounding and for the difference of two logits."""
+    most = np.full(len(layers[0][0]), 255.0)
+    for weight, bias in layers:
+        with np.errstate(all="ignore"):
+            most = most @ np.abs(weight) + np.abs(bias)
+        if not (most < np.finfo(np.float32).max / 4).all():
+            return True
+    return False
+
+
+def _padded(array: Floats) -> Floats:
+    return np.pad(array, [(0, -length % TILE) for length in array.shape])
+
+
+def _squares(weight: Floats) -> Floats:
+    padded = _padded(weight)
+    return padded.reshape(len(padded) // TILE, TILE, -1, TILE).transpose(2, 0, 1, 3).ravel()
+
+
+def _choose(
+    data: Any,
+    observations: Any,
+    stride: int,
+    legal: Any,
+    words: int,
+    draws: Any,
+    count: int,
+    actions: Any,
+) -> None:
+    network = data[0]
+    signals, sums = on_stack(np.float32, _ROOM), on_stack(np.float32, _ROOM)
+    active = on_stack(np.uint64, _ROOM_FOR_BITS)  # (tiles, rows): a bit for each signal above 0
+    menu, logits = on_stack(np.int16, MOST_ACTIONS), on_stack(np.float32, MOST_ACTIONS)
+    for first in range(0, count, network.rows_at_once):
+        rows = min(network.rows_at_once, count - first)
+        for tile in range(network.tiles[0]):
+            for row in range(rows):
+                seen = load(observations, (first + row) * stride + tile * TILE, TILE)
+                store(signals, (tile * rows + row) * TILE, seen)
+                active[tile * rows + row] = positive_bits(seen)
+
+        squares = biases = 0  # passed so far
+        for layer in range(network.depth):
+            tiles_in, tiles_out = network.tiles[layer], network.tiles[layer + 1]
+            for out in range(tiles_out):
+                for row in range(rows):
+                    store(sums, (out * rows + row) * TILE, load(network.biases, biases, TILE))
+                biases += TILE
+                for tile in range(tiles_in):
+                    square = part(network.weights, squares * _SQUARE, _SQUARE)
+                    squares += 1
+                    for row in range(rows):
+                        source, target = tile * rows + row, (out * rows + row) * TILE
+                        inputs, bits = part(signals, source * TILE, TILE), active[source]
+                        total = load(sums, target, TILE)
+                        while bits:
+                            entry = np.int64(lowest_bit(bits))
+                            bits &= bits - _ONE
+                            weights = load(square, entry * TILE, TILE)
+                            total = plus_product(total, weights, inputs[entry])
+                        store(sums, target, total)
+            signals, sums = sums, signals
+            for source in range(tiles_out * rows):
+                active[source] = positive_bits(load(signals, source * TILE, TILE))
+
+        tiles_in = network.tiles[network.depth]
+        for row in range(rows):
+            choices = 0
+            for word in range(words):
+                bits = legal[word * MOST_ROWS + first + row]
+                while bits:
+                    action = word * WORD + np.int64(lowest_bit(bits))
+                    bits &= bits - _ONE
+                    total = zeros(np.float32, TILE)
+                    for tile in range(tiles_in):
+                        weights = load(
+                            network.last_weights, (action * tiles_in + tile) * TILE, TILE
+                        )
+                        signal = rectified(load(signals, (tile * rows + row) * TILE, TILE))
+                        total = plus_product(total, weights, signal)
+                    menu[choices] = action
+                    logits[choices] = sum_of(total) + network.last_biases[action]
+                    choices += 1
+            actions[first + row] = menu[_drawn(logits, choices, network.greedy, draws[first + row])]
+
+
+@pasted
+def _drawn(logits: Any, choices: int, greedy: int, draw: float) -> int:
+    """A place by the softmax of the logits, as `agents._policy.draw` finds it."""
+    best = 0
+    for place in range(1, choices):
+        best = place if logits[place] > logits[best] else best
+    if greedy:
+        return best
+    highest, total = logits[best], 0.0
+    for place in range(choices):
+        logits[place] = math.exp(logits[place] - highest)
+        total += logits[place]
+    passed, so_far = 0, 0.0
+    for place in range(choices - 1):
+        so_far += logits[place]
+        passed += so_far < (1 - draw) * total
+    return passed

@@ -1,0 +1,155 @@
+"""Memory and functions by address, so that kernels that are compiled apart can call each other.
+
+A *run* is a bare pointer to numbers, whose indices need no test for sign. Under NUMBA_BOUNDSCHECK
+it is a flat array, so that the checks cover it.
+"""
+
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from dinocards._engine.numba.intrinsics import CACHE_LINE
+
+_INT = ir.IntType(64)
+
+
+def run_of(number: Any) -> Any:
+    return number[::1] if numba.config.BOUNDSCHECK else types.CPointer(number)
+
+
+def _run(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> Any:
+    if isinstance(kind, types.CPointer):
+        return data
+    run, size = context.make_array(kind)(context, builder), _INT(kind.dtype.bitwidth // 8)
+    context.populate_array(
+        run, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None
+    )
+    return run._getvalue()  # noqa: SLF001 (Numba's documented way to finish a struct)
+
+
+def entry_of(context: Any, builder: Any, kind: Any, run: Any, start: Any, count: Any) -> Any:
+    """A pointer to `run[start]`, from which `count` entries are to be used."""
+    if isinstance(kind, types.CPointer):
+        return builder.gep(run, [start])
+    array = context.make_array(kind)(context, builder, run)
+    if numba.config.BOUNDSCHECK:
+        for index in start, builder.add(start, builder.sub(count, _INT(1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.gep(array.data, [start])
+
+
+@intrinsic
+def part(typing: Any, run: Any, start: Any, length: Any) -> Any:
+    """`run[start : start + length]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        data = entry_of(context, builder, run, *given)
+        return _run(context, builder, signature.return_type, data, given[2])
+
+    return run_of(run.dtype)(run, types.int64, types.int64), generate
+
+
+@intrinsic(prefer_literal=True)
+def on_stack(typing: Any, number: Any, length: Any) -> Any:
+    """A run of a constant length in the caller's own frame, which no other thread shares."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        entry = context.get_data_type(number.dtype)
+        data = cgutils.alloca_once(builder, entry, size=length.literal_value)
+        data.align = CACHE_LINE
+        return _run(context, builder, signature.return_type, data, _INT(length.literal_value))
+
+    return run_of(number.dtype)(number, length), generate
+
+
+class Packed(NamedTuple):
+    """A named tuple of integers, arrays and more such tuples, as compiled code reads it.
+
+    A parameter of the type `kind` takes the address of `words`. Its `[0]` is the tuple, with a
+    run for each array.
+    """
+
+    kind: Any
+    words: NDArray[np.int64]
+    arrays: list[NDArray[Any]]  # to which the words point
+
+
+def packed(fields: tuple[Any, ...]) -> Packed:
+    words: list[int] = []
+    arrays: list[NDArray[Any]] = []
+    checked = numba.config.BOUNDSCHECK
+
+    def add(field: Any) -> Any:
+        if isinstance(field, tuple):
+            return types.BaseTuple.from_types([add(each) for each in field], type(field))
+        if not isinstance(field, np.ndarray):
+            words.append(field)
+            return types.int64
+        arrays.append(array := _aligned(field))
+        address, size, step = array.ctypes.data, array.size, array.itemsize
+        # The longer form is Numba's `arystruct_t`, without an owner.
+        words.extend([0, 0, size, step, address, size, step] if checked else [address])
+        return run_of(numba.from_dtype(array.dtype))
+
+    return Packed(types.CPointer(add(fields)), np.array(words, np.int64), arrays)
+
+
+def _aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """A flat copy that starts on a cache line, since a load across two costs double."""
+    room = np.empty(array.nbytes + CACHE_LINE, np.uint8)
+    copy = room[-room.ctypes.data % CACHE_LINE :][: array.nbytes].view(array.dtype)
+    copy[:] = array.ravel()
+    return copy
+
+
+def address_of(kernel: Any) -> int:
+    """Of what `cache.compiled` gave, for `call_at`."""
+    (code,) = kernel.overloads.values()
+    return code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
+
+
+@intrinsic
+def call_at(typing: Any, address: Any, arguments: Any) -> Any:
+    """Call a kernel that returns nothing. Nothing checks that the tuple fits its parameters.
+
+    Integers are passed as int64, and may stand for pointers.
+    """
+    kinds = [types.int64 if isinstance(kind, types.Integer) else kind for kind in arguments]
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        each = zip(cgutils.unpack_tuple(builder, given[1]), arguments, kinds, strict=True)
+        values = [context.cast(builder, *value_and_types) for value_and_types in each]
+        convention = context.call_conv
+        shape = convention.get_function_type(types.none, kinds)
+        function = builder.inttoptr(given[0], shape.as_pointer())
+        status, _ = convention.call_function(builder, function, types.none, kinds, values)
+        if numba.config.BOUNDSCHECK:  # nothing else raises
+            with builder.if_then(status.is_error):
+                convention.return_status_propagate(builder, status)
+
+    return types.none(types.int64, arguments), generate
+
+
+@intrinsic
+def word_at(typing: Any, address: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.load(builder.gep(builder.inttoptr(given[0], _INT.as_pointer()), [given[1]]))
+
+    return types.int64(types.int64, types.int64), generate
+
+
+@intrinsic
+def double_from(typing: Any, function: Any, state: Any) -> Any:
+    """Call a NumPy bit generator's `next_double`, as `Generator.random` does."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        shape = ir.FunctionType(ir.DoubleType(), [_INT])
+        return builder.call(builder.inttoptr(given[0], shape.as_pointer()), [given[1]])
+
+    return types.float64(types.int64, types.int64), generate

@@ -1,0 +1,56 @@
+"""Agents whose choices compiled code can make, with no call back into Python."""
+
+import ctypes
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from dinocards._core.game import Game
+
+
+class CompiledPolicy:
+    """A compiled function and its data. It cannot fail, and any number of threads may call it.
+
+    The function is `choose(data, observations, stride, legal, words, draws, count, actions)`, for
+    up to 64 rows that each have several legal actions. Each row has `stride` bytes of observation,
+    padded with zeros to a multiple of 64, and a draw from [0, 1). `legal` is (words, 64) of bits.
+
+    A policy with a generator takes one draw from it for every game that it is asked about,
+    whether or not there is a choice to make.
+    """
+
+    def __init__(
+        self, function: int, data: int, owners: object, rng: np.random.Generator | None = None
+    ) -> None:
+        """`owners` keeps what lies at the two addresses alive."""
+        self.function, self.data, self.owners, self.rng = function, data, owners, rng
+        next_double = state = 0
+        if rng is not None:
+            bits = rng.bit_generator.ctypes
+            next_double = ctypes.cast(bits.next_double, ctypes.c_void_p).value or 0
+            state = bits.state_address
+        self._addresses = np.array([function, data, next_double, state], np.uint64)
+
+    @cached_property
+    def address(self) -> int:
+        """What kernels take for this policy. It is good for as long as this object lives."""
+        return self._addresses.ctypes.data
+
+    def __reduce__(self) -> Any:
+        raise TypeError("addresses cannot be copied; ask the agent's copy for its own policy")
+
+
+class Compilable(ABC):
+    """An agent that may have a compiled policy. Ask through `policy_of`."""
+
+    @abstractmethod
+    def compiled_policy(self, game: "Game") -> CompiledPolicy | None:
+        """What chooses as `act` does, if anything can. The first call may compile."""
+
+
+def policy_of(agent: object, game: "Game") -> CompiledPolicy | None:
+    """What may stand in for `agent.act` in games on the Numba backend. Ask again at each use."""
+    return agent.compiled_policy(game) if isinstance(agent, Compilable) else None
