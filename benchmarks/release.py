@@ -7,7 +7,9 @@ Each version runs in a process of its own, and only one of them works at a time.
 
 import argparse
 import io
+import json
 import os
+import runpy
 import statistics
 import subprocess
 import sys
@@ -15,98 +17,38 @@ import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from functools import cache, partial
 from pathlib import Path
 
+import dinocards
+from dinocards._cli import main as dinocards_main
+
 ROOT = Path(__file__).resolve().parent.parent
 GAMES = ("very_bad_lands", "super_tooth")
-MOST_SECONDS, FEWEST_ROUNDS = 7, 11  # for each path and game
-Burst = Callable[[], int]  # works for a moment, and returns how much it did
+MOST_SECONDS, FEWEST_ROUNDS = 5, 7  # for each path and game
 
 
-# The paths use public names alone, so that they run on any version.
+# This checkout's paths, run on whichever version of the library this process imports.
+_PATHS = runpy.run_path(str(ROOT / "dinocards" / "_cli" / "paths.py"))
+PATHS = {name: use for name, use in _PATHS["PATHS"].items() if "history" not in name}
 
 
-def _batch(name: str, backend: str) -> Burst:
-    import dinocards.agents
-
-    game = dinocards.make(name)
-    batch, agent = game.batch(4096, backend=backend), dinocards.agents.load("random", game)
-    batch.reset(seed=0)
-
-    def burst() -> int:
-        return len(batch.step(agent.act(batch.view())).seat)
-
-    for _ in range(200):  # until the games have fallen out of step with each other
-        burst()
-    return burst
-
-
-def _aec(name: str) -> Burst:
-    import random
-
-    import dinocards.envs
-
-    env, choose = getattr(dinocards.envs, f"{name}_v0").env(), random.Random(0).choice
-    env.reset(seed=0)
-
-    def burst() -> int:
-        env.reset()
-        decisions = 0
-        for _ in env.agent_iter():
-            observation, _, terminated, truncated, _ = env.last()
-            over = terminated or truncated
-            env.step(None if over else choose(observation["action_mask"].nonzero()[0].tolist()))
-            decisions += not over
-        return decisions
-
-    return burst
-
-
-def _gymnasium(name: str) -> Burst:
-    import gymnasium
-
-    env = gymnasium.make(f"dinocards.envs:dinocards/{name.title().replace('_', '')}-v0")
-    env.reset(seed=0)
-
-    def burst() -> int:
-        (_, info), steps, ended = env.reset(), 0, False
-        while not ended:
-            *_, terminated, truncated, info = env.step(env.action_space.sample(info["action_mask"]))
-            steps, ended = steps + 1, terminated or truncated
-        return steps
-
-    return burst
-
-
-def _search(name: str, size: int) -> Burst:
-    import dinocards.agents
-
-    game = dinocards.make(name)
-    batch, heuristic = game.batch(size), dinocards.agents.load("heuristic", game)
-    batch.reset(seed=0)
-    for _ in range(8):
-        batch.step(heuristic.act(batch.view()))
-    while (batch.view().action_mask.sum(axis=1) == 1).all():
-        batch.step(heuristic.act(batch.view()))
-    search = dinocards.agents.load("search", game)
-    return lambda: len(search.act(batch.view()))
-
-
-PATHS: dict[str, Callable[[str], Burst]] = {
-    "Numba, batch 4,096": partial(_batch, backend="numba"),
-    "NumPy, batch 4,096": partial(_batch, backend="numpy"),
-    "AEC env()": _aec,
-    "Gymnasium, one env": _gymnasium,
-    "search, one game": partial(_search, size=1),
-    "search, 16 games": partial(_search, size=16),
-}
+def _record(name: str, games: int, path: Path) -> int:
+    with redirect_stdout(io.StringIO()) as out:
+        dinocards_main(
+            ["simulate", name, f"--games={games}", f"--record={path}", "--force", "--json"]
+        )
+    return json.loads(out.getvalue())["decisions"]
 
 
 def _serve() -> None:
     """Answer each line of standard input with a rate."""
-    burst_of = cache(lambda path, name: PATHS[path](name))
+    burst_of = cache(
+        lambda path, name: PATHS[path].start(
+            _PATHS["Setting"](dinocards.make(name), partial(_record, name))
+        )
+    )
     for line in sys.stdin:
         path, name, seconds = line.split("\t")
         burst = burst_of(path, name)
@@ -118,7 +60,11 @@ def _serve() -> None:
 
 
 def _worker(checkout: Path) -> subprocess.Popen[str]:
-    variables = os.environ | {"PYTHONPATH": str(checkout), "OPENBLAS_NUM_THREADS": "1"}
+    variables = os.environ | {
+        "PYTHONPATH": str(checkout),
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+    }
     command = [sys.executable, "-P", __file__, "--serve"]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=variables)

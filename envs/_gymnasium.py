@@ -13,6 +13,8 @@ from dinocards._core.game import Dinosaurs, Game, Ruleset
 from dinocards._core.internals import dealer_of
 from dinocards._core.replay import Replay
 from dinocards._core.view import View
+from dinocards._engine.interface import BEGIN
+from dinocards._engine.rounds import Learners
 from dinocards._kit.arrays import Flags
 from dinocards._kit.fields import Fields
 from dinocards._kit.rulebook import Event, Table
@@ -24,6 +26,7 @@ from dinocards.envs._observer import one_of
 from dinocards.envs._opponents import Pool
 from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES
 
+_INTEGERS = (int, np.int64)  # the second as from argmax or a space's sample
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
 
 
@@ -86,11 +89,14 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
         self.render_mode = self._games.render_mode
         self.observation_space = self._games.observation_space
         self.action_space = self._games.action_space
+        self._num_actions = len(self.game.actions)
 
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Start the game of `seed`, or the next one, from `options["setup"]` if that is given."""
+        if seed is None and not options and (found := self._games.play_one(BEGIN)):
+            return self._shown(self._turn(found))
         setup = None if options is None else checks.mapping(options, "options").get("setup")
         if setup is not None:
             setup = checks.mapping(setup, "setup")
@@ -102,6 +108,11 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play an action's index or name, and then the opponents up to the learner's next turn."""
+        is_number = type(action) in _INTEGERS and 0 <= action < self._num_actions
+        if is_number and (found := self._games.play_one(action)):
+            observation, info = self._shown(self._turn(found))
+            flags = found.terminated.item(), found.truncated.item()
+            return observation, found.reward.item(), *flags, info
         if self._games.ended()[0]:
             raise ResetNeeded("the game has ended: call reset()")
         number = dealer_of(self._games.batch).action_number(action, 0)
@@ -109,6 +120,11 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
         observation, info = self._shown(turn)
         terminated, truncated = result.terminated.item(), result.truncated.item()
         return observation, result.reward.item(), terminated, truncated, info
+
+    def _turn(self, found: Learners) -> Turn:
+        engine = dealer_of(self._games.batch).engine
+        seen = self._games.observer.observe(engine, found.seats, found.observations)
+        return Turn(seen, found.masks.copy())
 
     def _shown(self, turn: Turn) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":

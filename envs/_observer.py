@@ -1,5 +1,6 @@
 """What an environment shows its learners: the options `history` and `memory`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,13 @@ class Observer:
             "history": history.events,
             "history_length": history.length,
         }
+
+
+def by_row(observations: Observations, rows: Indices) -> Iterable[tuple[int, Any]]:
+    """Each of these games' rows with its observation."""
+    if isinstance(observations, dict):
+        observations = [one_of(observations, at) for at in range(len(rows))]
+    return zip(rows.tolist(), observations, strict=True)
 
 
 def one_of(observations: Observations, row: int) -> Any:

@@ -1,6 +1,7 @@
 """Who plays the seats that the learner does not."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ from dinocards._core.batch import Batch
 from dinocards._core.game import Game
 from dinocards._core.internals import dealer_of
 from dinocards._core.names import name_of
+from dinocards._engine.interface import SKIP
+from dinocards._engine.rounds import TICKETS
 from dinocards._kit.arrays import Flags, Indices
 from dinocards._kit.chance import AGENT_STREAM, SEATING_STREAM, below_each, derived_seed
 from dinocards._util import checks
 
 MAX_POOL = 1_000
-_TICKETS = 2**32  # a weight is a share of these
 
 Pool = AgentLike | Sequence[AgentLike]
 
@@ -28,17 +30,24 @@ class _Member(NamedTuple):
 
 
 class Opponents:
-    """A pool of agents, and the one that was drawn for each seat of each game.
-
-    Its attributes are replaced and never changed in place, so a copy of `vars` is a snapshot.
-    """
+    """A pool of agents, and the one that was drawn for each seat of each game."""
 
     def __init__(self, game: Game, size: int) -> None:
         self._game = game
         self._seed = self._loaded = 0
         # The pool, and after it the members of earlier pools that have games to finish.
         self._members: list[_Member] = []
-        self._drawn = np.zeros((size, game.num_players), np.int64)
+        self.drawn = np.zeros((size, game.num_players), np.int32)
+
+    @property
+    def agents(self) -> list[Agent]:
+        return [member.agent for member in self._members]
+
+    def copy(self) -> "Opponents":
+        """With the same agents."""
+        twin = copy(self)
+        twin.drawn = self.drawn.copy()
+        return twin
 
     def replace(
         self, agents: Pool, weights: ArrayLike | None, log_at_least: Callable[[int], None]
@@ -49,21 +58,21 @@ class Opponents:
         thresholds = _thresholds(weights, len(given))
         pool = self._load(given, self._seed, self._loaded)
         log_at_least(history_for(member.agent for member in pool))
-        drawn = self._drawn
+        drawn = self.drawn
         if self._members:
             busy, places = np.unique(drawn, return_inverse=True)
-            drawn = places.reshape(drawn.shape) + len(pool)
+            drawn = places.reshape(drawn.shape).astype(np.int32) + len(pool)
             pool += [self._members[number] for number in busy]
-        self._members, self._thresholds, self._drawn = pool, thresholds, drawn
+        self._members, self.thresholds, self.drawn = pool, thresholds, drawn
         self._loaded += len(given)
 
-    def restart(self, seed: int | None) -> None:
-        """Forget all games. With a seed, agents given by name or path start afresh from it."""
-        pool = self._members[: len(self._thresholds)]
-        if seed is not None:
-            pool = self._load([member.given for member in pool], seed, 0)
-            self._seed, self._loaded = seed, len(pool)
-        self._members, self._drawn = pool, np.zeros_like(self._drawn)
+    def restart(self, seed: int) -> None:
+        """Forget all games. Agents given by name or path start afresh from the seed."""
+        pool = self._load(
+            [member.given for member in self._members[: len(self.thresholds)]], seed, 0
+        )
+        self._members, self.drawn = pool, np.zeros_like(self.drawn)
+        self._seed, self._loaded = seed, len(pool)
 
     def _load(self, given: list[AgentLike], seed: int, first: int) -> list[_Member]:
         members = []
@@ -77,20 +86,23 @@ class Opponents:
         if len(self._members) == 1:
             return
         draws = 1 + np.arange(self._game.num_players)  # draw 0 is the learner's seat
-        tickets = below_each(_TICKETS, seeds[:, None], SEATING_STREAM, draws)
-        self._drawn = self._drawn.copy()
-        self._drawn[rows] = self._thresholds.searchsorted(tickets, side="right")
-        if len(self._members) > len(self._thresholds):
-            self._members = self._members[: max(len(self._thresholds), self._drawn.max() + 1)]
+        tickets = below_each(TICKETS, seeds[:, None], SEATING_STREAM, draws)
+        self.drawn[rows] = self.thresholds.searchsorted(tickets, side="right")
+        self.dismiss_idle()
+
+    def dismiss_idle(self) -> None:
+        """Let go of earlier pools' members that have finished their games."""
+        if len(self._members) > len(self.thresholds):
+            self._members = self._members[: max(len(self.thresholds), self.drawn.max() + 1)]
 
     def actions(self, batch: Batch, due: Flags) -> Indices:
-        """An action for each game in `due`, with one call to each agent that has a move."""
-        actions = np.zeros(len(due), np.int64)
+        """An action for each game in `due`, else SKIP. Each agent that has a move is asked once."""
+        actions = np.full(len(due), SKIP)
         if len(self._members) == 1:
             _, name, agent = self._members[0]
             actions[due] = ask(agent, batch.view(due), name)
             return actions
-        acting = self._drawn[np.arange(len(due)), dealer_of(batch).engine.to_play]
+        acting = self.drawn[np.arange(len(due)), dealer_of(batch).engine.to_play]
         for number in np.bincount(acting[due]).nonzero()[0].tolist():
             _, name, agent = self._members[number]
             its_own = due & (acting == number)
@@ -98,7 +110,7 @@ class Opponents:
         return actions
 
     def names(self, row: int) -> list[str]:
-        return [self._members[number].name for number in self._drawn[row]]
+        return [self._members[number].name for number in self.drawn[row]]
 
 
 def _thresholds(weights: ArrayLike | None, count: int) -> NDArray[np.uint64]:
@@ -116,4 +128,4 @@ def _thresholds(weights: ArrayLike | None, count: int) -> NDArray[np.uint64]:
                 f"not all zero, not {checks.show(weights)}"
             )
     totals = (shares / shares.max()).cumsum()
-    return (totals / totals[-1] * _TICKETS).astype(np.uint64)
+    return (totals / totals[-1] * TICKETS).astype(np.uint64)

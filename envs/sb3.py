@@ -131,7 +131,7 @@ class _BatchVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[Observations, Floats, Flags, list[dict[str, Any]]]:
-        turn, (reward, terminated, truncated, _, last, _) = self._games.step(self._actions)
+        turn, (reward, terminated, truncated, last, _) = self._games.step(self._actions)
         masks = turn.masks.view(np.int8)
         infos: list[dict[str, Any]] = [
             {"action_mask": mask, "TimeLimit.truncated": False} for mask in masks

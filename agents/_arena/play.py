@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dinocards._core.agent import Agent, ask, history_for
+from dinocards._core.agent import Agent, history_for
 from dinocards._core.batch import Batch
 from dinocards._core.game import Game, varied
 from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._core.play_out import playing_out
 from dinocards._kit.arrays import Flags, Indices
 from dinocards._kit.chance import SLOT_STREAM, derived_seeds
 from dinocards._kit.states import TRUNCATED
@@ -101,16 +102,10 @@ class Tables:
         self, batch: Batch, seat: Indices, alone: str, table: str, on_ended: Callable[[int], object]
     ) -> None:
         """`Batch.play_out`, but with the lone agent in a seat of its own in each game."""
-        dealer, running = dealer_of(batch), batch.running
-        left = len(batch)
-        while left:
-            own = running & (dealer.engine.to_play == seat) & (alone != table)
-            actions = np.zeros(len(batch), np.int64)
-            for name, asked in (alone, own), (table, running & ~own):
-                if asked.any():
-                    actions[asked] = ask(self._players[name], batch.view(asked), name)
-            dealer.advance(actions)
-            running = batch.running
-            ended = left - int(np.count_nonzero(running))
-            on_ended(ended)
-            left -= ended
+        names = list(dict.fromkeys([alone, table]))
+        at_table = np.arange(self._game.num_players) != seat[:, None]
+        players = (at_table * (len(names) - 1)).astype(np.int32)
+        before = len(batch)
+        for left in playing_out(batch, [self._players[name] for name in names], players, names):
+            on_ended(before - left)
+            before = left

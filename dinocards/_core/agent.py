@@ -16,7 +16,7 @@ from dinocards._core.internals import selection_of, with_window
 from dinocards._core.late import NAMED_AGENTS
 from dinocards._core.names import name_of
 from dinocards._core.view import View
-from dinocards._kit.arrays import Flags, Indices
+from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
 from dinocards._util.keywords import keywords
@@ -123,21 +123,18 @@ def _made(
     return factory(game, seed, **options) if name else factory(agent, game, seed, **options)
 
 
-def seated(agents: AgentLike | Sequence[AgentLike], game: "Game") -> list[tuple[Agent, Flags]]:
-    """Each agent once, with its seats. One agent has all; a list has an entry for each."""
+def seated(
+    agents: AgentLike | Sequence[AgentLike], game: "Game"
+) -> tuple[list[Agent], NDArray[np.int32]]:
+    """Each agent once, and an index into those for each seat. A list has an entry for each."""
     seats = game.num_players
     given: list[Any] = [agents] * seats
     if isinstance(agents, list | tuple):
         given = checks.items(agents, "agents (one per seat)", seats, seats)
     keys = [each if isinstance(each, str) else id(each) for each in given]
-    return [
-        (
-            load(agent, game, derived_seed(0, AGENT_STREAM, seat)),
-            np.array([each == key for each in keys]),
-        )
-        for seat, (agent, key) in enumerate(zip(given, keys, strict=True))
-        if keys.index(key) == seat
-    ]
+    firsts = sorted({keys.index(key) for key in keys})
+    loaded = [load(given[seat], game, derived_seed(0, AGENT_STREAM, seat)) for seat in firsts]
+    return loaded, np.array([firsts.index(keys.index(key)) for key in keys], np.int32)
 
 
 def window_of(agent: object) -> int | None:

@@ -8,16 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments, pickles
-from dinocards._core.agent import Agent, AgentLike, ask, seated
+from dinocards._core.agent import Agent, AgentLike, seated
 from dinocards._core.arguments import MAX_SIZE, Seed
 from dinocards._core.dealer import Dealer
 from dinocards._core.notebook import DrawnTable
+from dinocards._core.play_out import play_out_at_once, playing_out
 from dinocards._core.replay import Replay
 from dinocards._core.seat_history import History
 from dinocards._core.selection import Selection
 from dinocards._core.step import Step
 from dinocards._core.view import View
-from dinocards._engine.interface import SKIP, Outcome
+from dinocards._engine.interface import Outcome
+from dinocards._engine.rounds import Players
 from dinocards._kit.arrays import Bytes, Flags
 from dinocards._kit.rulebook import Event, Observer, Table
 from dinocards._kit.states import FINISHED
@@ -71,32 +73,28 @@ class Batch:
         """Play every running game to its end, and return the rewards paid, (games, seats).
 
         `agent` plays all seats, or is a list with one for each. No new game starts, even with
-        `autoreset`: the games stay ended until `reset`. An error or Ctrl-C undoes it all.
+        `autoreset`: the games stay ended until `reset`. After an error or Ctrl-C, all
+        games have been played out or none has moved.
         """
-        players = seated(agent, self.game)
+        agents, of_seat = seated(agent, self.game)
         with self._lock:
-            before = self._dealer
-            try:
-                self._dealer = before.take(np.arange(len(self)))
-                self._dealer.ended = before.ended
-                return self._play_out(players)
-            except BaseException:
-                self._dealer = before
-                raise
+            players, started = np.tile(of_seat, (len(self), 1)), self.running
+            if not play_out_at_once(self._dealer, agents, players):
+                self._play_out_a_copy(agents, players)
+            engine, payoffs = self._dealer.engine, self._dealer.terms.win_payoffs
+            paid = started & (engine.end == FINISHED)
+            return np.where(paid[:, None], payoffs[engine.winners], np.float32(0))
 
-    def _play_out(self, players: list[tuple[Agent, Flags]]) -> NDArray[np.float32]:
-        dealer, engine = self._dealer, self._dealer.engine
-        running = started = engine.running
-        while np.count_nonzero(running):
-            actions = np.full(len(self), SKIP)
-            for player, seats in players:
-                due = running if len(players) == 1 else running & seats[engine.to_play]
-                if len(rows := due.nonzero()[0]):
-                    actions[rows] = ask(player, View(Selection(dealer, rows), Batch))
-            dealer.apply(actions, autoreset=False)
-            running = engine.running
-        paid = started & (engine.end == FINISHED)
-        return np.where(paid[:, None], dealer.terms.win_payoffs[engine.winners], np.float32(0))
+    def _play_out_a_copy(self, agents: list[Agent], players: Players) -> None:
+        before = self._dealer
+        try:
+            self._dealer = dealer = before.take(np.arange(len(self)))
+            dealer.ended = before.ended
+            for _ in playing_out(self, agents, players):
+                pass
+        except BaseException:
+            self._dealer = before
+            raise
 
     def view(self, where: ArrayLike | None = None) -> View:
         """The games, or those marked in `where`, each as its acting seat may know it."""

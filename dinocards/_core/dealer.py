@@ -17,6 +17,7 @@ from dinocards._core.recording import Recording
 from dinocards._core.replay import Replay, replays_of
 from dinocards._core.seat_history import History
 from dinocards._engine.interface import FORFEIT, SKIP, Engine, Moved, Outcome, Sight
+from dinocards._engine.rounds import NO_LEARNERS, Learners, Rounds, Seating
 from dinocards._kit.arrays import Flags, Indices
 from dinocards._kit.chance import RESAMPLE_STREAM, SLOT_STREAM, next_seed
 from dinocards._kit.logs import with_logs
@@ -35,6 +36,7 @@ NO_HISTORY = (
     "no history is kept here; make the batch or the env with history=64, say, or give the agent "
     "an attribute history_window"
 )
+_NO_RECORD = np.empty((0, 0), np.int16)
 _FORFEIT_ADVICE = (
     "Choose among the actions that the mask allows. With sb3-contrib, pass action_masks= to "
     "predict and evaluate with MaskableEvalCallback."
@@ -146,19 +148,24 @@ class Dealer:
     # Playing
 
     def step(self, actions: object, where: ArrayLike | None = None) -> tuple[Sight, Outcome]:
-        accepted, autoreset = self._accepted(actions, where), self.options.autoreset
+        accepted, autoreset = self.accepted(actions, where), self.options.autoreset
         moved, sight = self._before_move(accepted).step(accepted, autoreset)
         return sight, self._after_move(moved, autoreset)
 
     def advance(self, actions: object, where: ArrayLike | None = None) -> Outcome:
         """`step` without observations, for loops that look through views."""
-        return self.apply(self._accepted(actions, where), self.options.autoreset)
+        return self.apply(self.accepted(actions, where), self.options.autoreset)
 
     def apply(self, accepted: Indices, autoreset: bool) -> Outcome:
         """`advance`, for actions that are known to be legal, or SKIP."""
         return self._after_move(self._before_move(accepted).advance(accepted, autoreset), autoreset)
 
-    def _accepted(self, given: object, where: ArrayLike | None) -> Indices:
+    def rounds(self, seating: Seating, learners: Learners = NO_LEARNERS) -> Rounds:
+        """`Engine.rounds`. Make room in the recording first, and call `before_whole_change`."""
+        record = _NO_RECORD if self.recording is None else self.recording.actions
+        return self.engine.rounds(seating, record, learners)
+
+    def accepted(self, given: object, where: ArrayLike | None) -> Indices:
         """A legal action, SKIP or FORFEIT for each running game."""
         engine = self.engine
         touched = None if where is None else arguments.flags(where, self.size)
@@ -229,13 +236,18 @@ class Dealer:
             self._lent = [held for held in self._lent if held() is not None]
         self._lent.append(weakref.ref(selection))
 
-    def _before_change(self) -> None:
-        for held in self._lent:
-            if (selection := held()) is not None:
-                selection.detach()
-        self._lent.clear()
-        self._half_changed = True
+    def before_whole_change(self) -> None:
+        """For one that is made by a single compiled call, which Ctrl-C cannot cut short."""
+        if self._lent:
+            for held in self._lent:
+                if (selection := held()) is not None:
+                    selection.detach()
+            self._lent.clear()
         self.ended = None
+
+    def _before_change(self) -> None:
+        self.before_whole_change()
+        self._half_changed = True
 
     # Copies
 

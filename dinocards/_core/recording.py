@@ -23,8 +23,14 @@ class Recording:
     def take(self, rows: Indices) -> "Recording":
         return Recording(self.setups[rows], self.actions[rows], self.tellers)
 
+    def make_room(self, step: int) -> None:
+        """For the action that follows so many."""
+        if step >= (room := self.actions.shape[1]):
+            wider = np.zeros((len(self.actions), max(2 * room, step + 1)), np.int16)
+            wider[:, :room] = self.actions
+            self.actions = wider
+
     def write(self, steps: NDArray[Any], actions: Indices) -> None:
         """Note each game's next action. One that is not played is overwritten by the next."""
-        if steps.max(initial=0) >= self.actions.shape[1]:
-            self.actions = np.concatenate([self.actions, np.zeros_like(self.actions)], axis=1)
+        self.make_room(int(steps.max(initial=0)))
         self.actions[np.arange(len(steps)), steps] = actions

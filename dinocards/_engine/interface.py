@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._engine.policies import CompiledPolicy
+from dinocards._engine.rounds import Learners, Rounds, Seating
 from dinocards._engine.terms import Terms
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import next_seed
@@ -21,6 +22,7 @@ INTERFACE_DIGEST = source_digest(__package__)  # compiled code has the numbers b
 # What an engine may be told to do with a game in place of an action.
 SKIP, FORFEIT, BEGIN = -1, -2, -3
 
+Actions = NDArray[np.int16]  # (games, room)
 Position = tuple[int, int]  # of one game: its `to_play` and `end`
 
 
@@ -144,6 +146,18 @@ class Engine(ABC):
 
     def policy_actions(self, rows: Indices | None, policy: CompiledPolicy) -> Indices:
         """What the policy chooses for the acting seats, or 0 in a game that has ended."""
+        raise NotImplementedError(f"the {self.name} backend runs no compiled policies")
+
+    def rounds(self, seating: Seating, record: Actions, learners: Learners) -> Rounds:
+        """Good until the games next change in any other way. It writes to the arrays given.
+
+        The caller keeps the policies alive. `record` must have room for every action that is
+        played, or no rows.
+        """
+        raise NotImplementedError(f"the {self.name} backend runs no compiled policies")
+
+    def finals(self, rows: Indices) -> Self:
+        """The games that the last `Rounds` ended in these rows, and followed by others."""
         raise NotImplementedError(f"the {self.name} backend runs no compiled policies")
 
     # Moving games between engines

@@ -10,6 +10,8 @@ import numpy as np
 if TYPE_CHECKING:
     from dinocards._core.game import Game
 
+AT_RANDOM = 0
+
 
 class CompiledPolicy:
     """A compiled function and its data. It cannot fail, and any number of threads may call it.
@@ -20,6 +22,8 @@ class CompiledPolicy:
 
     A policy with a generator takes one draw from it for every game that it is asked about,
     whether or not there is a choice to make.
+
+    The function AT_RANDOM is `Engine.random_actions`, and its data the words of a `Seeds`.
     """
 
     def __init__(

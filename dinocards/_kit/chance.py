@@ -3,6 +3,7 @@
 These functions are part of every game's version. Stored replays depend on each constant.
 """
 
+from array import array
 from typing import Any
 
 import numpy as np
@@ -100,11 +101,13 @@ class Seeds:
     """One `derived_seed` after another, for an agent that draws anew at each call."""
 
     def __init__(self, seed: int, stream: int) -> None:
-        self._seed, self._stream, self._drawn = seed, stream, 0
+        self._stream = stream
+        self.words = array("q", [seed, 0])  # and how many are drawn; compiled code draws too
 
     def next(self) -> int:
-        self._drawn += 1
-        return derived_seed(self._seed, self._stream, self._drawn)
+        words = self.words
+        words[1] += 1
+        return derived_seed(words[0], self._stream, words[1])
 
 
 def _unsigned(value: Any) -> NDArray[np.uint64]:

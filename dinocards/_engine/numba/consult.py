@@ -35,7 +35,7 @@ MOST_ACTIONS = 1024
 _BENCH_SIZE = 16384  # bytes of observations, which stay in the first-level cache
 _BENCH_ROOM = _BENCH_SIZE + SPARE
 _LEGAL_ROOM = MOST_ROWS * MOST_ACTIONS // WORD
-_FUNCTION, _DATA, _NEXT_DOUBLE, _STATE = range(4)  # the words at `CompiledPolicy.address`
+FUNCTION, DATA, _NEXT_DOUBLE, _STATE = range(4)  # the words at `CompiledPolicy.address`
 _KERNELS: dict[tuple[Any, ...], Any] = {}
 
 
@@ -127,7 +127,7 @@ def consult_for(observe_numba: ModuleType) -> Callable[..., None]:
                 observe(game, ruleset, game.to_play, out)
                 store(out, size, zeros(np.uint8, SPARE))
             asked = (
-                word_at(policy, _DATA),
+                word_at(policy, DATA),
                 bench,
                 stride,
                 own_legal,
@@ -136,7 +136,7 @@ def consult_for(observe_numba: ModuleType) -> Callable[..., None]:
                 count,
                 chosen,
             )
-            call_at(word_at(policy, _FUNCTION), asked)
+            call_at(word_at(policy, FUNCTION), asked)
             for place in range(count):
                 actions[np.uint64(indices[place])] = chosen[place]
 

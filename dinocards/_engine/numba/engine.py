@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from dinocards._engine.interface import (
     BEGIN,
     SKIP,
+    Actions,
     Engine,
     Moved,
     Outcome,
@@ -18,7 +19,10 @@ from dinocards._engine.interface import (
     Stepper,
 )
 from dinocards._engine.numba.kernels import kernels_for
-from dinocards._engine.policies import CompiledPolicy
+from dinocards._engine.numba.pointers import address_of
+from dinocards._engine.numba.rounds import WORK_ROWS, Empty, Room
+from dinocards._engine.policies import AT_RANDOM, CompiledPolicy
+from dinocards._engine.rounds import Learners, Rounds, Seating
 from dinocards._engine.terms import Terms
 from dinocards._engine.threads import SMALLEST_SHARE, Team
 from dinocards._kit.action_bits import words_for
@@ -34,6 +38,7 @@ _NO_OBSERVATIONS = np.empty((0, 0), np.uint8)
 _NO_MASKS = np.empty((0, 0), np.bool_)
 # For the parts of the `step` kernel that a call leaves out.
 _NO_PAY = (np.empty((0, 0), np.float32), *Outcome.blank(0, 0))
+_EMPTY = Empty(_NO_PAY[0], _NO_DRAWS, _EVERYWHERE, _NO_MASKS, _NO_OBSERVATIONS, _NO_MASKS)
 _NO_LOOK = (_ALL, False, _NO_OBSERVATIONS, _NO_MASKS, _ALL)
 
 
@@ -84,7 +89,12 @@ class NumbaEngine(Engine):
         look: tuple[Any, ...] = _NO_LOOK,
     ) -> Callable[[int, int], int]:
         """The kernel in step.py, with all but the range of games filled in."""
-        if self._finals is None and pay is not _NO_PAY:
+        kernel, own, finals = self._step_parts(keeps_finals=pay is not _NO_PAY)
+        return partial(kernel, *own, actions, autoreset, finals, *pay, *look)
+
+    def _step_parts(self, *, keeps_finals: bool) -> tuple[Any, tuple[Any, ...], Any]:
+        """The kernel, its first arguments, and `finals`."""
+        if self._finals is None and keeps_finals:
             # Room for every game to end. The pages that are never written take no memory.
             room = self.logs and Logs.blank(len(self), self.logs.room)
             self._finals = States(np.empty(len(self), self.games.dtype), self.stacks, room)
@@ -96,7 +106,7 @@ class NumbaEngine(Engine):
             kernel, logs = self.kernels.step, None
         rules, fresh = self.book.rules, self.book.default_start.games
         own = self.games, self.stacks, logs, rules, fresh, self.terms.max_steps, self._legal
-        return partial(kernel, *own, actions, autoreset, finals.games, *pay, *look)
+        return kernel, own, finals.games
 
     def _blank_sight(self) -> Sight:
         size = len(self.games)
@@ -119,10 +129,36 @@ class NumbaEngine(Engine):
 
     def _ended(self, shares: dict[int, int], stacks: Bytes) -> Self:
         """Gather what each share of the games left in `_finals`."""
-        assert self._finals is not None
         slots = np.concatenate([np.arange(start, start + count) for start, count in shares.items()])
+        return self._from_finals(slots, stacks[: len(slots)].copy())
+
+    def _from_finals(self, slots: Indices, stacks: Bytes) -> Self:
+        assert self._finals is not None
         games, logs = self._finals.games.take(slots), self._finals.logs
-        return self.of(States(games, stacks[: len(slots)].copy(), logs and logs.take(slots)))
+        return self.of(States(games, stacks, logs and logs.take(slots)))
+
+    def finals(self, rows: Indices) -> Self:
+        return self._from_finals(rows, self.stacks[rows])
+
+    def rounds(self, seating: Seating, record: Actions, learners: Learners) -> Rounds:
+        kernels, book, (policies, players) = self.kernels, self.book, seating
+        self._legal_bits()
+        step, own, finals = self._step_parts(keeps_finals=learners.autoreset)
+        at_random = {policy.function == AT_RANDOM for policy in policies}
+        kernel_addresses = (
+            address_of(step),
+            address_of(kernels.choose) if True in at_random else 0,
+            address_of(kernels.consult) if False in at_random else 0,
+        )
+        empty = _EMPTY._replace(masks=np.empty((0, len(book.actions)), np.bool_))
+        paying = finals, self.terms.payoffs, record, book.observation_size, empty
+        room = Room._make(own + paying + kernel_addresses)
+        assert players.flags.c_contiguous
+        assert players.dtype == np.int32
+        addresses = np.array([policy.address for policy in policies])
+        work = np.empty_like(addresses), np.empty((WORK_ROWS, len(self)), np.int64)
+        given = room, learners, addresses, players, *work
+        return partial(_entry_of(kernels.rounds(given, self.logs is not None)), *given)
 
     def begin(self, seeds: Words) -> None:
         self._legal_is_current = False
@@ -263,5 +299,10 @@ class _CompiledStepper(Stepper):
 def _unchecked(kernel: Any) -> Callable[[], Any]:
     """For the one game of an engine. The types are checked here, once."""
     kernel(0, 0)
-    (code,) = kernel.func.overloads.values()
-    return partial(code.entry_point, *kernel.args, 0, 1)
+    return partial(_entry_of(kernel.func), *kernel.args, 0, 1)
+
+
+def _entry_of(kernel: Any) -> Any:
+    """The kernel without Numba's check of its arguments' types, which costs more than a game."""
+    (code,) = kernel.overloads.values()
+    return code.entry_point

@@ -67,6 +67,14 @@ def _below(bound, seed, stream, index):
     )
 
 
+@overload(chance.derived_seed, jit_options=INLINED)
+def _derived_seed(seed, stream, index):
+    mixed, unmixed = chance.mixed, chance.unmixed
+    return lambda seed, stream, index: np.int64(
+        mixed(unmixed(np.uint64(seed), np.uint64(stream), np.uint64(index))) >> np.uint64(11)
+    )
+
+
 @type_callable(helpers_numba.note)
 def _type_note(context: Any) -> Any:
     """A game that keeps a log is of another type, for which logs.py has the code."""

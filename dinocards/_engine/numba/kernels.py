@@ -12,6 +12,7 @@ from dinocards._engine.numba.cache import compiled
 from dinocards._engine.numba.consult import consult_for
 from dinocards._engine.numba.intrinsics import bit_at_rank, count_bits, make_compilable, pasted
 from dinocards._engine.numba.logs import make_loggable, recall_kernel
+from dinocards._engine.numba.rounds import rounds_kernel
 from dinocards._engine.numba.step import step_for
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.chance import CHOICE_STREAM, below
@@ -35,6 +36,7 @@ class Kernels:
         self.book = book
         self.games = numba.from_dtype(book.state_dtype)[::1]
         self.rules = numba.from_dtype(book.rules.dtype)[::1]
+        self._rounds: dict[bool, Any] = {}
         make_compilable(book.rules_numba)
         make_compilable(book.observe_numba)
 
@@ -77,6 +79,14 @@ class Kernels:
     def consult(self) -> Any:
         games, asked = (self.games, self.rules, _INT, _WORDS), (_INTS, _INT, types.float64[::1])
         return self._compiled(consult_for(self.book.observe_numba), *games, *asked, _INTS)
+
+    def rounds(self, given: tuple[Any, ...], logged: bool) -> Any:
+        """`given` are its arguments, whose types depend on nothing but the game and `logged`."""
+        if logged not in self._rounds:
+            kernel = rounds_kernel()
+            kernel.__name__ += "_with_logs" * logged
+            self._rounds[logged] = compiled(kernel, (*map(numba.typeof, given), _INT), self.book)
+        return self._rounds[logged]
 
     @cached_property
     def recall(self) -> Any:

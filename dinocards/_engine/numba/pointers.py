@@ -116,11 +116,12 @@ def address_of(kernel: Any) -> int:
 
 @intrinsic
 def call_at(typing: Any, address: Any, arguments: Any) -> Any:
-    """Call a kernel that returns nothing. Nothing checks that the tuple fits its parameters.
+    """Call a kernel, and drop any result. Nothing checks that the tuple fits its parameters.
 
     Integers are passed as int64, and may stand for pointers.
     """
     kinds = [types.int64 if isinstance(kind, types.Integer) else kind for kind in arguments]
+    kinds = [types.unliteral(kind) for kind in kinds]
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         each = zip(cgutils.unpack_tuple(builder, given[1]), arguments, kinds, strict=True)
@@ -142,6 +143,15 @@ def word_at(typing: Any, address: Any, index: Any) -> Any:
         return builder.load(builder.gep(builder.inttoptr(given[0], _INT.as_pointer()), [given[1]]))
 
     return types.int64(types.int64, types.int64), generate
+
+
+@intrinsic
+def set_word_at(typing: Any, address: Any, index: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        words = builder.inttoptr(given[0], _INT.as_pointer())
+        builder.store(given[2], builder.gep(words, [given[1]]))
+
+    return types.none(types.int64, types.int64, types.int64), generate
 
 
 @intrinsic

@@ -30,6 +30,17 @@ ONE, ALL_BITS = np.uint64(1), np.uint64(2**WORD - 1)
 
 
 @pasted
+def _row(rows: Any, index: Any) -> Any:
+    return np.uint64(rows[np.uint64(index)]) if len(rows) else np.uint64(index)
+
+
+@pasted
+def payoff_entry(game: Any, players: int) -> Any:
+    """Of a game that has ended and was not truncated, in `Terms.payoffs`."""
+    return (1 << players) + game.to_play if game.end == FORFEITED else np.int64(game.winners)
+
+
+@pasted
 def _pay(game: Any, row: Any, payoffs: Any, outcome: Any) -> None:
     reward, terminated, truncated, winners = outcome
     players = reward.shape[1]
@@ -37,7 +48,7 @@ def _pay(game: Any, row: Any, payoffs: Any, outcome: Any) -> None:
         truncated[row] = True
         return
     terminated[row] = True
-    entry = (1 << players) + game.to_play if game.end == FORFEITED else np.int64(game.winners)
+    entry = payoff_entry(game, players)
     for seat in range(players):
         reward[row, seat] = payoffs[entry, seat]
         winners[row, seat] = game.winners >> seat & 1
@@ -50,6 +61,7 @@ def _play_block(
     stacks: Any,
     logs: Any,
     rules: Any,
+    rows: Any,
     actions: Any,
     max_steps: int,
     verbs: Any,
@@ -62,8 +74,8 @@ def _play_block(
     first, count = block
     waiting, stopped = np.uint64(0), np.uint64(0)
     for offset in range(count):
-        row, bit = np.uint64(first + offset), ONE << np.uint64(offset)
-        game, action = games[row], actions[row]
+        index, bit = np.uint64(first + offset), ONE << np.uint64(offset)
+        game, action = games[_row(rows, index)], actions[index]
         if game.end != RUNNING:
             continue
         if action >= 0:
@@ -78,11 +90,12 @@ def _play_block(
         while alike:
             place = lowest_bit(alike)
             alike &= alike - ONE
-            row = np.uint64(first) + place
+            index = np.uint64(first) + place
+            row = _row(rows, index)
             game = games[row]
             game.acted |= 1 << game.to_play
             game.steps += 1
-            play(logged(game, rules, logs, row), rules, stacks[row], np.uint16(actions[row]))
+            play(logged(game, rules, logs, row), rules, stacks[row], np.uint16(actions[index]))
             if game.steps >= max_steps and game.end == RUNNING:
                 game.end = TRUNCATED
             stopped |= np.uint64(game.end != RUNNING) << place
@@ -95,14 +108,13 @@ def _store_masks(masks: Any, legal: Any, rows: Any, bench: Any, block: Any) -> N
     width = masks.shape[1]
     first, count = block
     flags = row_at(masks, first * width, count * width)
-    for entry in range(count * width):
+    for entry in range(count * width if len(masks) else 0):
         flags[entry] = bench[entry] != 0
     for word in range(len(legal)):
         used = ALL_BITS >> np.uint64(max((word + 1) * WORD - width, 0))
         for offset in range(count):
-            index = np.uint64(first + offset)
             bits = ~bits_where(bench, offset * width + word * WORD, np.uint8(0)) & used
-            legal[word, np.uint64(rows[index]) if len(rows) else index] = bits
+            legal[word, _row(rows, first + offset)] = bits
 
 
 def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[..., int]:
@@ -138,8 +150,9 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
     ) -> int:
         """A block of games at a time, while it is in the cache. An empty array skips its part.
 
-        Games that are paid are copied to `finals` from `start` on, and counted. Looking at no
-        `rows` means all; `acting` fills `seats`.
+        It works on the games in `rows`, or without any on all. Those that are paid are copied to
+        `finals` from `start` on, and counted. `acting` fills `seats`. Masks that have a width
+        but no rows bring `legal` up to date.
         """
         ruleset, bench, last_rows, slot = own_copy(rules[0]), workbench(), workbench(), start
         size, width, players = observations.shape[1], masks.shape[1], reward.shape[1]
@@ -155,16 +168,17 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
                 clear(truncated, first, count)
             moving = (first, count if len(actions) else 0)
             stopped = _play_block(
-                play, games, stacks, logs, ruleset, actions, max_steps, bench, moving
+                play, games, stacks, logs, ruleset, rows, actions, max_steps, bench, moving
             )
             while stopped:
-                row = np.uint64(first) + lowest_bit(stopped)
+                index = np.uint64(first) + lowest_bit(stopped)
+                row = _row(rows, index)
                 stopped &= stopped - ONE
-                game, begins = games[row], actions[row] == BEGIN
+                game, begins = games[row], actions[index] == BEGIN
                 with_log = logged(game, ruleset, logs, row)
                 note(with_log, "ended")
                 if players:
-                    _pay(game, row, payoffs, (reward, terminated, truncated, winners))
+                    _pay(game, index, payoffs, (reward, terminated, truncated, winners))
                     finals[slot] = game
                     keep_final_log(logs, row, slot)
                     slot += 1
@@ -180,14 +194,14 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
 
             clear(bench, 0, count * width)
             for offset in range(count if size or width else 0):
-                row = np.uint64(first + offset)
-                game = games[np.uint64(rows[row]) if len(rows) else row]
+                index = np.uint64(first + offset)
+                game = games[_row(rows, index)]
                 # Playing out of order hides from the processor what comes next.
                 fetch_ahead(games, first + offset + block)
                 if size:
-                    seat = game.to_play if acting else np.uint8(seats[row])
+                    seat = game.to_play if acting else np.uint8(seats[index])
                     if acting:
-                        seats[row] = seat
+                        seats[index] = seat
                     at, in_place = (first + offset) * size, first + offset < overrunning
                     out = row_at(observations, at, size + SPARE)
                     if not in_place:
