@@ -13,13 +13,13 @@ from tests.referees.very_bad_lands import VeryBadLandsReferee
 REFEREES = {"very_bad_lands": VeryBadLandsReferee, "super_tooth": SuperToothReferee}
 
 
-def refereed(game, seeds, setups, steps, *, backend, alike=False, seed=0):
+def refereed(game, seeds, setups, steps, *, backend, alike=False, seed=0, history=0):
     """Play at random, and yield a copy of the batch and a referee for each game at every step.
 
     With `alike`, all games rank the actions in one order, so that similar games stay similar.
     """
     rng = np.random.default_rng(seed)
-    batch = game.batch(len(seeds), backend=backend, autoreset=False, record=True)
+    batch = game.batch(len(seeds), backend=backend, autoreset=False, record=True, history=history)
     step = batch.reset(seed=seeds, setup=setups)
     moments, choices = [batch.clone()], []
     while len(choices) < steps and step.action_mask.any():
