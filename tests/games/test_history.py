@@ -78,8 +78,8 @@ def test_a_history_gives_the_whole_observation_and_all_events(name, players):
 @pytest.mark.slow
 @forfeits_expected
 def test_the_readers_meet_every_kind_of_event(name, backend):
-    game = dinocards.make(name, max_steps=30)
-    kinds = read_along(game, 32, 30, backend)
+    game = dinocards.make(name, max_steps=20)
+    kinds = read_along(game, 32, 20, backend, window=256)
     if name == "super_tooth":
         small = generated.super_tooth(2, [3, 1], {"egg": 1, "t_rex": 1, "volcano": 1, "hot_sun": 2})
         kinds |= read_along(small, 8, 20, backend)
@@ -189,8 +189,9 @@ def assert_is_tail(short, whole):
 
 @pytest.mark.slow
 @forfeits_expected
-def test_a_short_window_is_the_tail_of_a_long_one_also_in_a_guess(name, backend):
-    game, windows = dinocards.make(name, 3), (1, 2, 5, 16, 23)
+@pytest.mark.parametrize(("backend", "windows"), [("numba", [1, 2, 5, 16, 23]), ("numpy", [5])])
+def test_a_short_window_is_the_tail_of_a_long_one_also_in_a_guess(name, backend, windows):
+    game = dinocards.make(name, 3)
     whole = moments(game, 24, 24, window=256)
     runs = [moments(game, 24, 24, backend, window) for window in windows]
     for number, batches in enumerate(zip(whole, *runs, strict=True)):

@@ -4,18 +4,22 @@ Many near copies of a game are played alike. The referees, which know nothing of
 bookkeeping, say which of them a seat has perceived identically: its twins.
 """
 
+import pickle
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pytest
+from numpy.lib.recfunctions import repack_fields
 
 import dinocards
 from dinocards import envs
-from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._core.internals import dealer_of, rulebook_of, with_window
+from dinocards._engine.interface import Engine
 from dinocards._engine.numpy.engine import NumpyEngine
 from dinocards._games.super_tooth.helpers_numpy import hand_of
+from dinocards._kit import logs, scribe
 from dinocards._kit.states import plain
 from tests import generated
 from tests.helpers import tables
@@ -25,6 +29,7 @@ from tests.referees.super_tooth import EVENTS, PHASES
 from tests.referees.very_bad_lands import DINOSAURS
 
 COPIES = 40
+WINDOW, SHORT_WINDOW = 200, 3
 ALL_PHASES = {
     "very_bad_lands": {"draft", "swap", "lament", "over"},
     "super_tooth": {*PHASES, "over"},
@@ -38,7 +43,7 @@ def very_bad_lands_copies(game, rng):
     names = list(game.options["ruleset"].get("powers", DINOSAURS))
     offers = rng.choice(names, (players, 2)).astype(object)
     offers[rng.integers(players - 1)] = "injured_edmontosaurus"
-    offers[-1, 0] = rng.choice(["oviraptor", "injured_edmontosaurus"])
+    offers[-1, 0] = str(rng.choice(["oviraptor", "injured_edmontosaurus"]))
     lives = [1 + players % 2] * players
     for _ in range(COPIES):
         own_deck, own_offers = deck.copy(), offers.copy()
@@ -46,7 +51,7 @@ def very_bad_lands_copies(game, rng):
             two = rng.choice(len(deck), 2, replace=False)
             own_deck[two] = deck[two[::-1]]
         if rng.random() < 0.4:
-            own_offers[rng.integers(players), rng.integers(2)] = rng.choice(names)
+            own_offers[rng.integers(players), rng.integers(2)] = str(rng.choice(names))
         yield {"deck": own_deck.tolist(), "offers": own_offers.tolist(), "lives": lives}
 
 
@@ -87,7 +92,9 @@ def twins(name, backend):
         seeds = rng.integers(2**53, size=COPIES)
         seeds[::2] = seeds[0]  # these stay twins through later shuffles
         setups = list(copies(game, rng))
-        games = refereed(game, seeds, setups, 30, backend=backend, alike=True, seed=trial)
+        games = refereed(
+            game, seeds, setups, 30, backend=backend, alike=True, seed=trial, history=WINDOW
+        )
         for number, (batch, referees) in enumerate(games):
             for observer in [*range(players), SPECTATOR]:
                 latest = {}
@@ -127,13 +134,39 @@ def env_observation(batch, seat):
     return [array.tolist() for array in arrays], env.agent_selection, env.infos, env.rewards
 
 
-def resampled(guess):
+def arrays(history):
+    return {field: array.tobytes() for field, array in vars(history).items()}
+
+
+def replayed(batch, window):
+    return batch.replay(0).batch(backend=batch.backend, history=window)
+
+
+def pickled(guess):
+    """But for the padding between a record's fields, which NumPy leaves to chance."""
+    saved = guess.__getstate__()
+    packed = [repack_fields(array).tobytes() for array in saved["games"]]
+    return pickle.dumps(saved | {"games": packed})
+
+
+def every_history(guess):
+    return [arrays(guess.history(seat)) for seat in range(guess.game.num_players)]
+
+
+def resampled(guess, look=every_history):
     """All that it shows, all that a pickle of it would hold, and what comes of playing it on."""
     kept = dealer_of(guess).engine.states()
     found = [tables(guess), guess.state().tolist(), plain(kept.games), kept.stacks.tolist()]
+    found += [look(guess), pickled(guess)]
     for _ in range(6):
         guess.step(guess.view().action_mask.argmax(axis=1))
-    return [*found, guess.state().tolist()]
+    return [*found, guess.state().tolist(), look(guess)]
+
+
+def resampled_by_an_agent(batch, seat):
+    """Whose `history_window` is shorter than the batch's, or 0."""
+    short, none = (with_window(batch.view(), each).resample(2, 5) for each in (SHORT_WINDOW, 0))
+    return resampled(short), resampled(none, len)
 
 
 SEATS, ALL = ("actor", "other"), ("actor", "other", "spectator")
@@ -149,8 +182,18 @@ CHANNELS = {
     "rgb_array": (lambda b, observer: as_env(b, observer, "rgb_array").render().tobytes(), ALL, 1),
     "resample": (lambda batch, seat: resampled(batch.resample(seat, 5)), SEATS, 3),
     "view_resample": (lambda batch, seat: resampled(batch.view().resample(2, 5)), ["actor"], 2),
+    "history": (lambda batch, seat: arrays(batch.history(seat)), SEATS, 30),
+    "view_history": (lambda batch, seat: arrays(batch.view().history), ["actor"], 20),
+    "guessed_histories": (lambda batch, seat: every_history(batch.resample(seat, 5)), SEATS, 6),
+    "guessed_pickle": (lambda batch, seat: pickled(batch.resample(seat, 5)), SEATS, 3),
+    "agent_resample": (resampled_by_an_agent, ["actor"], 2),
+    "short_resample": (
+        lambda b, seat: resampled(replayed(b, SHORT_WINDOW).resample(seat, 5)),
+        SEATS,
+        2,
+    ),
 }
-WRITTEN_TWICE = ["observation", "view", "resample", "view_resample"]
+WRITTEN_TWICE = ["observation", "view", "resample", "view_resample", "history", "view_history"]
 
 
 def leaks(name, backend, channel):
@@ -218,6 +261,48 @@ def give_everyone_the_mask(patch, book):
     )
 
 
+def recall_a_neighbour(patch, book):
+    true = logs.Logs.recall
+    patch.setattr(
+        logs.Logs,
+        "recall",
+        lambda self, rows, seats, players, window: true(
+            self, rows, (seats + 1) % players, players, window
+        ),
+    )
+
+
+def keep_the_true_logs(patch, book):
+    patch.setattr(Engine, "resample_logs", lambda self, seats: None)
+
+
+def keep_the_true_secrets(patch, book):
+    patch.setattr("dinocards._engine.interface.kept_from", lambda events, seats: events[..., 0] < 0)
+
+
+def keep_the_true_keys(patch, book):
+    true = Engine.resample_logs
+
+    def resample_logs(self, seats):
+        heads = self.logs.heads.copy()
+        true(self, seats)
+        self.logs.heads[:] = heads
+
+    patch.setattr(Engine, "resample_logs", resample_logs)
+
+
+def keep_the_truth_where_no_history_shows_it(patch, book):
+    """The ring has room for more events than the window."""
+    true = Engine.resample_logs
+
+    def resample_logs(self, seats):
+        before = self.logs.rings.copy()
+        true(self, seats)
+        self.logs.rings[:, WINDOW:] = before[:, : self.logs.room - WINDOW]
+
+    patch.setattr(Engine, "resample_logs", resample_logs)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("plant", "channel"),
@@ -233,6 +318,13 @@ def give_everyone_the_mask(patch, book):
         (tell_every_event, "text"),
         (keep_the_hidden_hands, "resample"),
         (keep_the_hidden_hands, "view_resample"),
+        (recall_a_neighbour, "history"),
+        (recall_a_neighbour, "view_history"),
+        (keep_the_true_logs, "agent_resample"),
+        (keep_the_true_logs, "short_resample"),
+        (keep_the_true_secrets, "guessed_histories"),
+        (keep_the_true_keys, "guessed_histories"),
+        (keep_the_truth_where_no_history_shows_it, "guessed_pickle"),
     ],
 )
 def test_a_planted_leak_is_found(name, plant, channel, monkeypatch):
@@ -256,3 +348,52 @@ def test_a_secret_that_is_not_kept_is_found(name, secret, truth, monkeypatch):
     twins(name, "numpy")
     monkeypatch.setattr(rulebook_of(dinocards.make(name)).observe_numpy, secret, truth)
     assert any(leaks(name, "numpy", "observation"))
+
+
+def mark_nothing_secret(patch, book):
+    patch.setattr(book.log, "SECRET", 0)
+
+
+def hash_secrets_in_public(patch, book):
+    patch.setattr(logs, "public_stamp", logs.stamp)
+
+
+def add_rows_by_a_hidden_card(patch, book):
+    """The rows are all alike, so only their number tells."""
+    true = book.log.action
+
+    def action(game, seat, number):
+        true(game, seat, number)
+        held = game.hands[0]
+        scribe.jot(game, (logs.START, 0), (held if isinstance(held, np.ndarray) else held[0]) % 2)
+
+    patch.setattr(book.log, "action", action)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("plant", "field"),
+    [
+        (mark_nothing_secret, "events"),
+        (hash_secrets_in_public, "key"),
+        *((add_rows_by_a_hidden_card, field) for field in ("length", "total", "unread")),
+    ],
+)
+def test_a_leak_that_is_written_into_the_log_is_found(name, plant, field, monkeypatch):
+    def look(batch, seat):
+        return arrays(replayed(batch, WINDOW).history(seat))[field]
+
+    def first_leak():
+        for pairs in twins(name, "numpy").values():
+            for batch, rows, seat in pairs[:30]:
+                if seat != SPECTATOR:
+                    pair = [batch.clone([row]) for row in rows]
+                    if look(pair[0], seat) != look(pair[1], seat):
+                        return pair, seat
+        pytest.fail("the leak was not found")
+
+    twins(name, "numpy")
+    with monkeypatch.context() as patch:
+        plant(patch, type(rulebook_of(dinocards.make(name))))
+        (one, other), seat = first_leak()
+    assert look(one, seat) == look(other, seat)  # so the plant alone is to blame
