@@ -34,6 +34,10 @@ class Teller:
 
         self._game = book.begun(book.start(setup or {}), seed, listener)
 
+    @property
+    def steps(self) -> int:
+        return len(self._actions)
+
     def leads_to(self, actions: list[int]) -> bool:
         return actions[: len(self._actions)] == self._actions
 
@@ -58,7 +62,7 @@ class Tellers:
     """Those of the running games that were last asked about, so that asking again is cheap."""
 
     def __init__(self) -> None:
-        self._kept: dict[object, Teller] = {}  # the least recently used first
+        self._kept: dict[Teller, object] = {}  # with their keys, the least recently used first
         self._room = 1
 
     def make_room(self, tellers: int) -> None:
@@ -75,16 +79,22 @@ class Tellers:
         names: Sequence[str] | None,
     ) -> list[Event]:
         key = seed, setup and json.dumps(setup), observer, names and tuple(names)
-        teller = self._kept.pop(key, None)  # so that no other thread has it, nor Ctrl-C spoils it
-        if teller is None or not teller.leads_to(actions):
-            teller = Teller(book, seed, setup, observer, names)
+        teller = self._take(key, actions) or Teller(book, seed, setup, observer, names)
         events = teller.events(actions, end)
         if end == "open":
-            self._kept[key] = teller
+            self._kept[teller] = key
         if len(self._kept) > self._room:
             with suppress(KeyError, RuntimeError):  # another thread is doing the same
                 del self._kept[next(iter(self._kept))]
         return events
+
+    def _take(self, key: object, actions: list[int]) -> Teller | None:
+        """Of games with one seed, the furthest along. It leaves, so that no other thread has it."""
+        alike = [teller for teller, own in self._kept.copy().items() if own == key]
+        for teller in sorted(alike, key=lambda teller: -teller.steps):
+            if teller.leads_to(actions) and self._kept.pop(teller, None):
+                return teller if teller.leads_to(actions) else None  # a thread may have used it
+        return None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tellers, ()
