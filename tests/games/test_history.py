@@ -12,6 +12,7 @@ from dinocards._core.internals import rulebook_of
 from tests import generated
 from tests.games.test_leaks import TRIALS
 from tests.helpers import every_seating, forfeits_expected, random_actions
+from tests.histories import assert_is_tail
 from tests.readers import readers
 from tests.referees import refereed
 
@@ -173,18 +174,6 @@ def test_all_that_a_setup_shows_is_in_the_key(name, setup, changes):
     for seat in (0, 1):
         first, *rest = batch.history(seat).key.tolist()
         assert (first, len(set(rest))) == (rest[0], len(rest))
-
-
-def assert_is_tail(short, whole):
-    window = short.events.shape[1]
-    assert short.length.tolist() == np.minimum(whole.total, window).tolist()
-    for field in ("total", "unread", "key"):
-        assert getattr(short, field).tolist() == getattr(whole, field).tolist(), field
-    for tail, length, events, end in zip(
-        short.events, short.length, whole.events, whole.length, strict=True
-    ):
-        assert np.array_equal(tail[:length], events[end - length : end])
-        assert not tail[length:].any()
 
 
 @pytest.mark.slow
