@@ -82,6 +82,21 @@ def state(game: dinocards.Game) -> str:
     return f"{fields(own)}\n\nThe other fields are as in the observation: {', '.join(shared)}."
 
 
+def history(game: dinocards.Game) -> str:
+    meanings = rulebook_of(game).log.KINDS
+    kinds = [(f"`{kind}`", index, meanings[kind]) for index, kind in enumerate(game.event_kinds)]
+    columns = [
+        (f"`{name}`", field.slice.start, field.bound, field.meaning)
+        for name, field in game.event_fields.items()
+    ]
+    return "\n\n".join(
+        [
+            table(("Column", "Index", "Bound", "Meaning"), columns),
+            table(("Kind", "Number", "Meaning"), kinds),
+        ]
+    )
+
+
 def sizes(name: str) -> str:
     columns = [("Players", "Actions", "Observation", "State")]
     for players in _games.find(name).player_counts:
@@ -100,6 +115,7 @@ def current(name: str) -> str:
         "actions": actions(game),
         "observation": fields(game.fields),
         "state": state(game),
+        "history": history(game),
         "ruleset": f"```toml\n{rulebook_of(game).ruleset_toml()}```",
     }
     page = (FOLDER / f"{name}.md").read_text(encoding="utf-8")

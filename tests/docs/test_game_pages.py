@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -57,6 +58,26 @@ def test_every_kind_of_event_is_listed_with_its_keys(name):
             for event in (event for row in range(40) for event in batch.events(row)):
                 found[event["kind"]] = set(event) - {"kind", "step", "text"}
     assert rows(name, "Events") == found
+
+
+def test_each_kind_of_row_fills_the_columns_that_its_page_names_and_no_others(name):
+    games, used = [dinocards.make(name, max_steps=50), dinocards.make(name, max_steps=9)], {}
+    if name == "super_tooth":
+        games.append(generated.super_tooth(2, [4], {"egg": 1, "t_rex": 1}))
+    for game in games:
+        batch = game.batch(80, autoreset=False, illegal="forfeit", history=512)
+        step = played(batch, 1, setup=generated.random_setups(game, 80))
+        with pytest.warns(UserWarning, match="forfeited"):
+            step = batch.step(step.action_mask.argmin(axis=1), np.arange(80) < 4)
+        batch.play_out("random")
+        for row in np.unique(batch.history(0).events.reshape(-1, len(game.event_fields)), axis=0):
+            filled = compress(list(game.event_fields)[1:], row[1:])
+            used.setdefault(game.event_kinds[row[0]], set()).update(filled)
+    meanings = re.findall(r"^\|`(\w+)`\|\d+\|([^|]*)\|$", section(name, "History"), re.MULTILINE)
+    assert used == {
+        kind: set(re.findall(r"`(\w+)`", meaning)) & set(game.event_fields)
+        for kind, meaning in meanings
+    }
 
 
 @pytest.mark.parametrize("kind", [dinocards.Game, dinocards.Batch, dinocards.View, dinocards.Step])

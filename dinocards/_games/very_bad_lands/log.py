@@ -24,13 +24,14 @@ KINDS = logs.COMMON_KINDS | {
     "deal": "A round begins, with `card` in the River and `seat` as First Player",
     "hand": "For each seat: `seat` is dealt `card`. Secret",
     "flood": "A Flood brings `card` from the deck to the River",
-    "heatwave": "A Heatwave acts",
+    "heatwave": "A Heatwave acts. A `knock` follows for each seat that knocks",
     "knock": "`seat` knocks",
     "show": "`seat` shows `card`",
     "swap_river": "`seat` gives `card` to the River for `second`",
     "swap_deck": "`seat` gives `card` to the deck for `second`. Secret",
     "swap_hands": "`seat` gives `card` to `other` for `second`. Secret",
-    "reveal": "`amount` is 1, plus 1 for Night, 2 Earthquake, 4 Glaciation and 8 Hurricane in play",
+    "reveal": "A Reveal. `amount` is 1, plus for each effect in play: 1 for Night, 2 Earthquake, "
+    "4 Glaciation, 8 Hurricane",
     "revealed": "For each seat: `seat` has `card`, worth `amount` less 129, and meets `fate`",
 }
 OFFERS, DINOSAURS, DEAL, HAND, FLOOD, HEATWAVE, KNOCK, SHOW = range(logs.FIRST_OWN_KIND, 15)
@@ -45,7 +46,7 @@ def fields(players: int, actions: int, species: int) -> Fields:
     cards = card.VALUES + species
     return scribe.event_fields(
         *(KINDS, players, actions),
-        Part("card", (), cards, "A Disaster's printed value; from 12 on, the Dinosaurs by name"),
+        Part("card", (), cards, "A printed value, or from 12 on a Dinosaur, in the order of picks"),
         Part("second", (), cards, "A second card, numbered alike"),
         Part("amount", (), card.HIGHEST_VALUE + WORTH_OFFSET, "A number, as its kind says"),
         Part(
