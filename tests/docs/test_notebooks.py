@@ -1,5 +1,6 @@
 """Every notebook runs, at a small size, and shows what it says."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,9 @@ EXPECTED = {
     "4_lost_game": ({"image/png", "image/svg+xml", "text/html"}, "(played)"),
     "5_throughput": ({"image/png"}, "decisions a second"),
     "6_strongest_dinosaur": ({"image/png"}, "spinosaurus*"),
+    "what_memory_is_worth": ({"image/png"}, "history less no memory"),
 }
+EXPERIMENT = "what_memory_is_worth"  # takes minutes, so it is stored with its results
 
 # So short a run shows no strength. Cells before and after the training check that it took place,
 # and that the results are the trained agent's.
@@ -72,10 +75,40 @@ old, new, used = (
 assert np.abs(new - old).max() > 0.01, "the policy has not changed"
 assert np.allclose(used, new, atol=1e-3), "the results are not the trained agent's"
 """
+MEMORY_BEFORE = """
+starts, learn = [], MaskablePPO.learn
+
+def noted(model, steps):
+    starts.append([weights.clone() for weights in model.policy.parameters()])
+    return learn(model, steps)
+
+MaskablePPO.learn = noted
+"""
+MEMORY_AFTER = """
+for old, model in zip(starts, (model for way in WAYS for model in models[way]), strict=True):
+    assert not any(map(torch.equal, old, model.policy.parameters())), "a layer has not changed"
+
+full, blind, reading = (models[way][0] for way in WAYS)
+in_sight = min(field.slice.start for field in game.fields.values() if field.remembered)
+assert full.observation_space.shape == (game.observation_size,)
+assert blind.observation_space.shape == reading.observation_space["observation"].shape
+assert blind.observation_space.shape == (in_sight,)
+for way in WAYS:
+    assert rates[way][3] == won(agents.from_sb3(models[way][3]), 3), "these are others' results"
+
+# The first layer gets the latest event first, from a history that does not fill its window.
+env, given = make_vec_env(game, 8, **WAYS["history"]), []
+seen, layer = env.reset(), reading.policy.features_extractor
+layer.events.register_forward_pre_hook(lambda _, inputs: given.append(inputs[0] - layer.starts))
+reading.predict(seen)
+assert seen["history_length"].min() < WINDOW
+assert given[0][:, :8].tolist() == seen["history"][range(8), seen["history_length"] - 1].tolist()
+"""
 # The call that trains, the cell to put before it, and the cell to put last.
 TRAINING = {
     "2_stable_baselines3": ("model.learn(", SB3_BEFORE, SB3_AFTER),
     "3_self_play": ("selfplay.train(", SELF_PLAY_BEFORE, SELF_PLAY_AFTER),
+    EXPERIMENT: ("models = ", MEMORY_BEFORE, MEMORY_AFTER),
 }
 
 
@@ -89,7 +122,17 @@ def test_every_notebook_is_tested_and_listed():
     assert all(f"({title}.ipynb)" in listing for title in EXPECTED)
 
 
-@pytest.mark.parametrize("title", EXPECTED)
+def test_the_experiment_is_stored_with_the_results_that_it_quotes():
+    nbformat.validate(notebook := read(EXPERIMENT))
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    printed = "".join(output.get("text", "") for cell in cells for output in cell.outputs)
+    quoted = re.findall(r"[\d.]+ ± [\d.]*\d", notebook.cells[-1].source)
+    assert len(quoted) >= 3
+    assert [figure for figure in quoted if figure not in printed] == []
+
+
+@pytest.mark.parametrize("title", [title for title in EXPECTED if title != EXPERIMENT])
 def test_it_is_stored_without_outputs(title):
     notebook = read(title)
     nbformat.validate(notebook)

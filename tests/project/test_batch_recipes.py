@@ -1,6 +1,7 @@
 """The recipes that learn straight from a Batch."""
 
 import re
+from collections import Counter
 from importlib.util import find_spec
 from itertools import permutations
 
@@ -32,18 +33,21 @@ def best_by_key(keys, actions, earned):
 
 
 def best_responses(*tables):
-    """What one earns against each table, by seat, over all deals. A round uses five cards."""
-    decks = [{"deck": deck} for deck in permutations(range(1, 12), 5)]
+    """What one earns against each table, by seat, over all deals."""
+    # A round uses four cards, or five if the Flood is among those dealt.
+    decks = Counter(deck if 5 in deck[:3] else deck[:4] for deck in permutations(range(1, 12), 5))
+    chances = np.array([*decks.values()]) / decks.total()
     deals = regret_table.GAME.batch(len(decks), autoreset=False, history=1)
-    deals.reset(seed=0, setup=decks)
+    deals.reset(seed=0, setup=[{"deck": deck} for deck in decks])
     led, deal, lead, _ = branched(deals)
     _, after, reply, rewards = branched(led)
+    rewards = rewards * chances[deal][after, None]
     for table in tables:
         leads = table.probabilities(deals.view())[deal, lead][after]
         replies = table.probabilities(led.view())[after, reply]
         first = best_by_key(deals.history(0).key[deal][after], lead[after], replies * rewards[:, 0])
         second = best_by_key(led.history(1).key[after], reply, leads * rewards[:, 1])
-        yield first / len(decks), second / len(decks)
+        yield first, second
 
 
 def test_the_table_of_regrets_nears_an_equilibrium():
