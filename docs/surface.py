@@ -17,6 +17,7 @@ MODULES = (
     "dinocards.envs.very_bad_lands_v0",
     "dinocards.envs.super_tooth_v0",
     "dinocards.envs.sb3",
+    "dinocards.envs.open_spiel",
     "dinocards.agents",
     "dinocards.agents.selfplay",
     "dinocards.agents.exploit",

@@ -1,0 +1,116 @@
+"""A Game as OpenSpiel describes one, and its entry in OpenSpiel's registry."""
+
+from typing import Any
+
+import numpy as np
+import pyspiel
+from numpy.typing import NDArray
+
+from dinocards._core import arguments
+from dinocards._core.batch import Batch
+from dinocards._core.game import Game
+from dinocards._core.internals import terms_of
+from dinocards._engine.terms import Terms
+from dinocards._games import RULEBOOKS
+from dinocards._kit.rulebook import Rulebook
+from dinocards._util import checks
+from dinocards.envs._open_spiel import parameters
+from dinocards.envs._open_spiel.observer import Observer
+from dinocards.envs._open_spiel.position import Position
+from dinocards.envs._open_spiel.state import BYTE_VALUES, SEED_BYTES, SpielState
+
+_Type = pyspiel.GameType
+
+
+class SpielGame(pyspiel.Game):
+    """`played` is the Game, and `window` the events in an information-state tensor."""
+
+    def __init__(self, played: Game, window: int) -> None:
+        self.played, self.window = played, arguments.window(window)
+        terms = terms_of(played)
+        zero_sum = terms.reward == "zero_sum"
+        self.payoffs = _payoffs(terms)
+        info = pyspiel.GameInfo(
+            num_distinct_actions=len(played.actions),
+            max_chance_outcomes=BYTE_VALUES,
+            num_players=played.num_players,
+            min_utility=self.payoffs.min(),
+            max_utility=self.payoffs.max(),
+            utility_sum=0.0 if zero_sum else None,
+            max_game_length=terms.max_steps,
+        )
+        kind = _type_of(type(terms.book), zero_sum)
+        super().__init__(kind, info, parameters.parameters_of(played, self.window))
+
+    def new_initial_state(self) -> SpielState:
+        return SpielState(self)
+
+    def state_of(self, batch: Batch) -> SpielState:
+        """A state without past actions. It takes over this batch of one, which has its window."""
+        return SpielState(self, Position(batch))
+
+    def max_chance_nodes_in_history(self) -> int:
+        return SEED_BYTES
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
+        """What is public together with one seat's secrets. None is OpenSpiel's "unsupported"."""
+        if isinstance(iig_obs_type, dict):  # C++ leaves out a type that it was not given
+            iig_obs_type, params = None, iig_obs_type
+        if params:
+            raise ValueError(f"observers take no parameters, not {checks.show(params)}")
+        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            return None
+        return Observer(self.played, self.window, kind.perfect_recall)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own pickle would lose the attributes, and would not import this module."""
+        return _loaded, (str(self),)
+
+
+def _loaded(text: str) -> SpielGame:
+    """Pickles name this function."""
+    return pyspiel.load_game(text)
+
+
+def _payoffs(terms: Terms) -> NDArray[np.float64]:
+    """(sets of winners as bits, seats). OpenSpiel wants sums nearer to 0 than float32 gives."""
+    payoffs = terms.win_payoffs.astype(np.float64)
+    return payoffs - payoffs.mean(axis=1, keepdims=True) if terms.reward == "zero_sum" else payoffs
+
+
+def _type_of(book: type[Rulebook], zero_sum: bool) -> Any:
+    return _Type(
+        short_name=f"dinocards_{book.name}_v{book.version}",
+        long_name=book.title,
+        dynamics=_Type.Dynamics.SEQUENTIAL,
+        chance_mode=_Type.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=_Type.Information.IMPERFECT_INFORMATION,
+        # "win_loss" has no constant sum: wins can be shared, and a truncated game pays nothing.
+        utility=_Type.Utility.ZERO_SUM if zero_sum else _Type.Utility.GENERAL_SUM,
+        reward_model=_Type.RewardModel.TERMINAL,
+        max_num_players=book.player_counts[-1],
+        min_num_players=book.player_counts[0],
+        provides_information_state_string=True,
+        provides_information_state_tensor=True,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification=parameters.defaults(book),
+    )
+
+
+class _Loader:
+    """What the registry calls to make a game."""
+
+    def __init__(self, game_id: str) -> None:
+        self._game_id = game_id
+        # The registry lets go after Python has shut down, and freeing this then would abort.
+        self._never_freed = self
+
+    def __call__(self, given: dict[str, Any]) -> SpielGame:
+        return SpielGame(*parameters.game_of(self._game_id, given))
+
+
+def register() -> None:
+    for game_id, book in RULEBOOKS.items():
+        pyspiel.register_game(_type_of(book, zero_sum=False), _Loader(game_id))
