@@ -2,7 +2,7 @@
 
 import ctypes
 from abc import ABC, abstractmethod
-from functools import cached_property
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,17 +31,15 @@ class CompiledPolicy:
     ) -> None:
         """`owners` keeps what lies at the two addresses alive."""
         self.function, self.data, self.owners, self.rng = function, data, owners, rng
+        # For kernels that draw. Threads that went without it might repeat a draw, but no worse.
+        self.lock = nullcontext() if rng is None else rng.bit_generator.lock
         next_double = state = 0
         if rng is not None:
             bits = rng.bit_generator.ctypes
             next_double = ctypes.cast(bits.next_double, ctypes.c_void_p).value or 0
             state = bits.state_address
         self._addresses = np.array([function, data, next_double, state], np.uint64)
-
-    @cached_property
-    def address(self) -> int:
-        """What kernels take for this policy. It is good for as long as this object lives."""
-        return self._addresses.ctypes.data
+        self.address: int = self._addresses.ctypes.data  # what kernels take, while this lives
 
     def __reduce__(self) -> Any:
         raise TypeError("addresses cannot be copied; ask the agent's copy for its own policy")

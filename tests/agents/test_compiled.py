@@ -19,12 +19,14 @@ from hypothesis import strategies as st
 
 import dinocards
 from dinocards import agents
-from dinocards._core.internals import dealer_of
+from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._engine.numba import ratings
 from dinocards._engine.numba.pointers import address_of, call_at
 from dinocards._engine.policies import policy_of
+from dinocards._util.sources import source_digest
 from dinocards.agents._policy import Layer, PolicyAgent
 from tests import generated
-from tests.helpers import every_seating, played, random_actions
+from tests.helpers import every_seating, played, python, random_actions
 
 GAME = dinocards.make("super_tooth")
 both_kinds = pytest.mark.parametrize("kind", ["heuristic", "pretrained"])
@@ -97,10 +99,10 @@ def test_both_are_the_same_at_the_limits(extreme):
     assert_same_choices(network(game, [70]), game, 20, size=70)
 
 
-@pytest.mark.parametrize("greedy", [False, True])
-def test_the_pretrained_agent_is_the_same(name, greedy):
+@pytest.mark.parametrize(("greedy", "size"), [(False, 1), (False, 64), (False, 150), (True, 150)])
+def test_the_pretrained_agent_is_the_same(name, greedy, size):
     game = dinocards.make(name)
-    assert_same_choices(agents.load("pretrained", game, greedy=greedy), game, 100)
+    assert_same_choices(agents.load("pretrained", game, greedy=greedy), game, 100, size)
 
 
 @pytest.mark.parametrize("widths", [[], [1], [64, 65], [200, 3, 130], [1024]], ids=str)
@@ -257,6 +259,28 @@ def test_threads_can_share_an_agent(kind, options):
     with ThreadPoolExecutor(3) as pool:
         found = list(pool.map(agents.load(kind, GAME, **options).act, views * 20))
     assert all(map(np.array_equal, found, expected * 20))
+
+
+@pytest.mark.slow
+def test_another_process_compiles_nothing_for_another_player_count_or_network():
+    for kind in "heuristic", "pretrained":
+        agents.load(kind, GAME).act(midgame().view())
+    done = python(
+        "-c",
+        "import dinocards.agents\n"
+        "batch = dinocards.make('super_tooth', 2).batch(9, backend='numba')\n"
+        "batch.reset(seed=0)\n"
+        "for kind in 'heuristic', 'pretrained':\n"
+        "    dinocards.agents.load(kind, batch.game).act(batch.view())",
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_heuristic_s_key_in_the_cache_covers_its_own_source_and_its_game_s(monkeypatch):
+    monkeypatch.setattr(ratings, "policy_from", lambda choose, data, subject: subject)
+    subject = policy_of(agents.load("heuristic", GAME), GAME)
+    assert source_digest("dinocards.agents._heuristics") in subject.code_digest
+    assert rulebook_of(GAME).code_digest in subject.code_digest
 
 
 # The games are played in NumPy, so that only the kernels under test are compiled.

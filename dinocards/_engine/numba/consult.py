@@ -102,6 +102,7 @@ def consult_for(observe_numba: ModuleType) -> Callable[..., None]:
         ruleset, words = own_copy(rules[0]), len(legal)
         stride = (size + WORD - 1) // WORD * WORD
         block = min(MOST_ROWS, _BENCH_SIZE // stride)
+        choose, data = word_at(policy, FUNCTION), word_at(policy, DATA)
         next_double, state = word_at(policy, _NEXT_DOUBLE), word_at(policy, _STATE)
         # For each game of a block in which there is a choice:
         indices, own_draws = on_stack(np.int64, MOST_ROWS), on_stack(np.float64, MOST_ROWS)
@@ -126,17 +127,8 @@ def consult_for(observe_numba: ModuleType) -> Callable[..., None]:
                 out = part(bench, place * stride, size + SPARE)
                 observe(game, ruleset, game.to_play, out)
                 store(out, size, zeros(np.uint8, SPARE))
-            asked = (
-                word_at(policy, DATA),
-                bench,
-                stride,
-                own_legal,
-                words,
-                own_draws,
-                count,
-                chosen,
-            )
-            call_at(word_at(policy, FUNCTION), asked)
+            asked = data, bench, stride, own_legal, words, own_draws, count, chosen
+            call_at(choose, asked)
             for place in range(count):
                 actions[np.uint64(indices[place])] = chosen[place]
 

@@ -18,6 +18,7 @@ from dinocards._engine.interface import (
     Sight,
     Stepper,
 )
+from dinocards._engine.numba.consult import MOST_ROWS
 from dinocards._engine.numba.kernels import kernels_for
 from dinocards._engine.numba.pointers import address_of
 from dinocards._engine.numba.rounds import WORK_ROWS, Empty, Room
@@ -31,6 +32,7 @@ from dinocards._kit.columns import Columns
 from dinocards._kit.logs import COLUMNS, Logs, Recalled
 from dinocards._kit.states import States, widened
 
+_LARGEST_KEPT = 30 * 2**20  # bytes; glibc disregards blocks of 32 MiB and more
 _ALL = np.empty(0, np.int64)
 _EVERYWHERE = np.empty(0, np.bool_)
 _NO_DRAWS = np.empty(0)
@@ -174,6 +176,10 @@ class NumbaEngine(Engine):
         return moved
 
     def step(self, actions: Indices, autoreset: bool) -> tuple[Moved, Sight]:
+        if self._finals is None:
+            _keep_freed_memory(
+                2 * len(self) * (self.book.observation_size + len(self.book.actions))
+            )
         sight = self._blank_sight()
         moved = self._moved(actions, autoreset, (_ALL, True, *sight))
         self._legal_is_current = True
@@ -240,16 +246,17 @@ class NumbaEngine(Engine):
         return actions
 
     def policy_actions(self, rows: Indices | None, policy: CompiledPolicy) -> Indices:
-        consult, book = self.kernels.consult, self.book
-        size = len(self.games if rows is None else rows)
-        actions, legal = np.empty(size, np.int64), self._legal_bits()
-        # Drawn beforehand, so that threads cannot change which game gets which.
-        draws = _NO_DRAWS if policy.rng is None else policy.rng.random(size)
-        games = self.games, book.rules, book.observation_size, legal, _ALL if rows is None else rows
-        if size < SMALLEST_SHARE:
-            consult(*games, policy.address, draws, actions, 0, size)
+        book, size = self.book, len(self.games if rows is None else rows)
+        actions, asked = np.empty(size, np.int64), _ALL if rows is None else rows
+        games = self.games, book.rules, book.observation_size, self._legal_bits(), asked
+        if rows is None and size <= MOST_ROWS:  # the call itself is most of the cost
+            with policy.lock:
+                self.kernels.unchecked_consult(*games, policy.address, _NO_DRAWS, actions, 0, size)
         else:
-            self._shared_out(partial(consult, *games, policy.address, draws, actions), size)
+            # Drawn beforehand, so that threads cannot change which game gets which.
+            draws = _NO_DRAWS if policy.rng is None else policy.rng.random(size)
+            consult = partial(self.kernels.consult, *games, policy.address, draws, actions)
+            self._shared_out(consult, size)
         return actions
 
     def resample(self, seats: Indices, seeds: Words) -> None:
@@ -294,6 +301,14 @@ class _CompiledStepper(Stepper):
         self._seat[0] = seat
         self._look_aside()
         return self._aside
+
+
+def _keep_freed_memory(size: int) -> None:
+    """glibc returns freed memory to the system once it exceeds twice the largest block yet freed.
+
+    A step's arrays together may do so, and then faulting them in again takes longer than the step.
+    """
+    np.empty(min(size, _LARGEST_KEPT), np.uint8)
 
 
 def _unchecked(kernel: Any) -> Callable[[], Any]:

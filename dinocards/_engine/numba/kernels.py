@@ -89,6 +89,12 @@ class Kernels:
         return self._rounds[logged]
 
     @cached_property
+    def unchecked_consult(self) -> Any:
+        """Past Numba's check of the types, for arrays that are all the engine's own."""
+        (code,) = self.consult.overloads.values()
+        return code.entry_point
+
+    @cached_property
     def recall(self) -> Any:
         given, found = (_HEADS, _RINGS, _INTS, _INTS, _INT), (_RINGS, _INTS, _INTS, _INTS)
         return self._compiled(recall_kernel(), *given, *found, types.uint64[::1])

@@ -133,9 +133,10 @@ def _choose(
                             weights = load(square, entry * TILE, TILE)
                             total = plus_product(total, weights, inputs[entry])
                         store(sums, target, total)
-            signals, sums = sums, signals
             for source in range(tiles_out * rows):
-                active[source] = positive_bits(load(signals, source * TILE, TILE))
+                signal = rectified(load(sums, source * TILE, TILE))
+                store(signals, source * TILE, signal)
+                active[source] = positive_bits(signal)
 
         tiles_in = network.tiles[network.depth]
         for row in range(rows):
@@ -150,7 +151,7 @@ def _choose(
                         weights = load(
                             network.last_weights, (action * tiles_in + tile) * TILE, TILE
                         )
-                        signal = rectified(load(signals, (tile * rows + row) * TILE, TILE))
+                        signal = load(signals, (tile * rows + row) * TILE, TILE)
                         total = plus_product(total, weights, signal)
                     menu[choices] = action
                     logits[choices] = sum_of(total) + network.last_biases[action]
