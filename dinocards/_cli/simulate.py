@@ -4,7 +4,7 @@ import argparse
 import json
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -12,17 +12,19 @@ import numpy as np
 
 from dinocards._cli import options
 from dinocards._cli.simulate_deals import sittings
-from dinocards._core.agent import Agent, ask, load
+from dinocards._core.agent import Agent, ask, history_for, load
 from dinocards._core.batch import Batch
 from dinocards._core.internals import dealer_of
 from dinocards._core.names import name_of, player_name
-from dinocards._core.step import Step
+from dinocards._engine.interface import SKIP, Outcome
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._kit.arrays import Indices
 from dinocards._util.commands import add_json, whole_number, writing
 from dinocards._util.progress import progress_bar
 from dinocards.agents import _flags as flags
-from dinocards.replays._writing import Recorder
+from dinocards.replays._writing import Backlog, Recorder
+
+Steps = Iterator[tuple[Batch, Outcome, int]]  # each with its number of decisions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -57,65 +59,70 @@ def run(args: argparse.Namespace) -> None:
     ]
     names = [player_name(word) for word in words] * (game.num_players // len(words))
     new_batch = partial(
-        game.batch, backend=args.backend, threads=args.threads, record=args.record is not None
+        game.batch,
+        backend=args.backend,
+        threads=args.threads,
+        record=args.record is not None,
+        history=history_for(agents),
     )
     warm_up = new_batch(1)  # so that compiling is over before the clock starts
     warm_up.reset(seed=0)
     ask(load("random", game), warm_up.view())
-    steps = (
+    steps: Steps = (
         each
         for seeds, games in sittings(new_batch, args.seed, args.games, args.batch)
         for each in _steps(new_batch(len(seeds)), seeds, games, agents, names)
     )
     with writing(args.record, force=args.force, sources=flags.files_read(words, args.ruleset)):
         report = {"game": game.id, "seed": args.seed, "backend": warm_up.backend}
-        with (
-            nullcontext()
-            if args.record is None
-            else Recorder(args.record, overwrite=True) as recorder
-        ):
-            report |= _tally(steps, names, args.games, recorder)
+        with ExitStack() as stack:
+            if args.record is not None:
+                recorder = stack.enter_context(Recorder(args.record, overwrite=True))
+                backlog = stack.enter_context(Backlog(recorder, game, names))
+                steps = _recorded(steps, backlog)
+            report |= _tally(steps, names, args.games)
         print(json.dumps(report, indent=2) if args.json else _in_words(report, args.record))
 
 
 def _steps(
     batch: Batch, seeds: Indices, games: Indices, agents: Sequence[Agent], names: Sequence[str]
-) -> Iterator[tuple[Batch, Step, int]]:
-    """Each step and its number of decisions."""
-    size, step, remaining = len(batch), batch.reset(seed=seeds), games.copy()
+) -> Steps:
+    """Agents look through their views, so a step makes no observations of its own."""
+    size, dealer, remaining = len(batch), dealer_of(batch), games.copy()
+    dealer.deal(seeds)
     while playing := int(np.count_nonzero(remaining)):
         where = remaining > 0
         if len(agents) == 1 and playing == size:
-            step = batch.step(ask(agents[0], batch.view(), names[0]))
+            actions = ask(agents[0], batch.view(), names[0])
         else:
-            actions = np.zeros(size, np.int64)
+            actions = np.full(size, SKIP)
             for seat, agent in enumerate(agents):
-                asked = where & (step.seat == seat) if len(agents) > 1 else where
+                asked = where & (dealer.engine.to_play == seat) if len(agents) > 1 else where
                 if asked.any():
                     actions[asked] = ask(agent, batch.view(asked), names[seat])
-            step = batch.step(actions, where)
-        remaining -= step.terminated | step.truncated
-        yield batch, step, playing
+        outcome = dealer.apply(actions, autoreset=True)  # `ask` has checked them
+        remaining -= outcome.terminated | outcome.truncated
+        yield batch, outcome, playing
 
 
-def _tally(
-    steps: Iterator[tuple[Batch, Step, int]],
-    names: Sequence[str],
-    games: int,
-    recorder: Recorder | None,
-) -> dict[str, Any]:
+def _recorded(steps: Steps, backlog: Backlog) -> Steps:
+    for step in steps:
+        backlog.after_step(dealer_of(step[0]))
+        yield step
+    backlog.write()  # while the clock runs
+
+
+def _tally(steps: Steps, names: Sequence[str], games: int) -> dict[str, Any]:
     wins, rewards = np.zeros(len(names), np.int64), np.zeros(len(names))
     decisions = truncated = 0
     started = time.perf_counter()
     with progress_bar(games, "games") as bar:
-        for batch, step, played in steps:
+        for _, step, played in steps:
             decisions += played
             ended = (step.terminated | step.truncated).nonzero()[0]
             wins += step.winners[ended].sum(axis=0)
             rewards += step.reward[ended].sum(axis=0, dtype=np.float64)
             truncated += int(np.count_nonzero(step.truncated))
-            if recorder is not None and len(ended):
-                recorder.add(dealer_of(batch).final().replays(np.arange(len(ended)), names))
             bar.update(len(ended))
     seconds = time.perf_counter() - started
     return {

@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any
 from dinocards._core import late
 from dinocards._core.internals import dealer_of, rulebook_of
 from dinocards._core.recording import Recording
-from dinocards._kit.rulebook import Table
+from dinocards._kit.rulebook import Rulebook, Table
 from dinocards._kit.states import END_NAMES, FORFEITED, States, seats_in
 from dinocards._util import checks
+from dinocards._util.json_columns import canonical, lines
 
 if TYPE_CHECKING:
     from dinocards._core.batch import Batch
     from dinocards._core.game import Game
 
 FORMAT = 1
-_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
+_FEW_TABLES = 16  # fewer are encoded faster one by one
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,18 @@ def _game_of(game_id: str, options_text: str) -> "Game":
 
 
 def digest_of(table: Table) -> str:
-    return hashlib.sha256(_CANONICAL.encode(table).encode()).hexdigest()[:16]
+    return _digest(canonical(table).encode())
+
+
+def digests_of(book: Rulebook, states: States) -> list[str]:
+    """`digest_of` each game's table."""
+    if (count := len(states.games)) < _FEW_TABLES:
+        return list(map(digest_of, book.tables(states, None)))
+    return list(map(_digest, lines(book.tables_as_json(states), count).encode().split(b"\n")[:-1]))
+
+
+def _digest(text: bytes) -> str:
+    return hashlib.sha256(text).hexdigest()[:16]
 
 
 def replays_of(
@@ -102,10 +114,10 @@ def replays_of(
             actions=list(map(name_of, actions[:steps].tolist())),
             end=END_NAMES[end],
             winners=seats_in(winners, game.num_players),
-            digest=digest_of(table),
+            digest=digest,
             offender=to_play if end == FORFEITED else None,
         )
-        for (seed, steps, winners, end, to_play), setup, actions, table in zip(
-            facts, recording.setups, recording.actions, book.tables(states, None), strict=True
+        for (seed, steps, winners, end, to_play), setup, actions, digest in zip(
+            facts, recording.setups, recording.actions, digests_of(book, states), strict=True
         )
     ]

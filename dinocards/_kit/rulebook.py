@@ -16,6 +16,7 @@ from dinocards._kit.columns import Arrangement
 from dinocards._kit.fields import Fields, size_of
 from dinocards._kit.states import States, plain, with_arrays
 from dinocards._util import checks
+from dinocards._util.json_columns import Column, canonical, verbatim
 from dinocards._util.sources import source_digest
 
 if TYPE_CHECKING:  # so that `import dinocards` does not load Pillow
@@ -99,6 +100,10 @@ class Rulebook(ABC):
 
     @abstractmethod
     def tables(self, states: States, observer: Observer) -> list[Table]: ...
+
+    def tables_as_json(self, states: States) -> Column:
+        """`tables` with the whole truth, keys sorted. A game may make the same text faster."""
+        return verbatim([canonical(table) for table in self.tables(states, None)])
 
     @abstractmethod
     def state(self, games: Any) -> Bytes:

@@ -19,6 +19,8 @@ def as_text(stream: Any) -> io.TextIOWrapper:
 
 def or_windows(text: str) -> str:
     """Text from `as_text` that was not UTF-8 is Windows-1252."""
+    if text.isascii():
+        return text
     try:
         text.encode()
     except UnicodeEncodeError:

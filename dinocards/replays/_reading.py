@@ -57,6 +57,7 @@ def read_one(path: FilePath, index: int | None) -> tuple[int, Replay]:
 def lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, each with its number, counted from 1."""
     number = blank = characters = 0
+    allowed = EXPANSION_GRACE
     with open(expanded(path), "rb") as raw:
         zipped = raw.peek(2)[:2] == _GZIP_MAGIC
         try:
@@ -68,9 +69,12 @@ def lines(path: FilePath) -> Iterator[tuple[int, str]]:
                     raise ValueError(f"it is over the limit of {MAX_LINE:,} characters")
                 if blank > MAX_BLANK:
                     raise ValueError(f"blank lines run over the limit of {MAX_BLANK:,} characters")
-                large = zipped and characters > EXPANSION_GRACE and raw.seekable()
-                if large and characters > MAX_EXPANSION * raw.tell():
-                    raise ValueError(f"the file expands over the limit of {MAX_EXPANSION} times")
+                if zipped and characters > allowed and raw.seekable():
+                    allowed = MAX_EXPANSION * raw.tell()  # seldom, as it is a call to the system
+                    if characters > allowed:
+                        raise ValueError(
+                            f"the file expands over the limit of {MAX_EXPANSION} times"
+                        )
                 number += 1
                 if not blank:
                     yield number, line

@@ -1,28 +1,32 @@
 """Playing recorded games again in batches, and checking that they go as they went."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache, partial
+from itertools import groupby
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dinocards._core.errors import IllegalActionError
-from dinocards._core.internals import dealer_of, rulebook_of
-from dinocards._core.replay import Replay, digest_of
-from dinocards._kit.arrays import Flags
-from dinocards._kit.states import END_NAMES, RUNNING, seats_in
+from dinocards._core.arguments import MAX_EVENTS
+from dinocards._core.internals import dealer_of
+from dinocards._core.replay import Replay, digests_of
+from dinocards._engine.interface import FORFEIT, SKIP, Engine, Sight
+from dinocards._kit import piles
+from dinocards._kit.arrays import Indices
+from dinocards._kit.states import END_NAMES, FORFEITED, seats_in
 from dinocards._util.files import FilePath
-from dinocards.replays._reading import Parser, lines
+from dinocards.replays._skimming import Script, script_of, scripts
 
 if TYPE_CHECKING:
-    from dinocards._core.batch import Batch
     from dinocards._core.game import Game
 
 # A file is read in windows, which close at the first of these limits.
 WINDOW_GAMES = 2048
 WINDOW_DECISIONS = 2**17
 WINDOW_RULESETS = 64
-_TABLES_AT_ONCE = 32  # few enough to be freed before the garbage collector comes for them
+WINDOW_EVENTS = 2**22  # in its histories, at 16 bytes each
 
 
 class DivergenceError(ValueError):
@@ -42,35 +46,42 @@ class Entry(NamedTuple):
     replay: Replay
 
 
+class Watch(NamedTuple):
+    """What to keep of each decision, besides its observation, mask and seat."""
+
+    history: int  # the window, or 0
+    state: bool
+
+
 class Rerun:
     """Replays of one Game, played side by side. Decisions are kept game by game, in order."""
 
-    def __init__(self, entries: Sequence[Entry], backend: str, *, observe: bool = False) -> None:
-        self.game = game = entries[0].game
+    def __init__(
+        self, entries: Sequence[Script | Entry], backend: str, watch: Watch | None = None
+    ) -> None:
+        self.game = entries[0].game
         self.numbers = np.array([entry.number for entry in entries])
-        self.replays = [entry.replay for entry in entries]
+        self.replays = [script_of(*each) if isinstance(each, Entry) else each for each in entries]
         self.lengths = np.array([len(replay.actions) for replay in self.replays])
+        self.starts = self.lengths.cumsum() - self.lengths  # the row of each game's first decision
         self.faults: dict[int, str] = {}  # by the game's number
-        names = chain.from_iterable(replay.actions for replay in self.replays)
-        self.actions = np.fromiter(
-            map(rulebook_of(game).action_numbers.__getitem__, names), np.int64
-        )
-        kept = len(self.actions) if observe else 0
-        self.observations = np.empty((kept, game.observation_size), np.uint8)
-        self.masks = np.empty((kept, len(game.actions)), np.bool_)
-        self.seats = np.empty(kept, np.int64)
-        self._starts = self.lengths.cumsum() - self.lengths
-        self._play(self._dealt(backend), observe)
+        self.actions = np.concatenate([replay.actions for replay in self.replays], dtype=np.int64)
+        self.seen: dict[str, NDArray[Any]] = {}  # by the field of a Sight or a History, or "state"
+        self._watch = watch
+        self.engine = self._dealt(backend)  # which is left with the games as they ended
+        self._play()
+        self._judge()
 
     def _blame(self, row: int, fault: str) -> None:
         self.faults.setdefault(int(self.numbers[row]), fault)
 
-    def _dealt(self, backend: str) -> "Batch":
-        batch = self.game.batch(len(self.replays), backend=backend, autoreset=False)
+    def _dealt(self, backend: str) -> Engine:
+        window = self._watch.history if self._watch else 0
+        dealer = dealer_of(self.game.batch(len(self.replays), backend=backend, history=window))
         seeds = [replay.seed for replay in self.replays]
         setups = [replay.setup for replay in self.replays]
         try:
-            dealer_of(batch).deal(seeds, setups if any(setups) else None)
+            dealer.deal(seeds, setups if any(setups) else None)
         except ValueError:
             alone = self.game.batch(1, backend=backend)
             for row, (seed, setup) in enumerate(zip(seeds, setups, strict=True)):
@@ -79,108 +90,130 @@ class Rerun:
                 except ValueError:
                     self._blame(row, "its setup ends the game before any decision")
                     setups[row] = None
-            dealer_of(batch).deal(seeds, setups)
-        return batch
+            dealer.deal(seeds, setups)
+        return dealer.engine
 
-    def _play(self, batch: "Batch", observe: bool) -> None:
-        rows, left = np.arange(len(batch)), self.lengths.copy()  # both by slot of the batch
-        step = 0
-        while True:
-            playing = left > 0
-            # Games that are through leave the batch, so that one long game stays cheap.
-            if 2 * np.count_nonzero(playing) <= len(batch):
-                self._judge(batch.clone(~playing), rows[~playing])
-                if not playing.any():
-                    return
-                batch, rows, left = batch.clone(playing), rows[playing], left[playing]
-                continue
-            places = (self._starts[rows] + step) * playing
-            if observe:
-                self._observe(batch, playing, places[playing])
-            actions = self.actions[places]
-            try:
-                dealer_of(batch).advance(actions, playing)
-            except IllegalActionError:
-                for slot in dealer_of(batch).engine.refused(actions, playing):
-                    name = self.game.actions[actions[slot]]
-                    self._blame(rows[slot], f"at step {step}, {name!r} is not legal")
-                    left[slot] = 0
-                continue
-            left -= playing
-            step += 1
+    def _play(self) -> None:
+        # The longest games come first, so those that still have actions are the first so many.
+        rows = np.argsort(-self.lengths)
+        engine, starts = self.engine.take(rows), self.starts[rows]
+        faultless = np.ones(len(rows), np.bool_)
+        sight = engine.sight()
+        still_playing = len(rows) - np.bincount(self.lengths).cumsum()[:-1]  # (steps,)
+        for step, playing in enumerate(still_playing.tolist()):
+            if 2 * playing <= len(engine):  # so that one long game stays cheap
+                self.engine.put(rows[: len(engine)], engine)
+                engine = engine.take(np.arange(playing))
+            places = starts[:playing] + step
+            if self._watch:
+                self._keep(self._watch, engine, sight, places)
+            actions = np.full(len(engine), SKIP)
+            np.copyto(actions[:playing], self.actions[places], where=faultless[:playing])
+            for slot in engine.refused(actions, actions != SKIP):
+                name = self.game.actions[actions[slot]]
+                self._blame(rows[slot], f"at step {step}, {name!r} is not legal")
+                actions[slot], faultless[slot] = SKIP, False
+            if self._watch:
+                _, sight = engine.step(actions, autoreset=False)
+            else:
+                engine.advance(actions, autoreset=False)
+        self.engine.put(rows[: len(engine)], engine)
 
-    def _observe(self, batch: "Batch", playing: Flags, places: np.ndarray) -> None:
-        view = batch.view(playing)
-        self.observations[places] = view.observation
-        self.masks[places] = view.action_mask
-        self.seats[places] = view.seat
+    def _keep(self, watch: Watch, engine: Engine, sight: Sight, places: Indices) -> None:
+        """Note what lies before the first so many games of the engine."""
+        playing, arrays = len(places), sight._asdict()
+        if watch.history:
+            seats = sight.seat[:playing]
+            arrays |= engine.recall(np.arange(playing), seats, watch.history)._asdict()
+        if watch.state:
+            arrays["state"] = engine.book.state(engine.columns())
+        for name, array in arrays.items():
+            if name not in self.seen:
+                self.seen[name] = np.empty((len(self.actions), *array.shape[1:]), array.dtype)
+            if array.ndim == 2:  # a row moves faster as one item
+                piles.items(self.seen[name]).put(places, piles.items(array)[:playing])
+            else:
+                self.seen[name][places] = array[:playing]
 
-    def _judge(self, batch: "Batch", rows: np.ndarray) -> None:
-        """Compare games whose actions have all been played with what was recorded."""
-        engine, book = dealer_of(batch).engine, rulebook_of(self.game)
-        columns = [
-            each.tolist() for each in (engine.steps, engine.end, engine.winners, engine.to_play)
-        ]
-        tables = chain.from_iterable(
-            book.tables(engine.states(np.arange(at, min(at + _TABLES_AT_ONCE, len(rows)))), None)
-            for at in range(0, len(rows), _TABLES_AT_ONCE)
+    def _judge(self) -> None:
+        """Compare the games, whose actions have all been played, with what was recorded."""
+        engine = self.engine
+        # The action that forfeits is left out, so such a game has stopped short of its end.
+        forfeits = np.array([replay.end == "forfeit" for replay in self.replays])
+        if forfeits.any():
+            engine.advance(np.where(forfeits, FORFEIT, SKIP), autoreset=False)
+        winners_in = cache(partial(seats_in, num_players=self.game.num_players))
+        found = zip(
+            self.replays,
+            *(each.tolist() for each in (engine.steps, engine.end, engine.winners, engine.to_play)),
+            digests_of(engine.book, engine.states()),
+            strict=True,
         )
-        for row, table, steps, end, bits, seat in zip(rows.tolist(), tables, *columns, strict=True):
-            replay = self.replays[row]
-            # The action that forfeits is left out, so such a game stops short of its end.
-            forfeited = end == RUNNING and replay.end == "forfeit"
+        for row, (replay, steps, end, bits, seat, digest) in enumerate(found):
             if steps < len(replay.actions):
                 self._blame(row, f"it is over after {steps} of its {len(replay.actions)} actions")
-            elif END_NAMES[end] != replay.end and not forfeited:
+            elif END_NAMES[end] != replay.end:
                 self._blame(row, f"its end is {END_NAMES[end]!r}, not {replay.end!r}")
-            elif forfeited and seat != replay.offender:
+            elif end == FORFEITED and seat != replay.offender:
                 self._blame(row, f"seat {seat} is to play, so {replay.offender} cannot forfeit")
-            elif (winners := seats_in(bits, book.num_players)) != replay.winners:
+            elif (winners := winners_in(bits)) != replay.winners:
                 self._blame(row, f"its winners are {winners}, not {replay.winners}")
-            elif digest_of(table) != replay.digest:
+            elif digest != replay.digest:
                 self._blame(row, "its final table has another digest")
 
 
-def reruns(path: FilePath, backend: str, *, observe: bool = False) -> Iterator[Rerun]:
+def reruns(path: FilePath, backend: str, watch: Watch | None = None) -> Iterator[Rerun]:
     """Every game of a file, up to the first that is broken or goes another way, which raises."""
-    for window in _windows(path):
-        played = [Rerun(group, backend, observe=observe) for group in _by_game(window)]
+    for window in _windows(path, watch.history if watch else 0):
+        played = [Rerun(group, backend, watch) for group in _by_game(window)]
         faults = {number: fault for rerun in played for number, fault in rerun.faults.items()}
         if faults:
             first = min(faults)
             for group in _by_game([entry for entry in window if entry.number < first]):
-                yield Rerun(group, backend, observe=observe)
+                yield Rerun(group, backend, watch)
             raise DivergenceError(path, first, faults[first])
         while played:
             yield played.pop(0)
 
 
-def _by_game(entries: Sequence[Entry]) -> list[list[Entry]]:
-    groups: dict[Game, list[Entry]] = {}
-    for entry in entries:
-        groups.setdefault(entry.game, []).append(entry)
+def _by_game(window: Sequence[Script]) -> list[list[Script]]:
+    groups: dict[Game, list[Script]] = {}
+    for game, run in groupby(window, attrgetter("game")):
+        groups.setdefault(game, []).extend(run)
     return list(groups.values())
 
 
-def _windows(path: FilePath) -> Iterator[list[Entry]]:
-    parser = Parser(path)
-    window: list[Entry] = []
+def _windows(path: FilePath, history: int) -> Iterator[list[Script]]:
+    window: list[Script] = []
     games: set[int] = set()
-    decisions = 0
+    decisions = events = 0
     try:
-        for number, numbered_line in enumerate(lines(path)):
-            game, replay = parser.game_and_replay(*numbered_line)
-            window.append(Entry(number, game, replay))
-            games.add(id(game))
-            decisions += len(replay.actions)
+        for script in scripts(path):
+            if history:
+                events += _events(path, script, history)
+            window.append(script)
+            games.add(id(script.game))
+            decisions += len(script.actions)
             if (
                 len(window) == WINDOW_GAMES
                 or decisions >= WINDOW_DECISIONS
+                or events >= WINDOW_EVENTS
                 or len(games) == WINDOW_RULESETS
             ):
                 yield window
-                window, games, decisions = [], set(), 0
+                window, games, decisions, events = [], set(), 0, 0
     except ValueError:
         yield window  # the whole games come before the news of a broken line
         raise
     yield window
+
+
+def _events(path: FilePath, script: Script, history: int) -> int:
+    """In the histories of a game's decisions, and in the final one of each seat."""
+    events = history * (len(script.actions) + len(script.players))
+    if events > MAX_EVENTS:
+        raise ValueError(
+            f"{path}: with history={history}, the {len(script.actions):,} decisions of game "
+            f"{script.number} would keep more than {MAX_EVENTS:,} events; use a shorter window"
+        )
+    return events

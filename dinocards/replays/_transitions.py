@@ -7,9 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.internals import terms_of
+from dinocards._core import arguments
+from dinocards._core.seat_history import History
+from dinocards._engine.interface import Engine
+from dinocards._kit.arrays import Indices
+from dinocards._kit.logs import Recalled
+from dinocards._kit.states import FINISHED, FORFEITED
+from dinocards._util import checks
 from dinocards._util.files import FilePath
-from dinocards.replays._rerun import Rerun, reruns
+from dinocards.replays._rerun import Rerun, Watch, reruns
 
 if TYPE_CHECKING:
     from dinocards._core.game import Game
@@ -17,7 +23,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Transitions:
-    """T decisions: whole games of one `Game`, one after another, each in the order of play."""
+    """T decisions: whole games of one `Game`, one after another, each in the order of play.
+
+    The fields whose names start with `final_` have F rows, game by game and seat by seat, with
+    what each seat was left with. `final_row` leads there from a decision. Histories and states are
+    None unless they were asked for.
+    """
 
     game: "Game"
     observation: NDArray[np.uint8] = field(repr=False)  # (T, D), for the seat that acts
@@ -29,47 +40,83 @@ class Transitions:
     next_row: NDArray[np.int64] = field(repr=False)  # (T,): that seat's next decision, or -1
     index: NDArray[np.int64] = field(repr=False)  # (T,): the game's number in the file
     step: NDArray[np.int64] = field(repr=False)  # (T,): actions before this one in its game
+    player: NDArray[np.object_] = field(repr=False)  # (T,): the name of that seat's player
+    final_row: NDArray[np.int64] = field(repr=False)  # (T,): that seat's among the F
+    final_observation: NDArray[np.uint8] = field(repr=False)  # (F, D)
+    history: History | None = field(default=None, repr=False)  # T rows, for the seat that acts
+    final_history: History | None = field(default=None, repr=False)  # F rows
+    state: NDArray[np.uint8] | None = field(default=None, repr=False)  # (T, S)
+    final_state: NDArray[np.uint8] | None = field(default=None, repr=False)  # (F, S)
 
     def __len__(self) -> int:
         return len(self.action)
 
 
-def transitions(path: FilePath, *, backend: str = "auto") -> Iterator[Transitions]:
+def transitions(
+    path: FilePath, *, backend: str = "auto", history: int = 0, state: bool = False
+) -> Iterator[Transitions]:
     """Stream every decision of a replay file, some thousand games at a time.
 
     Each game is checked against its record. A broken line, or a game that goes another way, is a
-    ValueError after the games before it. `backend` is the one that plays them again.
+    ValueError after the games before it.
+
+    Args:
+        path: The replay file.
+        backend: The one that plays the games again.
+        history: Also give each seat's last so many events. Chunks then hold fewer games.
+        state: Also give the whole truth, as `Batch.state()` does.
     """
-    for rerun in reruns(path, backend, observe=True):
+    watch = Watch(arguments.window(history), checks.boolean(state, "state"))
+    for rerun in reruns(path, backend, watch):
         if len(rerun.actions):
-            yield _transitions(rerun)
+            yield _transitions(rerun, watch)
 
 
-def _transitions(rerun: Rerun) -> Transitions:
-    game, lengths, seat = rerun.game, rerun.lengths, rerun.seats
-    row = np.arange(len(lengths)).repeat(lengths)
-    payoffs = np.zeros((len(lengths), game.num_players), np.float32)
-    for each, replay in enumerate(rerun.replays):
-        if replay.end == "finished":
-            payoffs[each] = terms_of(game).win_payoffs[
-                sum(1 << winner for winner in replay.winners)
-            ]
-        elif replay.end == "forfeit":
-            payoffs[each] = terms_of(game).forfeit_payoffs[replay.offender]
-    complete = np.array([replay.end in ("finished", "forfeit") for replay in rerun.replays])
-    next_row = np.full(len(row), -1)
-    for player in range(game.num_players):
-        own = (seat == player).nonzero()[0]
-        next_row[own[:-1]] = np.where(row[own[:-1]] == row[own[1:]], own[1:], -1)
+def _transitions(rerun: Rerun, watch: Watch) -> Transitions:
+    game, seen, ended = rerun.game, rerun.seen, rerun.engine
+    games, seats, seat = len(ended), game.num_players, seen["seat"]
+    row = np.arange(games).repeat(rerun.lengths)  # (T,): of each decision's game
+    final_row = row * seats + seat
+    final_games, final_seats = np.divmod(np.arange(games * seats), seats)
+    players = np.array([name for replay in rerun.replays for name in replay.players], object)
+    history = final_history = None
+    if watch.history:
+        history = History(*(seen[name] for name in Recalled._fields))
+        final_history = History(*ended.recall(final_games, final_seats, watch.history))
     return Transitions(
         game=game,
-        observation=rerun.observations,
-        action_mask=rerun.masks,
+        observation=seen["observation"],
+        action_mask=seen["action_mask"],
         action=rerun.actions,
         seat=seat,
-        returns=payoffs[row, seat],
-        complete=complete[row],
-        next_row=next_row,
-        index=rerun.numbers[row],
-        step=np.arange(len(row)) - (lengths.cumsum() - lengths)[row],
+        returns=_payoffs(ended).take(final_row),
+        complete=np.isin(ended.end, (FINISHED, FORFEITED)).repeat(rerun.lengths),
+        next_row=_next_rows(row, seat, seats),
+        index=rerun.numbers.repeat(rerun.lengths),
+        step=np.arange(len(row)) - rerun.starts.repeat(rerun.lengths),
+        player=players.take(final_row),
+        final_row=final_row,
+        final_observation=ended.observations(final_games, final_seats),
+        history=history,
+        final_history=final_history,
+        state=seen.get("state"),
+        final_state=ended.book.state(ended.columns())[final_games] if watch.state else None,
     )
+
+
+def _payoffs(ended: Engine) -> NDArray[np.float32]:
+    """(games, seats)."""
+    payoffs = np.zeros((len(ended), ended.book.num_players), np.float32)
+    finished, forfeited = ended.end == FINISHED, ended.end == FORFEITED
+    payoffs[finished] = ended.terms.win_payoffs[ended.winners[finished]]
+    payoffs[forfeited] = ended.terms.forfeit_payoffs[ended.to_play[forfeited]]
+    return payoffs
+
+
+def _next_rows(row: Indices, seat: Indices, seats: int) -> Indices:
+    next_row = np.full(len(row), -1)
+    for player in range(seats):
+        own = (seat == player).nonzero()[0]
+        games = row[own]
+        next_row[own[:-1]] = np.where(games[:-1] == games[1:], own[1:], -1)
+    return next_row

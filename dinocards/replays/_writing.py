@@ -1,26 +1,48 @@
 """Writing replay files: all at once, or as games finish."""
 
-import gzip
-import json
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from dinocards._core.replay import Replay
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._core.dealer import Dealer
+from dinocards._core.game import Game
+from dinocards._core.internals import rulebook_of
+from dinocards._core.replay import FORMAT, Replay, digests_of
+from dinocards._kit.states import END_NAMES, States, joined
 from dinocards._util import checks
 from dinocards._util.files import FilePath, claimed, expanded, is_stream, naming, replacing
+from dinocards._util.json_columns import (
+    NULL,
+    Column,
+    Vocabulary,
+    compact,
+    integers,
+    lines,
+    objects,
+    set_bits,
+    verbatim,
+)
 from dinocards.replays._reading import MAX_LINE, Parser
 
-_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _KEYS_OF_A_FORFEIT = (
     *("format", "game", "options", "seed", "setup", "players", "actions", "end", "offender"),
     *("winners", "digest"),
 )
 _KEYS = tuple(key for key in _KEYS_OF_A_FORFEIT if key != "offender")
 _GAMES_PER_WRITE = 256
-_GZIP_LEVEL = 3  # higher levels take longer than playing and encoding the games
+# Level 3 takes a quarter longer, and 1 gives larger files in no less time. Lines have so few
+# distinct words that half the usual memory serves, and is faster.
+_GZIP: dict[str, Any] = {"level": 2, "memLevel": 7, "wbits": 16 + zlib.MAX_WBITS}
+# A backlog is written at the first of these limits.
+BACKLOG_GAMES = 2048
+BACKLOG_STEPS = 64
+_ENDS = Vocabulary(END_NAMES)
 
 
 def write(path: FilePath, replays: Iterable[Replay]) -> int:
@@ -45,10 +67,7 @@ def write(path: FilePath, replays: Iterable[Replay]) -> int:
 
 def _line(replay: Replay) -> str:
     keys = _KEYS if replay.offender is None else _KEYS_OF_A_FORFEIT
-    line = _ENCODER.encode({key: getattr(replay, key) for key in keys}) + "\n"
-    if len(line) > MAX_LINE:
-        raise ValueError(f"a game is over the limit of {MAX_LINE:,} characters in a replay")
-    return line
+    return compact({key: getattr(replay, key) for key in keys}) + "\n"
 
 
 class Recorder:
@@ -69,9 +88,15 @@ class Recorder:
         self.count = 0
 
     def add(self, replays: list[Replay]) -> None:
-        data = "".join(map(_line, replays)).encode()
+        self.add_lines("".join(map(_line, replays)), len(replays))
+
+    def add_lines(self, text: str, count: int) -> None:
+        if len(text) > MAX_LINE and max(map(len, text.splitlines(keepends=True))) > MAX_LINE:
+            raise ValueError(f"a game is over the limit of {MAX_LINE:,} characters in a replay")
+        data = text.encode()
         if self._zipped:
-            data = gzip.compress(data, _GZIP_LEVEL, mtime=0)  # a member that is whole by itself
+            member = zlib.compressobj(**_GZIP)  # which is whole by itself
+            data = member.compress(data) + member.flush()
         unwritten = memoryview(data)
         with naming(self._path):
             if not self.count:
@@ -83,7 +108,7 @@ class Recorder:
                 self._keep_only_our_games()
                 raise
         self._size += len(data)
-        self.count += len(replays)
+        self.count += count
 
     def _keep_only_our_games(self) -> None:
         if not self._is_stream:
@@ -99,3 +124,60 @@ class Recorder:
             elif self._is_new and not self.count:
                 self._file.close()
                 expanded(self._path).resolve().unlink(missing_ok=True)
+
+
+class Backlog:
+    """Ended games on their way to a recorder, since many are encoded faster than few.
+
+    They have the same players, and no setups or forfeits. Leaving the block writes the rest.
+    """
+
+    def __init__(self, recorder: Recorder, game: Game, players: Sequence[str]) -> None:
+        self._recorder, self._book = recorder, rulebook_of(game)
+        head = {"format": FORMAT, "game": game.id, "options": game.options}
+        self._head: dict[str, Column] = {key: [compact(value)] for key, value in head.items()}
+        self._players, self._action_names = compact(players), Vocabulary(game.actions)
+        self._waiting: list[tuple[States, NDArray[np.int16]]] = []  # with actions, game by game
+        self._games = self._steps = 0
+
+    def after_step(self, dealer: Dealer) -> None:
+        """Take on the games that the step ended."""
+        if dealer.ended is not None:
+            states, recording = dealer.ended.engine().states(), dealer.ended.recording
+            assert recording is not None
+            self._waiting.append((states, recording.played(states.games["steps"])))
+            self._games += len(states.games)
+        self._steps += bool(self._waiting)
+        if self._games >= BACKLOG_GAMES or self._steps >= BACKLOG_STEPS:
+            self.write()
+
+    def write(self) -> None:
+        # Emptied first, so that no game is written twice after Ctrl-C.
+        waiting, count = self._waiting, self._games
+        self._waiting, self._games, self._steps = [], 0, 0
+        if waiting:
+            states, actions = zip(*waiting, strict=True)
+            replays = self._replays(joined(states), np.concatenate(actions))
+            self._recorder.add_lines(lines(replays, count), count)
+
+    def _replays(self, states: States, actions: NDArray[np.int16]) -> Column:
+        """What `_line` gives for their replays."""
+        games = states.games
+        return objects(
+            {
+                **self._head,
+                "seed": integers(games["seed"]),
+                "setup": NULL,
+                "players": [self._players],
+                "actions": self._action_names.runs(actions, games["steps"]),
+                "end": _ENDS.each(games["end"]),
+                "winners": set_bits(games["winners"], self._book.num_players),
+                "digest": ['"', *verbatim(digests_of(self._book, states)), '"'],
+            }
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.write()

@@ -5,6 +5,7 @@ import sys
 import tomllib
 import tracemalloc
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import pytest
 import dinocards
 from dinocards._cli import main, simulate_deals
 from dinocards._util import progress
+from dinocards.replays._writing import BACKLOG_STEPS
 from tests import generated
 from tests.helpers import python
 from tests.sharing import shares_of_other_threads
@@ -116,6 +118,40 @@ def test_each_seat_may_have_its_own_agent(run, name):
     found = report(run, f"{name} --players 2 --games 300 --agents random,heuristic")
     assert [seat["agent"] for seat in found["seats"]] == ["random", "heuristic"]
     assert found["seats"][1]["wins"] > 1.5 * found["seats"][0]["wins"]
+
+
+class Remembering:
+    history_window = 5
+
+    def act(self, view):
+        assert view.history.events.shape[:2] == (len(view), 5)
+        return view.action_mask.argmax(axis=1)
+
+
+def test_an_agent_gets_the_history_that_it_asks_for(run):
+    agents = f"random,{__name__}:Remembering"
+    report(run, f"very-bad-lands --players 2 --games 20 --agents {agents} --record a.jsonl")
+    assert "20 games go as recorded" in run("replay a.jsonl --verify")[1]
+
+
+class Tiring:
+    """Plays games of two decisions, one at a time, and notes how many are in the file."""
+
+    written: ClassVar[list[int]] = []
+
+    def act(self, view):
+        self.written.append(len(list(dinocards.replays.read("a.jsonl"))))
+        if len(self.written) > 100:
+            raise KeyboardInterrupt
+        return view.action_mask.argmax(axis=1)
+
+
+def test_games_are_written_soon_after_they_end_and_all_at_ctrl_c(run, monkeypatch):
+    monkeypatch.setattr(Tiring, "written", [])
+    flags = f"--games 1e6 --max-steps 2 --batch 1 --agents {__name__}:Tiring --record a.jsonl"
+    assert run(f"simulate very-bad-lands {flags}")[0] == 130
+    assert Tiring.written[2 + BACKLOG_STEPS] >= BACKLOG_STEPS // 2
+    assert len(list(dinocards.replays.read("a.jsonl"))) == 50
 
 
 def test_the_game_s_options_reach_the_games(run, tmp_path):

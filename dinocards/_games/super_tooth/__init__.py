@@ -16,7 +16,7 @@ from dinocards._games.super_tooth import (
 )
 from dinocards._games.super_tooth.helpers_numpy import draw_order
 from dinocards._games.super_tooth.ruleset import NAME, as_toml, checked, deck
-from dinocards._games.super_tooth.show import events, table, text
+from dinocards._games.super_tooth.show import events, table, table_json, text
 from dinocards._games.super_tooth.state import RULES, STATE, Games, State
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.columns import Arrangement
@@ -24,6 +24,7 @@ from dinocards._kit.fields import flattened, offsets
 from dinocards._kit.lanes import WIDE
 from dinocards._kit.rulebook import Event, Observer, Rulebook, Table
 from dinocards._kit.states import States, packed, plain
+from dinocards._util.json_columns import Column
 
 if TYPE_CHECKING:
     from dinocards._drawing.scene import Picture
@@ -97,6 +98,10 @@ class SuperTooth(Rulebook):
             table.table(game, self.num_players, self.kinds, observer, order)
             for game, order in zip(games, orders, strict=True)
         ]
+
+    def tables_as_json(self, states: States) -> Column:
+        order = draw_order(Games.of(states, self.arrangement)).T
+        return table_json.tables(states.games, self.num_players, self.kinds, order)
 
     def state(self, games: Games) -> Bytes:
         deck_size = sum(self.deck.values())

@@ -25,7 +25,7 @@ from dinocards._games.very_bad_lands.ruleset import (
     guessed,
     powers_of,
 )
-from dinocards._games.very_bad_lands.show import events, table, text
+from dinocards._games.very_bad_lands.show import events, table, table_json, text
 from dinocards._games.very_bad_lands.show.card_texts import card_texts
 from dinocards._games.very_bad_lands.state import RULES, STATE, Games, State
 from dinocards._kit.arrays import Bytes
@@ -33,6 +33,7 @@ from dinocards._kit.columns import Arrangement
 from dinocards._kit.fields import flattened
 from dinocards._kit.rulebook import Event, Grouping, Observer, Rulebook, Table
 from dinocards._kit.states import States, packed, plain
+from dinocards._util.json_columns import Column
 
 if TYPE_CHECKING:
     from dinocards._drawing.scene import Picture
@@ -116,6 +117,9 @@ class VeryBadLands(Rulebook):
     def tables(self, states: States, observer: Observer) -> list[Table]:
         games = plain(states.games)
         return [table.table(game, self.num_players, self.species, observer) for game in games]
+
+    def tables_as_json(self, states: States) -> Column:
+        return table_json.tables(states.games, self.num_players, self.species)
 
     def state(self, games: Games) -> Bytes:
         return flattened(self.state_fields, encoding.state(games, self.plain_rules))
