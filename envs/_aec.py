@@ -38,7 +38,6 @@ from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES, Renderer
 from dinocards.envs._solo import Solo
 
 Observation = dict[str, NDArray[Any]]
-_FLOAT32 = np.dtype(np.float32)
 
 
 class _BeforeReset:
@@ -210,9 +209,12 @@ class CardGameEnv(AECEnv):
         if scores_before:
             gains = zip(rewards, scores_before, solo.scores(), strict=True)
             rewards = [paid + self._shaping * (after - before) for paid, before, after in gains]
-        self.rewards = dict(zip(self._names, rewards, strict=True))
-        self._cumulative_rewards[mover] = 0.0  # it has been told of those
-        self._accumulate_rewards()
+        self.rewards = dict(zip(self._names, rewards))  # noqa: B905 (a keyword doubles the time)
+        if scores_before:
+            self._cumulative_rewards[mover] = 0.0  # it has been told of those
+            self._accumulate_rewards()
+        else:
+            self._cumulative_rewards = self.rewards.copy()
         if solo.end:
             self._acting = None
             flags = self.truncations if solo.end == TRUNCATED else self.terminations
@@ -249,7 +251,7 @@ class CardGameEnv(AECEnv):
             over = self._acting is None or self._is_done(agent)
             mask = self._mask_at_end if over else self._mask_of_others
         if self._is_plain:
-            return {"observation": observation.astype(_FLOAT32), "action_mask": mask.copy()}
+            return {"observation": observation.copy(), "action_mask": mask.copy()}
         seat = np.array([self._seats[agent]])
         seen = one_of(self._observer.observe(solo.engine, seat, observation[None]), 0)
         parts = seen if self._observer.window else {"observation": seen}

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from dinocards._core import arguments
 from dinocards._core.game import Game
 from dinocards._engine.interface import Engine
-from dinocards._kit.arrays import Bytes, Indices
+from dinocards._kit.arrays import Indices
 from dinocards._kit.fields import Fields, bounds, in_sight, size_of
 from dinocards._util import checks
 
@@ -40,7 +41,9 @@ class Observer:
     def space(self) -> spaces.Space[Any]:
         return spaces.Dict(self.parts()) if self.window else self.parts()["observation"]
 
-    def observe(self, games: Engine, seats: Indices, seen: Bytes | None = None) -> Observations:
+    def observe(
+        self, games: Engine, seats: Indices, seen: NDArray[Any] | None = None
+    ) -> Observations:
         """Fresh arrays. `seen` is the seats' observations, if they have been made already."""
         if seen is None:
             seen = games.observations(None, seats)

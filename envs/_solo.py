@@ -3,15 +3,15 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dinocards._core import arguments
 from dinocards._core.batch import Batch
 from dinocards._core.dealer import Dealer
 from dinocards._core.game import Game
-from dinocards._core.internals import dealer_of, terms_of
+from dinocards._core.internals import dealer_of
 from dinocards._core.recording import Recording
 from dinocards._engine.interface import SKIP, Engine, Stepper
-from dinocards._kit.arrays import Bytes
 from dinocards._kit.chance import seed_after
 from dinocards._kit.events import Tellers
 from dinocards._kit.states import FINISHED, FORFEITED
@@ -73,13 +73,14 @@ class Solo:
             plain = type(action) is np.int64  # as from argmax or a space's sample
             action = int(action) if plain else self._dealer.action_number(action, 0)
         if 0 <= action < self._num_actions and self._legal[action]:
-            self.seat, self.end = self._step(action)
+            step = self._step  # a call straight from the attribute would look for a method first
+            self.seat, self.end = step(action)
             self._actions.append(action)
         else:
             self._dealer.advance([action])  # raises, or forfeits
             self._look()
 
-    def observe(self, seat: int) -> Bytes:
+    def observe(self, seat: int) -> NDArray[np.float32]:
         # Without a stepper nothing has been dealt, which the dealer reports.
         return (self._stepper or self.engine.stepper()).observe(seat)
 
@@ -89,9 +90,9 @@ class Solo:
 
     def rewards(self) -> list[float]:
         """What the end of the game pays each seat; nothing before that."""
-        terms = terms_of(self.batch.game)
+        terms = self._dealer.terms
         if self.end == FINISHED:
-            return terms.win_payoffs[self.engine.winners[0]].tolist()
+            return terms.win_payoffs[self.engine.winners.item()].tolist()
         if self.end == FORFEITED:
             return terms.forfeit_payoffs[self.seat].tolist()
         return [0.0] * terms.book.num_players

@@ -226,7 +226,7 @@ class Stepper:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.observation = np.empty(engine.book.observation_size, np.uint8)
+        self.observation = np.empty(engine.book.observation_size, np.float32)
         self.mask = np.empty(len(engine.book.actions), np.bool_)
 
     def step(self, action: int) -> Position:
@@ -241,6 +241,6 @@ class Stepper:
         engine.begin(np.array([seed], np.uint64))
         return self.step(SKIP)
 
-    def observe(self, seat: int) -> Bytes:
+    def observe(self, seat: int) -> NDArray[np.float32]:
         """The next call may overwrite it."""
-        return self._engine.observations(None, np.array([seat]))[0]
+        return self._engine.observations(None, np.array([seat]))[0].astype(np.float32)

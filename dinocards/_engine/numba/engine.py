@@ -20,8 +20,9 @@ from dinocards._engine.interface import (
 )
 from dinocards._engine.numba.consult import MOST_ROWS
 from dinocards._engine.numba.kernels import kernels_for
-from dinocards._engine.numba.pointers import address_of
+from dinocards._engine.numba.pointers import address_of, entry_point_of, pinned
 from dinocards._engine.numba.rounds import WORK_ROWS, Empty, Room
+from dinocards._engine.numba.stepper import ACTING, Desk
 from dinocards._engine.policies import AT_RANDOM, CompiledPolicy
 from dinocards._engine.rounds import Learners, Rounds, Seating
 from dinocards._engine.terms import Terms
@@ -91,10 +92,10 @@ class NumbaEngine(Engine):
         look: tuple[Any, ...] = _NO_LOOK,
     ) -> Callable[[int, int], int]:
         """The kernel in step.py, with all but the range of games filled in."""
-        kernel, own, finals = self._step_parts(keeps_finals=pay is not _NO_PAY)
+        kernel, own, finals = self.step_parts(keeps_finals=pay is not _NO_PAY)
         return partial(kernel, *own, actions, autoreset, finals, *pay, *look)
 
-    def _step_parts(self, *, keeps_finals: bool) -> tuple[Any, tuple[Any, ...], Any]:
+    def step_parts(self, *, keeps_finals: bool) -> tuple[Any, tuple[Any, ...], Any]:
         """The kernel, its first arguments, and `finals`."""
         if self._finals is None and keeps_finals:
             # Room for every game to end. The pages that are never written take no memory.
@@ -145,14 +146,14 @@ class NumbaEngine(Engine):
     def rounds(self, seating: Seating, record: Actions, learners: Learners) -> Rounds:
         kernels, book, (policies, players) = self.kernels, self.book, seating
         self._legal_bits()
-        step, own, finals = self._step_parts(keeps_finals=learners.autoreset)
+        step, own, finals = self.step_parts(keeps_finals=learners.autoreset)
         at_random = {policy.function == AT_RANDOM for policy in policies}
         kernel_addresses = (
             address_of(step),
             address_of(kernels.choose) if True in at_random else 0,
             address_of(kernels.consult) if False in at_random else 0,
         )
-        empty = _EMPTY._replace(masks=np.empty((0, len(book.actions)), np.bool_))
+        empty = _EMPTY._replace(masks=self._bits_alone())
         paying = finals, self.terms.payoffs, record, book.observation_size, empty
         room = Room._make(own + paying + kernel_addresses)
         assert players.flags.c_contiguous
@@ -160,7 +161,7 @@ class NumbaEngine(Engine):
         addresses = np.array([policy.address for policy in policies])
         work = np.empty_like(addresses), np.empty((WORK_ROWS, len(self)), np.int64)
         given = room, learners, addresses, players, *work
-        return partial(_entry_of(kernels.rounds(given, self.logs is not None)), *given)
+        return partial(entry_point_of(kernels.rounds(given, self.logs is not None)), *given)
 
     def begin(self, seeds: Words) -> None:
         self._legal_is_current = False
@@ -169,11 +170,20 @@ class NumbaEngine(Engine):
 
     def advance(self, actions: Indices, autoreset: bool) -> Moved:
         was_current, self._legal_is_current = self._legal_is_current, False
-        moved = self._moved(actions, autoreset, _NO_LOOK)
-        if was_current:  # only the games that moved have other legal actions
-            self.masks((actions != SKIP).nonzero()[0])
-            self._legal_is_current = True
+        moving = actions != SKIP
+        if was_current and 2 * np.count_nonzero(moving) > len(actions):
+            look = _ALL, False, _NO_OBSERVATIONS, self._bits_alone(), _ALL
+            moved = self._moved(actions, autoreset, look)
+        else:
+            moved = self._moved(actions, autoreset, _NO_LOOK)
+            if was_current:  # only the games that moved have other legal actions
+                self.masks(moving.nonzero()[0])
+        self._legal_is_current = was_current
         return moved
+
+    def _bits_alone(self) -> Flags:
+        """As masks, this brings the legal bits up to date."""
+        return np.empty((0, len(self.book.actions)), np.bool_)
 
     def step(self, actions: Indices, autoreset: bool) -> tuple[Moved, Sight]:
         if self._finals is None:
@@ -251,7 +261,8 @@ class NumbaEngine(Engine):
         games = self.games, book.rules, book.observation_size, self._legal_bits(), asked
         if rows is None and size <= MOST_ROWS:  # the call itself is most of the cost
             with policy.lock:
-                self.kernels.unchecked_consult(*games, policy.address, _NO_DRAWS, actions, 0, size)
+                unchecked = entry_point_of(self.kernels.consult)
+                unchecked(*games, policy.address, _NO_DRAWS, actions, 0, size)
         else:
             # Drawn beforehand, so that threads cannot change which game gets which.
             draws = _NO_DRAWS if policy.rng is None else policy.rng.random(size)
@@ -269,37 +280,29 @@ class NumbaEngine(Engine):
 
 
 class _CompiledStepper(Stepper):
-    """Calls the kernel on arrays of its own, past Numba's check of their types on every call."""
-
     def __init__(self, engine: NumbaEngine) -> None:
         super().__init__(engine)
-        actions, seats = np.full(1, SKIP), np.zeros(1, np.int64)
-        aside = np.empty_like(self.observation[None])
-        acting = _ALL, True, self.observation[None], self.mask[None], seats
-        self._step = _unchecked(engine.step_kernel(actions, look=acting))
-        self._look_aside = _unchecked(
-            engine.step_kernel(look=(_ALL, False, aside, _NO_MASKS, seats))
-        )
-        self._aside = aside[0]
-        # A memoryview reads and writes one number in half the time that an array takes.
-        self._action, self._seat = actions.data, seats.data
-        self._end, self._seed = engine.games["end"].data, engine.games["seed"].data
-        self._bytes = engine.games.view(np.uint8).data
+        step, own, _ = engine.step_parts(keeps_finals=False)
+        observations = np.empty((2, len(self.observation)), np.float32)
+        self.observation, self._aside = observations
+        room = np.empty(2, np.int64), np.empty((1, len(self.observation)), np.uint8)
+        self._desk = Desk(address_of(step), own, _EMPTY, *room, self.mask[None], observations)
+        self._words = pinned(self._desk)
+        kernel = engine.kernels.step_one(self._desk, engine.logs is not None)
+        self._call = partial(entry_point_of(kernel), self._words.ctypes.data)
+        self.step = partial(self._call, ACTING)  # type: ignore[method-assign]
+        self.step.owners = self._desk, self._words  # type: ignore[attr-defined]
+        # A memoryview writes in half the time that an array takes.
+        self._seed, self._bytes = engine.games["seed"].data, engine.games.view(np.uint8).data
         self._start = engine.book.default_start.games.tobytes()
-
-    def step(self, action: int) -> Position:
-        self._action[0] = action
-        self._step()
-        return self._seat[0], self._end[0]
 
     def restart(self, seed: int) -> Position:
         self._bytes[:] = self._start
         self._seed[0] = seed
         return self.step(BEGIN)
 
-    def observe(self, seat: int) -> Bytes:
-        self._seat[0] = seat
-        self._look_aside()
+    def observe(self, seat: int) -> NDArray[np.float32]:
+        self._call(seat, SKIP)
         return self._aside
 
 
@@ -309,15 +312,3 @@ def _keep_freed_memory(size: int) -> None:
     A step's arrays together may do so, and then faulting them in again takes longer than the step.
     """
     np.empty(min(size, _LARGEST_KEPT), np.uint8)
-
-
-def _unchecked(kernel: Any) -> Callable[[], Any]:
-    """For the one game of an engine. The types are checked here, once."""
-    kernel(0, 0)
-    return partial(_entry_of(kernel.func), *kernel.args, 0, 1)
-
-
-def _entry_of(kernel: Any) -> Any:
-    """The kernel without Numba's check of its arguments' types, which costs more than a game."""
-    (code,) = kernel.overloads.values()
-    return code.entry_point

@@ -1,5 +1,6 @@
 """Compiled loops over games. Each works from `start` to `stop`, and checks no bounds."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +12,12 @@ from dinocards._engine.numba import lanes  # noqa: F401 (it teaches Numba the ty
 from dinocards._engine.numba.cache import compiled
 from dinocards._engine.numba.consult import consult_for
 from dinocards._engine.numba.intrinsics import bit_at_rank, count_bits, make_compilable, pasted
-from dinocards._engine.numba.logs import make_loggable, recall_kernel
+from dinocards._engine.numba.logs import make_loggable
+from dinocards._engine.numba.pointers import Pinned
+from dinocards._engine.numba.recall import recall_kernel
 from dinocards._engine.numba.rounds import rounds_kernel
 from dinocards._engine.numba.step import step_for
+from dinocards._engine.numba.stepper import Desk, step_one_kernel
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.chance import CHOICE_STREAM, below
 from dinocards._kit.logs import HEAD
@@ -36,7 +40,7 @@ class Kernels:
         self.book = book
         self.games = numba.from_dtype(book.state_dtype)[::1]
         self.rules = numba.from_dtype(book.rules.dtype)[::1]
-        self._rounds: dict[bool, Any] = {}
+        self._callers: dict[tuple[Any, bool], Any] = {}
         make_compilable(book.rules_numba)
         make_compilable(book.observe_numba)
 
@@ -82,17 +86,22 @@ class Kernels:
 
     def rounds(self, given: tuple[Any, ...], logged: bool) -> Any:
         """`given` are its arguments, whose types depend on nothing but the game and `logged`."""
-        if logged not in self._rounds:
-            kernel = rounds_kernel()
-            kernel.__name__ += "_with_logs" * logged
-            self._rounds[logged] = compiled(kernel, (*map(numba.typeof, given), _INT), self.book)
-        return self._rounds[logged]
+        return self._caller(rounds_kernel, logged, lambda: (*map(numba.typeof, given), _INT))
 
-    @cached_property
-    def unchecked_consult(self) -> Any:
-        """Past Numba's check of the types, for arrays that are all the engine's own."""
-        (code,) = self.consult.overloads.values()
-        return code.entry_point
+    def step_one(self, desk: Desk, logged: bool) -> Any:
+        return self._caller(
+            step_one_kernel, logged, lambda: (Pinned(numba.typeof(desk)), _INT, _INT), nogil=False
+        )
+
+    def _caller(
+        self, make: Callable[[], Any], logged: bool, signature: Callable[[], Any], **options: bool
+    ) -> Any:
+        """A kernel that calls `step`, or `step_with_logs`, by its address."""
+        if (make, logged) not in self._callers:
+            kernel = make()
+            kernel.__name__ += "_with_logs" * logged
+            self._callers[make, logged] = compiled(kernel, signature(), self.book, **options)
+        return self._callers[make, logged]
 
     @cached_property
     def recall(self) -> Any:

@@ -26,9 +26,10 @@ from numba.extending import (
 )
 
 from dinocards._engine.numba.intrinsics import (
+    CACHE_LINE,
     INLINED,
-    clear,
     copy_bytes,
+    fetch_ahead,
     make_compilable,
     register_helpers,
 )
@@ -41,16 +42,15 @@ from dinocards._kit.logs import (
     PLAYS,
     SEAT,
     SECRET,
-    as_seen,
     column_of,
     public_stamp,
-    seats_around,
     stamp,
 )
 
+_EVENTS_AHEAD = 12
 _LOG_MODULES: dict[Any, ModuleType] = {}  # by the type of a game's state
 
-register_helpers(logs.word_of, column_of, stamp, public_stamp, seats_around, as_seen)
+register_helpers(logs.word_of, column_of, stamp, public_stamp)
 register_helpers(scribe.over, scribe.ended)
 
 
@@ -122,6 +122,14 @@ def open_log(game: Any) -> None:
     raise NotImplementedError
 
 
+def fetch_head(kept: Any, row: Any) -> None:
+    raise NotImplementedError
+
+
+def fetch_ring(kept: Any, row: Any) -> None:
+    raise NotImplementedError
+
+
 def keep_final_log(kept: Any, row: Any, slot: int) -> None:
     raise NotImplementedError
 
@@ -136,6 +144,26 @@ def _open_log(game):
         note(game, "start")
 
     return restart if isinstance(game, LoggedGame) else lambda game: None
+
+
+@overload(fetch_head, jit_options=INLINED)
+def _fetch_head(kept, row):
+    return (
+        (lambda kept, row: None)
+        if kept == types.none
+        else lambda kept, row: fetch_ahead(kept[0], row)
+    )
+
+
+@overload(fetch_ring, jit_options=INLINED)
+def _fetch_ring(kept, row):
+    def fetch(kept, row):
+        """Where the next events go. Rules wait for their own writes, and so for any cache miss."""
+        total, room = kept[0][row].total, kept[1].shape[1]
+        for ahead in range(0, _EVENTS_AHEAD, CACHE_LINE // EVENT_BYTES):
+            fetch_ahead(kept[1], 2 * (np.int64(row) * room + (total + ahead & room - 1)))
+
+    return fetch if kept != types.none else lambda kept, row: None
 
 
 @overload(keep_final_log, jit_options=INLINED)
@@ -182,44 +210,3 @@ def _add(head: Any, ring: Any, first: int, second: int) -> None:
 
 
 register_helpers(_add)
-
-
-def recall_kernel() -> Any:
-    """A function of its own for each game, as `compiled` renames it."""
-
-    def recall(
-        heads: Any,
-        rings: Any,
-        rows: Any,
-        seats: Any,
-        players: int,
-        words: Any,
-        length: Any,
-        total: Any,
-        unread: Any,
-        key: Any,
-        start: int,
-        stop: int,
-    ) -> None:
-        """The kernel for `Logs.recall`. No `rows` means all."""
-        room, window = rings.shape[1], words.shape[1]
-        for index in range(start, stop):
-            row, seat = rows[index] if len(rows) else index, seats[index]
-            head, ring, out = heads[row], rings[row], words[index]
-            count = min(head.total, window)
-            length[index], total[index] = count, head.total
-            unread[index] = head.total - head.decided[seat]
-            key[index] = stamp(seat, head.public, head.private[seat])
-            # In two stretches, as the ring wraps around.
-            around, oldest = seats_around(seat, players), head.total - count & room - 1
-            before_wrap = min(count, room - oldest)
-            for stretch in range(2):
-                first, last = (before_wrap, count) if stretch else (0, before_wrap)
-                shift = np.uint64(oldest - stretch * room)
-                for at in range(np.uint64(first), np.uint64(last)):
-                    out[at, 0], out[at, 1] = as_seen(
-                        ring[at + shift, 0], ring[at + shift, 1], around
-                    )
-            clear(words, 2 * (index * window + count), 2 * (window - count))
-
-    return recall

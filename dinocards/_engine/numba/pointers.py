@@ -4,6 +4,7 @@ A *run* is a bare pointer to numbers, whose indices need no test for sign. Under
 it is a flat array, so that the checks cover it.
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numba
@@ -11,7 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 from numpy.typing import NDArray
 
 from dinocards._engine.numba.intrinsics import CACHE_LINE
@@ -108,10 +109,52 @@ def _aligned(array: NDArray[Any]) -> NDArray[Any]:
     return copy
 
 
+class Pinned(types.CPointer):
+    """A parameter that takes the address of what `pinned` gave. Its `[0]` is the tuple."""
+
+
+register_model(Pinned)(models.PointerModel)
+
+
+@unbox(Pinned)
+def _unbox(kind: Pinned, address: Any, c: Any) -> Any:
+    pointer = c.pyapi.long_as_voidptr(address)
+    return NativeValue(c.builder.bitcast(pointer, c.context.get_value_type(kind)))
+
+
+def pinned(fields: tuple[Any, ...]) -> NDArray[np.int64]:
+    """Integers, arrays, None and tuples of those, in place, as compiled code reads them.
+
+    Numba would take each array apart at each call. The caller keeps the arrays alive.
+    """
+    words: list[int] = []
+
+    def add(field: Any) -> None:
+        if isinstance(field, tuple):
+            for each in field:
+                add(each)
+        elif isinstance(field, np.ndarray):  # Numba's `arystruct_t`, without an owner
+            words.extend([0, 0, field.size, field.itemsize, field.ctypes.data])
+            words.extend(field.shape + field.strides)
+        else:
+            words.append(field or 0)
+
+    add(fields)
+    return np.array(words, np.int64)
+
+
+@cache
 def address_of(kernel: Any) -> int:
     """Of what `cache.compiled` gave, for `call_at`."""
     (code,) = kernel.overloads.values()
     return code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
+
+
+@cache
+def entry_point_of(kernel: Any) -> Any:
+    """The kernel without Numba's check of its arguments' types, which costs more than a game."""
+    (code,) = kernel.overloads.values()
+    return code.entry_point
 
 
 @intrinsic

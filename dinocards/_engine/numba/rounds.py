@@ -9,7 +9,7 @@ import numpy as np
 
 from dinocards._engine.interface import BEGIN, SKIP
 from dinocards._engine.numba.consult import DATA, FUNCTION
-from dinocards._engine.numba.intrinsics import pasted
+from dinocards._engine.numba.intrinsics import copy_bytes, pasted
 from dinocards._engine.numba.logs import keep_final_log
 from dinocards._engine.numba.pointers import call_at, set_word_at, word_at
 from dinocards._engine.numba.step import payoff_entry
@@ -72,9 +72,9 @@ def _move(room: Room, work: Any, autoreset: bool, count: int) -> None:
 
 
 @pasted
-def _ask(room: Room, policies: Any, players: Any, ends: Any, work: Any, count: int) -> None:
-    """Sort the games that are DUE into ROWS by policy, and fill MOVES."""
-    games, due, rows, moves = room.games, work[DUE], work[ROWS], work[MOVES]
+def _sort(games: Any, players: Any, ends: Any, work: Any, count: int) -> None:
+    """The games that are DUE into ROWS, by policy."""
+    due, rows = work[DUE], work[ROWS]
     for number in range(len(ends)):
         ends[number] = 0
     for index in range(count):
@@ -87,7 +87,16 @@ def _ask(room: Room, policies: Any, players: Any, ends: Any, work: Any, count: i
         rows[ends[player]] = due[index]
         ends[player] += 1
 
-    first = 0
+
+@pasted
+def _ask(room: Room, policies: Any, players: Any, ends: Any, work: Any, count: int) -> None:
+    """Fill ROWS and MOVES for the games that are DUE."""
+    games, rows, moves, first = room.games, work[ROWS], work[MOVES], 0
+    if len(ends) > 1:
+        _sort(games, players, ends, work, count)
+    else:
+        ends[0] = count
+        copy_bytes(rows, 0, work[DUE], 0, count * rows.itemsize)
     for number in range(len(ends)):
         policy, last = policies[number], ends[number]
         if last > first and word_at(policy, FUNCTION):

@@ -20,7 +20,7 @@ from dinocards._engine.numba.intrinsics import (
     row_at,
     workbench,
 )
-from dinocards._engine.numba.logs import keep_final_log, logged, open_log
+from dinocards._engine.numba.logs import fetch_head, fetch_ring, keep_final_log, logged, open_log
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.chance import next_seed
 from dinocards._kit.helpers_numba import note
@@ -81,6 +81,7 @@ def _play_block(
         if action >= 0:
             verbs[offset] = rules.verb[np.uint16(action)]
             waiting |= bit
+            fetch_ring(logs, _row(rows, index))
         elif action != SKIP:
             game.end = FORFEITED if action == FORFEIT else RUNNING
             stopped |= bit
@@ -198,6 +199,7 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
                 game = games[_row(rows, index)]
                 # Playing out of order hides from the processor what comes next.
                 fetch_ahead(games, first + offset + block)
+                fetch_head(logs, first + offset + block)
                 if size:
                     seat = game.to_play if acting else np.uint8(seats[index])
                     if acting:

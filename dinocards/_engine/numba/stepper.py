@@ -1,0 +1,40 @@
+"""The kernel behind a Stepper, for one game, whose arrays would cost more to pass than to play."""
+
+# ruff: noqa: RUF005 (Numba joins tuples with + alone)
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from dinocards._engine.interface import Position
+from dinocards._engine.numba.pointers import call_at
+from dinocards._engine.numba.rounds import Empty
+
+ACTING = -1  # in place of a seat
+
+
+class Desk(NamedTuple):
+    """All that the kernel works on."""
+
+    step: int  # that kernel's address
+    own: Any  # its first arguments
+    empty: Empty
+    numbers: Any  # the action, and the seat
+    seen: Any  # (1, features) of bytes
+    masks: Any  # (1, actions)
+    observations: Any  # (2, features) of floats: the acting seat's, and another's
+
+
+def step_one_kernel() -> Callable[..., Position]:
+    def step_one(desk: Any, observer: int, action: int) -> Position:
+        step, own, empty, numbers, seen, masks, observations = desk[0]
+        games, acting = own[0], observer == ACTING
+        numbers[0], numbers[1] = action, observer
+        no_pay = empty.floats, empty.floats, empty.flag, empty.flag, empty.flags
+        look = numbers[:0], acting, seen, masks, numbers[1:]
+        call_at(step, own + (numbers[:1], False, games) + no_pay + look + (0, 1))
+        out = observations[0 if acting else 1]
+        for feature in range(len(out)):
+            out[feature] = seen[0, feature]
+        return games[0].to_play, games[0].end
+
+    return step_one
