@@ -34,6 +34,7 @@ from dinocards._kit.logs import COLUMNS, Logs, Recalled
 from dinocards._kit.states import States, widened
 
 _LARGEST_KEPT = 30 * 2**20  # bytes; glibc disregards blocks of 32 MiB and more
+_INT64 = np.dtype(np.int64)
 _ALL = np.empty(0, np.int64)
 _EVERYWHERE = np.empty(0, np.bool_)
 _NO_DRAWS = np.empty(0)
@@ -84,16 +85,12 @@ class NumbaEngine(Engine):
         if self.logs and games.logs:
             self.logs.put(rows, games.logs)
 
-    def step_kernel(
-        self,
-        actions: Indices = _ALL,
-        autoreset: bool = False,
-        pay: tuple[Any, ...] = _NO_PAY,
-        look: tuple[Any, ...] = _NO_LOOK,
+    def _unpaid_step(
+        self, actions: Indices = _ALL, look: tuple[Any, ...] = _NO_LOOK
     ) -> Callable[[int, int], int]:
         """The kernel in step.py, with all but the range of games filled in."""
-        kernel, own, finals = self.step_parts(keeps_finals=pay is not _NO_PAY)
-        return partial(kernel, *own, actions, autoreset, finals, *pay, *look)
+        kernel, own, finals = self.step_parts(keeps_finals=False)
+        return partial(kernel, *own, actions, False, finals, *_NO_PAY, *look)
 
     def step_parts(self, *, keeps_finals: bool) -> tuple[Any, tuple[Any, ...], Any]:
         """The kernel, its first arguments, and `finals`."""
@@ -120,9 +117,14 @@ class NumbaEngine(Engine):
         )
 
     def _moved(self, actions: Indices, autoreset: bool, look: tuple[Any, ...]) -> Moved:
-        outcome = Outcome.blank(len(self.games), self.book.num_players, np.empty)
-        kernel = self.step_kernel(actions, autoreset, (self.terms.payoffs, *outcome), look)
-        shares = self._team.share_out(kernel, len(actions))
+        size = len(actions)
+        outcome = Outcome.blank(size, self.book.num_players, np.empty)
+        kernel, own, finals = self.step_parts(keeps_finals=True)
+        given = *own, actions, autoreset, finals, self.terms.payoffs, *outcome, *look
+        if self.threads == 1 and actions.dtype is _INT64 and actions.flags.c_contiguous:
+            shares = {0: entry_point_of(kernel)(*given, 0, size)}
+        else:
+            shares = self._team.share_out(partial(kernel, *given), size)
         if not any(shares.values()):
             return Moved(outcome, None)
         stacks = self.stacks
@@ -166,7 +168,7 @@ class NumbaEngine(Engine):
     def begin(self, seeds: Words) -> None:
         self._legal_is_current = False
         self.games["seed"] = seeds
-        self._shared_out(self.step_kernel(np.full(len(self), BEGIN)))
+        self._shared_out(self._unpaid_step(np.full(len(self), BEGIN)))
 
     def advance(self, actions: Indices, autoreset: bool) -> Moved:
         was_current, self._legal_is_current = self._legal_is_current, False
@@ -200,14 +202,14 @@ class NumbaEngine(Engine):
 
     def sight(self) -> Sight:
         sight = self._blank_sight()
-        self._shared_out(self.step_kernel(look=(_ALL, True, *sight)))
+        self._shared_out(self._unpaid_step(look=(_ALL, True, *sight)))
         self._legal_is_current = True
         return sight
 
     def _look(
         self, rows: Indices | None, seats: Indices, observations: Bytes, masks: Flags
     ) -> None:
-        look = self.step_kernel(
+        look = self._unpaid_step(
             look=(_ALL if rows is None else rows, False, observations, masks, seats)
         )
         self._shared_out(look, max(len(observations), len(masks)))
@@ -245,14 +247,14 @@ class NumbaEngine(Engine):
         return rows[:count].copy() if count else _ALL
 
     def random_actions(self, rows: Indices | None, key: int) -> Indices:
-        actions = np.empty(len(self if rows is None else rows), np.int64)
-        rows = _ALL if rows is None else rows
-        choose = partial(self.kernels.choose, self._legal_bits(), rows, key, actions)
+        size, choose = len(self.games if rows is None else rows), self.kernels.choose
+        actions = np.empty(size, np.int64)
+        given = self._legal_bits(), _ALL if rows is None else rows, key, actions
         # Choosing is about a sixteenth of a step's work, too little to wake a thread for.
-        if len(actions) < 32 * SMALLEST_SHARE:
-            choose(0, len(actions))
+        if size < 32 * SMALLEST_SHARE:
+            (entry_point_of(choose) if rows is None else choose)(*given, 0, size)
         else:
-            self._shared_out(choose, len(actions))
+            self._shared_out(partial(choose, *given), size)
         return actions
 
     def policy_actions(self, rows: Indices | None, policy: CompiledPolicy) -> Indices:

@@ -160,13 +160,13 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
         block = WORD if width * WORD <= WORKBENCH_SIZE else 8
         # Writing an observation runs over into the next, and from this one on that is not ours.
         overrunning = stop - (SPARE + size - 1) // max(size, 1)
+        if players:
+            clear(reward, start * players, (stop - start) * players)
+            clear(winners, start * players, (stop - start) * players)
+            clear(terminated, start, stop - start)
+            clear(truncated, start, stop - start)
         for first in range(start, stop, block):
             count = min(stop - first, block)
-            if players:
-                clear(reward, first * players, count * players)
-                clear(winners, first * players, count * players)
-                clear(terminated, first, count)
-                clear(truncated, first, count)
             moving = (first, count if len(actions) else 0)
             stopped = _play_block(
                 play, games, stacks, logs, ruleset, rows, actions, max_steps, bench, moving
