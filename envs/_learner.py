@@ -176,7 +176,8 @@ class LearnerGames:
         if not np.count_nonzero(ended):
             given = dealer.accepted(actions, None)
         elif restart:
-            given = np.where(ended, BEGIN, dealer.accepted(actions, ~ended))
+            asked = None if self._limit is None else ~ended  # the dealer knows of other ends
+            given = np.where(ended, BEGIN, dealer.accepted(actions, asked))
         else:
             raise ResetNeeded(
                 f"game {ended.argmax()} has ended and autoreset is disabled: "

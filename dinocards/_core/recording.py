@@ -35,7 +35,8 @@ class Recording:
         steps = steps.astype(np.int64)  # gathered once from the games' states
         self.make_room(int(steps.max(initial=0)))
         firsts = np.arange(0, self.actions.size, self.actions.shape[1])
-        self.actions.put(firsts + steps, actions)  # a third of the time of two indices
+        # One index, and no cast on the way, is several times as fast.
+        self.actions.reshape(-1)[firsts + steps] = actions.astype(np.int16)
 
     def played(self, steps: NDArray[Any]) -> NDArray[np.int16]:
         """The actions that count, game by game."""
