@@ -43,6 +43,12 @@ def add_game(parser: argparse.ArgumentParser, *, optional: bool = False) -> None
         group.add_argument(f"--{name.replace('_', '-')}", help=text)
 
 
+def game_flags(args: argparse.Namespace) -> dict[str, Any]:
+    """The game options as they were parsed, to hand on to another command."""
+    names = ("players", "ruleset", "reward", "max_steps", *_own_options())
+    return {name: getattr(args, name) for name in names}
+
+
 def game_options(args: argparse.Namespace) -> dict[str, object]:
     """The keywords for `make` that were given."""
     options = {"num_players": args.players, "ruleset": args.ruleset}

@@ -1,4 +1,4 @@
-"""dinocards beside Pgx, OpenSpiel, PettingZoo and RLCard, interleaved in one run.
+"""dinocards beside Pgx, EnvPool, OpenSpiel, PettingZoo, RLCard and CartPole, in one run.
 
     python -m benchmarks.compare
 
@@ -14,7 +14,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PEERS = ("pgx", "open-spiel", "rlcard", "pygame-ce")
+PEERS = ("pgx", "envpool", "open-spiel", "rlcard", "pygame-ce")
 
 
 def main() -> int:

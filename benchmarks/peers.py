@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from dinocards._cli.paths import random_learner
+
 SINGLE_BURST = 500  # decisions per call, for libraries that step one game at a time
 SCAN_LENGTH = 32
 
@@ -59,6 +61,39 @@ def pgx(env_id: str, size: int, *, scan: bool) -> Contender:
         return size * SCAN_LENGTH
 
     return Contender(burst, int(np.prod(env.observation_shape)), env.num_actions)
+
+
+def env_pool(env_id: str, size: int) -> Contender:
+    """EnvPool on all cores. The step in which it resets a game is not a decision."""
+    import envpool
+
+    env = envpool.make(env_id, env_type="gymnasium", num_envs=size)
+    choose, (_, info) = random_learner(size, env.action_space.n), env.reset()
+
+    def burst() -> int:
+        nonlocal info
+        # Games come back in the order in which they were done.
+        *_, info = env.step(choose(info["legal_action_mask"]), info["env_id"])
+        return int(np.count_nonzero(info["elapsed_step"]))
+
+    return Contender(burst, int(np.prod(env.observation_space.shape)), int(env.action_space.n))
+
+
+def cart_pole() -> Contender:
+    """Through `gymnasium.make`: what users think of as a free step."""
+    import gymnasium
+
+    env, choose = gymnasium.make("CartPole-v1"), random.Random(0).choice
+    env.reset(seed=0)
+
+    def burst() -> int:
+        for _ in range(SINGLE_BURST):
+            _, _, terminated, truncated, _ = env.step(choose((0, 1)))
+            if terminated or truncated:
+                env.reset()
+        return SINGLE_BURST
+
+    return Contender(burst, 4, 2)
 
 
 def open_spiel(name: str, **parameters: int) -> Contender:

@@ -26,7 +26,7 @@ from dinocards._cli import main as dinocards_main
 
 ROOT = Path(__file__).resolve().parent.parent
 GAMES = ("very_bad_lands", "super_tooth")
-MOST_SECONDS, FEWEST_ROUNDS = 5, 7  # for each path and game
+MOST_SECONDS, FEWEST_ROUNDS = 5, 11  # for each path and game
 
 
 # This checkout's paths, run on whichever version of the library this process imports.
@@ -42,11 +42,11 @@ def _record(name: str, games: int, path: Path) -> int:
     return json.loads(out.getvalue())["decisions"]
 
 
-def _serve() -> None:
+def _serve(games: int) -> None:
     """Answer each line of standard input with a rate."""
     burst_of = cache(
         lambda path, name: PATHS[path].start(
-            _PATHS["Setting"](dinocards.make(name), partial(_record, name))
+            _PATHS["Setting"](dinocards.make(name), 0, games, partial(_record, name))
         )
     )
     for line in sys.stdin:
@@ -59,13 +59,13 @@ def _serve() -> None:
         print(done / elapsed, flush=True)
 
 
-def _worker(checkout: Path) -> subprocess.Popen[str]:
+def _worker(checkout: Path, games: int) -> subprocess.Popen[str]:
     variables = os.environ | {
         "PYTHONPATH": str(checkout),
         "OPENBLAS_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",
     }
-    command = [sys.executable, "-P", __file__, "--serve"]
+    command = [sys.executable, "-P", __file__, "--serve", str(games)]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=variables)
 
@@ -98,12 +98,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--rounds", type=int, default=301, help="fewer for slow paths")
     parser.add_argument("--seconds", type=float, default=0.01, help="of each turn")
     parser.add_argument("--only", default="", help="the paths whose names hold this")
+    parser.add_argument("--games", type=int, default=_PATHS["RECORDED_GAMES"], help="in a file")
     args = parser.parse_args(argv)
     with ExitStack() as stack:
         earlier = Path(args.earlier).resolve()
         if not earlier.is_dir():
             earlier = _checked_out(args.earlier, stack.enter_context(tempfile.TemporaryDirectory()))
-        ours, theirs = (stack.enter_context(_worker(each)) for each in (ROOT, earlier))
+        ours, theirs = (stack.enter_context(_worker(each, args.games)) for each in (ROOT, earlier))
         print(
             "| Path | Very Bad Lands | Quartiles | Super Tooth | Quartiles |\n|---|--:|--:|--:|--:|"
         )
@@ -118,4 +119,4 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    _serve() if sys.argv[1:] == ["--serve"] else main()
+    _serve(int(sys.argv[2])) if sys.argv[1:2] == ["--serve"] else main()

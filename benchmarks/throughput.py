@@ -13,6 +13,7 @@ import dinocards
 from benchmarks import peers
 from benchmarks.peers import Contender
 from dinocards import envs
+from dinocards._cli import paths
 from dinocards._cli.throughput import Rate, by_round, machine, machine_in_words, random_play
 
 GAMES = {"very_bad_lands": "Very Bad Lands", "super_tooth": "Super Tooth"}
@@ -28,6 +29,8 @@ class Row(NamedTuple):
 
 
 PGX_LEDUC, PGX_KUHN = (Row(f"Pgx {name}", "best", HEADLINE) for name in ("Leduc", "Kuhn"))
+POOL_LEDUC, POOL_KUHN = (Row(f"EnvPool {name}", "Python", HEADLINE) for name in ("Leduc", "Kuhn"))
+CART_POLE = Row("CartPole", "Gymnasium", 1)
 PETTINGZOO = Row("PettingZoo Leduc", "AEC env()", 1)
 UNO = Row("RLCard Uno", "env.step", 1)
 SPIEL_LEDUC, EIGHTS = (Row(f"OpenSpiel {name}", "Python", 1) for name in ("Leduc", "Crazy Eights"))
@@ -62,12 +65,18 @@ def ours(sizes: tuple[int, ...]) -> Iterator[tuple[Row, Contender]]:
         for size in sizes:
             yield Row(title, "outputs alone", size), floor(game, size)
         yield Row(title, "AEC env()", 1), peers.aec(getattr(envs, f"{name}_v0").env())
+        for opponents in ("random", "pretrained"):
+            burst = paths.single_env(paths.Setting(game), opponents)
+            yield Row(title, f"Gymnasium, {opponents}", 1), Contender(burst, *shape)
 
 
 def theirs() -> Iterator[tuple[Row, Contender]]:
     for row, env_id in ((PGX_LEDUC, "leduc_holdem"), (PGX_KUHN, "kuhn_poker")):
         yield row._replace(form="stepped"), peers.pgx(env_id, HEADLINE, scan=False)
         yield row._replace(form="lax.scan"), peers.pgx(env_id, HEADLINE, scan=True)
+    yield POOL_LEDUC, peers.env_pool("LeducHoldem-v1", HEADLINE)
+    yield POOL_KUHN, peers.env_pool("KuhnPoker-v1", HEADLINE)
+    yield CART_POLE, peers.cart_pole()
     yield SPIEL_LEDUC, peers.open_spiel("leduc_poker")
     yield EIGHTS, peers.open_spiel("crazy_eights", players=4)
     yield PETTINGZOO, peers.pettingzoo_leduc()
@@ -82,11 +91,11 @@ def ratios(speeds: dict[Row, list[float]]) -> dict[str, list[Rate]]:
             speeds[best] = max(forms, key=statistics.median)
     result = {}
     for form, size, baseline in (
-        ("Numba", HEADLINE, PGX_LEDUC),
-        ("Numba", HEADLINE, PGX_KUHN),
+        *(("Numba", HEADLINE, peer) for peer in (PGX_LEDUC, PGX_KUHN, POOL_LEDUC, POOL_KUHN)),
         ("NumPy", HEADLINE, PGX_LEDUC),
         ("Numba, 2 threads", THREADED, None),
         *(("AEC env()", 1, peer) for peer in (PETTINGZOO, UNO, EIGHTS, SPIEL_LEDUC)),
+        *((f"Gymnasium, {opponents}", 1, CART_POLE) for opponents in ("random", "pretrained")),
     ):
         pairs = [(Row(t, form, size), baseline or Row(t, "Numba", size)) for t in GAMES.values()]
         if all(row in speeds for pair in pairs for row in pair):
@@ -121,7 +130,7 @@ def plot(rates: dict[Row, Rate], path: Path) -> None:
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     styles = {"outputs alone": ":", "Numba, 2 threads": "^-", "Numba": "o-", "NumPy": "s-"}
     for axes, title in zip(figure.subplots(1, 2, sharey=True), GAMES.values(), strict=True):
-        for form, style in (styles | {"AEC env()": "D"}).items():
+        for form, style in (styles | {"AEC env()": "D", "Gymnasium, random": "d"}).items():
             points = {r.batch: rate for r, rate in rates.items() if r[:2] == (title, form)}
             if points:
                 median, low, high = zip(*points.values(), strict=True)
@@ -129,7 +138,7 @@ def plot(rates: dict[Row, Rate], path: Path) -> None:
                 axes.fill_between(list(points), low, high, color=line.get_color(), alpha=0.2, lw=0)
         others = [row for row in rates if row.game not in GAMES.values()]
         best = {row.game: row for row in sorted(others, key=rates.__getitem__)}
-        for (name, row), marker in zip(reversed(best.items()), "Xv*P<>", strict=False):
+        for (name, row), marker in zip(reversed(best.items()), "Xv*P<>+1x", strict=False):
             rate = rates[row]
             spread = [[rate.median - rate.low], [rate.high - rate.median]]
             axes.errorbar(row.batch, rate.median, spread, fmt=marker, color="0.2", label=name)
@@ -154,7 +163,8 @@ def main(argv: list[str] | None = None) -> None:
     in_order = sorted(contenders, key=lambda row: row.batch)
     speeds = by_round({row: contenders[row].burst for row in in_order}, args.seconds, args.rounds)
     rates, compared = {row: Rate.of(speeds[row]) for row in contenders}, ratios(speeds)
-    facts = machine("pettingzoo", *(() if args.alone else ("pgx", "jax", "open-spiel", "rlcard")))
+    packages = () if args.alone else ("pgx", "jax", "envpool", "open-spiel", "rlcard")
+    facts = machine("gymnasium", "pettingzoo", *packages)
     text = f"{machine_in_words(facts)}\n\n{table(contenders, rates, compared)}\n"
     rows = [row._asdict() | rate._asdict() for row, rate in rates.items()]
     by_game = {

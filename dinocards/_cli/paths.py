@@ -1,37 +1,44 @@
 """The ways in which people use the library, each as a loop to be timed.
 
 They use public names alone, so that benchmarks/release.py can run them on an earlier release too.
+Each imports the envs itself, so that other commands start sooner.
 """
 
 import random
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import gymnasium
 import numpy as np
 
 import dinocards
-from dinocards import agents, envs
+from dinocards import agents
 
 Burst = Callable[[], int]  # works for a moment, and returns how much it did
 WARM_UP_STEPS = 200  # enough for the games of a batch to fall out of step with each other
+SAMPLE_GAMES = 4096
 RECORDED_GAMES = 20_000
-ARENA_GAMES = 4096
 
 
 class Setting(NamedTuple):
     game: dinocards.Game
-    record: Callable[[int, Path], int]  # `dinocards simulate --record`; gives the decisions made
+    seed: int = 0
+    games: int = RECORDED_GAMES  # in a replay file, and at most in an arena
+    # `dinocards simulate` of so many games, with `--record`. It gives the decisions made.
+    record: Callable[[int, Path], int] | None = None
 
 
 def batch(
     setting: Setting, size: int, agent: str = "random", *, read: bool = False, **options: Any
 ) -> Burst:
-    games, player = setting.game.batch(size, **options), agents.load(agent, setting.game)
-    games.reset(seed=0)
+    """A step as users write it: the choice of actions, their check, the rules, any reset, the
+    observations and the masks. With `read`, the histories too."""
+    player = agents.load(agent, setting.game, setting.seed)
+    games = setting.game.batch(min(size, SAMPLE_GAMES), **options)
+    games.reset(seed=setting.seed)
     held: list[object] = [None, None]  # while the next are made, as in a user's loop
 
     def burst() -> int:
@@ -42,13 +49,15 @@ def batch(
 
     for _ in range(WARM_UP_STEPS):
         burst()
+    if size > len(games):  # copies of these games part at once, and cost no more warming up
+        games = games.clone(np.arange(size) % len(games))
     return burst
 
 
 def aec(setting: Setting) -> Burst:
-    game, choose = setting.game, random.Random(0).choice
-    env = getattr(envs, game.id.replace("-", "_")).env(**game.options)
-    env.reset(seed=0)
+    game, choose = setting.game, random.Random(setting.seed).choice
+    env = import_module("dinocards.envs." + game.id.replace("-", "_")).env(**game.options)
+    env.reset(seed=setting.seed)
 
     def burst() -> int:
         env.reset()
@@ -64,13 +73,16 @@ def aec(setting: Setting) -> Burst:
 
 
 def _gymnasium_id(game: dinocards.Game) -> str:
-    return f"dinocards/{game.name.title().replace('_', '')}-{game.id.rpartition('-')[2]}"
+    title, version = game.name.title().replace("_", ""), game.id.rpartition("-")[2]
+    return f"dinocards.envs:dinocards/{title}-{version}"
 
 
 def single_env(setting: Setting, opponents: str) -> Burst:
+    import gymnasium
+
     env = gymnasium.make(_gymnasium_id(setting.game), opponents=opponents, **setting.game.options)
-    env.reset(seed=0)
-    choose = random.Random(0).choice
+    env.reset(seed=setting.seed)
+    choose = random.Random(setting.seed).choice
 
     def burst() -> int:
         (_, info), steps, ended = env.reset(), 0, False
@@ -83,7 +95,7 @@ def single_env(setting: Setting, opponents: str) -> Burst:
     return burst
 
 
-def _random_learner(size: int, actions: int) -> Callable[[Any], Any]:
+def random_learner(size: int, actions: int) -> Callable[[Any], Any]:
     """It draws its noise in advance, or that would cost more than the games."""
     noise = np.random.default_rng(0).integers(1, 128, (size + 1024, actions), np.int8)
     start = partial(random.Random(0).randrange, 1024)
@@ -91,9 +103,11 @@ def _random_learner(size: int, actions: int) -> Callable[[Any], Any]:
 
 
 def vector_env(setting: Setting, size: int, opponents: str) -> Burst:
+    import gymnasium
+
     game = setting.game
     env = gymnasium.make_vec(_gymnasium_id(game), size, opponents=opponents, **game.options)
-    choose, last = _random_learner(size, len(game.actions)), env.reset(seed=0)
+    choose, last = random_learner(size, len(game.actions)), env.reset(seed=setting.seed)
 
     def burst() -> int:
         nonlocal last
@@ -108,9 +122,9 @@ def vector_env(setting: Setting, size: int, opponents: str) -> Burst:
 def sb3_env(setting: Setting, size: int, opponents: str) -> Burst:
     from dinocards.envs.sb3 import make_vec_env
 
-    env = make_vec_env(setting.game, size, seed=0, opponents=opponents)
+    env = make_vec_env(setting.game, size, seed=setting.seed, opponents=opponents)
     env.reset()
-    choose = _random_learner(size, len(setting.game.actions))
+    choose = random_learner(size, len(setting.game.actions))
 
     def burst() -> int:
         env.step(choose(np.stack(env.env_method("action_masks"))))  # as MaskablePPO gets them
@@ -124,36 +138,51 @@ def sb3_env(setting: Setting, size: int, opponents: str) -> Burst:
 def search(setting: Setting) -> Burst:
     """Four positions in which there is a choice, one at a time."""
     games, heuristic = setting.game.batch(1), agents.load("heuristic", setting.game)
-    games.reset(seed=0)
+    games.reset(seed=setting.seed)
     positions: list[dinocards.Batch] = []
-    while len(positions) < 4:
+    for _ in range(1000):
         for _ in range(5):
             games.step(heuristic.act(games.view()))
         if games.view().action_mask.sum() > 1:
             positions.append(games.clone())
-    searcher = agents.load("search", setting.game)
+        if len(positions) == 4:
+            break
+    else:
+        raise ValueError("this game offers too few choices")
+    searcher = agents.load("search", setting.game, setting.seed)
     return lambda: sum(np.size(searcher.act(position.view())) for position in positions)
 
 
 def arena(setting: Setting) -> Burst:
     players = [agents.load(name, setting.game) for name in ("pretrained", "heuristic")]
+    games = min(setting.games, SAMPLE_GAMES)
 
     def burst() -> int:
-        agents.arena(setting.game, players, ARENA_GAMES, progress=False)
-        return ARENA_GAMES
+        agents.arena(setting.game, players, games, setting.seed, progress=False)
+        return games
 
     return burst
 
 
+def _recording(setting: Setting) -> tuple[Burst, Callable[[], Path]]:
+    """What writes a replay file, and its path. The folder lasts as long as either."""
+    folder, simulate = tempfile.TemporaryDirectory(), setting.record
+    assert simulate is not None
+
+    def path() -> Path:
+        return Path(folder.name, "games.jsonl.gz")
+
+    return lambda: simulate(setting.games, path()), path
+
+
 def record(setting: Setting) -> Burst:
-    folder = tempfile.TemporaryDirectory()  # it lasts as long as the burst
-    return lambda: setting.record(RECORDED_GAMES, Path(folder.name, "games.jsonl.gz"))
+    return _recording(setting)[0]
 
 
 def transitions(setting: Setting) -> Burst:
-    folder = tempfile.TemporaryDirectory()
-    setting.record(RECORDED_GAMES, Path(folder.name, "games.jsonl.gz"))
-    return lambda: sum(map(len, dinocards.replays.transitions(Path(folder.name, "games.jsonl.gz"))))
+    write, path = _recording(setting)
+    write()
+    return lambda: sum(map(len, dinocards.replays.transitions(path())))
 
 
 class Use(NamedTuple):

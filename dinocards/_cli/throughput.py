@@ -1,25 +1,19 @@
-"""Measuring decisions per second under random play, and naming the machine that did it."""
+"""Measuring how fast loops run, and naming the machine that did it."""
 
 import os
 import platform
 import statistics
 import time
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
 import dinocards
-from dinocards._core.agent import load
+from dinocards._cli.paths import Burst, Setting, batch
 from dinocards._core.game import Game
 
-Burst = Callable[[], int]  # plays for a moment, and returns the number of decisions made
 Key = TypeVar("Key", bound=Hashable)
-
-WARM_UP_STEPS = 200  # enough for the games of a batch to fall out of step with each other
-SAMPLE_GAMES = 4096
 
 
 class Rate(NamedTuple):
@@ -35,23 +29,7 @@ class Rate(NamedTuple):
 
 
 def random_play(game: Game, size: int, backend: str, threads: int = 1, seed: int = 0) -> Burst:
-    """A step of a batch as users write it: the choice of actions, their check, the rules, any
-    reset, the observations and the masks."""
-    agent = load("random", game, seed)
-    batch = game.batch(min(size, SAMPLE_GAMES), backend=backend, threads=threads)
-    batch.reset(seed=seed)
-    for _ in range(WARM_UP_STEPS):
-        batch.step(agent.act(batch.view()))
-    if size > len(batch):  # copies of these games part at once, and cost no more warming up
-        batch = batch.clone(np.arange(size) % len(batch))
-    step = None
-
-    def burst() -> int:
-        nonlocal step  # held while the next is made, as in a user's loop
-        step = batch.step(agent.act(batch.view()))
-        return size
-
-    return burst
+    return batch(Setting(game, seed), size, backend=backend, threads=threads)
 
 
 def interleaved(bursts: Mapping[Key, Burst], seconds: float, rounds: int) -> dict[Key, Rate]:

@@ -10,7 +10,7 @@ import pytest
 
 import dinocards
 from benchmarks import copies, endurance, scaling, startup, throughput
-from dinocards._cli import main
+from dinocards._cli import bench, main, paths
 from dinocards._cli import throughput as measuring
 from dinocards._cli.throughput import Rate
 from tests.sharing import shares_of_other_threads
@@ -18,7 +18,8 @@ from tests.sharing import shares_of_other_threads
 
 @pytest.fixture(autouse=True)
 def short_warm_up(monkeypatch):
-    monkeypatch.setattr(measuring, "WARM_UP_STEPS", 3)
+    monkeypatch.setattr(paths, "WARM_UP_STEPS", 3)
+    monkeypatch.setattr(bench, "RECORDED_GAMES", 40)
     monkeypatch.setattr(copies, "WARM_UP_STEPS", 3)
 
 
@@ -36,6 +37,7 @@ def test_bench_has_a_row_for_each_game_backend_size_and_thread_count(capsys):
         for threads in counts
     ]
     assert min(row["decisions_per_second"] for row in report["results"]) > 0
+    assert report["paths"] == []
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -52,7 +54,40 @@ def test_bench_prints_a_table_with_the_sizes_of_the_game(capsys):
     assert f"super_tooth-v0: 2 players, {size} features" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("words", [["--seconds", "nan"], ["--backend", "cuda"]])
+@pytest.mark.slow
+def test_without_flags_bench_measures_every_path_and_the_batches(capsys, monkeypatch):
+    monkeypatch.setattr(bench, "SIZES", (8,))
+    assert main(["bench", "very-bad-lands", "--seconds", ".001", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert [row["path"] for row in report["paths"] if row["per_second"] > 0] == list(paths.PATHS)
+    assert [row["batch"] for row in report["results"]] == [8, 8]
+
+
+def test_bench_measures_the_paths_named_and_says_why_one_is_skipped(capsys):
+    words = ["very-bad-lands", "--players", "7", "--seconds", ".001", "--paths", "gymnasium"]
+    assert main(["bench", *words]) == 0
+    *_, heading, _, random, heuristic, pretrained = capsys.readouterr().out.splitlines()
+    assert heading.startswith("very_bad_lands-v0: 7 players")
+    assert re.fullmatch(r"Gymnasium env, against random +[\d,]+ .* steps", random)
+    assert heuristic.startswith("Gymnasium env, against heuristic")
+    assert re.search(r"pretrained +skipped: .*dinocards train", pretrained)
+
+
+def test_the_recording_that_bench_times_is_of_the_game_given(monkeypatch):
+    def read(path):
+        found.extend(dinocards.replays.read(path))
+        return ["a decision"]
+
+    found = []
+    monkeypatch.setattr(dinocards.replays, "transitions", read)
+    words = "bench very-bad-lands --players 3 --dinosaurs none --seconds .001 --paths transitions"
+    assert main(words.split()) == 0
+    assert {(len(each.players), each.options["dinosaurs"]) for each in found} == {(3, "none")}
+
+
+@pytest.mark.parametrize(
+    "words", [["--seconds", "nan"], ["--backend", "cuda"], ["--paths", "nowhere"]]
+)
 def test_bench_refuses_in_one_line(capsys, words):
     assert main(["bench", *words]) == 2
     (line,) = capsys.readouterr().err.splitlines()

@@ -18,6 +18,7 @@ RUN = [
     "benchmarking.md",
     "environments.md",
     "evaluation.md",
+    "history.md",
     "open_spiel.md",
     "replays.md",
     "rulesets.md",

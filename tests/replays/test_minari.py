@@ -25,7 +25,7 @@ def path(tmp_path, monkeypatch):
 
 def test_each_seat_of_each_game_is_an_episode(path, name, monkeypatch):
     monkeypatch.setattr(_rerun, "WINDOW_GAMES", 4)
-    game = dinocards.make(name, 3, max_steps={"very_bad_lands": 18, "super_tooth": 90}[name])
+    game = dinocards.make(name, 3, max_steps={"very_bad_lands": 15, "super_tooth": 90}[name])
     runs = [
         recorded(game, 6, players=PLAYERS),
         recorded(game, 1, steps=9, forfeit=True, players=PLAYERS),

@@ -174,7 +174,8 @@ def test_usual_lines_are_not_parsed_one_by_one(tmp_path, usual_lines, monkeypatc
         ('"actions":["', '"actions":["\\u006beep","', True),
         ('"winners":[', '"winners":[2,', False),
         ('"winners":[', '"winners":[0', False),
-        ('"winners":[', '"winners":[1,1,', True),
+        ('"winners":[', '"winners":[1,1,', False),  # more than there are seats
+        ('"winners":[', '"winners":[ ', True),
         ('"finished"', '"finished","offender":0', False),
         ('"finished"', '"forfeit"', False),
         ('"players":[', '"players":["more",', False),
