@@ -1,7 +1,8 @@
 """A trained network as an agent. It needs no more than NumPy."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,6 +82,15 @@ class PolicyAgent(CompiledAgent):
         if width != len(game.actions):
             return None
         return network_policy(self._layers, self._greedy, self._rng)
+
+    def reseeded(self, seed: int) -> Self:
+        agent, rng = copy(self), np.random.default_rng(seed)
+        policies = {
+            key: policy and CompiledPolicy(policy.function, policy.data, policy.owners, rng)
+            for key, policy in (self._policies or {}).items()
+        }
+        vars(agent).update(_rng=rng, _policies=policies)
+        return agent
 
     def _act_in_numpy(self, view: View) -> Indices:
         actions = np.zeros(len(view.action_mask), np.int64)

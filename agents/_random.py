@@ -1,7 +1,8 @@
 """The agent that picks uniformly among the legal actions."""
 
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,11 @@ class RandomAgent(Compilable):
 
     def compiled_policy(self, game: Game) -> CompiledPolicy | None:
         return self._policy if type(self).act is _OWN_ACT and "act" not in vars(self) else None
+
+    def reseeded(self, seed: int) -> Self:
+        agent = copy(self)
+        vars(agent).update(_keys=Seeds(seed, CHOICE_STREAM))
+        return agent
 
     @cached_property
     def _policy(self) -> CompiledPolicy:

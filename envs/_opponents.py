@@ -11,8 +11,10 @@ from dinocards._core.agent import Agent, AgentLike, ask, history_for, load
 from dinocards._core.batch import Batch
 from dinocards._core.game import Game
 from dinocards._core.internals import dealer_of
+from dinocards._core.late import NAMED_AGENTS
 from dinocards._core.names import name_of
 from dinocards._engine.interface import SKIP
+from dinocards._engine.policies import Compilable
 from dinocards._engine.rounds import TICKETS
 from dinocards._kit.arrays import Flags, Indices
 from dinocards._kit.chance import AGENT_STREAM, SEATING_STREAM, below_each, derived_seed
@@ -68,9 +70,15 @@ class Opponents:
 
     def restart(self, seed: int) -> None:
         """Forget all games. Agents given by name or path start afresh from the seed."""
-        pool = self._load(
-            [member.given for member in self._members[: len(self.thresholds)]], seed, 0
-        )
+        pool = []
+        for number, member in enumerate(self._members[: len(self.thresholds)]):
+            given, _, agent = member
+            is_built_in = isinstance(given, str) and checks.normal(given) in NAMED_AGENTS
+            if is_built_in and isinstance(agent, Compilable):  # loading takes many games' time
+                own_seed = derived_seed(seed, AGENT_STREAM, number)
+                pool.append(member._replace(agent=agent.reseeded(own_seed)))
+            else:
+                pool += self._load([given], seed, number)
         self._members, self.drawn = pool, np.zeros_like(self.drawn)
         self._seed, self._loaded = seed, len(pool)
 

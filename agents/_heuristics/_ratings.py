@@ -6,7 +6,7 @@ each legal action, which is what lets it keep up with a batch.
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -73,6 +73,9 @@ class RatingAgent(CompiledAgent):
         return rating_policy(
             self._sums.weights, self._finish_keys, self._tables(), ratings, subject
         )
+
+    def reseeded(self, seed: int) -> Self:
+        return self  # it draws nothing
 
     def _act_in_numpy(self, view: View) -> Indices:
         size, width = view.action_mask.shape

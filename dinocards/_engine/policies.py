@@ -3,7 +3,7 @@
 import ctypes
 from abc import ABC, abstractmethod
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -51,6 +51,10 @@ class Compilable(ABC):
     @abstractmethod
     def compiled_policy(self, game: "Game") -> CompiledPolicy | None:
         """What chooses as `act` does, if anything can. The first call may compile."""
+
+    @abstractmethod
+    def reseeded(self, seed: int) -> Self:
+        """An agent like this one newly loaded with that seed, without the work of loading."""
 
 
 def policy_of(agent: object, game: "Game") -> CompiledPolicy | None:

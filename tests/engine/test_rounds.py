@@ -116,6 +116,19 @@ def test_a_single_env_is_the_same_without_a_view_or_a_clone(name, kind, monkeypa
     assert trace(compiled) == expected
 
 
+@pytest.mark.parametrize("kind", BUILT_IN)
+def test_a_reseeded_agent_plays_as_a_new_one_and_leaves_the_old_as_it_was(name, kind, backend):
+    def choices(agent):
+        return [agent.act(batch.view()).tolist() for _ in range(2)]
+
+    batch = dinocards.make(name).batch(200, backend=backend)
+    played(batch, 9)
+    used, twin = (agents.load(kind, name, seed=1) for _ in range(2))
+    assert choices(used) == choices(twin)
+    assert choices(used.reseeded(7)) == choices(agents.load(kind, name, seed=7))
+    assert choices(used) == choices(twin)
+
+
 @pytest.mark.parametrize("copied", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_of_an_env_plays_on_alike_and_apart(copied):
     def steps(env):
