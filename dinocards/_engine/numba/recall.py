@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from dinocards._engine.numba.intrinsics import clear, pasted, register_helpers
+from dinocards._engine.numba.intrinsics import (
+    CACHE_LINE,
+    clear,
+    fetch_ahead,
+    pasted,
+    register_helpers,
+)
 from dinocards._kit.helpers_numba import scratch
 from dinocards._kit.lanes import Lanes, numbered, pick, where, window, write
 from dinocards._kit.logs import (
@@ -22,6 +28,7 @@ from dinocards._kit.logs import (
 
 # Bytes of an event. Those from _DETAILS on are the secret, if there is one.
 _IS_SECRET, _SEAT, _OTHER, _DETAILS = 2 * KIND + 1, 2 * SEAT, 2 * OTHER, 2 * ACTION
+_GAMES_AHEAD = 2
 
 register_helpers(as_seen, column_of, seats_around, stamp)
 
@@ -72,6 +79,9 @@ def recall_kernel() -> Callable[..., None]:
             row, seat = rows[index] if len(rows) else index, seats[index]
             head, ring, out = heads[row], rings[row], words[index]
             count = min(head.total, most)
+            # The rings outgrow the cache, and reading waits on memory more than on anything else.
+            for word in range(0, 2 * most, CACHE_LINE // 8):
+                fetch_ahead(rings, 2 * (row + _GAMES_AHEAD) * room + word)
             length[index], total[index] = count, head.total
             unread[index] = head.total - head.decided[seat]
             key[index] = stamp(seat, head.public, head.private[seat])
