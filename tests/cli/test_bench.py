@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import dinocards
-from benchmarks import copies, endurance, scaling, startup, throughput
+from benchmarks import copies, endurance, history, scaling, startup, throughput
 from dinocards._cli import bench, main, paths
 from dinocards._cli import throughput as measuring
 from dinocards._cli.throughput import Rate
@@ -137,6 +137,16 @@ def test_the_cost_of_copies_is_reported_for_each_game_and_backend(capsys, monkey
         for game in ("very_bad_lands", "super_tooth")
         for backend in ("numba", "numpy")
     ]
+
+
+def test_a_history_s_memory_does_not_grow_with_the_length_of_a_game(capsys):
+    history.main(["--batch", "2048", "--rounds", "1", "--steps", "40", "400"])
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[1] for line in lines[::2]] == ["history=64"] * 2
+    for line in lines[1::2]:
+        (early, few), (late, many) = re.findall(r"([\d.]+) MB at ([\d,]+) events", line)
+        assert int(many.replace(",", "")) > 3 * int(few) > 3 * history.WINDOW
+        assert float(late) <= 1.05 * float(early)
 
 
 def test_a_long_run_checks_its_invariants(name, monkeypatch):
