@@ -1,9 +1,10 @@
 """Compiling a kernel once, and keeping it on disk."""
 
+import gc
 import hashlib
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -75,6 +76,18 @@ class _BetweenPasses(event.Listener):
         pass
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Collecting garbage would take a twentieth of a compile."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def compiled(
     function: Callable[..., Any], signature: tuple[Any, ...], book: Rulebook | Subject, **more: bool
 ) -> Any:
@@ -82,6 +95,7 @@ def compiled(
     options = {**OPTIONS, "nogil": True, "no_cfunc_wrapper": True, **more}
     with (
         HeldSignals() as signals,
+        _uncollected(),
         event.install_listener("numba:run_pass", passes := _BetweenPasses(signals)),
         event.install_listener("numba:compile", _announcer(book.title)),
     ):
