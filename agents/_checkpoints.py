@@ -1,17 +1,22 @@
 """Agents in files: a run's checkpoint, and those that come with the package."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import resources
 from importlib.resources.abc import Traversable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
 
 from dinocards._core.agent import AGENT_FILE
 from dinocards._core.game import Game, make
 from dinocards._games import find
 from dinocards._util import checks
+from dinocards._util.extras import require
 from dinocards._util.files import FilePath, expanded
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._fit import PLAY_ANYWAY, check_fit, fits_but_for_numbers, identity
-from dinocards.agents._policy import Layer, PolicyAgent
+from dinocards.agents._policy import Layer, PolicyAgent, SoftmaxAgent
 from dinocards.agents._tensor_files import Arrays, Facts
 
 MAX_BYTES = 2**27
@@ -22,22 +27,59 @@ _KIND = "agent"
 
 
 def load_checkpoint(
-    path: FilePath, game: Game, seed: int, *, greedy: bool = False, any_ruleset: bool = False
-) -> PolicyAgent:
+    path: FilePath,
+    game: Game,
+    seed: int,
+    *,
+    greedy: bool = False,
+    network: Callable[..., Any] | None = None,
+    any_ruleset: bool = False,
+) -> SoftmaxAgent:
     """The agent in a checkpoint, or in a run's folder."""
     file = expanded(path)
     if file.is_dir():
         file /= AGENT_FILE
     arrays, facts = tensor_files.read(_KIND, file, MAX_BYTES)
     check_fit(facts, game, file, any_ruleset)
-    layers = _layers(arrays, game, file)
-    agent = PolicyAgent(layers, seed, checks.printable(str(path)), checks.boolean(greedy, "greedy"))
+    name, greedy = checks.printable(str(path)), checks.boolean(greedy, "greedy")
+    agent: SoftmaxAgent
+    if (own := own_network(facts, file)) is None:
+        layers, value = _layers(arrays, game, file)
+        agent = PolicyAgent(layers, seed, name, greedy, value)
+    elif network is None:
+        raise needs_its_class(own, file)
+    else:
+        torch = require("torch", "train")
+        from dinocards.agents._own_network import Blueprint, NetworkAgent, fill
+
+        blueprint = Blueprint.of(network, own["options"])
+        with torch.random.fork_rng(devices=[]):  # its first weights are thrown away
+            module = blueprint.build(game)
+        fill(module.state_dict(), arrays, f"{file}, saved from {checks.show(own['name'])},")
+        agent = NetworkAgent(module, blueprint, seed, name, greedy)
     return agent.made_for({key: facts.get(key) for key in identity(game)})
+
+
+def own_network(facts: Facts, source: object) -> Facts | None:
+    """The name and options of a user's network; None for the built-in one."""
+    match facts.get("network"):
+        case None:
+            return None
+        case {"name": str(name), "options": dict(options)}:
+            return {"name": name, "options": options}
+    raise tensor_files.damaged(source, "its network must have a name and options")
+
+
+def needs_its_class(own: Facts, source: object) -> ValueError:
+    return ValueError(
+        f"{source} holds the weights of the network {checks.show(own['name'])}, and no code; "
+        "pass that class as network=, or with --network package.module:name"
+    )
 
 
 def pretrained(
     game: Game, seed: int, *, greedy: bool = False, any_ruleset: bool = False
-) -> PolicyAgent:
+) -> SoftmaxAgent:
     """The agent that comes with the package for this game."""
     file, usual = pretrained_file(game), make(game.id, game.num_players)
     standard = usual.fingerprint == game.fingerprint
@@ -66,30 +108,44 @@ def _weights(game_id: str, players: int) -> Traversable:
     return PRETRAINED / f"{game_id}-{players}.safetensors"
 
 
-def encode(layers: Sequence[Layer], game: Game, training: list[Facts]) -> bytes:
+def encode(
+    layers: Sequence[Layer], game: Game, training: list[Facts], value: Layer | None = None
+) -> bytes:
+    named = [*enumerate(layers), *([("value", value)] if value else [])]
     arrays = {
-        f"{depth}.{part}": array
-        for depth, layer in enumerate(layers)
-        for part, array in layer._asdict().items()
+        f"{name}.{part}": array for name, layer in named for part, array in layer._asdict().items()
     }
     return tensor_files.encode(_KIND, arrays, identity(game) | {"training": training})
 
 
-def _layers(arrays: Arrays, game: Game, source: object) -> list[Layer]:
-    names = [[f"{depth}.{part}" for part in Layer._fields] for depth in range(len(arrays) // 2)]
-    if not 1 <= len(names) <= MAX_LAYERS or set(arrays) != {n for pair in names for n in pair}:
+def encode_own(arrays: Arrays, network: Facts, game: Game, training: list[Facts]) -> bytes:
+    facts = identity(game) | {"network": network, "training": training}
+    return tensor_files.encode(_KIND, arrays, facts)
+
+
+def _layers(arrays: Arrays, game: Game, source: object) -> tuple[list[Layer], Layer | None]:
+    """The policy's, and the value's if there is one."""
+    has_value = "value.weight" in arrays
+    depth = len(arrays) // 2 - has_value
+    names = [*map(str, range(depth)), *["value"] * has_value]
+    expected = {f"{name}.{part}" for name in names for part in Layer._fields}
+    if not 1 <= depth <= MAX_LAYERS or arrays.keys() != expected:
         raise tensor_files.damaged(
             source, f"it must hold 0.weight, 0.bias and so on, for 1 to {MAX_LAYERS} layers"
         )
-    layers = [Layer(arrays[weight], arrays[bias]) for weight, bias in names]
-    width = game.observation_size
-    for depth, (weight, bias) in enumerate(layers):
-        outputs = len(game.actions) if depth == len(layers) - 1 else min(bias.size, MAX_WIDTH)
-        if (weight.shape, bias.shape) != ((width, outputs), (outputs,)):
+    if not all(a.dtype == np.float32 and a.size and np.isfinite(a).all() for a in arrays.values()):
+        raise tensor_files.damaged(source, "its layers must be float32, finite and not empty")
+    layers = [Layer(arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in names]
+    widths = [
+        game.observation_size,
+        *(min(bias.size, MAX_WIDTH) for _, bias in layers[: depth - 1]),
+    ]
+    shapes = [*pairwise([*widths, len(game.actions)]), (widths[-1], 1)]
+    for name, (weight, bias), shape in zip(names, layers, shapes, strict=False):
+        if (weight.shape, bias.shape) != (shape, shape[1:]):
             raise tensor_files.damaged(
                 source,
-                f"layer {depth} has the shapes {weight.shape} and {bias.shape}, "
-                f"not {(width, outputs)} and {(outputs,)}",
+                f"layer {name} has the shapes {weight.shape} and {bias.shape}, "
+                f"not {shape} and {shape[1:]}",
             )
-        width = outputs
-    return layers
+    return layers[:depth], layers[-1] if has_value else None

@@ -21,6 +21,7 @@ from dinocards._util.files import expanded
 from dinocards.agents._checkpoints import AGENT_FILE
 
 AGENT_HELP = f"{', '.join(NAMED_AGENTS)}, a checkpoint's path, or package.module:name"
+_IMPORT = re.compile(r"\w[\w.]*:\w+")
 
 
 def _own_options() -> dict[str, str]:
@@ -73,33 +74,57 @@ def agent_words(flag: str, text: str, seats: int) -> list[str]:
     return words
 
 
-def add_any_ruleset(parser: Any) -> None:
+def add_agent_options(parser: Any) -> None:
     parser.add_argument(
         "--any-ruleset",
         action="store_true",
         help="let trained agents play under a ruleset that differs from theirs only in numbers",
     )
+    parser.add_argument(
+        "--network",
+        metavar="CLASS",
+        help="package.module:name of your own torch network, for checkpoints that hold its weights",
+    )
 
 
-def agent_from(text: str, game: Game, seed: int, number: int = 0, *, any_ruleset: bool) -> Agent:
+def network_from(args: argparse.Namespace) -> Any:
+    if args.network is None:
+        return None
+    if not _IMPORT.fullmatch(args.network):
+        raise ValueError(f"--network takes package.module:name, not {checks.show(args.network)}")
+    return _imported(args.network, "network")
+
+
+def agent_from(
+    text: str, game: Game, seed: int, number: int = 0, *, args: argparse.Namespace
+) -> Agent:
     """The agent that a word names. Each `number` draws from a stream of its own.
 
     `package.module:name` is an agent, or a class or function that makes one from the game.
     """
-    if os.path.exists(text) or not re.fullmatch(r"\w[\w.]*:\w+", text):
-        return load(text, game, derived_seed(seed, AGENT_STREAM, number), any_ruleset=any_ruleset)
-    module, _, name = text.partition(":")
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())  # as `python -m dinocards` has it
-    try:
-        found = getattr(import_module(module), name)
-    except (ImportError, AttributeError) as error:
-        raise ValueError(f"cannot load the agent {text}: {error}") from None
+    if not is_import(text):
+        seed, network = derived_seed(seed, AGENT_STREAM, number), network_from(args)
+        return load(text, game, seed, network=network, any_ruleset=args.any_ruleset)
+    found = _imported(text, "agent")
     if callable(found) and (isinstance(found, type) or not isinstance(found, Agent)):
         found = _made(found, game, text)
     if not isinstance(found, Agent):
         raise ValueError(f"{text} is no agent: {checks.show(found)} has no act(view)")
-    return load(found, game, any_ruleset=any_ruleset)
+    return load(found, game, any_ruleset=args.any_ruleset)
+
+
+def is_import(text: str) -> bool:
+    return bool(_IMPORT.fullmatch(text)) and not os.path.exists(text)
+
+
+def _imported(text: str, what: str) -> Any:
+    module, _, name = text.partition(":")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # as `python -m dinocards` has it
+    try:
+        return getattr(import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot load the {what} {text}: {error}") from None
 
 
 def files_read(agents: Iterable[str | None], *paths: str | None) -> list[Path]:

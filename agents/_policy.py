@@ -1,6 +1,7 @@
 """A trained network as an agent. It needs no more than NumPy."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import NamedTuple, Self
 
@@ -58,17 +59,75 @@ def draw(weights: Floats, rng: np.random.Generator) -> Indices:
     return (totals < (1 - rng.random(totals.shape[1])) * totals[-1]).sum(axis=0)
 
 
-class PolicyAgent(CompiledAgent):
-    """Samples from the softmax of a ReLU network's legal outputs, or takes the likeliest.
+class SoftmaxAgent(CompiledAgent):
+    """Samples from the softmax of a network's legal outputs, or takes the likeliest."""
 
-    It plays by the layers as they were when it was made.
-    """
-
-    def __init__(self, layers: Sequence[Layer], seed: int, name: str, greedy: bool = False) -> None:
+    def __init__(self, seed: int, name: str, greedy: bool) -> None:
         self.name = name
-        self._layers = tuple(Layer(weight.copy(), bias.copy()) for weight, bias in layers)
         self._greedy = greedy
         self._rng = np.random.default_rng(seed)
+
+    @abstractmethod
+    def _logits(self, view: View) -> Iterator[Floats]:
+        """For each of the view's `chunks`."""
+
+    def _compile(self, game: Game) -> CompiledPolicy | None:
+        return None
+
+    def reseeded(self, seed: int) -> Self:
+        agent, rng = copy(self), np.random.default_rng(seed)
+        policies = {
+            key: policy and CompiledPolicy(policy.function, policy.data, policy.owners, rng)
+            for key, policy in (self._policies or {}).items()
+        }
+        vars(agent).update(_rng=rng, _policies=policies)
+        return agent
+
+    def _act_in_numpy(self, view: View) -> Indices:
+        actions = np.zeros(len(view.action_mask), np.int64)
+        for rows, menu, weights in self._weighed(view):
+            actions[rows] = menu.at(draw(weights, self._rng))
+        return actions
+
+    def probabilities(self, view: View) -> NDArray[np.float64]:
+        """(rows, actions): the chance that `act` takes each."""
+        self._check(view)
+        chances = np.zeros(view.action_mask.shape)
+        for rows, menu, weights in self._weighed(view):
+            shares = weights / np.maximum(weights.sum(axis=0, dtype=np.float64), 1)
+            _, columns = menu.offered.nonzero()
+            chances[rows][columns, menu.actions[menu.offered]] = shares[menu.offered]
+        return chances
+
+    def _weighed(self, view: View) -> Iterator[tuple[slice, Menu, Floats]]:
+        for rows, logits in zip(chunks(view), self._logits(view), strict=True):
+            menu = Menu.of(view.action_mask[rows])
+            weights = menu.weights(logits)
+            if self._greedy:
+                weights = weights * (np.arange(len(weights))[:, None] == weights.argmax(axis=0))
+            yield rows, menu, weights
+
+
+class PolicyAgent(SoftmaxAgent):
+    """A ReLU network. It plays by the layers as they were when it was made."""
+
+    _value: Layer | None = None  # on the last hidden layer, for training to go on from
+
+    def __init__(
+        self,
+        layers: Sequence[Layer],
+        seed: int,
+        name: str,
+        greedy: bool = False,
+        value: Layer | None = None,
+    ) -> None:
+        super().__init__(seed, name, greedy)
+        self._layers = tuple(Layer(weight.copy(), bias.copy()) for weight, bias in layers)
+        self._value = value
+
+    def weights(self) -> tuple[tuple[Layer, ...], Layer | None]:
+        """The policy's layers, and the value's if it has one."""
+        return self._layers, self._value
 
     def _compile(self, game: Game) -> CompiledPolicy | None:
         from dinocards._engine.numba.network import network_policy
@@ -83,42 +142,10 @@ class PolicyAgent(CompiledAgent):
             return None
         return network_policy(self._layers, self._greedy, self._rng)
 
-    def reseeded(self, seed: int) -> Self:
-        agent, rng = copy(self), np.random.default_rng(seed)
-        policies = {
-            key: policy and CompiledPolicy(policy.function, policy.data, policy.owners, rng)
-            for key, policy in (self._policies or {}).items()
-        }
-        vars(agent).update(_rng=rng, _policies=policies)
-        return agent
+    def _logits(self, view: View) -> Iterator[Floats]:
+        return (self._outputs(view.observation[rows]) for rows in chunks(view))
 
-    def _act_in_numpy(self, view: View) -> Indices:
-        actions = np.zeros(len(view.action_mask), np.int64)
-        for rows in _chunks(view):
-            menu, weights = self._weighed(view.observation[rows], view.action_mask[rows])
-            actions[rows] = menu.at(draw(weights, self._rng))
-        return actions
-
-    def probabilities(self, view: View) -> NDArray[np.float64]:
-        """(rows, actions): the chance that `act` takes each."""
-        self._check(view)
-        chances = np.zeros(view.action_mask.shape)
-        for rows in _chunks(view):
-            menu, weights = self._weighed(view.observation[rows], view.action_mask[rows])
-            shares = weights / np.maximum(weights.sum(axis=0, dtype=np.float64), 1)
-            _, columns = menu.offered.nonzero()
-            chances[rows][columns, menu.actions[menu.offered]] = shares[menu.offered]
-        return chances
-
-    def _weighed(self, observation: Bytes, mask: Flags) -> tuple[Menu, Floats]:
-        menu = Menu.of(mask)
-        weights = menu.weights(self._logits(observation))
-        if self._greedy:
-            best = np.arange(len(weights))[:, None] == weights.argmax(axis=0)
-            weights = weights * best
-        return menu, weights
-
-    def _logits(self, observation: Bytes) -> Floats:
+    def _outputs(self, observation: Bytes) -> Floats:
         signal = observation.astype(np.float32)
         with np.errstate(all="ignore"):
             for depth, (weight, bias) in enumerate(self._layers):
@@ -131,6 +158,6 @@ class PolicyAgent(CompiledAgent):
         return signal
 
 
-def _chunks(view: View) -> list[slice]:
+def chunks(view: View) -> list[slice]:
     size = len(view.action_mask)
     return [slice(start, start + ROWS_AT_ONCE) for start in range(0, size, ROWS_AT_ONCE)]

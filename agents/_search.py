@@ -1,6 +1,6 @@
 """Information-set Monte Carlo search, one decision deep. It uses only public names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from dinocards import Agent, Batch, View
 from dinocards.agents import ask
 
 Actions = NDArray[np.int64]
+Rewards = NDArray[np.float32]  # (worlds, legal actions), of the acting seat in one game
 _ROLLOUTS_AT_ONCE = 8192  # more would only leave the processor's cache
 _DOUBT = 0.5  # standard errors by which an action must beat the rollout policy's own
 
@@ -32,13 +33,28 @@ class SearchAgent:
         mask = guess.view().action_mask
         actions = ask(self._rollout, guess.view()).copy()
         undecided = (mask.sum(axis=1) > 1).nonzero()[0]
-        at_once = max(_ROLLOUTS_AT_ONCE // self._budget, 1)
-        for start in range(0, len(undecided), at_once):
-            rows = undecided[start : start + at_once]
-            actions[rows] = self._best(guess.clone(rows), mask[rows], actions[rows])
+        for row, rewards in zip(undecided, self._trials(guess, mask, undecided), strict=True):
+            actions[row] = _chosen(rewards, mask[row].nonzero()[0], actions[row])
         return actions
 
-    def _best(self, games: Batch, mask: NDArray[np.bool_], usual: Actions) -> list[int]:
+    def action_values(self, view: View) -> NDArray[np.float64]:
+        """(rows, actions): the acting seat's expected final reward after each; NaN if illegal."""
+        values = np.full(view.action_mask.shape, np.nan)
+        if len(view):
+            guess = view.resample(1, self._next_seed())
+            mask = guess.view().action_mask
+            running = np.flatnonzero(mask.any(axis=1))
+            for row, rewards in zip(running, self._trials(guess, mask, running), strict=True):
+                values[row, mask[row]] = rewards.mean(axis=0, dtype=np.float64)
+        return values
+
+    def _trials(self, guess: Batch, mask: NDArray[np.bool_], rows: Actions) -> Iterator[Rewards]:
+        at_once = max(_ROLLOUTS_AT_ONCE // self._budget, 1)
+        for start in range(0, len(rows), at_once):
+            some = rows[start : start + at_once]
+            yield from self._played_out(guess.clone(some), mask[some])
+
+    def _played_out(self, games: Batch, mask: NDArray[np.bool_]) -> list[Rewards]:
         legal = [row.nonzero()[0] for row in mask]
         widths = mask.sum(axis=1)
         draws = np.maximum(self._budget // widths, 1)
@@ -49,13 +65,12 @@ class SearchAgent:
         seats = trials.view().seat
         rewards = trials.step(np.concatenate(list(map(np.tile, legal, draws)))).reward
         rewards += trials.play_out(self._rollout)
-        own = rewards[np.arange(len(trials)), seats]
-        return list(map(_chosen, np.split(own, np.cumsum(draws * widths)[:-1]), legal, usual))
+        by_game = np.split(rewards[np.arange(len(trials)), seats], np.cumsum(draws * widths)[:-1])
+        return [own.reshape(-1, width) for own, width in zip(by_game, widths, strict=True)]
 
 
-def _chosen(rewards: NDArray[np.float32], legal: Actions, usual: int) -> int:
+def _chosen(rewards: Rewards, legal: Actions, usual: int) -> int:
     """The best of several noisy means flatters itself, so doubt goes to the usual action."""
-    rewards = rewards.reshape(-1, len(legal))  # (worlds, actions)
     gains = rewards - rewards[:, legal == usual]
     sure = gains.mean(axis=0) - _DOUBT * gains.std(axis=0) / np.sqrt(len(gains))
     return int(legal[sure.argmax()] if sure.max() > 0 else usual)

@@ -1,7 +1,8 @@
 """The agent `search` from what `agents.load` was given."""
 
 import copy
-from typing import Self
+from collections.abc import Callable
+from typing import Any, Self
 
 from dinocards._core.agent import AgentLike, Seated, history_for, load, window_of
 from dinocards._core.game import Game
@@ -33,11 +34,14 @@ def search(
     *,
     budget: int = DEFAULT_BUDGET,
     rollout: AgentLike = "heuristic",
+    network: Callable[..., Any] | None = None,
     any_ruleset: bool = False,
 ) -> SearchAgent:
     budget = checks.integer(budget, 1, MAX_BUDGET, "budget (rollouts for a decision)")
-    player = load(rollout, game, derived_seed(seed, AGENT_STREAM, 0), any_ruleset=any_ruleset)
+    player = load(
+        rollout, game, derived_seed(seed, AGENT_STREAM, 0), network=network, any_ruleset=any_ruleset
+    )
     agent = _SeatedSearch(player, budget, Seeds(seed, RESAMPLE_STREAM).next)
-    # Guesses are played out faster without a history, and none that is loaded by name reads it.
+    # Guesses are played out faster without a history. What is loaded here says if it reads one.
     agent.history_window = window_of(player) if player is rollout else history_for([player])
     return agent

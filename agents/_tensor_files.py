@@ -1,4 +1,4 @@
-"""Safetensors files of float32 arrays, with a description, a format number and a checksum."""
+"""Safetensors files of arrays, with a description, a format number and a checksum."""
 
 import hashlib
 import json
@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from dinocards._util import checks
 from dinocards._util.files import replacing
 
-FORMAT = 1
-Arrays = dict[str, NDArray[np.float32]]
+FORMAT = 2
+Arrays = dict[str, NDArray[Any]]
 Facts = dict[str, Any]
 
 _KEY = "dinocards"  # a single entry, since safetensors writes several in any order
@@ -23,7 +23,10 @@ _ZIP = b"PK\x03\x04"
 
 
 def encode(kind: str, arrays: Mapping[str, NDArray[Any]], facts: Facts) -> bytes:
-    plain = {name: np.ascontiguousarray(array, "<f4") for name, array in arrays.items()}
+    plain = {
+        name: np.asarray(array, "<f4" if array.dtype.kind == "f" else "<i8", order="C")
+        for name, array in arrays.items()
+    }
     facts = json.loads(json.dumps({"format": FORMAT, "kind": kind} | facts))
     facts["checksum"] = _checksum(plain, facts)
     return safetensors.numpy.save(plain, {_KEY: json.dumps(facts)})
@@ -85,12 +88,12 @@ def _facts(metadata: Any, source: object) -> Facts:
     return facts
 
 
-def _array(file: Any, name: str, source: object) -> NDArray[np.float32]:
-    entry = file.get_slice(name)
-    if entry.get_dtype() != "F32" or not all(entry.get_shape()) or len(entry.get_shape()) > 2:
-        raise damaged(source, "its arrays must be float32 vectors or matrices, and not empty")
+def _array(file: Any, name: str, source: object) -> NDArray[Any]:
+    """Infinity passes, as in a network's attention mask."""
+    if file.get_slice(name).get_dtype() not in ("F32", "I64"):
+        raise damaged(source, "its arrays must be float32 or int64")
     array = file.get_tensor(name)
-    if not np.isfinite(array).all():
+    if np.isnan(array).any():
         raise damaged(source, "it holds numbers that are not finite")
     return array
 

@@ -88,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     flags.add_game(parser)
-    flags.add_any_ruleset(parser)
+    flags.add_agent_options(parser)
     parser.add_argument(
         "--opponents",
         default="random",
@@ -120,10 +120,7 @@ def _parser() -> argparse.ArgumentParser:
 def _run(args: argparse.Namespace) -> None:
     game = flags.game_from(args)
     names = list(dict.fromkeys(name.strip() for name in args.opponents.split(",")))
-    pool = [
-        flags.agent_from(name, game, args.seed, i, any_ruleset=args.any_ruleset)
-        for i, name in enumerate(names)
-    ]
+    pool = [flags.agent_from(name, game, args.seed, i, args=args) for i, name in enumerate(names)]
     require("torch", "sb3").set_num_threads(args.threads)
     sources = flags.files_read(names, args.ruleset)
     with writing(args.out or None, force=args.force, sources=sources):

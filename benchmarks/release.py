@@ -85,7 +85,7 @@ def _ratios(ours: Callable[[], float], theirs: Callable[[], float], rounds: int)
     return ratios
 
 
-def _checked_out(commit: str, folder: str) -> Path:
+def checked_out(commit: str, folder: str) -> Path:
     archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
@@ -103,7 +103,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     with ExitStack() as stack:
         earlier = Path(args.earlier).resolve()
         if not earlier.is_dir():
-            earlier = _checked_out(args.earlier, stack.enter_context(tempfile.TemporaryDirectory()))
+            earlier = checked_out(args.earlier, stack.enter_context(tempfile.TemporaryDirectory()))
         ours, theirs = (stack.enter_context(_worker(each, args.games)) for each in (ROOT, earlier))
         print(
             "| Path | Very Bad Lands | Quartiles | Super Tooth | Quartiles |\n|---|--:|--:|--:|--:|"

@@ -20,6 +20,7 @@ MODULES = (
     "dinocards.envs.open_spiel",
     "dinocards.agents",
     "dinocards.agents.selfplay",
+    "dinocards.agents.sb3",
     "dinocards.agents.exploit",
 )
 # Users meet these classes as results, and do not make them.

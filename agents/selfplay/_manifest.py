@@ -11,9 +11,10 @@ from dinocards._core.game import Game, make
 from dinocards._util import checks
 from dinocards._util.checks import number
 from dinocards.agents import _tensor_files as tensor_files
+from dinocards.agents._checkpoints import own_network
 from dinocards.agents._fit import check_game, identity
 from dinocards.agents._tensor_files import Facts
-from dinocards.agents.selfplay._settings import Settings
+from dinocards.agents.selfplay._settings import UNSAVED, Settings
 
 MAX_STEPS = 10**15
 MAX_MINUTES = 10**6
@@ -24,7 +25,9 @@ class Manifest:
     game: Game
     settings: Settings
     seed: int
-    opponent: str | None = None
+    opponent: str | list[str] | None = None
+    network: Facts | None = None  # the name and options of a user's own
+    init: str | None = None
     budget_steps: int | None = None
     budget_minutes: float | None = None
     steps: int = 0
@@ -53,7 +56,7 @@ class Manifest:
         """How the agent was made. It holds no time, so that equal runs give equal files."""
         options = {key: value for key, value in self.game.options.items() if key != "ruleset"}
         made = {"seed": self.seed, "steps": self.steps, "opponent": self.opponent}
-        made |= {"budget_steps": self.budget_steps}
+        made |= {"budget_steps": self.budget_steps, "init": self.init}
         return made | {"options": options, "settings": asdict(self.settings)}
 
     def facts(self, **machine: object) -> Facts:
@@ -66,17 +69,22 @@ def manifest_of(facts: Facts, source: object) -> Manifest:
     try:
         manifest = Manifest(
             make(facts["game"], **facts["options"]),
-            Settings(**facts["settings"]),
+            Settings(**UNSAVED | facts["settings"]),
             arguments.seed(facts["seed"]),
-            facts["opponent"] and str(facts["opponent"]),
+            _names(facts["opponent"]),
+            own_network(facts, source),
+            facts.get("init") and str(facts["init"]),
             steps=checks.integer(facts["steps"], 0, 2 * MAX_STEPS, "steps"),
             seconds=number(facts["seconds"], 0, 1e12, "seconds"),
             counters={
-                name: checks.integer(facts["counters"][name], low, high, name)
+                name: checks.integer(
+                    ({"critic_updates": 0} | facts["counters"])[name], low, high, name
+                )
                 for name, low, high in (
                     ("updates", 0, MAX_STEPS),
                     ("descents", 0, 2**62),
                     ("pool", 1, 64),
+                    ("critic_updates", 0, MAX_STEPS),
                 )
             },
             results=[_result(result) for result in facts["results"]],
@@ -87,6 +95,10 @@ def manifest_of(facts: Facts, source: object) -> Manifest:
         raise tensor_files.damaged(source, f"{type(error).__name__}: {error}") from None
     check_game(facts, manifest.game, source)
     return manifest
+
+
+def _names(saved: object) -> str | list[str] | None:
+    return list(map(str, saved)) if isinstance(saved, list) else str(saved) if saved else None
 
 
 def _result(saved: Any) -> Facts:

@@ -1,75 +1,135 @@
-"""The algorithm: masked PPO, with one policy for all seats and a pool of its past versions."""
+"""The algorithm: masked PPO, with one policy for all seats and a pool of its past versions.
 
+`Learner.update` is one round of it. `Tables` plays the games, `Ledger` gives each seat the credit
+for its own choices, and `losses` says what is learned from them.
+"""
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from operator import call
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from dinocards._core.agent import AgentLike, load
+from dinocards._core.agent import Agent, AgentLike, ask, history_for, load, window_of
+from dinocards._core.batch import Batch
 from dinocards._core.game import Game
-from dinocards._kit.chance import SEED_LIMIT
-from dinocards.agents._policy import Floats, Menu
-from dinocards.agents._tensor_files import Arrays
-from dinocards.agents.selfplay._credit import Choices
-from dinocards.agents.selfplay._network import Network
+from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards._kit.chance import SEATING_STREAM, SEED_LIMIT, below_each
+from dinocards.agents._inputs import Positions
+from dinocards.agents._own_network import outputs_of
+from dinocards.agents._policy import Floats, Menu, draw
+from dinocards.agents.selfplay._mlp import Mlp, unchanging
 from dinocards.agents.selfplay._optimiser import Soap
 from dinocards.agents.selfplay._settings import Settings
-from dinocards.agents.selfplay._tables import Patience, Tables
 from dinocards.agents.selfplay._team import Team
 
 METRICS = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction")
 MAX_GRADIENT_NORM = 1.0
+CRITIC_UPDATES = 8  # in which a network that came without a value learns nothing else
+LEARNER, PAST = -2, -1  # who plays a seat; the opponents count from 0
 _NEVER = -1e9  # the logit of padding; minus infinity would make the entropy NaN
+_NONE = -1  # also the index of a spare last entry, which takes the writes for seats without choices
+# Runs the asking of an opponent, or gives None if the run cannot wait for it.
+Patience = Callable[[Callable[[], Indices]], Indices | None]
+
+
+class Choices(NamedTuple):
+    """Decisions of the learner, a row each."""
+
+    positions: Positions
+    place: Indices  # of the action among the legal ones
+    probability: Floats  # of that action, when it was taken
+    value: Floats
+
+    def take(self, rows: Indices) -> "Choices":
+        return Choices._make(part.take(rows) for part in self)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Choices"]) -> "Choices":
+        positions, *rest = zip(*parts, strict=True)
+        return cls(Positions.joined(positions), *map(np.concatenate, rest))
 
 
 class Learner:
-    def __init__(self, game: Game, settings: Settings, seed: int, team: Team) -> None:
+    def __init__(
+        self, game: Game, network: nn.Module, settings: Settings, seed: int, team: Team
+    ) -> None:
         self.game, self.settings, self.seed, self.team = game, settings, seed, team
-        self.network = Network.fresh(game, settings, seed, team.device)
-        # Processes may have been given seeds of their own.
-        team.follow([self.network.mean, self.network.scale, *self.network.matrices])
-        self.optimiser = Soap(self.network.matrices)
-        self.pool = [self.network.copy()]
+        self.network = network.to(team.device).eval()
+        team.follow(self.network)  # processes may have been given seeds of their own
+        self.optimiser = Soap([each for each in network.parameters() if each.requires_grad])
+        self.pool = [copy.deepcopy(network)]
         self.updates = 0
+        self.critic_updates = CRITIC_UPDATES * (isinstance(network, Mlp) and network.lacks_value)
 
-    def sit_down(self, opponent: AgentLike | None) -> None:
+    def sit_down(self, opponents: Sequence[AgentLike] = (), network: Any = None) -> None:
         """Deal. Each process, and each resumption, gets games of its own."""
         self._rng = np.random.default_rng([self.seed, self.updates, self.team.rank])
-        deals, choices = self._rng.integers(SEED_LIMIT, size=2).tolist()
-        agent = None if opponent is None else load(opponent, self.game, choices)
-        self.tables = Tables(self.game, self.settings, agent, deals)
+        deals, *seeds = self._rng.integers(SEED_LIMIT, size=2 + len(opponents)).tolist()
+        torch.default_generator.manual_seed(seeds.pop())  # for dropout
+        agents = [
+            load(each, self.game, seed, network=network)
+            for each, seed in zip(opponents, seeds, strict=True)
+        ]
+        self.tables = Tables(self.game, self.network, self.settings, agents, deals)
 
     def update(self, remaining: float, patience: Patience = call) -> dict[str, float]:
         """Play a rollout and learn from it. `remaining` is the share of the budget left."""
         settings, network = self.settings, self.network
         past = self.pool[self._rng.integers(len(self.pool))]
-        choices, returns = self.tables.play(network, past, patience)
-        advantages = returns - choices.value
-        if len(advantages) > 1:
-            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
-
-        measured = []
-        for _ in range(settings.epochs):
-            # A fixed number of steps, however many choices there are, keeps processes in time.
-            for rows in np.array_split(self._rng.permutation(len(returns)), settings.minibatches):
-                terms = losses(
-                    network, choices.take(rows), returns[rows], advantages[rows], settings
-                )
-                policy_loss, value_loss, entropy = terms[:3]
-                loss = policy_loss + settings.value_weight * value_loss
-                self._descend(loss - settings.entropy * remaining * entropy, remaining)
-                measured.append(torch.stack(terms).detach())
-        self.team.follow(network.matrices)  # unlike machines round differently
+        with unchanging(network), unchanging(past):
+            self.tables.play(past, patience)
+        if isinstance(network, Mlp) and self.updates < self.critic_updates:
+            metrics = self._fit_value(network, *self.tables.ledger.settle(settings.discount, 1))
+        else:
+            settled = self.tables.ledger.settle(settings.discount, settings.gae_lambda)
+            metrics = self._improve(*settled, remaining)
+        self.team.follow(network)  # unlike machines round differently
 
         self.updates += 1
         if self.updates % settings.pool_every == 0:
-            self.pool = [*self.pool, network.copy()][-settings.pool_size :]
+            self.pool = [*self.pool, copy.deepcopy(network)][-settings.pool_size :]
+        return metrics
+
+    def _fit_value(self, network: Mlp, choices: Choices, returns: Floats) -> dict[str, float]:
+        network.fit_value(choices.positions.inputs(self.team.device), torch.from_numpy(returns))
+        with torch.no_grad():
+            terms = losses(network, choices, returns, np.zeros_like(returns), self.settings)
+        return dict(zip(METRICS, terms.tolist(), strict=True)) | {"choices": len(returns)}
+
+    def _improve(self, choices: Choices, returns: Floats, remaining: float) -> dict[str, float]:
+        settings = self.settings
+        advantages = returns - choices.value
+        if len(advantages) > 1:
+            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
+        count = math.ceil(settings.keep_share * len(advantages))
+        kept = np.arange(count)
+        if count < len(advantages):  # the choices that mattered little teach little
+            kept = np.argpartition(-np.abs(advantages), count)[:count]
+
+        measured = []
+        self.network.train()
+        for _ in range(settings.epochs):
+            # A fixed number of steps, however many choices there are, keeps processes in time.
+            for rows in np.array_split(self._rng.permutation(kept), settings.minibatches):
+                minibatch = choices.take(rows), returns[rows], advantages[rows]
+                terms = losses(self.network, *minibatch, settings)
+                policy_loss, value_loss, entropy, *_ = terms
+                loss = policy_loss + settings.value_weight * value_loss
+                self._descend(loss - settings.entropy * remaining * entropy, remaining)
+                measured.append(terms.detach())
+        self.network.eval()
         means = torch.stack(measured).mean(dim=0).tolist()
-        return dict(zip(METRICS, means, strict=True)) | {"choices": len(returns)}
+        return dict(zip(METRICS, means, strict=True)) | {"choices": count}
 
     def _descend(self, loss: Tensor, remaining: float) -> None:
-        gradients = self.team.average(list(torch.autograd.grad(loss, self.network.matrices)))
+        own = torch.autograd.grad(loss, self.optimiser.weights, materialize_grads=True)
+        gradients = self.team.average(list(own))
         norm = torch.stack([gradient.norm() for gradient in gradients]).norm()
         if not norm.isfinite():
             raise ValueError("training has diverged; lower learning_rate")
@@ -77,51 +137,167 @@ class Learner:
         rate = self.settings.learning_rate * remaining
         self.optimiser.step([gradient * shrink for gradient in gradients], rate)
 
-    def arrays(self) -> Arrays:
-        """All that resuming needs, besides `counters`."""
-        return {name: tensor.detach().cpu().numpy() for name, tensor in self._tensors().items()}
 
-    def counters(self) -> dict[str, int]:
-        return {"updates": self.updates, "descents": self.optimiser.steps, "pool": len(self.pool)}
+class Tables:
+    """At some the learner has every seat. At the rest it has one, drawn for each game."""
 
-    def restore(self, arrays: Arrays, counters: dict[str, int]) -> None:
-        self.updates, self.optimiser.steps = counters["updates"], counters["descents"]
-        self.pool = [self.network.copy() for _ in range(counters["pool"])]
-        for name, tensor in self._tensors().items():
-            if name not in arrays or arrays[name].shape != tensor.shape:
-                raise ValueError(f"the saved run lacks {name} of shape {tuple(tensor.shape)}")
-            tensor.detach().copy_(torch.tensor(arrays[name]))
+    def __init__(
+        self, game: Game, learner: nn.Module, settings: Settings, opponents: list[Agent], seed: int
+    ) -> None:
+        size = settings.tables
+        self._learner, self._settings, self._opponents = learner, settings, opponents
+        self._rng = np.random.default_rng(seed)
+        self._batch = game.batch(size, history=history_for([learner, *opponents]))
+        self._step = self._batch.reset(seed=seed)
+        fixed = round(size * settings.opponent_share) if opponents else 0
+        past = round((size - fixed) * settings.pool_share)
+        self._rivals = np.repeat([0, PAST, LEARNER], [fixed, past, size - fixed - past])
+        self._rivals[:fixed] = np.resize(np.arange(len(opponents)), fixed)
+        self.ledger = Ledger(size, game.num_players, settings.rollout)
+        self.decisions = self.ended = self.truncated = 0  # in the last rollout
 
-    def _tensors(self) -> dict[str, Tensor]:
-        tensors = {"mean": self.network.mean, "scale": self.network.scale}
-        for depth, state in enumerate(self.optimiser.states):
-            tensors[f"network.{depth}"] = self.network.matrices[depth]
-            tensors |= {f"optimiser.{depth}.{name}": tensor for name, tensor in state.items()}
-            tensors |= {f"pool.{n}.{depth}": old.matrices[depth] for n, old in enumerate(self.pool)}
-        return tensors
+    def play(self, past: nn.Module, patience: Patience = call) -> None:
+        """One rollout, into the ledger. One that `patience` cuts short must be the last."""
+        self.decisions = self.ended = self.truncated = 0
+        for _ in range(self._settings.rollout):
+            if (actions := self._actions(past, patience)) is None:
+                break
+            self._step = step = self._batch.step(actions)
+            ended = np.flatnonzero(step.terminated | step.truncated)
+            self.decisions += len(actions)
+            self.ended += len(ended)
+            self.truncated += int(np.count_nonzero(step.truncated))
+            payoffs = step.reward[ended]
+            if (cut := step.truncated[ended]).any():
+                payoffs[cut] += self._settings.discount * self._final_values()[cut]
+            self.ledger.end(ended, payoffs)
+
+    def _actions(self, past: nn.Module, patience: Patience) -> Indices | None:
+        batch, step = self._batch, self._step
+        own_seat = below_each(batch.game.num_players, batch.seeds, SEATING_STREAM, 0)
+        player = np.where(step.seat == own_seat.astype(np.int64), LEARNER, self._rivals)
+        positions = shown(self._learner, batch, step.seat, step.observation, step.action_mask)
+        menu = Menu.of(step.action_mask)
+        # With one legal action there is nothing to compute, and nothing to learn.
+        actions, has_choice = menu.actions[0].copy(), menu.offered[1:2].any(axis=0)
+        rows = np.flatnonzero(has_choice & (player == LEARNER))
+        actions[rows], choices = self._choose(self._learner, positions, menu, rows)
+        self.ledger.add(rows, step.seat[rows], choices)
+        if len(rows := np.flatnonzero(has_choice & (player == PAST))):
+            actions[rows], _ = self._choose(past, positions, menu, rows)
+        for number, opponent in enumerate(self._opponents):
+            if (asked := player == number).any():
+                if (answer := patience(partial(ask, opponent, batch.view(asked)))) is None:
+                    return None
+                actions[asked] = answer
+        return actions
+
+    def _choose(
+        self, network: nn.Module, positions: Positions, menu: Menu, rows: Indices
+    ) -> tuple[Indices, Choices]:
+        positions, menu = positions.take(rows), Menu._make(part.take(rows, 1) for part in menu)
+        logits, value = judged(network, positions)
+        weights = menu.weights(logits)
+        places = draw(weights, self._rng)
+        probability = weights[places, np.arange(len(rows))] / weights.sum(axis=0)
+        return menu.at(places), Choices(positions, places, probability, value)
+
+    def _final_values(self) -> Floats:
+        """(games just ended, seats): what each seat could still have expected."""
+        final, values = self._batch.final(), []
+        anything = np.ones((len(final), len(final.game.actions)), np.bool_)
+        for seat in range(final.game.num_players):
+            seats = np.full(len(final), seat)
+            positions = shown(self._learner, final, seats, final.observe(seat), anything)
+            values.append(judged(self._learner, positions)[1])
+        return np.stack(values, axis=1)
+
+
+def shown(
+    network: nn.Module, batch: Batch, seat: Indices, observation: Bytes, mask: Flags
+) -> Positions:
+    """These, and whatever else the network asks for."""
+    positions = Positions(observation=observation, action_mask=mask, seat=seat)
+    if getattr(network, "uses_state", False):
+        positions["state"] = batch.state()
+    if window := window_of(network):
+        positions = positions.with_history(batch.history(seat), window)
+    return positions
+
+
+@torch.no_grad()
+def judged(network: nn.Module, positions: Positions) -> tuple[Floats, Floats]:
+    """The logits and the value. No network is asked about no rows."""
+    if not len(mask := positions["action_mask"]):
+        return np.empty(mask.shape, np.float32), np.empty(0, np.float32)
+    logits, value = outputs_of(network, positions.inputs(next(network.parameters()).device))
+    return logits.cpu().numpy(), value.cpu().numpy().copy()
+
+
+class Ledger:
+    """Links each choice to the same seat's next one, or to the end of its game.
+
+    A seat's latest choice has neither yet. It stays open, and is settled in a later rollout.
+    """
+
+    def __init__(self, tables: int, seats: int, rollout: int) -> None:
+        capacity = tables * (seats + rollout) + 1
+        self._latest = np.full((tables, seats), _NONE)
+        self._next = np.full(capacity, _NONE)
+        self._payoff = np.zeros(capacity, np.float32)
+        self._steps: list[Choices] = []
+        self._size = 0
+
+    def add(self, tables: Indices, seats: Indices, choices: Choices) -> None:
+        """Record one step, in which each of these tables made one choice."""
+        rows = np.arange(self._size, self._size + len(tables))
+        self._next[self._latest[tables, seats]] = rows
+        self._next[rows] = _NONE
+        self._latest[tables, seats] = rows
+        self._steps.append(choices)
+        self._size += len(rows)
+
+    def end(self, tables: Indices, payoffs: Floats) -> None:
+        """Pay (tables, seats) to each seat's last choice in these games."""
+        self._payoff[self._latest[tables]] = payoffs
+        self._latest[tables] = _NONE
+
+    def settle(self, discount: float, gae_lambda: float) -> tuple[Choices, Floats]:
+        """Take out all but the open choices, with their lambda-returns."""
+        choices = Choices.joined(self._steps)
+        tables, seats = (self._latest != _NONE).nonzero()
+        still_open = self._latest[tables, seats]
+        is_open = np.zeros(self._size, np.bool_)
+        is_open[still_open] = True
+        value = choices.value
+        returns = np.where(is_open, value, self._payoff[: self._size])
+        stop = self._size
+        for step in reversed(self._steps):
+            start = stop - len(step.value)
+            rows = start + np.flatnonzero(self._next[start:stop] != _NONE)
+            later = self._next[rows]
+            returns[rows] = discount * (value[later] + gae_lambda * (returns[later] - value[later]))
+            stop = start
+        self._latest[:], self._steps, self._size = _NONE, [], 0
+        self.add(tables, seats, choices.take(still_open))
+        settled = np.flatnonzero(~is_open)
+        return choices.take(settled), returns[settled]
 
 
 def losses(
-    network: Network, choices: Choices, returns: Floats, advantages: Floats, settings: Settings
-) -> list[Tensor]:
-    """The means over a minibatch of each of `METRICS`."""
-    outputs = network(choices.observation)
-    menu = Menu.of(choices.mask)
-    # One gather fetches the legal logits and the value, so the backward pass is one scatter.
-    columns = np.vstack([menu.actions, np.full(len(returns), outputs.shape[1] - 1)])
-    wanted, padding, place, probability, target, advantage = (
-        torch.from_numpy(array).to(outputs.device)
-        for array in (
-            columns + np.arange(len(returns)) * outputs.shape[1],
-            ~menu.offered * np.float32(_NEVER),
-            choices.place,
-            choices.probability,
-            returns,
-            advantages,
-        )
+    network: nn.Module, choices: Choices, returns: Floats, advantages: Floats, settings: Settings
+) -> Tensor:
+    """The mean over a minibatch of each of `METRICS`."""
+    device = next(network.parameters()).device
+    if not len(returns):
+        return torch.zeros(len(METRICS), device=device, requires_grad=True)
+    every_logit, value = outputs_of(network, choices.positions.inputs(device))
+    menu = Menu.of(choices.positions["action_mask"])
+    actions, offered, place, probability, target, advantage = (
+        torch.from_numpy(array).to(device)
+        for array in (*menu, choices.place, choices.probability, returns, advantages)
     )
-    fetched = outputs.flatten().gather(0, wanted.flatten()).view_as(wanted)
-    logits, value = fetched[:-1] + padding, fetched[-1]  # (places, rows), (rows,)
+    logits = every_logit.T.gather(0, actions).where(offered, _NEVER)  # (places, rows)
 
     log_policy = logits.log_softmax(dim=0)
     log_ratio = log_policy.gather(0, place[None])[0] - probability.log()
@@ -134,4 +310,4 @@ def losses(
         ratio.detach() - 1 - log_ratio.detach(),
         ratio != clipped,
     )
-    return [term.sum() / max(len(returns), 1) for term in terms]
+    return torch.stack([term.sum() for term in terms]) / len(returns)

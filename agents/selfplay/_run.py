@@ -6,19 +6,23 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
+from dinocards._core.agent import Agent
 from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath
 from dinocards._util.progress import progress_bar
 from dinocards._util.signals import HeldSignals, tidy_sigterm
-from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._arena import arena
-from dinocards.agents._policy import PolicyAgent
+from dinocards.agents._own_network import Blueprint
+from dinocards.agents.selfplay import _networks, _state
 from dinocards.agents.selfplay._folder import STATE_KIND, Folder, holds_a_run
 from dinocards.agents.selfplay._manifest import Manifest
 from dinocards.agents.selfplay._ppo import Learner
+from dinocards.agents.selfplay._results import Progress
 
 BASELINES = ("random", "heuristic")
 GRACE_SECONDS = 1.0  # past the budget, in which an update may still be finished
@@ -27,8 +31,16 @@ _BAR = "{percentage:3.0f}%|{bar}| {remaining} left, {desc}{postfix}"
 
 class Run:
     def __init__(
-        self, learner: Learner, manifest: Manifest, out: FilePath | None, progress: bool
+        self,
+        learner: Learner,
+        blueprint: Blueprint | None,
+        manifest: Manifest,
+        out: FilePath | None,
+        callback: Callable[[Progress], object] | None,
+        progress: bool,
     ) -> None:
+        self._blueprint, self._callback = blueprint, callback if learner.team.leads else None
+        self._called_off = False
         self.learner, self.manifest, self.team = learner, manifest, learner.team
         self.out = out if self.team.leads else None
         self.shows = progress and self.team.leads
@@ -52,8 +64,11 @@ class Run:
                 self.bar.n = self.bar.last_print_n = self.bar.initial = manifest.spent
                 self._until_spent_or_signalled()
             self._save()
-        if manifest.spent < 1:
+        if manifest.spent < 1 and not self._called_off:
             raise KeyboardInterrupt  # another process had the signal, or its handler let it pass
+
+    def agent(self, seed: int) -> Agent:
+        return _networks.as_agent(self.learner.network, self._blueprint, self.manifest.game, seed)
 
     def _move_in(self, first_step: int) -> None:
         """A run that `force` replaces stays until there is something in its place."""
@@ -68,25 +83,39 @@ class Run:
         self.team.total(0)  # no clock starts while the leader still imports or compiles
         self._started = time.perf_counter() - manifest.seconds
         saved_at, stopping = manifest.seconds, False
-        while manifest.spent < 1 and not stopping:
+        while manifest.spent < 1 and not (stopping or self._called_off):
             steps, seconds = manifest.steps, manifest.seconds
             metrics = self.learner.update(1 - manifest.spent, self._in_time)
             manifest.steps += self.team.total(self.learner.tables.decisions)
             stopping = self._compare_clocks()
             self._move_in(steps)
             speed = (manifest.steps - steps) / (manifest.seconds - seconds)
-            self._log("train", metrics | {"decisions_per_second": speed})
+            metrics["decisions_per_second"] = speed
+            self._log("train", metrics)
+            self._called_off = self.team.total(self._asks_to_stop(metrics)) > 0
             self._watch_truncation()
             self.bar.set_description_str(f"{manifest.steps / 1e6:,.1f}M decisions", refresh=False)
             self.bar.update(min(manifest.spent, 1) - self.bar.n)
             due = _marks(manifest.steps, settings.arena_every) > _marks(steps, settings.arena_every)
-            if (due or manifest.spent >= 1) and not stopping:
+            if (due or manifest.spent >= 1 or self._called_off) and not stopping:
                 self._measure()
                 if manifest.spent < 1:  # an arena that uses up the time is the last
                     stopping = self._compare_clocks()
             if manifest.seconds - saved_at >= settings.save_seconds:
                 self._save()
                 saved_at = manifest.seconds
+
+    def _asks_to_stop(self, metrics: dict[str, float]) -> int:
+        if self._callback is None:
+            return 0
+        manifest = self.manifest
+        progress = Progress(manifest.steps, manifest.seconds, metrics, self.agent(manifest.seed))
+        try:
+            answer = self._callback(progress)
+        except Exception:
+            self._save()  # a slip in a report must not cost the training
+            raise
+        return int(answer is False or answer is np.False_)
 
     def _compare_clocks(self) -> bool:
         """Whether any process has a signal. All must stop together, or some would wait for ever."""
@@ -123,7 +152,7 @@ class Run:
         seed = derived_seed(manifest.seed, AGENT_STREAM, 0)
         said = []
         for name in BASELINES:
-            agent = PolicyAgent(self.learner.network.policy(), seed, "selfplay")
+            agent = self.agent(seed)
             result = self._signals.unless_signalled(partial(_against, manifest, agent, name, seed))
             if result is None:
                 return
@@ -142,12 +171,10 @@ class Run:
         if self.folder is None:
             return
         manifest, learner = self.manifest, self.learner
-        manifest.counters = learner.counters()
+        manifest.counters = _state.counters(learner)
         facts = manifest.facts(device=str(self.team.device), processes=self.team.size)
-        state = tensor_files.encode(STATE_KIND, learner.arrays(), facts)
-        training = [*manifest.earlier, manifest.recipe()]
-        agent = checkpoints.encode(learner.network.policy(), manifest.game, training)
-        self.folder.save(state, agent, facts)
+        state = tensor_files.encode(STATE_KIND, _state.arrays(learner), facts)
+        self.folder.save(state, _networks.as_checkpoint(learner.network, manifest), facts)
         self.folder.draw(
             manifest.results, f"{manifest.game.id}, {manifest.game.num_players} players"
         )
@@ -158,7 +185,7 @@ def _marks(steps: int, every: int) -> int:
     return steps // every + (4 * steps >= every) + (16 * steps >= every)
 
 
-def _against(manifest: Manifest, agent: PolicyAgent, name: str, seed: int) -> dict[str, float]:
+def _against(manifest: Manifest, agent: Agent, name: str, seed: int) -> dict[str, float]:
     games = manifest.settings.arena_games
     result = arena(manifest.game, [agent, name], games, seed, one_way=True, progress=False)
     (matchup,) = result.matchups

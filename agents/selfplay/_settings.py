@@ -6,6 +6,9 @@ from typing import Any
 from dinocards._util import checks
 
 MAX_ROLLOUT = 2**24  # decisions
+MAX_ROLLOUT_BYTES = 2**34
+# What runs did that were saved without these settings.
+UNSAVED = {"keep_share": 1.0, "precision": 32}
 
 
 def _setting(default: float, low: float, high: float, meaning: str) -> Any:
@@ -28,10 +31,14 @@ class Settings:
     value_weight: float = _setting(1.0, 0, 100, "weight of the value loss")
     discount: float = _setting(1.0, 0, 1, "from one choice of a seat to its next")
     gae_lambda: float = _setting(0.3, 0, 1, "0 trusts the value estimates, 1 only the result")
+    keep_share: float = _setting(
+        0.4, 0.01, 1, "share of choices learned from, by size of advantage"
+    )
+    precision: int = _setting(16, 16, 32, "32, or 16 for bfloat16 where the processor has it")
     pool_share: float = _setting(0.125, 0, 1, "share of self-play tables that face a past version")
     pool_size: int = _setting(8, 1, 64, "past versions kept")
     pool_every: int = _setting(25, 1, 10**9, "updates between additions to the pool")
-    opponent_share: float = _setting(1.0, 0, 1, "share of tables that face the opponent, if any")
+    opponent_share: float = _setting(1.0, 0, 1, "share of tables that face an opponent, if any")
     arena_games: int = _setting(2000, 0, 10**7, "games against each baseline; 0 for no arena")
     arena_every: int = _setting(
         4_000_000, 1, 10**15, "decisions between arena results, after two early ones"
@@ -43,4 +50,6 @@ class Settings:
             check: Any = checks.integer if each.type is int else checks.number
             low, high = each.metadata["low"], each.metadata["high"]
             vars(self)[each.name] = check(getattr(self, each.name), low, high, each.name)
+        if self.precision not in (16, 32):
+            raise ValueError(f"precision must be 16 or 32, not {self.precision}")
         checks.integer(self.tables * self.rollout, 1, MAX_ROLLOUT, "tables times rollout")

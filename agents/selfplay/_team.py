@@ -61,14 +61,14 @@ class Team:
             distributed.all_reduce(shared, getattr(distributed.ReduceOp, operation))
         return shared
 
-    def follow(self, tensors: list[Tensor]) -> None:
-        """Overwrite these with the leader's."""
+    def follow(self, network: torch.nn.Module) -> None:
+        """Overwrite its weights with the leader's."""
         if self.size > 1:
-            for tensor in tensors:
-                shared = tensor.detach().to(self._post)
+            for tensor in network.state_dict().values():
+                shared = tensor.to(self._post).contiguous()
                 with _in_touch():
                     distributed.broadcast(shared, 0)
-                tensor.detach().copy_(shared)
+                tensor.copy_(shared)
 
     def leaders(self, work: Callable[[], Result]) -> Result:
         """The leader does the work, and all get its result or its refusal."""
@@ -103,7 +103,7 @@ def assembled(device_name: str, threads: int) -> Iterator[Team]:
     threads_before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        with torch.enable_grad():
+        with torch.enable_grad(), torch.random.fork_rng(devices=[]):
             yield Team(device)
     finally:
         torch.set_num_threads(threads_before)

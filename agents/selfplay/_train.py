@@ -1,33 +1,28 @@
 """`train`: what a run is asked to do, checked before anything is written."""
 
 import os
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from dinocards._core import arguments
-from dinocards._core.agent import Agent, AgentLike
+from dinocards._core.agent import AgentLike
 from dinocards._core.game import Game, as_game
 from dinocards._core.names import name_of
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath
+from dinocards.agents._checkpoints import needs_its_class
 from dinocards.agents._fit import check_game, differences, identity
-from dinocards.agents._policy import PolicyAgent
+from dinocards.agents._tensor_files import Facts
 from dinocards.agents.selfplay import _folder
 from dinocards.agents.selfplay._manifest import Manifest, manifest_of
+from dinocards.agents.selfplay._results import Progress, Result
 from dinocards.agents.selfplay._settings import Settings
 
-
-@dataclass(frozen=True)
-class Result:
-    """What `train` returns. Steps and seconds count the whole run, with its earlier parts."""
-
-    agent: Agent
-    steps: int
-    seconds: float
-    arena: list[dict[str, Any]]  # steps, opponent, games, win_rate, low, high
+MAX_OPPONENTS = 64
 
 
 def train(
@@ -38,7 +33,11 @@ def train(
     steps: int | None = None,
     seed: int | None = None,
     settings: Settings | None = None,
-    opponent: AgentLike | None = None,
+    opponent: AgentLike | Sequence[AgentLike] | None = None,
+    network: Callable[..., Any] | None = None,
+    network_options: Mapping[str, Any] | None = None,
+    init: AgentLike | None = None,
+    callback: Callable[[Progress], object] | None = None,
     resume: bool = False,
     force: bool = False,
     device: str = "cpu",
@@ -54,7 +53,13 @@ def train(
         seed: 0 by default.
         settings: The algorithm's, as a `Settings`.
         opponent: The learner then has one seat, drawn for each game, at a table of this agent.
-            See `Settings.opponent_share`.
+            Several share the tables evenly. See `Settings.opponent_share`.
+        network: Your own torch.nn.Module's class, called as `network(game, **network_options)`.
+            Its `forward` takes `Inputs`, and returns logits (rows, actions) and a value (rows,).
+        network_options: Keywords for it, which are saved as JSON.
+        init: A checkpoint, a run's folder, "pretrained" or a trained agent, to start from. The
+            network's size or options come from it.
+        callback: Called with a `Progress` after each update. Returning False ends the run.
         resume: Go on with the run in `out`. Whatever is left out is as the run had it, and a
             budget is the new total.
         force: Replace a run in `out`.
@@ -71,24 +76,35 @@ def train(
     if resume and (force or out is None):
         raise ValueError("resume needs the run's folder as out, and cannot go with force")
     threads = checks.integer(threads, 1, MAX_THREADS, "threads")
+    opponents = _listed(opponent)
+    if network is None and network_options is not None:
+        raise ValueError("network_options needs network; ours takes width and depth from settings")
+    if not (callback is None or callable(callback)):
+        raise ValueError(f"callback must be a function of a Progress, not {checks.show(callback)}")
     require("torch", "train")
+    from dinocards.agents._own_network import Blueprint
+    from dinocards.agents.selfplay import _networks, _state
     from dinocards.agents.selfplay._ppo import Learner
     from dinocards.agents.selfplay._run import Run
     from dinocards.agents.selfplay._team import assembled
 
+    blueprint = None if network is None else Blueprint.of(network, network_options)
     with assembled(device, threads) as team, ExitStack() as stack:
         # Every process makes this exchange, though the others may have been given no folder.
         team.leaders(lambda: _take_folder(stack, out, must_be_free=not (resume or force)))
         if resume and out is not None:
             arrays, facts = team.leaders(lambda: _folder.saved_state(out))
             manifest = manifest_of(facts, out)
-            _check_resumable(manifest, game, settings, opponent, out)
+            _check_resumable(manifest, game, opponents, init, out)
+            settings = settings and _of_the_same_size(settings, manifest, out)
+            options = _saved_options(manifest, blueprint and blueprint.options, out)
+            blueprint = blueprint and Blueprint.of(network, options)
             manifest.earlier.append(manifest.recipe())
         else:
             manifest, arrays = Manifest(game, Settings(), seed=0), None
         manifest.settings = settings or manifest.settings
         manifest.seed = manifest.seed if seed is None else arguments.seed(seed)
-        manifest.opponent = None if opponent is None else name_of(opponent)
+        manifest.opponent = _seated_names(opponents, manifest.settings)
         if not resume or steps is not None or minutes is not None:
             manifest.set_budget(steps, minutes)
         if manifest.spent >= 1:
@@ -97,15 +113,39 @@ def train(
                 f"{manifest.seconds / 60:.3g} minutes; to go on, give a larger total"
             )
 
-        learner = Learner(game, manifest.settings, manifest.seed, team)
+        if init is None or arrays is not None:
+            module = _networks.fresh(manifest, blueprint)
+        else:
+            module, blueprint = _networks.warm(manifest, init, blueprint)
+            manifest.init = name_of(init)
+        if blueprint is not None:
+            manifest.network = blueprint.facts()
+            _networks.check(module, game, manifest.settings)
+        _networks.set_precision(module, manifest.settings, team.device)
+        learner = Learner(game, module, manifest.settings, manifest.seed, team)
         if arrays is not None:
-            learner.restore(arrays, manifest.counters)
-        learner.sit_down(opponent)
-        Run(learner, manifest, out, progress).to_the_end()
-        agent = PolicyAgent(learner.network.policy(), manifest.seed, "selfplay")
-    return Result(
-        agent.made_for(identity(game)), manifest.steps, manifest.seconds, manifest.results
-    )
+            _state.restore(learner, arrays, manifest.counters)
+        learner.sit_down(opponents, network)
+        run = Run(learner, blueprint, manifest, out, callback, progress)
+        run.to_the_end()
+    return Result(run.agent(manifest.seed), manifest.steps, manifest.seconds, manifest.results)
+
+
+def _listed(opponent: Any) -> list[AgentLike]:
+    if isinstance(opponent, list | tuple):
+        return checks.items(opponent, "opponent", MAX_OPPONENTS, 1)
+    return [] if opponent is None else [opponent]
+
+
+def _seated_names(opponents: list[AgentLike], settings: Settings) -> str | list[str] | None:
+    names = list(map(name_of, opponents))
+    if len(names) < 2:
+        return names[0] if names else None
+    if (tables := round(settings.tables * settings.opponent_share)) < len(names):
+        raise ValueError(
+            f"{len(names)} opponents need a table each, but tables times opponent_share is {tables}"
+        )
+    return names
 
 
 def _take_folder(stack: ExitStack, out: FilePath | None, *, must_be_free: bool) -> None:
@@ -116,15 +156,36 @@ def _take_folder(stack: ExitStack, out: FilePath | None, *, must_be_free: bool) 
 
 
 def _check_resumable(
-    saved: Manifest, game: Game, settings: Settings | None, opponent: object, out: FilePath
+    saved: Manifest, game: Game, opponents: list[AgentLike], init: object, out: FilePath
 ) -> None:
     run = f"the run in {out}"
     check_game(identity(saved.game), game, run)
     theirs, ours = (each.options | {"ruleset": None} for each in (saved.game, game))
     if found := differences(theirs, ours):
         raise ValueError(f"{run} has other game options: {found}")
-    for name in ("width", "depth"):
-        if settings and (kept := getattr(saved.settings, name)) != getattr(settings, name):
-            raise ValueError(f"{run} has {name} {kept}, which cannot change")
-    if saved.opponent is not None and opponent is None:
+    if saved.opponent is not None and not opponents:
         raise ValueError(f"{run} has the opponent {checks.show(saved.opponent)}; give it again")
+    if init is not None and name_of(init) != saved.init:
+        raise ValueError(f"{run} did not start from {name_of(init)!r}; leave init out to resume it")
+
+
+def _of_the_same_size(settings: Settings, saved: Manifest, out: FilePath) -> Settings:
+    size = {name: getattr(saved.settings, name) for name in ("width", "depth")}
+    for name, kept in size.items():
+        if kept != getattr(settings, name) and not (saved.init or saved.network):
+            raise ValueError(f"the run in {out} has {name} {kept}, which cannot change")
+    return replace(settings, **size)
+
+
+def _saved_options(saved: Manifest, given: Facts | None, out: FilePath) -> Facts | None:
+    """Those of the run's own network. `given` is None if no class was given."""
+    run = f"the run in {out}"
+    if saved.network is None:
+        if given is not None:
+            raise ValueError(f"{run} has the built-in network; leave network out to resume it")
+        return None
+    if given is None:
+        raise needs_its_class(saved.network, run)
+    if given and (found := differences(saved.network["options"], given)):
+        raise ValueError(f"{run} has other network_options: {found}")
+    return saved.network["options"]

@@ -14,7 +14,7 @@ from dinocards.agents._arena.plot import check_plottable
 
 def configure(parser: argparse.ArgumentParser) -> None:
     flags.add_game(parser)
-    flags.add_any_ruleset(parser)
+    flags.add_agent_options(parser)
     parser.add_argument(
         "agents",
         nargs="+",
@@ -46,10 +46,7 @@ def run(args: argparse.Namespace) -> None:
     words = checks.items(args.agents, "agents", MAX_AGENTS, 1)
     if args.plot is not None:
         check_plottable(args.plot)
-    agents = [
-        flags.agent_from(word, game, args.seed, n, any_ruleset=args.any_ruleset)
-        for n, word in enumerate(words)
-    ]
+    agents = [flags.agent_from(word, game, args.seed, n, args=args) for n, word in enumerate(words)]
     sources = flags.files_read(words, args.ruleset)
     with writing(args.csv, args.record, args.plot, force=args.force, sources=sources):
         result = arena(

@@ -27,7 +27,7 @@ DEFAULT_HINTS = "heuristic"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     flags.add_game(parser, optional=True)
-    flags.add_any_ruleset(parser)
+    flags.add_agent_options(parser)
     parser.add_argument(
         "--agents",
         metavar="A,B,..",
@@ -66,15 +66,12 @@ def run(args: argparse.Namespace) -> None:
     checks.integer(seat, 0, game.num_players - 1, "--seat")
     words = _opponents(args.agents, usual_agents, seat)
     agents = {
-        other: flags.agent_from(word, game, seed, other, any_ruleset=args.any_ruleset)
-        for other, word in words.items()
+        other: flags.agent_from(word, game, seed, other, args=args) for other, word in words.items()
     }
     players = [player_name(word) for word in words.values()]
     players.insert(seat, args.name)
     adviser = cache(
-        lambda: flags.agent_from(
-            args.hints or DEFAULT_HINTS, game, seed, seat, any_ruleset=args.any_ruleset
-        )
+        lambda: flags.agent_from(args.hints or DEFAULT_HINTS, game, seed, seat, args=args)
     )
     # A wrong name for --hints is better refused now than in mid-game.
     if window := history_for([*agents.values(), None if args.hints is None else adviser()]):

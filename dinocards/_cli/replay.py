@@ -61,7 +61,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--at", type=_COUNT, metavar="STEP", help="start after this many actions")
     group.add_argument("--seat", type=int, help="show only what this seat saw (default: all cards)")
     group.add_argument("--agent", help=f"show its probabilities: {flags.AGENT_HELP}")
-    flags.add_any_ruleset(group)
+    flags.add_agent_options(group)
     group.add_argument("--html", metavar="OUT", help="export a page that works offline")
     group.add_argument("--gif", metavar="OUT", help="export an animation")
     group.add_argument("--force", action="store_true", help="replace output files that exist")
@@ -142,7 +142,7 @@ def _one_game(args: argparse.Namespace) -> None:
     agent = (
         None
         if args.agent is None
-        else flags.agent_from(args.agent, entry.game, args.seed, any_ruleset=args.any_ruleset)
+        else flags.agent_from(args.agent, entry.game, args.seed, args=args)
     )
     agent_name = name_of(args.agent or "")
     if outputs:

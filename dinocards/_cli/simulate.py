@@ -29,7 +29,7 @@ Steps = Iterator[tuple[Batch, Outcome, int]]  # each with its number of decision
 
 def configure(parser: argparse.ArgumentParser) -> None:
     flags.add_game(parser)
-    flags.add_any_ruleset(parser)
+    flags.add_agent_options(parser)
     number = whole_number
     parser.add_argument(
         "--games", type=number(1, 10**15), default=10_000, metavar="N", help="default: 10,000"
@@ -54,8 +54,7 @@ def run(args: argparse.Namespace) -> None:
     game = flags.game_from(args)
     words = flags.agent_words("--agents", args.agents, game.num_players)
     agents = [
-        flags.agent_from(word, game, args.seed, seat, any_ruleset=args.any_ruleset)
-        for seat, word in enumerate(words)
+        flags.agent_from(word, game, args.seed, seat, args=args) for seat, word in enumerate(words)
     ]
     names = [player_name(word) for word in words] * (game.num_players // len(words))
     new_batch = partial(

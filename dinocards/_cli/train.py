@@ -27,7 +27,7 @@ from dinocards.agents.selfplay._manifest import MAX_STEPS, Manifest, manifest_of
 def configure(parser: argparse.ArgumentParser) -> None:
     number = whole_number
     flags.add_game(parser)
-    flags.add_any_ruleset(parser)
+    flags.add_agent_options(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="the run's folder")
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--minutes", type=float, help="time to train for; fractions are allowed")
@@ -41,7 +41,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     existing.add_argument("--force", action="store_true", help="replace the run in DIR")
     parser.add_argument("--seed", type=number(0, SEED_LIMIT - 1), help="default: 0")
     parser.add_argument(
-        "--opponent", metavar="AGENT", help=f"train against a table of {flags.AGENT_HELP}"
+        "--opponent",
+        metavar="A,B",
+        help=f"train against tables of these agents, each one of {flags.AGENT_HELP}",
+    )
+    parser.add_argument(
+        "--init", metavar="AGENT", help="start from the weights of a checkpoint, or of pretrained"
+    )
+    parser.add_argument(
+        "--network-options",
+        metavar="JSON",
+        help="""keywords for the --network that is to be trained, as in '{"width": 64}'""",
     )
     options.add_torch(parser)
     add_json(parser)
@@ -65,13 +75,14 @@ def run(args: argparse.Namespace) -> None:
         if args.resume:
             saved = manifest_of(team.leaders(lambda: saved_state(args.out)[1]), args.out)
         if args.force:
-            team.leaders(lambda: _check_opponent_is_kept(args))
+            team.leaders(lambda: _check_sources_are_kept(args))
         _train(args, saved, team.leads)
 
 
-def _check_opponent_is_kept(args: argparse.Namespace) -> None:
+def _check_sources_are_kept(args: argparse.Namespace) -> None:
     if (agent := expanded(args.out) / AGENT_FILE).exists():
-        check_outputs(agent, overwrite=True, sources=flags.files_read([args.opponent]))
+        sources = flags.files_read([*_words(args.opponent), args.init])
+        check_outputs(agent, overwrite=True, sources=sources)
 
 
 def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> None:
@@ -80,9 +91,10 @@ def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> Non
         s.name: value for s in fields(Settings) if (value := getattr(args, s.name)) is not None
     }
     settings = replace(Settings() if saved is None else saved.settings, **given)
-    opponent = _opponent(args, game, saved)
-    if opponent is None and args.opponent_share is not None:
+    opponents = _opponents(args, game, saved)
+    if not opponents and args.opponent_share is not None:
         raise ValueError("--opponent-share needs --opponent")
+    also = f" and --network {printable(args.network)}" if args.network else ""
     try:
         result = train(
             game,
@@ -91,7 +103,10 @@ def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> Non
             steps=args.steps,
             seed=args.seed,
             settings=settings,
-            opponent=opponent,
+            opponent=opponents or None,
+            network=flags.network_from(args),
+            network_options=_network_options(args.network_options),
+            init=args.init and _agent(args.init, game, args, 0),
             resume=args.resume,
             force=args.force,
             device=args.device,
@@ -100,11 +115,12 @@ def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> Non
         )
     except KeyboardInterrupt:
         if leads and (expanded(args.out) / STATE_FILE).exists():
-            print(f"\nGo on with --out {printable(args.out)} --resume", end="", file=sys.stderr)
+            again = f"--out {printable(args.out)} --resume{also}"
+            print(f"\nGo on with {again}", end="", file=sys.stderr)
         raise
     if leads:
         report = _report(result, game, args.out)
-        print(json.dumps(report, indent=2) if args.json else _in_words(report))
+        print(json.dumps(report, indent=2) if args.json else _in_words(report, also))
 
 
 def _resumed_game(args: argparse.Namespace, saved: Manifest) -> Game:
@@ -115,16 +131,34 @@ def _resumed_game(args: argparse.Namespace, saved: Manifest) -> Game:
     return make(args.game, **merged)
 
 
-def _opponent(args: argparse.Namespace, game: Game, saved: Manifest | None) -> AgentLike | None:
-    word = args.opponent
-    if word is None:
+def _words(text: str | None) -> list[str]:
+    """A path may hold a comma."""
+    if text is None:
+        return []
+    return [text] if os.path.exists(expanded(text)) else [w.strip() for w in text.split(",")]
+
+
+def _opponents(args: argparse.Namespace, game: Game, saved: Manifest | None) -> list[AgentLike]:
+    words = _words(args.opponent)
+    if not words and saved and saved.opponent:
+        words = [saved.opponent] if isinstance(saved.opponent, str) else saved.opponent
         # A file's word is never imported: loading a run must not run code.
-        word = saved and saved.opponent
-        if not word or not (word in NAMED_AGENTS or os.path.exists(expanded(word))):
-            return None
-    if not args.any_ruleset and (":" not in word or os.path.exists(expanded(word))):
+        if not all(word in NAMED_AGENTS or os.path.exists(expanded(word)) for word in words):
+            return []
+    return [_agent(word, game, args, number) for number, word in enumerate(words)]
+
+
+def _agent(word: str, game: Game, args: argparse.Namespace, number: int) -> AgentLike:
+    if not (args.any_ruleset or flags.is_import(word)):
         return word  # `train` seeds it anew for each process
-    return flags.agent_from(word, game, args.seed or 0, any_ruleset=args.any_ruleset)
+    return flags.agent_from(word, game, args.seed or 0, number, args=args)
+
+
+def _network_options(text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"--network-options is not JSON: {error}") from None
 
 
 def _report(result: Result, game: Game, out: str) -> dict[str, Any]:
@@ -139,7 +173,7 @@ def _report(result: Result, game: Game, out: str) -> dict[str, Any]:
     }
 
 
-def _in_words(report: dict[str, Any]) -> str:
+def _in_words(report: dict[str, Any], also: str) -> str:
     lines = [
         f"{report['game']}, {report['num_players']} players: {report['steps']:,} decisions in "
         f"{report['seconds']:.1f} s, {report['decisions_per_second']:,.0f} a second",
@@ -148,6 +182,6 @@ def _in_words(report: dict[str, Any]) -> str:
             f" of {entry['games']:,} games against a table of {entry['opponent']}"
             for entry in report["arena"]
         ),
-        f"saved in {printable(report['out'])}; give that path wherever an agent is named",
+        f"saved in {printable(report['out'])}; give that path{also} wherever an agent is named",
     ]
     return "\n".join(lines)

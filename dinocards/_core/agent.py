@@ -4,7 +4,7 @@ import inspect
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -60,6 +60,7 @@ def load(
     greedy: bool | None = None,
     budget: int | None = None,
     rollout: AgentLike | None = None,
+    network: Callable[..., Any] | None = None,
     any_ruleset: bool = False,
 ) -> Agent:
     """An agent for `game`, by name or from a checkpoint's path.
@@ -74,6 +75,8 @@ def load(
         greedy: For "pretrained" and checkpoints: take the likeliest action, and do not sample.
         budget: For "search": games played out for each decision (default 1,024).
         rollout: For "search": the agent that plays them out (default "heuristic").
+        network: The class that a checkpoint was trained with, if that was your own. Other agents
+            ignore it, so one class can be given for a whole list.
         any_ruleset: Let an agent play under another ruleset than it was made for, if that
             changes only numbers, and neither actions nor fields.
     """
@@ -86,7 +89,9 @@ def load(
     if isinstance(agent, str | os.PathLike):
         given = {"greedy": greedy, "budget": budget, "rollout": rollout}
         options = {option: value for option, value in given.items() if value is not None}
-        agent = _made(agent, played, arguments.seed(seed), options, any_ruleset)
+        agent = _made(
+            agent, played, arguments.seed(seed), options, any_ruleset=any_ruleset, network=network
+        )
     return agent.seated_in(played, any_ruleset) if isinstance(agent, Seated) else agent
 
 
@@ -110,7 +115,7 @@ def _made(
     game: "Game",
     seed: int,
     options: dict[str, Any],
-    any_ruleset: bool,
+    **where_known: Any,
 ) -> Agent:
     name = _built_in_name(agent)
     factory = late.agent_factory(name)
@@ -118,8 +123,7 @@ def _made(
     for option in options:
         if option not in known:
             raise ValueError(f"agent {name_of(agent)!r} has no option {option!r}")
-    if "any_ruleset" in known:  # the rest are made for the game at hand
-        options = options | {"any_ruleset": any_ruleset}
+    options = options | {option: value for option, value in where_known.items() if option in known}
     return factory(game, seed, **options) if name else factory(agent, game, seed, **options)
 
 

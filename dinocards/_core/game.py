@@ -17,7 +17,7 @@ from dinocards._engine import engine_class
 from dinocards._engine.terms import REWARDS, Terms
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._kit import rulesets
-from dinocards._kit.fields import Fields
+from dinocards._kit.fields import Fields, size_of
 from dinocards._kit.rulebook import Rulebook
 from dinocards._kit.states import RUNNING
 from dinocards._util import checks
@@ -145,6 +145,11 @@ class Game:
     def observation_size(self) -> int:
         """The length of an observation."""
         return self._book.observation_size
+
+    @property
+    def state_size(self) -> int:
+        """The length of a row of `Batch.state()`."""
+        return size_of(self._book.state_fields)
 
     @property
     def options(self) -> dict[str, Any]:

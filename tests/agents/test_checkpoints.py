@@ -134,7 +134,7 @@ def test_options_outside_the_fingerprint_are_accepted(file):
 @pytest.mark.parametrize(
     ("arrays", "facts", "message"),
     [
-        ({}, {"format": 2}, "format 2.*upgrade dinocards"),
+        ({}, {"format": 3}, "format 3.*upgrade dinocards"),
         ({}, {"format": "1"}, "format number is '1'"),
         ({}, {"kind": "training state"}, "kind 'training state', not 'agent'"),
         ({}, {"fingerprint": "0"}, "other actions or observation fields"),

@@ -106,3 +106,30 @@ def test_a_faulty_rollout_policy_is_named():
     faulty = agents.from_function(lambda observation, mask: mask.argmin(axis=1), name="clumsy")
     with pytest.raises(dinocards.IllegalActionError, match="'clumsy'"):
         search(game, rollout=faulty).act(batch.view())
+
+
+def test_action_values_are_expected_final_rewards():
+    game = dinocards.make("super_tooth")
+    hands = [[], ["stegosaurus"] * 4, [], []]
+    landscape = ["stegosaurus", "apatosaurus", "ankylosaurus"]
+    batch = game.batch(1, autoreset=False)
+    batch.reset(seed=0, setup={"active": 1, "hands": hands, "landscape": landscape})
+    step = batch.step(["collect stegosaurus 1"])
+    agent = search(game, budget=2000, rollout="random")
+    (values,) = agent.action_values(batch.view())
+    assert np.array_equal(np.isnan(values), ~step.action_mask[0])
+    for action in step.action_mask[0].nonzero()[0]:
+        trials = batch.view().resample(2000, seed=1)
+        earned = trials.step(np.full(2000, action)).reward + trials.play_out("random")
+        assert values[action] == pytest.approx(earned[:, 1].mean(), abs=0.15)
+    assert np.nanmin(values) < np.nanmax(values) == 1
+
+    batch.step([np.nanargmax(values)])
+    assert np.isnan(agent.action_values(batch.view())).all()
+
+
+def test_action_values_give_no_hidden_card_away(name):
+    game = dinocards.make(name)
+    batch = game.batch(12)
+    twins = batch.resample(played(batch, 25).seat, seed=5)
+    np.testing.assert_equal(*(search(game).action_values(each.view()) for each in (batch, twins)))

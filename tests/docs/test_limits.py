@@ -57,6 +57,8 @@ CONSTANTS = {
     "Units in a checkpoint's layer": "agents._checkpoints:MAX_WIDTH",
     "Bytes in a training run's saved state": "agents.selfplay._folder:MAX_STATE_BYTES",
     "Decisions in a training rollout": "agents.selfplay._settings:MAX_ROLLOUT",
+    "Bytes of a network's inputs in a rollout": "agents.selfplay._settings:MAX_ROLLOUT_BYTES",
+    "Opponents in training": "agents.selfplay._train:MAX_OPPONENTS",
     "The search agent's budget": "agents._search_options:MAX_BUDGET",
     "Agents in an arena": "agents._arena:MAX_AGENTS",
     "Games in an arena": "agents._arena:MAX_GAMES",

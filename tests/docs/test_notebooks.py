@@ -48,16 +48,16 @@ assert shown == new_table != old_table, "the table is not the trained model's"
 """
 SELF_PLAY_BEFORE = """
 from dinocards.agents._policy import PolicyAgent
-from dinocards.agents.selfplay._network import Network
+from dinocards.agents.selfplay._mlp import Mlp
 
-starts, fresh = [], Network.fresh
+starts, fresh = [], Mlp.fresh
 
 def noted(*arguments):
     network = fresh(*arguments)
-    starts.append(PolicyAgent(network.policy(), 0, "untrained"))
+    starts.append(PolicyAgent(network.exported()[0], 0, "untrained"))
     return network
 
-Network.fresh = noted
+Mlp.fresh = noted
 """
 SELF_PLAY_AFTER = """
 import numpy as np

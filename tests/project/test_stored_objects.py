@@ -84,7 +84,8 @@ def test_a_stored_run_resumes_with_its_settings_and_results(tmp_path, capsys):
     after = json.loads((run / "run.json").read_text())
     assert after["steps"] == before["budget_steps"]
     assert after["counters"]["updates"] == after["steps"] // (16 * 8)
-    for key in ("settings", "options", "seed", "opponent", "fingerprint"):
+    assert after["settings"] == before["settings"] | {"keep_share": 1, "precision": 32}
+    for key in ("options", "seed", "opponent", "fingerprint"):
         assert after[key] == before[key]
     assert after["results"][: len(before["results"])] == before["results"]
     assert {log.name for log in (storing.RUN / "logs").iterdir()} < {

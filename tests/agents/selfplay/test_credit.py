@@ -1,5 +1,6 @@
 """Per-seat credit, against a slow and plain calculation, and the loss against a dense one."""
 
+import copy
 from collections import defaultdict
 
 import numpy as np
@@ -7,14 +8,13 @@ import pytest
 
 import dinocards
 from dinocards import agents
+from dinocards.agents._inputs import Positions
 from dinocards.agents.selfplay import Settings
-from dinocards.agents.selfplay._credit import Choices, Ledger
 
 torch = pytest.importorskip("torch")
 
-from dinocards.agents.selfplay._network import Network  # noqa: E402
-from dinocards.agents.selfplay._ppo import losses  # noqa: E402
-from dinocards.agents.selfplay._tables import Tables  # noqa: E402
+from dinocards.agents.selfplay._mlp import Mlp  # noqa: E402
+from dinocards.agents.selfplay._ppo import Choices, Ledger, Tables, losses  # noqa: E402
 
 GAMES = ["super_tooth", "very_bad_lands"]
 
@@ -48,8 +48,10 @@ class PlainLedger:
 
 
 def tagged(tags, values):
-    blank = np.zeros((len(tags), 1))
-    return Choices(blank, blank, np.array(tags, np.int64), blank, np.array(values, np.float32))
+    blank = np.zeros(len(tags))
+    return Choices(
+        Positions(seat=blank), np.array(tags, np.int64), blank, np.array(values, np.float32)
+    )
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -91,9 +93,14 @@ def test_a_worked_example():
 
 
 def opinionated(game, settings):
-    network = Network.fresh(game, settings, 0, torch.device("cpu"))
+    network = Mlp.fresh(game, settings.width, settings.depth, 0)
     network.matrices[-1].data *= 50
     return network
+
+
+def rollout_of(tables, past, settings):
+    tables.play(past)
+    return tables.ledger.settle(settings.discount, settings.gae_lambda)
 
 
 @pytest.mark.parametrize(("name", "max_steps"), [(GAMES[0], 70), (GAMES[1], 20)])
@@ -101,12 +108,15 @@ def test_real_games_pay_every_seat_once_and_truncation_bootstraps(name, max_step
     game = dinocards.make(name, 3, max_steps=max_steps)
     settings = Settings(tables=8, rollout=25, pool_share=0, discount=0.9, gae_lambda=0.8, width=16)
     network, plain = opinionated(game, settings), PlainLedger()
-    tables = Tables(game, settings, None, seed=1)
+    tables = Tables(game, network, settings, [], seed=1)
     batch, endings = tables._batch, set()
     real_step = batch.step
 
     def value(observation):
-        return network.outputs(observation[None])[0, -1]
+        policy, last = network.exported()
+        for weight, bias in policy[:-1]:
+            observation = np.maximum(observation @ weight + bias, 0)
+        return (observation @ last.weight + last.bias)[0]
 
     def watched_step(actions):
         view = batch.view()
@@ -121,8 +131,9 @@ def test_real_games_pay_every_seat_once_and_truncation_bootstraps(name, max_step
 
     batch.step = watched_step
     for _ in range(8):
-        choices, returns = tables.play(network, network)
-        found = sorted(zip(map(bytes, choices.observation), returns.tolist(), strict=True))
+        choices, returns = rollout_of(tables, network, settings)
+        seen = map(bytes, choices.positions["observation"])
+        found = sorted(zip(seen, returns.tolist(), strict=True))
         expected = plain.settle(0.9, 0.8)
         assert [tag for tag, _ in found] == [tag for tag, _ in expected]
         assert [r for _, r in found] == pytest.approx([r for _, r in expected], abs=1e-4)
@@ -141,8 +152,8 @@ def test_the_learner_has_one_seat_a_game_against_an_opponent():
             return random.act(view)
 
     network = opinionated(game, settings)
-    tables = Tables(game, settings, Spy(), seed=0)
-    choices, _ = tables.play(network, network)
+    tables = Tables(game, network, settings, [Spy()], seed=0)
+    choices, _ = rollout_of(tables, network, settings)
     over = [frozenset(seats) for seed, seats in seen.items() if seed not in tables._batch.seeds]
     assert set(over) == {frozenset(pair) for pair in [(0, 1), (0, 2), (1, 2)]}
     assert 0.25 < len(choices.value) / (16 * 200) < 0.4
@@ -152,13 +163,13 @@ def test_pool_tables_are_played_by_the_past_version():
     game = dinocards.make("very_bad_lands", 2, dinosaurs="none")
     settings = Settings(tables=32, rollout=20, width=8, pool_share=1)
     learner = opinionated(game, settings)
-    keeper, keep = learner.copy(), game.actions.index("keep")
-    keeper.matrices[-1][-1, keep] = 100
-    tables, played = Tables(game, settings, None, seed=0), []
+    keeper, keep = copy.deepcopy(learner), game.actions.index("keep")
+    keeper.matrices[-1].data[-1, keep] = 100
+    tables, played = Tables(game, learner, settings, [], seed=0), []
     real_step = tables._batch.step
     tables._batch.step = lambda actions: (played.extend(actions), real_step(actions))[1]
     learner.matrices[-1].data[-1, keep] = -100
-    choices, _ = tables.play(learner, keeper)
+    choices, _ = rollout_of(tables, keeper, settings)
     assert played.count(keep) == len(played) / 2
     assert choices.place.min() > 0
 
@@ -168,25 +179,27 @@ def test_pool_tables_are_played_by_the_past_version():
 def test_the_packed_loss_and_its_gradient_equal_the_dense_ones(name):
     game, settings = dinocards.make(name), Settings(tables=16, rollout=30, width=16)
     network = opinionated(game, settings)
-    choices, returns = Tables(game, settings, None, seed=0).play(network, network)
+    choices, returns = rollout_of(Tables(game, network, settings, [], 0), network, settings)
     advantages = returns - choices.value
-    assert losses(network, choices, returns, advantages, settings)[3] == pytest.approx(0, abs=1e-6)
+    kl = losses(network, choices, returns, advantages, settings)[3].item()
+    assert kl == pytest.approx(0, abs=1e-6)
 
     network.matrices[-1].data *= 3
     packed = losses(network, choices, returns, advantages, settings)
-    outputs = network(choices.observation)
-    logits = outputs[:, :-1].masked_fill(~torch.from_numpy(choices.mask), -torch.inf)
+    logits, value = network(choices.positions.inputs("cpu"))
+    masks = choices.positions["action_mask"]
+    logits = logits.masked_fill(~torch.from_numpy(masks), -torch.inf)
     policy = torch.distributions.Categorical(logits=logits)
-    actions = [mask.nonzero()[0][i] for mask, i in zip(choices.mask, choices.place, strict=True)]
+    actions = [mask.nonzero()[0][i] for mask, i in zip(masks, choices.place, strict=True)]
     ratio = policy.log_prob(torch.tensor(actions)).exp() / torch.from_numpy(choices.probability)
     gain = torch.from_numpy(advantages)
     dense = [
         torch.maximum(-gain * ratio, -gain * ratio.clamp(0.8, 1.2)).mean(),
-        torch.nn.functional.mse_loss(outputs[:, -1], torch.from_numpy(returns)),
+        torch.nn.functional.mse_loss(value, torch.from_numpy(returns)),
         policy.entropy().mean(),
     ]
     assert 0 < packed[4] < 1
-    torch.testing.assert_close(packed[:3], dense)
+    torch.testing.assert_close(list(packed[:3]), dense)
     torch.testing.assert_close(
-        *(torch.autograd.grad(sum(terms), network.matrices) for terms in (packed[:3], dense))
+        *(torch.autograd.grad(sum(terms), [*network.matrices]) for terms in (packed[:3], dense))
     )

@@ -1,9 +1,12 @@
-"""Two processes under torchrun, on loopback."""
+"""Two processes, or two nodes, under torchrun, on loopback."""
 
 import json
 import os
+import socket
 import subprocess
 import sys
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +16,7 @@ from dinocards import agents
 pytest.importorskip("torch")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
 
+ON_LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
 # Left alone, torchrun's store listens on every interface. This hands it a loopback socket.
 TORCHRUN = """
 import functools, socket, sys
@@ -65,7 +69,7 @@ def torchrun(folder):
     return subprocess.run(
         [sys.executable, "-c", TORCHRUN, "worker.py"],
         cwd=folder,
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
+        env=os.environ | ON_LOOPBACK,
         capture_output=True,
         text=True,
         timeout=300,
@@ -123,7 +127,7 @@ def test_when_one_process_refuses_each_stops_with_a_line(tmp_path):
 SCRIPT = """
 import json, os, pathlib, time
 from dinocards.agents import selfplay
-from dinocards.agents.selfplay import _ppo, _run
+from dinocards.agents.selfplay import _ppo, _run, _state
 
 rank = int(os.environ["RANK"])
 
@@ -161,7 +165,7 @@ def test_only_the_leader_s_folder_and_first_network_count(tmp_path):
 update = _ppo.Learner.update
 
 def noted_update(learner, *arguments):
-    note({name: array.tolist() for name, array in learner.arrays().items()})
+    note({name: array.tolist() for name, array in _state.arrays(learner).items()})
     return update(learner, *arguments)
 
 _ppo.Learner.update = noted_update
@@ -190,3 +194,49 @@ note(ready and [seconds, time.perf_counter() - ready[0]])
 """
     (counted, since_ready), _ = notes_of(tmp_path, script)
     assert counted <= since_ready
+
+
+# A node of one process. The first is given the store's loopback socket.
+NODE = """
+import functools, sys
+from torch.distributed import run
+from torch.distributed.elastic.rendezvous import static_tcp_rendezvous as static
+
+rank, port, listener = sys.argv[1:]
+if rank == "0":
+    static.TCPStore = functools.partial(static.TCPStore, master_listen_fd=int(listener))
+master = ["--master-addr=127.0.0.1", f"--master-port={port}"]
+run.main(["--nnodes=2", f"--node-rank={rank}", *master, "../worker.py"])
+"""
+OWN_NETWORK = """
+import json, os, pathlib
+from dinocards.agents import selfplay
+from tests.networks import Assorted
+
+seen = []
+options = {"network": Assorted, "callback": lambda now: seen.append(now.steps) or now.steps < 512}
+settings = selfplay.Settings(tables=16, rollout=8, minibatches=2, arena_games=0)
+selfplay.train("very_bad_lands", "run", steps=9999, settings=settings, **options)
+run = selfplay.train("very_bad_lands", "run", resume=True, **options)
+weights = {name: each.tolist() for name, each in run.agent.network.state_dict().items()}
+pathlib.Path("note").write_text(json.dumps([seen, run.steps, weights]))
+"""
+
+
+@pytest.mark.slow
+def test_two_nodes_train_a_user_s_network_and_the_leader_s_callback_stops_both(tmp_path):
+    (tmp_path / "worker.py").write_text(OWN_NETWORK)
+    variables = os.environ | ON_LOOPBACK | {"PYTHONPATH": str(Path(__file__).parents[3])}
+    with socket.create_server(("127.0.0.1", 0)) as listener, ExitStack() as stack:
+        nodes, address = [], [str(listener.getsockname()[1]), str(listener.fileno())]
+        for rank in "01":
+            (tmp_path / rank).mkdir()
+            command = [sys.executable, "-c", NODE, rank, *address]
+            options = {"cwd": tmp_path / rank, "env": variables, "pass_fds": [listener.fileno()]}
+            nodes.append(stack.enter_context(subprocess.Popen(command, **options)))
+            stack.callback(nodes[-1].terminate)
+        assert [node.wait(300) for node in nodes] == [0, 0]
+    first, second = (json.loads((tmp_path / rank / "note").read_text()) for rank in "01")
+    assert (first[:2], second[:2]) == ([[256, 512, 768], 768], [[], 768])
+    assert first[2] == second[2]
+    assert not (tmp_path / "1" / "run").exists()

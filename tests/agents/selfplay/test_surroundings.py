@@ -225,6 +225,9 @@ class SinglePrecision(torch.Tensor):
         assert not isinstance(result, torch.Tensor) or result.dtype != torch.float64
         return result
 
+    def __deepcopy__(self, memo):
+        return self.detach().clone()
+
 
 def test_no_double_precision_is_asked_of_the_device(monkeypatch):
     def on_the_device(make, *arguments, **keywords):

@@ -18,14 +18,16 @@ import dinocards
 from dinocards import agents
 from dinocards._cli import main
 from dinocards.agents import _tensor_files as tensor_files
+from dinocards.agents._inputs import Positions
 from dinocards.agents.selfplay import Settings, train
 from dinocards.agents.selfplay._folder import saved_state
 from dinocards.agents.selfplay._manifest import manifest_of
 
 torch = pytest.importorskip("torch")
 
-from dinocards.agents.selfplay import _optimiser  # noqa: E402
-from dinocards.agents.selfplay._ppo import METRICS, Learner  # noqa: E402
+from dinocards.agents.selfplay import _optimiser, _state  # noqa: E402
+from dinocards.agents.selfplay._mlp import Mlp  # noqa: E402
+from dinocards.agents.selfplay._ppo import METRICS, Learner, judged  # noqa: E402
 from dinocards.agents.selfplay._team import Team  # noqa: E402
 
 GAME = dinocards.make("very_bad_lands", 3)
@@ -51,6 +53,11 @@ def probabilities(agent):
     batch = GAME.batch(32)
     batch.reset(seed=0)
     return agent.probabilities(batch.view())
+
+
+def new_learner(seed):
+    network = Mlp.fresh(GAME, TINY.width, TINY.depth, seed)
+    return Learner(GAME, network, TINY, seed, Team(torch.device("cpu")))
 
 
 @pytest.fixture
@@ -122,15 +129,17 @@ def test_a_seed_reproduces_a_run_and_no_global_state_is_touched(tmp_path):
 
 
 def test_the_numpy_agent_is_the_torch_network():
-    learner = Learner(GAME, TINY, 0, Team(torch.device("cpu")))
-    learner.sit_down(None)
+    learner = new_learner(0)
+    learner.sit_down()
     for _ in range(5):
         learner.update(1.0)
     observation = np.random.default_rng(0).integers(3, size=(9, GAME.observation_size), dtype="u1")
     signal_ = observation
-    for depth, (weight, bias) in enumerate(learner.network.policy()):
+    for depth, (weight, bias) in enumerate(learner.network.exported()[0]):
         signal_ = (np.maximum(signal_, 0) if depth else signal_) @ weight + bias
-    np.testing.assert_allclose(signal_, learner.network.outputs(observation)[:, :-1], atol=1e-5)
+    anything = np.ones((9, len(GAME.actions)), bool)
+    positions = Positions(observation=observation, action_mask=anything, seat=np.zeros(9))
+    np.testing.assert_allclose(signal_, judged(learner.network, positions)[0], atol=1e-5)
 
 
 @pytest.mark.slow
@@ -172,10 +181,10 @@ def test_the_smallest_settings_train():
 
 def test_resuming_restores_weights_optimiser_and_pool(run):
     record, arrays = saved(run)
-    learner = Learner(GAME, TINY, 99, Team(torch.device("cpu")))
-    learner.restore(arrays, record.counters)
-    assert learner.counters() == {"updates": 3, "descents": 6, "pool": 2}
-    np.testing.assert_equal(learner.arrays(), arrays)
+    learner = new_learner(99)
+    _state.restore(learner, arrays, record.counters)
+    assert _state.counters(learner) == {"updates": 3, "descents": 6, "pool": 2, "critic_updates": 0}
+    np.testing.assert_equal(_state.arrays(learner), arrays)
 
     before = probabilities(agents.load(run, GAME))
     assert main(command(run, "--resume", "--steps", 5 * UPDATE, "--learning-rate", 0)) == 0

@@ -1,0 +1,63 @@
+"""What a torch network is shown: as arrays while they are kept, and as tensors for `forward`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._core.seat_history import History
+from dinocards._kit.arrays import Indices
+
+if TYPE_CHECKING:
+    import torch
+
+_HISTORY = [each.name for each in fields(History)]
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """The tensors that a network's `forward` gets, with a row for each decision."""
+
+    observation: "torch.Tensor"  # (rows, features) float32
+    action_mask: "torch.Tensor"  # (rows, actions) bool
+    seat: "torch.Tensor"  # (rows,) int64
+    history: Any = None  # with `history_window`: a History whose arrays are int64 tensors
+    state: "torch.Tensor | None" = None  # with `uses_state`, in training only: float32
+
+
+class Positions(dict[str, NDArray[Any]]):
+    """The arrays behind `Inputs`, in their own small types."""
+
+    def with_history(self, history: History, window: int) -> Self:
+        parts = dict(vars(history))
+        if history.events.shape[1] > window:  # it was kept for another player
+            first = np.maximum(history.length - window, 0)
+            places = first[:, None, None] + np.arange(window)[:, None]
+            parts["events"] = np.take_along_axis(history.events, places, axis=1)
+            parts["length"] = history.length - first
+        return type(self)(self | parts)
+
+    def take(self, rows: Indices) -> Self:
+        return type(self)({name: array.take(rows, axis=0) for name, array in self.items()})
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+
+    def inputs(self, device: "torch.device | str") -> Inputs:
+        import torch
+
+        def tensor(name: str, dtype: type) -> torch.Tensor:
+            # A copy, so a network may work in place.
+            return torch.from_numpy(self[name].astype(dtype)).to(device)
+
+        history: dict[str, Any] = {n: tensor(n, np.int64) for n in _HISTORY if n in self}
+        return Inputs(
+            tensor("observation", np.float32),
+            tensor("action_mask", np.bool_),
+            tensor("seat", np.int64),
+            History(**history) if history else None,
+            tensor("state", np.float32) if "state" in self else None,
+        )

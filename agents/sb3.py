@@ -1,0 +1,79 @@
+"""Self-play for Stable-Baselines3, as one callback."""
+
+import copy
+from collections import deque
+from typing import Any
+
+from dinocards._core import arguments
+from dinocards._core.agent import Agent
+from dinocards._kit.chance import AGENT_STREAM, derived_seed
+from dinocards._util import checks
+from dinocards._util.extras import require
+from dinocards.agents._adapters import from_sb3
+from dinocards.envs._opponents import MAX_POOL
+
+require("stable_baselines3", "sb3")
+
+from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
+
+__all__ = ["SelfPlayCallback"]
+
+
+class SelfPlayCallback(BaseCallback):
+    """Seats frozen copies of the model as its own opponents, in place of those that the env had.
+
+    The first copy is made when training starts, and another after each `every` steps of the
+    learner. The latest `pool_size` play, each sampling from its policy by `seed`.
+    """
+
+    def __init__(self, every: int = 50_000, pool_size: int = 3, seed: int | None = 0) -> None:
+        super().__init__()
+        self._every = checks.integer(every, 1, 10**15, "every")
+        self._pool: deque[Agent] = deque(maxlen=checks.integer(pool_size, 1, MAX_POOL, "pool_size"))
+        self._seed = arguments.seed(seed)
+        self._copied_at = 0
+
+    @property
+    def pool(self) -> list[Agent]:
+        """The past versions that are seated now, oldest first."""
+        return list(self._pool)
+
+    def _on_training_start(self) -> None:
+        self._seat_a_copy()
+
+    def _on_rollout_start(self) -> None:
+        if self.model.num_timesteps - self._copied_at >= self._every:
+            self._seat_a_copy()
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _seat_a_copy(self) -> None:
+        model: Any = self.model
+        self._copied_at = steps = model.num_timesteps
+        normalizer = copy.deepcopy(model.get_vec_normalize_env())
+        seed = derived_seed(self._seed, AGENT_STREAM, steps)
+        self._pool.append(
+            from_sb3(
+                _Frozen(model),
+                deterministic=False,
+                seed=seed,
+                name=f"self at {steps:,}",
+                vec_normalize=normalizer,
+            )
+        )
+        self.training_env.env_method("set_opponents", self.pool)
+
+
+class _Frozen:
+    """All that `from_sb3` needs of a model, without its envs and buffers."""
+
+    def __init__(self, model: Any) -> None:
+        policy = model.policy
+        # The last distribution is part of a graph, which cannot be copied.
+        last = getattr(getattr(policy, "action_dist", None), "distribution", None)
+        self.policy = copy.deepcopy(policy, {id(policy.optimizer): None, id(last): None})
+        self.observation_space, self.action_space = model.observation_space, model.action_space
+
+    def get_vec_normalize_env(self) -> None:
+        return None

@@ -1,0 +1,160 @@
+"""Warm starts, callbacks, several opponents, and which choices are learned from."""
+
+import json
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import dinocards
+from dinocards import agents
+from dinocards._cli import main
+from dinocards.agents.selfplay import Settings, train
+from dinocards.agents.selfplay._folder import saved_state
+from tests.helpers import played
+
+torch = pytest.importorskip("torch")
+
+from dinocards.agents.selfplay import _ppo  # noqa: E402
+
+GAME = dinocards.make("very_bad_lands", 3)
+TINY = Settings(width=8, tables=16, rollout=8, minibatches=2, arena_games=0)
+UPDATE = TINY.tables * TINY.rollout
+TRAIN = "train very-bad-lands --players 3 --tables 16 --rollout 8 --arena-games 0 --out run"
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def probabilities(agent):
+    batch = GAME.batch(32)
+    played(batch, 12)
+    return agents.load(agent, GAME).probabilities(batch.view())
+
+
+def record():
+    return json.loads(Path("run/run.json").read_text())
+
+
+def test_without_a_value_the_critic_learns_alone_at_first():
+    seen, settings = [], replace(TINY, tables=128, rollout=32)
+    steps = (_ppo.CRITIC_UPDATES + 1) * 128 * 32
+    train(GAME, "run", steps=steps, settings=settings, init="pretrained", callback=seen.append)
+    moved = [np.abs(probabilities(each.agent) - probabilities("pretrained")).max() for each in seen]
+    assert max(moved[:-1]) < 1e-4 < 1e-3 < moved[-1]
+    assert np.abs(seen[0].agent.weights()[1].weight).max() > 0
+    assert (record()["init"], record()["settings"]["width"]) == ("pretrained", 128)
+
+
+def test_a_checkpoint_hands_on_its_policy_value_and_size():
+    old = train(GAME, "old", steps=3 * UPDATE, settings=replace(TINY, depth=3)).agent
+    assert main(f"{TRAIN} --init old --steps 1 --learning-rate 0 --seed 9".split()) == 0
+    new = agents.load("run", GAME)
+    np.testing.assert_allclose(probabilities(new), probabilities(old), atol=1e-5)
+    np.testing.assert_equal(new.weights()[1], old.weights()[1])
+    assert record()["counters"]["critic_updates"] == 0
+    assert main(f"{TRAIN} --init old --resume --steps {2 * UPDATE}".split()) == 0
+    assert (record()["settings"]["width"], record()["settings"]["depth"]) == (8, 3)
+    with pytest.raises(ValueError, match="did not start from 'pretrained'"):
+        train(GAME, "run", steps=999, resume=True, init="pretrained")
+
+
+def test_force_does_not_replace_the_starting_point(capsys):
+    train(GAME, "run", steps=1, settings=TINY)
+    assert main(f"{TRAIN} --steps 1 --force --init ./run".split()) == 2
+    assert "is the file being read" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("answer", [False, np.False_])
+def test_a_callback_sees_each_update_and_can_end_the_run(answer):
+    seen = []
+
+    def watch(progress):
+        seen.append(progress)
+        return [None, 0, answer][len(seen) - 1]
+
+    settings = replace(TINY, arena_games=3)
+    result = train(GAME, "run", steps=9 * UPDATE, settings=settings, callback=watch)
+    assert [each.steps for each in seen] == [UPDATE, 2 * UPDATE, 3 * UPDATE]
+    assert 0 < seen[0].seconds < seen[1].seconds
+    assert {*_ppo.METRICS, "choices", "decisions_per_second"} == seen[0].metrics.keys()
+    assert result.steps == record()["steps"] == result.arena[-1]["steps"] == 3 * UPDATE
+    assert (probabilities(seen[2].agent) == probabilities("run")).all()
+    assert (probabilities(seen[0].agent) != probabilities("run")).any()
+    assert train(GAME, "run", resume=True).steps == 9 * UPDATE
+
+
+def test_a_callback_that_fails_costs_no_training():
+    with pytest.raises(ZeroDivisionError):
+        train(GAME, "run", steps=999, settings=TINY, callback=lambda p: 1 / (p.steps - 2 * UPDATE))
+    assert saved_state("run")[1]["steps"] == 2 * UPDATE
+
+
+class Seated:
+    def __init__(self):
+        self.tables = set()
+
+    def act(self, view):
+        self.tables.update(view.index.tolist())
+        return view.action_mask.argmax(axis=1)
+
+
+def test_opponents_share_their_tables_evenly():
+    opponents = [Seated() for _ in range(3)]
+    train(GAME, steps=1, settings=replace(TINY, opponent_share=0.75), opponent=opponents)
+    assert [len(each.tables) for each in opponents] == [4, 4, 4]
+    assert len(set.union(*(each.tables for each in opponents))) == 12
+
+
+def test_a_list_of_opponents_is_resumed_from_the_command_line():
+    train(GAME, "old", steps=1, settings=TINY)
+    assert main([*TRAIN.split(), "--steps=1", "--opponent", "heuristic, old"]) == 0
+    assert main(f"{TRAIN} --resume --steps {2 * UPDATE}".split()) == 0
+    assert (record()["opponent"], record()["steps"]) == (["heuristic", "old"], 2 * UPDATE)
+
+
+@pytest.mark.parametrize("share", [0.25, 1])
+def test_the_choices_with_the_largest_advantages_are_learned_from(monkeypatch, share):
+    settle, losses, settled, learned = _ppo.Ledger.settle, _ppo.losses, [], []
+
+    def noted_settle(*arguments):
+        choices, returns = settle(*arguments)
+        settled.extend(returns - choices.value)
+        return choices, returns
+
+    def noted_losses(network, choices, returns, *rest):
+        learned.extend(returns - choices.value)
+        return losses(network, choices, returns, *rest)
+
+    monkeypatch.setattr(_ppo.Ledger, "settle", noted_settle)
+    monkeypatch.setattr(_ppo, "losses", noted_losses)
+    train(GAME, steps=1, settings=replace(TINY, rollout=64, keep_share=share))
+    middle = np.mean(settled)
+    largest = np.sort(np.abs(settled - middle))[-math.ceil(share * len(settled)) :]
+    np.testing.assert_allclose(np.sort(np.abs(learned - middle)), largest, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"init": "heuristic"}, "init 'heuristic' is no network"),
+        ({"init": "pretraind"}, "did you mean 'pretrained'"),
+        ({"callback": 3}, "callback must be a function"),
+        ({"opponent": []}, "opponent must"),
+        ({"opponent": ["random"] * 65}, "64"),
+        ({"opponent": ["random"] * 17}, "17 opponents need a table each"),
+    ],
+)
+def test_a_refusal_writes_nothing(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        train(GAME, "run", steps=1, settings=TINY, **arguments)
+    assert not list(Path().iterdir())
+
+
+def test_precision_has_two_values():
+    with pytest.raises(ValueError, match="precision must be 16 or 32, not 24"):
+        Settings(precision=24)
