@@ -21,6 +21,7 @@ from dinocards._games import NAMES, find
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._checkpoints import MAX_BYTES, pretrained_file
 from dinocards.agents.selfplay import Settings
+from dinocards.agents.selfplay._settings import UNSAVED
 
 ARENA_SEED = 3_000_000  # used for nothing else, so no agent or setting was chosen on these games
 
@@ -37,6 +38,7 @@ def commands(game: dinocards.Game) -> list[str]:
     for part in tensor_files.read("agent", file, MAX_BYTES)[1]["training"]:
         now = {"steps": part["budget_steps"], "seed": part["seed"], "opponent": part["opponent"]}
         now |= part["settings"]
+        now |= {key: value for key, value in UNSAVED.items() if key not in now}
         flags = [f"--{k.replace('_', '-')} {v}" for k, v in now.items() if v != before.get(k)]
         start = "--resume" if lines else f"--players {game.num_players}"
         out = f"--out runs/{name}-{game.num_players}"

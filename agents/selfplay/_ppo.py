@@ -28,7 +28,7 @@ from dinocards.agents.selfplay._optimiser import Soap
 from dinocards.agents.selfplay._settings import Settings
 from dinocards.agents.selfplay._team import Team
 
-METRICS = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction")
+METRICS = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction", "log_probability")
 MAX_GRADIENT_NORM = 1.0
 CRITIC_UPDATES = 8  # in which a network that came without a value learns nothing else
 LEARNER, PAST = -2, -1  # who plays a seat; the opponents count from 0
@@ -112,6 +112,8 @@ class Learner:
         if count < len(advantages):  # the choices that mattered little teach little
             kept = np.argpartition(-np.abs(advantages), count)[:count]
 
+        fade = settings.entropy_fade  # it moves the bonus in time, and leaves its mean alone
+        entropy_weight = settings.entropy * (fade + 1) / 2 * remaining**fade
         measured = []
         self.network.train()
         for _ in range(settings.epochs):
@@ -119,9 +121,11 @@ class Learner:
             for rows in np.array_split(self._rng.permutation(kept), settings.minibatches):
                 minibatch = choices.take(rows), returns[rows], advantages[rows]
                 terms = losses(self.network, *minibatch, settings)
-                policy_loss, value_loss, entropy, *_ = terms
-                loss = policy_loss + settings.value_weight * value_loss
-                self._descend(loss - settings.entropy * remaining * entropy, remaining)
+                policy_loss, value_loss, entropy, *_, log_probability = terms
+                # Entropy alone lets go of an action once it is rare, and it is never tried again.
+                variety = entropy + settings.barrier * log_probability
+                bonus = entropy_weight * variety
+                self._descend(policy_loss + settings.value_weight * value_loss - bonus, remaining)
                 measured.append(terms.detach())
         self.network.eval()
         means = torch.stack(measured).mean(dim=0).tolist()
@@ -134,7 +138,8 @@ class Learner:
         if not norm.isfinite():
             raise ValueError("training has diverged; lower learning_rate")
         shrink = (MAX_GRADIENT_NORM / norm).clamp(max=1)
-        rate = self.settings.learning_rate * remaining
+        rise = min((self.optimiser.steps + 1) / (self.settings.warm_up + 1), 1)
+        rate = self.settings.learning_rate * rise * remaining**self.settings.rate_fade
         self.optimiser.step([gradient * shrink for gradient in gradients], rate)
 
 
@@ -309,5 +314,6 @@ def losses(
         -logits.softmax(dim=0) * log_policy,
         ratio.detach() - 1 - log_ratio.detach(),
         ratio != clipped,
+        log_policy * offered / offered.sum(dim=0),
     )
     return torch.stack([term.sum() for term in terms]) / len(returns)

@@ -8,7 +8,14 @@ from dinocards._util import checks
 MAX_ROLLOUT = 2**24  # decisions
 MAX_ROLLOUT_BYTES = 2**34
 # What runs did that were saved without these settings.
-UNSAVED = {"keep_share": 1.0, "precision": 32}
+UNSAVED = {
+    "keep_share": 1.0,
+    "precision": 32,
+    "warm_up": 0,
+    "rate_fade": 1.0,
+    "entropy_fade": 1.0,
+    "barrier": 0.0,
+}
 
 
 def _setting(default: float, low: float, high: float, meaning: str) -> Any:
@@ -26,13 +33,17 @@ class Settings:
     epochs: int = _setting(1, 1, 100, "passes over a rollout")
     minibatches: int = _setting(8, 1, 4096, "gradient steps in a pass")
     learning_rate: float = _setting(6e-3, 0, 1, "at the start; it falls to 0 over the budget")
-    entropy: float = _setting(0.08, 0, 10, "weight of the entropy bonus; it falls likewise")
+    warm_up: int = _setting(100, 0, 10**9, "gradient steps in which the learning rate first rises")
+    rate_fade: float = _setting(0.5, 0, 10, "the rate goes as the budget left, to this power")
+    entropy: float = _setting(0.08, 0, 10, "twice the mean weight of the entropy bonus")
+    entropy_fade: float = _setting(3.0, 0, 10, "the bonus goes as the budget left, to this power")
+    barrier: float = _setting(0.5, 0, 10, "the bonus adds the mean log probability, times this")
     clip: float = _setting(0.2, 0, 10, "PPO's limit on the change of a probability ratio")
     value_weight: float = _setting(1.0, 0, 100, "weight of the value loss")
     discount: float = _setting(1.0, 0, 1, "from one choice of a seat to its next")
     gae_lambda: float = _setting(0.3, 0, 1, "0 trusts the value estimates, 1 only the result")
     keep_share: float = _setting(
-        0.4, 0.01, 1, "share of choices learned from, by size of advantage"
+        0.7, 0.01, 1, "share of choices learned from, by size of advantage"
     )
     precision: int = _setting(16, 16, 32, "32, or 16 for bfloat16 where the processor has it")
     pool_share: float = _setting(0.125, 0, 1, "share of self-play tables that face a past version")

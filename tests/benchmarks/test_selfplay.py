@@ -3,10 +3,11 @@
 import json
 from dataclasses import fields
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
-from benchmarks import selfplay_minutes, selfplay_pretrained
+from benchmarks import responses, selfplay_minutes, selfplay_pretrained, selfplay_release
 from dinocards.agents.selfplay import Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -32,6 +33,50 @@ def test_minutes(capsys):
     row = json.loads(capsys.readouterr().out)
     assert row["seconds"] >= 0.06
     assert row["random"]["won"][0] + row["random"]["lost"][0] == pytest.approx(1)
+
+
+def rows_of(capsys):
+    return [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()[2:]]
+
+
+@pytest.mark.slow
+def test_beside_an_earlier_commit(capsys):
+    pytest.importorskip("torch")
+    toy = "--game super_tooth --seconds 0.01 --seeds 0 --games 200"
+    selfplay_release.main([str(DOCS.parent), *toy.split()])
+    rows = rows_of(capsys)
+    assert [row[2] for row in rows] == ["0.01", "0.02"]
+    assert all(float(row[-1]) < -10 for row in rows)  # they have learned next to nothing
+
+
+@pytest.mark.slow
+def test_optimisers(capsys, monkeypatch):
+    torch = pytest.importorskip("torch")
+    from benchmarks import selfplay_optimiser
+
+    rotated, train = [], selfplay_optimiser.train
+
+    def noted_train(*arguments, **keywords):
+        with patch.object(torch.linalg, "eigh", wraps=torch.linalg.eigh) as eigh:
+            result = train(*arguments, **keywords)
+        rotated.append(eigh.called)
+        return result
+
+    monkeypatch.setattr(selfplay_optimiser, "train", noted_train)
+    toy = "--game super_tooth --seconds 0.01 --seeds 0 --rates 0.001 --games 200"
+    selfplay_optimiser.main(toy.split())
+    assert [row[1] for row in rows_of(capsys)] == ["SOAP, 0.006", "Adam, 0.001"]
+    assert rotated[-2:] == [True, False]
+
+
+@pytest.mark.slow
+def test_responses(capsys):
+    pytest.importorskip("torch")
+    toy = "random --game super_tooth --players 2 --steps 1 --games 200"
+    responses.main(toy.split())
+    [[game, players, gain, _]] = rows_of(capsys)
+    assert (game, players) == ("super_tooth", "2")
+    assert float(gain) > 0.9
 
 
 @pytest.mark.slow

@@ -197,9 +197,11 @@ def test_the_packed_loss_and_its_gradient_equal_the_dense_ones(name):
         torch.maximum(-gain * ratio, -gain * ratio.clamp(0.8, 1.2)).mean(),
         torch.nn.functional.mse_loss(value, torch.from_numpy(returns)),
         policy.entropy().mean(),
+        torch.stack([row[row.isfinite()].mean() for row in policy.logits]).mean(),
     ]
     assert 0 < packed[4] < 1
-    torch.testing.assert_close(list(packed[:3]), dense)
+    learned = packed[[0, 1, 2, 5]]
+    torch.testing.assert_close(list(learned), dense)
     torch.testing.assert_close(
-        *(torch.autograd.grad(sum(terms), [*network.matrices]) for terms in (packed[:3], dense))
+        *(torch.autograd.grad(sum(terms), [*network.matrices]) for terms in (learned, dense))
     )

@@ -13,6 +13,7 @@ from dinocards import agents
 from dinocards._cli import main
 from dinocards.agents.selfplay import Settings, train
 from dinocards.agents.selfplay._folder import saved_state
+from dinocards.agents.selfplay._settings import UNSAVED
 from tests.helpers import played
 
 torch = pytest.importorskip("torch")
@@ -136,6 +137,40 @@ def test_the_choices_with_the_largest_advantages_are_learned_from(monkeypatch, s
     middle = np.mean(settled)
     largest = np.sort(np.abs(settled - middle))[-math.ceil(share * len(settled)) :]
     np.testing.assert_allclose(np.sort(np.abs(learned - middle)), largest, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("changes", "rates", "bonuses"),
+    [
+        (UNSAVED, [1, 0.75, 0.5, 0.25], [1, 0.75, 0.5, 0.25]),
+        (
+            {"warm_up": 1, "rate_fade": 2, "entropy_fade": 3, "barrier": 0.25},
+            [1 / 2, 9 / 16, 1 / 4, 1 / 16],
+            [3, 81 / 64, 3 / 8, 3 / 64],
+        ),
+    ],
+)
+def test_the_learning_rate_and_the_bonus_follow_the_budget(monkeypatch, changes, rates, bonuses):
+    seen_rates, seen_losses, step = [], [], _ppo.Soap.step
+    descend, losses = _ppo.Learner._descend, _ppo.losses
+
+    def only_the_bonus(*arguments):
+        return 0 * losses(*arguments) + torch.tensor([0, 0, -1, 0, 0, -2])
+
+    def noted_descend(learner, loss, remaining):
+        seen_losses.append(loss.item())
+        descend(learner, loss, remaining)
+
+    def noted_step(optimiser, gradients, rate):
+        seen_rates.append(rate)
+        step(optimiser, gradients, rate)
+
+    monkeypatch.setattr(_ppo, "losses", only_the_bonus)
+    monkeypatch.setattr(_ppo.Learner, "_descend", noted_descend)
+    monkeypatch.setattr(_ppo.Soap, "step", noted_step)
+    settings = replace(TINY, minibatches=1, learning_rate=1, entropy=1, **changes)
+    train(GAME, steps=4 * UPDATE, settings=settings)
+    assert (seen_rates, seen_losses) == (pytest.approx(rates), pytest.approx(bonuses))
 
 
 @pytest.mark.parametrize(
