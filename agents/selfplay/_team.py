@@ -89,6 +89,17 @@ class Team:
 
 
 @contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """By default torch takes every core, and crawls if another job has one of them."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
 def assembled(device_name: str, threads: int) -> Iterator[Team]:
     """Join torchrun's other processes, if any. Torch is left as it was found."""
     device = _device(device_name)
@@ -100,13 +111,10 @@ def assembled(device_name: str, threads: int) -> Iterator[Team]:
             torch.cuda.set_device(device)
         with _in_touch():
             _join("nccl" if device.type == "cuda" else "gloo")
-    threads_before = torch.get_num_threads()
-    torch.set_num_threads(threads)
     try:
-        with torch.enable_grad(), torch.random.fork_rng(devices=[]):
+        with torch_threads(threads), torch.enable_grad(), torch.random.fork_rng(devices=[]):
             yield Team(device)
     finally:
-        torch.set_num_threads(threads_before)
         if joins:
             distributed.destroy_process_group()
 

@@ -9,7 +9,7 @@ from tests.helpers import python
 
 pytestmark = pytest.mark.slow
 ROW = re.compile(r"^\w+ +heuristic +2,000 +([\d.]+)% +([\d.]+) to ([\d.]+)", re.M)
-RANDOM_WINS = 42  # percent, at a table of `heuristic` in Very Bad Lands
+RANDOM_WINS = 46  # percent, at a table of `heuristic` in Very Bad Lands
 
 
 @pytest.mark.parametrize(
