@@ -30,6 +30,7 @@ from dinocards.agents.selfplay._team import Team
 
 METRICS = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction", "log_probability")
 MAX_GRADIENT_NORM = 1.0
+LONGEST_WARM_UP = 0.2  # of the budget, or a short run would never reach its learning rate
 CRITIC_UPDATES = 8  # in which a network that came without a value learns nothing else
 LEARNER, PAST = -2, -1  # who plays a seat; the opponents count from 0
 _NEVER = -1e9  # the logit of padding; minus infinity would make the entropy NaN
@@ -138,7 +139,8 @@ class Learner:
         if not norm.isfinite():
             raise ValueError("training has diverged; lower learning_rate")
         shrink = (MAX_GRADIENT_NORM / norm).clamp(max=1)
-        rise = min((self.optimiser.steps + 1) / (self.settings.warm_up + 1), 1)
+        by_steps = (self.optimiser.steps + 1) / (self.settings.warm_up + 1)
+        rise = min(max(by_steps, (1 - remaining) / LONGEST_WARM_UP), 1)
         rate = self.settings.learning_rate * rise * remaining**self.settings.rate_fade
         self.optimiser.step([gradient * shrink for gradient in gradients], rate)
 

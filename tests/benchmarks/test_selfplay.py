@@ -53,7 +53,9 @@ def test_beside_an_earlier_commit(capsys):
 def test_optimisers(capsys, monkeypatch):
     torch = pytest.importorskip("torch")
     from benchmarks import selfplay_optimiser
+    from dinocards.agents.selfplay import _optimiser
 
+    monkeypatch.setattr(_optimiser, "STEPS_BETWEEN_TURNS", 8)  # within the toy's one update
     rotated, train = [], selfplay_optimiser.train
 
     def noted_train(*arguments, **keywords):

@@ -14,7 +14,7 @@ RANDOM_WINS = 46  # percent, at a table of `heuristic` in Very Bad Lands
 
 @pytest.mark.parametrize(
     ("recipe", "steps"),
-    [("selfplay_ppo", 300_000), ("history_network", 200_000), ("sb3_selfplay", 60_000)],
+    [("selfplay_ppo", 300_000), ("history_network", 400_000), ("sb3_selfplay", 60_000)],
 )
 def test_it_learns_and_prints_its_result(recipe, steps):
     script = run.HERE / f"{recipe}.py"

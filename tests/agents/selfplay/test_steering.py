@@ -143,6 +143,7 @@ def test_the_choices_with_the_largest_advantages_are_learned_from(monkeypatch, s
     ("changes", "rates", "bonuses"),
     [
         (UNSAVED, [1, 0.75, 0.5, 0.25], [1, 0.75, 0.5, 0.25]),
+        (UNSAVED | {"warm_up": 99}, [0.01, 0.75, 0.5, 0.25], [1, 0.75, 0.5, 0.25]),
         (
             {"warm_up": 1, "rate_fade": 2, "entropy_fade": 3, "barrier": 0.25},
             [1 / 2, 9 / 16, 1 / 4, 1 / 16],
