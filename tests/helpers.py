@@ -76,6 +76,11 @@ def assert_fair(observed, weights=None):
     assert p_value(observed, weights) > 1e-4, observed
 
 
+def printed_cells(capture):
+    """Of each line of the Markdown table that a benchmark printed."""
+    return [line.strip("| ").split(" | ") for line in capture.readouterr().out.splitlines()]
+
+
 def python(*arguments, cwd=None):
     """Run a fresh interpreter."""
     command = [sys.executable, *map(str, arguments)]

@@ -13,7 +13,7 @@ import dinocards
 from benchmarks import maskable_ppo as benchmark
 from dinocards.agents import maskable_ppo
 from recipes import run
-from tests.helpers import python
+from tests.helpers import printed_cells, python
 
 TOY = ["--steps", "64", "--envs", "4", "--games", "8"]
 
@@ -111,9 +111,7 @@ def test_the_benchmark_shows_the_losses_that_the_script_reports(capsys, monkeypa
     monkeypatch.undo()  # the benchmark's process has the usual evaluations
     toy = [*TOY, "--games", "400"]
     benchmark.main(["--game", "very_bad_lands", *toy])
-    header, _, row = (
-        line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()
-    )
+    header, _, row = printed_cells(capsys)
     assert maskable_ppo.main(["very_bad_lands", "--json", *toy]) == 0
     lost = json.loads(capsys.readouterr().out)["matchups"][0]["loss_rate"]
     assert lost["low"] > 0.14  # it is untrained

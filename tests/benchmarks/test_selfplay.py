@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks import responses, selfplay_minutes, selfplay_pretrained, selfplay_release
 from dinocards.agents.selfplay import Settings
+from tests.helpers import printed_cells
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -35,16 +36,12 @@ def test_minutes(capsys):
     assert row["random"]["won"][0] + row["random"]["lost"][0] == pytest.approx(1)
 
 
-def rows_of(capsys):
-    return [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()[2:]]
-
-
 @pytest.mark.slow
 def test_beside_an_earlier_commit(capsys):
     pytest.importorskip("torch")
     toy = "--game super_tooth --seconds 0.01 --seeds 0 --games 200"
     selfplay_release.main([str(DOCS.parent), *toy.split()])
-    rows = rows_of(capsys)
+    rows = printed_cells(capsys)[2:]
     assert [row[2] for row in rows] == ["0.01", "0.02"]
     assert all(float(row[-1]) < -10 for row in rows)  # they have learned next to nothing
 
@@ -67,7 +64,7 @@ def test_optimisers(capsys, monkeypatch):
     monkeypatch.setattr(selfplay_optimiser, "train", noted_train)
     toy = "--game super_tooth --seconds 0.01 --seeds 0 --rates 0.001 --games 200"
     selfplay_optimiser.main(toy.split())
-    assert [row[1] for row in rows_of(capsys)] == ["SOAP, 0.006", "Adam, 0.001"]
+    assert [row[1] for row in printed_cells(capsys)[2:]] == ["SOAP, 0.006", "Adam, 0.001"]
     assert rotated[-2:] == [True, False]
 
 
@@ -76,7 +73,7 @@ def test_responses(capsys):
     pytest.importorskip("torch")
     toy = "random --game super_tooth --players 2 --steps 1 --games 200"
     responses.main(toy.split())
-    [[game, players, gain, _]] = rows_of(capsys)
+    [[game, players, gain, _]] = printed_cells(capsys)[2:]
     assert (game, players) == ("super_tooth", "2")
     assert float(gain) > 0.9
 

@@ -12,6 +12,7 @@ import dinocards
 from benchmarks import replays as benchmark
 from dinocards import replays
 from dinocards.replays import _rerun
+from tests.helpers import printed_cells
 from tests.recordings import command, edit, recorded
 
 
@@ -141,9 +142,7 @@ def test_a_broken_line_comes_after_the_whole_games(capsys, path, mixed):
 
 def table_of(capsys):
     """The rows under a title, a header and a rule."""
-    _, header, _, *rows = (
-        line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()
-    )
+    _, header, _, *rows = printed_cells(capsys)
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
