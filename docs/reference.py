@@ -61,7 +61,8 @@ def api() -> str:
                 rows.append(
                     entry(name, value) if first == name else (f"`{name}`", f"As `{first}`.")
                 )
-        parts.append(table(("Function", "Meaning"), rows))
+        if rows:
+            parts.append(table(("Function", "Meaning"), rows))
         for name, kind in classes.items():
             parts += described(name, kind)
     return "\n\n".join(parts) + "\n"
