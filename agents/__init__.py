@@ -4,5 +4,18 @@ from dinocards._core.agent import ask, load
 from dinocards.agents._adapters import from_function, from_sb3
 from dinocards.agents._arena import ArenaResult, arena
 from dinocards.agents._open_spiel import from_open_spiel
+from dinocards.agents._review import Verdict, review
+from dinocards.agents._text import from_text
 
-__all__ = ["ArenaResult", "arena", "ask", "from_function", "from_open_spiel", "from_sb3", "load"]
+__all__ = [
+    "ArenaResult",
+    "Verdict",
+    "arena",
+    "ask",
+    "from_function",
+    "from_open_spiel",
+    "from_sb3",
+    "from_text",
+    "load",
+    "review",
+]

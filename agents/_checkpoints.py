@@ -1,28 +1,24 @@
-"""Agents in files: a run's checkpoint, and those that come with the package."""
+"""Agents in files."""
 
 from collections.abc import Callable, Sequence
-from importlib import resources
-from importlib.resources.abc import Traversable
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from dinocards._core.agent import AGENT_FILE
-from dinocards._core.game import Game, make
-from dinocards._games import find
+from dinocards._core.game import Game
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath, expanded
 from dinocards.agents import _tensor_files as tensor_files
-from dinocards.agents._fit import PLAY_ANYWAY, check_fit, fits_but_for_numbers, identity
+from dinocards.agents._fit import check_fit, identity
 from dinocards.agents._policy import Layer, PolicyAgent, SoftmaxAgent
 from dinocards.agents._tensor_files import Arrays, Facts
 
 MAX_BYTES = 2**27
 MAX_LAYERS = 16
 MAX_WIDTH = 8192
-PRETRAINED = resources.files(__package__) / "_weights"
 _KIND = "agent"
 
 
@@ -57,6 +53,7 @@ def load_checkpoint(
             module = blueprint.build(game)
         fill(module.state_dict(), arrays, f"{file}, saved from {checks.show(own['name'])},")
         agent = NetworkAgent(module, blueprint, seed, name, greedy)
+    agent.reward_valued = reward_valued(facts.get("training"))
     return agent.made_for({key: facts.get(key) for key in identity(game)})
 
 
@@ -77,35 +74,12 @@ def needs_its_class(own: Facts, source: object) -> ValueError:
     )
 
 
-def pretrained(
-    game: Game, seed: int, *, greedy: bool = False, any_ruleset: bool = False
-) -> SoftmaxAgent:
-    """The agent that comes with the package for this game."""
-    file, usual = pretrained_file(game), make(game.id, game.num_players)
-    standard = usual.fingerprint == game.fingerprint
-    fits = file.is_file() and fits_but_for_numbers(identity(usual), game)
-    if not (file.is_file() and standard) and not (fits and any_ruleset):
-        counts = [str(n) for n in find(game.id).player_counts if _weights(game.id, n).is_file()]
-        raise ValueError(
-            f"there is no pretrained agent for {game.id} with {game.num_players} players"
-            f"{'' if standard else ' and this ruleset'}, only for the default ruleset with "
-            f"{', '.join(counts)} players{PLAY_ANYWAY if fits else ''}. "
-            f"Train one: dinocards train {game.name} "
-            f"--players {game.num_players}{'' if standard else ' --ruleset FILE'} "
-            "--minutes 3 --out runs/mine"
-        )
-    with resources.as_file(file) as path:
-        agent = load_checkpoint(path, game, seed, greedy=greedy, any_ruleset=any_ruleset)
-    agent.name = "pretrained"
-    return agent
-
-
-def pretrained_file(game: Game) -> Traversable:
-    return _weights(game.id, game.num_players)
-
-
-def _weights(game_id: str, players: int) -> Traversable:
-    return PRETRAINED / f"{game_id}-{players}.safetensors"
+def reward_valued(training: object) -> str | None:
+    """The `reward` whose sum in self-play the network's value foretells, if any."""
+    match training:
+        case [*_, {"opponent": None, "settings": {"discount": 1}, "options": {"reward": reward}}]:
+            return str(reward)
+    return None
 
 
 def encode(

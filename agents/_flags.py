@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from dinocards import _games
-from dinocards._core.agent import Agent, load
+from dinocards._core.agent import AGENT_FILE, Agent, built_in_name, load
 from dinocards._core.game import Game, make
 from dinocards._core.late import NAMED_AGENTS
 from dinocards._engine.terms import REWARDS
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
 from dinocards._util.files import expanded
-from dinocards.agents._checkpoints import AGENT_FILE
 
 AGENT_HELP = f"{', '.join(NAMED_AGENTS)}, a checkpoint's path, or package.module:name"
 _IMPORT = re.compile(r"\w[\w.]*:\w+")
@@ -131,7 +130,7 @@ def files_read(agents: Iterable[str | None], *paths: str | None) -> list[Path]:
     """What no output may replace: these paths, and the files that loaded agents came from."""
     files = [expanded(path) for path in paths if path]
     for word in agents:
-        if word is None or checks.normal(word) in NAMED_AGENTS:
+        if word is None or built_in_name(word):
             continue
         files += [expanded(word), expanded(word) / AGENT_FILE]
         module, colon, _ = word.partition(":")

@@ -110,6 +110,14 @@ class NetworkAgent(SoftmaxAgent):
         self.history_window = window_of(network) or 0
 
     def _logits(self, view: View) -> Iterator[Floats]:
+        return (logits for logits, _ in self._outputs(view))
+
+    def _values(self, view: View) -> Iterator[Floats]:
+        # A critic that learned with the state cannot be trusted without it.
+        if not getattr(self.network, "uses_state", False):
+            yield from (value for _, value in self._outputs(view))
+
+    def _outputs(self, view: View) -> Iterator[tuple[Floats, Floats]]:
         positions = Positions(
             observation=view.observation, action_mask=view.action_mask, seat=view.seat
         )
@@ -118,7 +126,7 @@ class NetworkAgent(SoftmaxAgent):
         for rows in chunks(view):
             chunk = Positions({name: array[rows] for name, array in positions.items()})
             with torch.no_grad():
-                logits = outputs_of(self.network, chunk.inputs("cpu"))[0].numpy()
+                logits, value = (t.numpy() for t in outputs_of(self.network, chunk.inputs("cpu")))
             if not np.isfinite(logits[chunk["action_mask"]]).all():
                 raise ValueError(f"agent {self.name!r} gave a legal action NaN or infinity")
-            yield logits
+            yield logits, value

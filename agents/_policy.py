@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.game import Game
+from dinocards._core.internals import terms_of
 from dinocards._core.view import View
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Flags, Indices
@@ -62,6 +63,8 @@ def draw(weights: Floats, rng: np.random.Generator) -> Indices:
 class SoftmaxAgent(CompiledAgent):
     """Samples from the softmax of a network's legal outputs, or takes the likeliest."""
 
+    reward_valued: str | None = None  # the `reward` that its value foretells in self-play
+
     def __init__(self, seed: int, name: str, greedy: bool) -> None:
         self.name = name
         self._greedy = greedy
@@ -70,6 +73,10 @@ class SoftmaxAgent(CompiledAgent):
     @abstractmethod
     def _logits(self, view: View) -> Iterator[Floats]:
         """For each of the view's `chunks`."""
+
+    @abstractmethod
+    def _values(self, view: View) -> Iterator[Floats]:
+        """Likewise."""
 
     def _compile(self, game: Game) -> CompiledPolicy | None:
         return None
@@ -99,6 +106,15 @@ class SoftmaxAgent(CompiledAgent):
             chances[rows][columns, menu.actions[menu.offered]] = shares[menu.offered]
         return chances
 
+    def values(self, view: View) -> NDArray[np.float64]:
+        """(rows,): the acting seat's expected final reward in self-play; NaN if it is not known."""
+        self._check(view)
+        values = np.full(len(view), np.nan)
+        if self.reward_valued == terms_of(view.game).reward:
+            for rows, part in zip(chunks(view), self._values(view), strict=False):
+                values[rows] = part
+        return values
+
     def _weighed(self, view: View) -> Iterator[tuple[slice, Menu, Floats]]:
         for rows, logits in zip(chunks(view), self._logits(view), strict=True):
             menu = Menu.of(view.action_mask[rows])
@@ -111,7 +127,7 @@ class SoftmaxAgent(CompiledAgent):
 class PolicyAgent(SoftmaxAgent):
     """A ReLU network. It plays by the layers as they were when it was made."""
 
-    _value: Layer | None = None  # on the last hidden layer, for training to go on from
+    _value: Layer | None = None  # on the last hidden layer
 
     def __init__(
         self,
@@ -143,12 +159,19 @@ class PolicyAgent(SoftmaxAgent):
         return network_policy(self._layers, self._greedy, self._rng)
 
     def _logits(self, view: View) -> Iterator[Floats]:
-        return (self._outputs(view.observation[rows]) for rows in chunks(view))
+        return (self._outputs(view.observation[rows], self._layers) for rows in chunks(view))
 
-    def _outputs(self, observation: Bytes) -> Floats:
+    def _values(self, view: View) -> Iterator[Floats]:
+        if self._value is not None:
+            layers = *self._layers[:-1], self._value
+            yield from (
+                self._outputs(view.observation[rows], layers)[:, 0] for rows in chunks(view)
+            )
+
+    def _outputs(self, observation: Bytes, layers: Sequence[Layer]) -> Floats:
         signal = observation.astype(np.float32)
         with np.errstate(all="ignore"):
-            for depth, (weight, bias) in enumerate(self._layers):
+            for depth, (weight, bias) in enumerate(layers):
                 if depth:
                     np.maximum(signal, 0, out=signal)
                 signal = signal @ weight

@@ -19,7 +19,8 @@ from benchmarks.selfplay_minutes import percent
 from dinocards import agents
 from dinocards._games import NAMES, find
 from dinocards.agents import _tensor_files as tensor_files
-from dinocards.agents._checkpoints import MAX_BYTES, pretrained_file
+from dinocards.agents._checkpoints import MAX_BYTES
+from dinocards.agents._shipped import weights_file
 from dinocards.agents.selfplay import Settings
 from dinocards.agents.selfplay._settings import UNSAVED
 
@@ -28,12 +29,12 @@ ARENA_SEED = 3_000_000  # used for nothing else, so no agent or setting was chos
 
 def shipped() -> list[dinocards.Game]:
     games = [dinocards.make(name, n) for name in NAMES for n in find(name).player_counts]
-    return [game for game in games if pretrained_file(game).is_file()]
+    return [game for game in games if weights_file("pretrained", game).is_file()]
 
 
 def commands(game: dinocards.Game) -> list[str]:
     """One for each part of the run, with the flags that changed."""
-    file, name = Path(str(pretrained_file(game))), game.name.replace("_", "-")
+    file, name = Path(str(weights_file("pretrained", game))), game.name.replace("_", "-")
     before, lines = asdict(Settings()) | {"seed": 0}, list[str]()
     for part in tensor_files.read("agent", file, MAX_BYTES)[1]["training"]:
         now = {"steps": part["budget_steps"], "seed": part["seed"], "opponent": part["opponent"]}

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core.agent import Agent, AgentLike, ask, history_for, load
+from dinocards._core.agent import Agent, AgentLike, ask, built_in_name, history_for, load
 from dinocards._core.batch import Batch
 from dinocards._core.game import Game
 from dinocards._core.internals import dealer_of
-from dinocards._core.late import NAMED_AGENTS
 from dinocards._core.names import name_of
 from dinocards._engine.interface import SKIP
 from dinocards._engine.policies import Compilable
@@ -73,8 +72,8 @@ class Opponents:
         pool = []
         for number, member in enumerate(self._members[: len(self.thresholds)]):
             given, _, agent = member
-            is_built_in = isinstance(given, str) and checks.normal(given) in NAMED_AGENTS
-            if is_built_in and isinstance(agent, Compilable):  # loading takes many games' time
+            # Loading takes many games' time.
+            if built_in_name(given) and isinstance(agent, Compilable):
                 own_seed = derived_seed(seed, AGENT_STREAM, number)
                 pool.append(member._replace(agent=agent.reseeded(own_seed)))
             else:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +11,15 @@ from dinocards._core import arguments
 from dinocards._core.agent import Agent, AgentLike, load
 from dinocards._core.arguments import MAX_SIZE
 from dinocards._core.game import Game, as_game
+from dinocards._core.internals import dealer_of
 from dinocards._core.names import distinct_names
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
-from dinocards._util.files import FilePath
-from dinocards._util.progress import progress_bar
+from dinocards._util.files import FilePath, check_outputs, is_stream
+from dinocards._util.progress import ticking_bar
+from dinocards.agents._arena.journal import Journal
 from dinocards.agents._arena.outputs import Outputs
-from dinocards.agents._arena.play import Split, Tables
+from dinocards.agents._arena.play import Played, Sitting, Split, Tables
 from dinocards.agents._arena.result import ArenaResult
 from dinocards.agents._arena.tally import Tally
 
@@ -37,6 +40,8 @@ def arena(
     rows: bool = False,
     csv: FilePath | None = None,
     record: FilePath | None = None,
+    resume: bool = False,
+    prompts: bool = False,
     overwrite: bool = False,
     progress: bool = True,
     batch_size: int = 4096,
@@ -57,7 +62,9 @@ def arena(
         rows: Keep a row for each game, as `result.rows`.
         csv: A file for those rows.
         record: A replay file for the games.
-        overwrite: Replace those files if they exist.
+        resume: Go on from the games that a stopped run of this arena left in `record`, if any.
+        prompts: Keep the prompts and replies of `from_text` agents, in a file beside `record`.
+        overwrite: Replace those files if they exist, but for one that is resumed.
         progress: Show a bar, if standard error is a terminal.
         batch_size: Games played at once.
         backend: "numba", "numpy" or "auto".
@@ -65,6 +72,13 @@ def arena(
     game = as_game(game)
     games = checks.integer(games, 1, MAX_GAMES, "games")
     batch_size = checks.integer(batch_size, 1, MAX_SIZE, "batch_size")
+    resume, overwrite = checks.boolean(resume, "resume"), checks.boolean(overwrite, "overwrite")
+    check_outputs(csv, record, overwrite=True)
+    for option, wanted in ("resume", resume), ("prompts", checks.boolean(prompts, "prompts")):
+        if wanted and (record is None or is_stream(record)):
+            raise ValueError(f"{option} needs a regular file as record (--record)")
+    if resume and seed is None:
+        raise ValueError("resume needs the seed of the stopped run, not None")
     seed = arguments.seed(seed)
     split = Split(game, by)
     players = _players(agents, split.game, seed)
@@ -77,11 +91,15 @@ def arena(
     at_once = max(batch_size // tables.rotations, 1)
     tally = Tally(split, pairs)
     with (
-        Outputs(split, checks.boolean(rows, "rows"), csv, record, overwrite) as outputs,
-        progress_bar(deals * tables.games_per_deal, "games", show=progress) as bar,
+        Outputs(split, checks.boolean(rows, "rows"), csv, overwrite) as outputs,
+        Journal(players, prompts) as journal,
+        ticking_bar(deals * tables.games_per_deal, "games", show=progress) as bar,
     ):
+        if record is not None:
+            journal.open(record, overwrite, (tables, deals) if resume else None)
         for first in range(0, deals, at_once):
-            for played in tables.play(np.arange(first, min(first + at_once, deals)), bar.update):
+            for sitting in tables.sittings(np.arange(first, min(first + at_once, deals))):
+                played = _played(sitting, tables, journal, bar)
                 tally.add(played)
                 outputs.add(played)
             tally.close_deals()
@@ -94,7 +112,23 @@ def arena(
         matchups=tally.matchups(),
         ratings=tally.ratings(names) if len(names) > 2 else {},
         rows=outputs.rows(),
+        replies=journal.transcript.replies(),
     )
+
+
+def _played(sitting: Sitting, tables: Tables, journal: Journal, bar: Any) -> Played:
+    journal.catch_up(sitting)
+    bar.update(np.count_nonzero(~sitting.batch.running))
+    with journal.transcript.listening(sitting):
+        for ended in tables.play_out(sitting):
+            if len(ended):
+                journal.games_ended(sitting, ended)
+            if not bar.disable:
+                decisions = dealer_of(sitting.batch).engine.steps.sum()
+                bar.set_postfix_str(f"{decisions:,} decisions in this batch", refresh=False)
+            bar.update(len(ended))
+    journal.table_ended(sitting)
+    return Played.of(sitting)
 
 
 def _players(agents: object, game: Game, seed: int) -> dict[str, Agent]:

@@ -1,4 +1,4 @@
-"""What an arena keeps of single games: rows in memory, a CSV file and replays."""
+"""An arena's row for each game: in memory, and in a CSV file."""
 
 import csv
 import re
@@ -9,10 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.internals import dealer_of
-from dinocards._util import checks
-from dinocards._util.files import FilePath, claimed, replacing
+from dinocards._util.files import FilePath, replacing
 from dinocards.agents._arena.play import Played, Split
-from dinocards.replays._writing import Recorder
 
 Columns = dict[str, NDArray[Any]]
 
@@ -30,29 +28,20 @@ def as_text(name: str) -> str:
 
 
 class Outputs:
-    """The CSV file appears when the arena is over. Replays are written as tables finish."""
+    """The CSV file appears when the arena is over."""
 
     def __init__(
-        self,
-        split: Split,
-        keep_rows: bool,
-        csv_path: FilePath | None,
-        record_path: FilePath | None,
-        overwrite: bool,
+        self, split: Split, keep_rows: bool, csv_path: FilePath | None, overwrite: bool
     ) -> None:
-        overwrite = checks.boolean(overwrite, "overwrite")
         self._split = split
         self._kept: list[Columns] | None = [] if keep_rows else None
-        self._writer = self._recorder = None
+        self._writer = None
         self._has_header = False
         with ExitStack() as files:
-            files.enter_context(claimed(csv_path, record_path, overwrite=overwrite))
             if csv_path is not None:
                 scratch = files.enter_context(replacing(csv_path, overwrite=overwrite))
                 file = files.enter_context(scratch.open("a", encoding="utf-8", newline=""))
                 self._writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-            if record_path is not None:
-                self._recorder = files.enter_context(Recorder(record_path, overwrite=True))
             self._files = files.pop_all()
 
     def __enter__(self) -> Self:
@@ -70,8 +59,6 @@ class Outputs:
                 self._writer.writerow(columns)
                 self._has_header = True
             self._writer.writerows(zip(*(each.tolist() for each in columns.values()), strict=True))
-        if self._recorder is not None:
-            self._record(self._recorder, played)
 
     def rows(self) -> Columns | None:
         if self._kept is None:
@@ -96,11 +83,3 @@ class Outputs:
         if split.field is not None:
             columns[str(split.by)] = np.array(split.labels, object)[split.groups(batch)[own]]
         return columns
-
-    def _record(self, recorder: Recorder, played: Played) -> None:
-        """In the order of the rows."""
-        alone, table = played.pair
-        seats = range(self._split.game.num_players)
-        for rows in np.split(np.arange(len(played.seat)), 1 if alone == table else len(seats)):
-            players = [alone if seat == played.seat[rows[0]] else table for seat in seats]
-            recorder.add(dealer_of(played.batch).replays(rows, players))

@@ -1,6 +1,7 @@
 """Playing the same deals at every table of an arena."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,15 +47,38 @@ class Split:
         return dealer_of(batch).engine.column(self.field)[:, :seats].astype(np.int64)
 
 
-class Played(NamedTuple):
-    """Finished games of one pair. If its two names are the same, these games give par."""
+class Sitting(NamedTuple):
+    """Some deals at one pair's table. If its two names are the same, these games give par."""
 
     pair: Pair
     batch: Batch
     deal: Indices  # (games,), consecutive and repeated for each rotation
     seat: Indices  # (games,), of the lone agent
+
+    def players(self, row: int) -> tuple[str, ...]:
+        return _lineup(self.pair, self.seat[row], self.batch.game.num_players)
+
+    def keys(self) -> list[tuple[str, tuple[str, ...], int]]:
+        """What tells each game from all others of its arena."""
+        seeds = self.batch.seeds.tolist()
+        return [(self.pair[1], self.players(row), seed) for row, seed in enumerate(seeds)]
+
+
+class Played(NamedTuple):
+    """A Sitting whose games are over."""
+
+    pair: Pair
+    batch: Batch
+    deal: Indices
+    seat: Indices
     winners: Flags  # (games, seats)
     truncated: Flags  # (games,)
+
+    @classmethod
+    def of(cls, sitting: Sitting) -> "Played":
+        dealer = dealer_of(sitting.batch)
+        winners = dealer.terms.winner_flags[dealer.engine.winners]
+        return cls(*sitting, winners, dealer.engine.end == TRUNCATED)
 
 
 class Tables:
@@ -67,7 +91,7 @@ class Tables:
         backend: str,
         record: bool,
     ) -> None:
-        self._game, self._players, self._seed = split.game, players, seed
+        self.game, self._players, self._seed = split.game, players, seed
         self._backend = split.game.batch(1, backend=backend).backend
         self._record = record
         contests = [(alone, table) for alone, table in pairs if alone != table]
@@ -75,37 +99,46 @@ class Tables:
         self.rotations = split.game.num_players if contests else 1
         self.games_per_deal = len(self._pairs) + len(contests) * (self.rotations - 1)
 
-    def play(self, deals: Indices, on_ended: Callable[[int], object]) -> Iterator[Played]:
+    def lineups(self) -> dict[tuple[str, ...], list[str]]:
+        """Each way that the seats are filled, with the tables where it is, in the order of play."""
+        seats, found = self.game.num_players, defaultdict(list)
+        for pair in self._pairs:
+            for lineup in {_lineup(pair, seat, seats) for seat in range(seats)}:
+                found[lineup].append(pair[1])
+        return found
+
+    def seeds(self, deals: Indices) -> Indices:
+        return self._dealt(deals).seeds
+
+    def sittings(self, deals: Indices) -> Iterator[Sitting]:
         """These deals at every table, first at those that give par."""
-        seats = self._game.num_players
+        seats = self.game.num_players
         for alone, table in self._pairs:
             if alone == table:
                 deal, seat = deals, deals % seats
             else:
                 deal, seat = np.tile(deals, seats), np.arange(seats).repeat(len(deals))
-            # No game follows another in its slot, so none is cut short and none is favoured.
-            batch = self._game.batch(
-                len(deal),
-                backend=self._backend,
-                autoreset=False,
-                record=self._record,
-                history=history_for([self._players[alone], self._players[table]]),
-            )
-            dealer = dealer_of(batch)
-            dealer.deal(derived_seeds(self._seed, SLOT_STREAM, deal))
-            self._play_out(batch, seat, alone, table, on_ended)
-            winners = dealer.terms.winner_flags[dealer.engine.winners]
-            truncated = dealer.engine.end == TRUNCATED
-            yield Played((alone, table), batch, deal, seat, winners, truncated)
+            window = history_for([self._players[alone], self._players[table]])
+            yield Sitting((alone, table), self._dealt(deal, window), deal, seat)
 
-    def _play_out(
-        self, batch: Batch, seat: Indices, alone: str, table: str, on_ended: Callable[[int], object]
-    ) -> None:
-        """`Batch.play_out`, but with the lone agent in a seat of its own in each game."""
-        names = list(dict.fromkeys([alone, table]))
-        at_table = np.arange(self._game.num_players) != seat[:, None]
+    def _dealt(self, deal: Indices, window: int = 0) -> Batch:
+        # No game follows another in its slot, so none is cut short and none is favoured.
+        batch = self.game.batch(
+            len(deal), backend=self._backend, autoreset=False, record=self._record, history=window
+        )
+        dealer_of(batch).deal(derived_seeds(self._seed, SLOT_STREAM, deal))
+        return batch
+
+    def play_out(self, sitting: Sitting) -> Iterator[Indices]:
+        """`Batch.play_out`, with the lone agent in its seat. Yields games as they end."""
+        batch, names = sitting.batch, list(dict.fromkeys(sitting.pair))
+        at_table = np.arange(self.game.num_players) != sitting.seat[:, None]
         players = (at_table * (len(names) - 1)).astype(np.int32)
-        before = len(batch)
-        for left in playing_out(batch, [self._players[name] for name in names], players, names):
-            on_ended(before - left)
-            before = left
+        running = batch.running
+        for _ in playing_out(batch, [self._players[name] for name in names], players, names):
+            before, running = running, batch.running
+            yield np.flatnonzero(before & ~running)
+
+
+def _lineup(pair: Pair, lone_seat: int, seats: int) -> tuple[str, ...]:
+    return tuple(pair[0] if seat == lone_seat else pair[1] for seat in range(seats))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from dinocards._util.files import FilePath
 from dinocards.agents._arena.matchup import Matchup
 from dinocards.agents._arena.plot import drawn
 from dinocards.agents._arena.statistics import Estimate
+from dinocards.agents._arena.transcript import Replies
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +30,7 @@ class ArenaResult:
     matchups: tuple[Matchup, ...]  # the first agent's come first
     ratings: Mapping[str, Estimate]  # for three agents or more, from the highest down
     rows: Mapping[str, NDArray[Any]] | None  # columns with an entry for each game, if asked for
+    replies: Mapping[str, Replies] = field(default_factory=dict)  # of each `from_text` agent
 
     def __getitem__(self, pair: tuple[str, str]) -> Matchup:
         found = {(each.agent, each.against): each for each in self.matchups}
@@ -46,6 +48,7 @@ class ArenaResult:
             **{key: _plain(getattr(self, key)) for key in ("agents", "seed", "deals", "by")},
             "matchups": _plain(self.matchups),
             "ratings": _plain(self.ratings),
+            "replies": {name: each._asdict() for name, each in self.replies.items()},
         }
 
     def plot(self, path: FilePath | None = None) -> Any:
@@ -69,7 +72,8 @@ class ArenaResult:
             for label, group in matchup.groups.items()
             if group.assumed
         }
-        return "\n\n".join(filter(None, [*parts, "\n".join(assumed.values())]))
+        replies = "\n".join(_replies(name, each) for name, each in self.replies.items())
+        return "\n\n".join(filter(None, [*parts, replies, "\n".join(assumed.values())]))
 
     def _labelled(self) -> list[tuple[list[str], Matchup]]:
         return [([each.agent, each.against], each) for each in self.matchups]
@@ -110,6 +114,15 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(each) for key, each in value.items()}
     return [_plain(each) for each in value] if isinstance(value, tuple) else value
+
+
+def _replies(name: str, counts: Replies) -> str:
+    replies, unreadable, decisions, fallbacks = counts
+    return (
+        f"{name}: {unreadable:,} of {replies:,} replies were unreadable "
+        f"({unreadable / max(replies, 1):.1%}), and {fallbacks:,} of {decisions:,} decisions were "
+        f"fallbacks to a random move ({fallbacks / max(decisions, 1):.1%})"
+    )
 
 
 def _rates(heads: list[str], matchups: Sequence[tuple[list[str], Matchup]]) -> str:

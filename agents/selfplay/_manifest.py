@@ -7,7 +7,7 @@ from typing import Any
 
 import dinocards
 from dinocards._core import arguments
-from dinocards._core.game import Game, make
+from dinocards._core.game import Game, make, varied
 from dinocards._util import checks
 from dinocards._util.checks import number
 from dinocards.agents import _tensor_files as tensor_files
@@ -18,6 +18,7 @@ from dinocards.agents.selfplay._settings import UNSAVED, Settings
 
 MAX_STEPS = 10**15
 MAX_MINUTES = 10**6
+MAX_MIX = 64
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Manifest:
     opponent: str | list[str] | None = None
     network: Facts | None = None  # the name and options of a user's own
     init: str | None = None
+    mix: list[Facts] = field(default_factory=list)  # game options, for a share of the tables each
     budget_steps: int | None = None
     budget_minutes: float | None = None
     steps: int = 0
@@ -45,6 +47,20 @@ class Manifest:
         else:
             self.budget_minutes = number(minutes, 1e-6, MAX_MINUTES, "minutes")
 
+    def set_mix(self, mix: object) -> None:
+        entries = [
+            checks.mapping(each, "each of mix") for each in checks.items(mix, "mix", MAX_MIX)
+        ]
+        self.mix = []
+        for entry in entries:
+            changes = dict(checks.keyed(entry, self.game.options, "game option in mix"))
+            game = varied(self.game, **changes)
+            if game.fingerprint != self.game.fingerprint:
+                raise ValueError(
+                    "mix cannot change num_players or the ruleset: one network plays all"
+                )
+            self.mix.append({option: game.options[option] for option in changes})
+
     @property
     def spent(self) -> float:
         """The share of the budget."""
@@ -55,8 +71,8 @@ class Manifest:
     def recipe(self) -> Facts:
         """How the agent was made. It holds no time, so that equal runs give equal files."""
         options = {key: value for key, value in self.game.options.items() if key != "ruleset"}
-        made = {"seed": self.seed, "steps": self.steps, "opponent": self.opponent}
-        made |= {"budget_steps": self.budget_steps, "init": self.init}
+        made: Facts = {"seed": self.seed, "steps": self.steps, "opponent": self.opponent}
+        made |= {"budget_steps": self.budget_steps, "init": self.init, "mix": self.mix}
         return made | {"options": options, "settings": asdict(self.settings)}
 
     def facts(self, **machine: object) -> Facts:
@@ -91,6 +107,7 @@ def manifest_of(facts: Facts, source: object) -> Manifest:
             earlier=[dict(checks.mapping(part, "a part")) for part in facts.get("earlier", [])],
         )
         manifest.set_budget(facts["budget_steps"], facts["budget_minutes"])
+        manifest.set_mix(facts.get("mix", []))
     except (KeyError, TypeError, ValueError) as error:
         raise tensor_files.damaged(source, f"{type(error).__name__}: {error}") from None
     check_game(facts, manifest.game, source)

@@ -44,7 +44,7 @@ def warm(
             raise ValueError(f"{source} has the network_options {checks.show(theirs.options)}")
         return copy.deepcopy(agent.network), theirs
     if not isinstance(agent, PolicyAgent):
-        raise ValueError(f"{source} is no network; give a checkpoint, a run's folder or pretrained")
+        raise ValueError(f"{source} is no network; give a checkpoint, a run's folder or champion")
     if blueprint is not None:
         raise ValueError(f"{source} holds the built-in network, so {blueprint.name} cannot use it")
     policy, value = agent.weights()
@@ -101,7 +101,7 @@ def check(network: nn.Module, game: Game, settings: Settings) -> None:
 
 
 def as_agent(
-    network: nn.Module, blueprint: Blueprint | None, game: Game, seed: int
+    network: nn.Module, blueprint: Blueprint | None, manifest: Manifest, seed: int
 ) -> SoftmaxAgent:
     agent: SoftmaxAgent
     if blueprint is not None:
@@ -110,7 +110,8 @@ def as_agent(
         assert isinstance(network, Mlp)
         policy, value = network.exported()
         agent = PolicyAgent(policy, seed, "selfplay", value=value)
-    return agent.made_for(identity(game))
+    agent.reward_valued = checkpoints.reward_valued([manifest.recipe()])
+    return agent.made_for(identity(manifest.game))
 
 
 def as_checkpoint(network: nn.Module, manifest: Manifest) -> bytes:

@@ -6,7 +6,9 @@ for its own choices, and `losses` says what is learned from them.
 
 import copy
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from operator import call
 from typing import Any, NamedTuple
@@ -68,7 +70,9 @@ class Learner:
         self.updates = 0
         self.critic_updates = CRITIC_UPDATES * (isinstance(network, Mlp) and network.lacks_value)
 
-    def sit_down(self, opponents: Sequence[AgentLike] = (), network: Any = None) -> None:
+    def sit_down(
+        self, opponents: Sequence[AgentLike] = (), network: Any = None, mix: Sequence[Game] = ()
+    ) -> None:
         """Deal. Each process, and each resumption, gets games of its own."""
         self._rng = np.random.default_rng([self.seed, self.updates, self.team.rank])
         deals, *seeds = self._rng.integers(SEED_LIMIT, size=2 + len(opponents)).tolist()
@@ -77,25 +81,35 @@ class Learner:
             load(each, self.game, seed, network=network)
             for each, seed in zip(opponents, seeds, strict=True)
         ]
-        self.tables = Tables(self.game, self.network, self.settings, agents, deals)
+        games = list(mix) or [self.game]
+        sizes = Counter(games[table % len(games)] for table in range(self.settings.tables))
+        self.rooms = [
+            Tables(game, self.network, replace(self.settings, tables=size), agents, deals ^ room)
+            for room, (game, size) in enumerate(sizes.items())
+        ]
 
     def update(self, remaining: float, patience: Patience = call) -> dict[str, float]:
         """Play a rollout and learn from it. `remaining` is the share of the budget left."""
         settings, network = self.settings, self.network
         past = self.pool[self._rng.integers(len(self.pool))]
         with unchanging(network), unchanging(past):
-            self.tables.play(past, patience)
+            for tables in self.rooms:
+                tables.play(past, patience)
         if isinstance(network, Mlp) and self.updates < self.critic_updates:
-            metrics = self._fit_value(network, *self.tables.ledger.settle(settings.discount, 1))
+            metrics = self._fit_value(network, *self._settled(gae_lambda=1))
         else:
-            settled = self.tables.ledger.settle(settings.discount, settings.gae_lambda)
-            metrics = self._improve(*settled, remaining)
+            metrics = self._improve(*self._settled(settings.gae_lambda), remaining)
         self.team.follow(network)  # unlike machines round differently
 
         self.updates += 1
         if self.updates % settings.pool_every == 0:
             self.pool = [*self.pool, copy.deepcopy(network)][-settings.pool_size :]
         return metrics
+
+    def _settled(self, gae_lambda: float) -> tuple[Choices, Floats]:
+        parts = [tables.ledger.settle(self.settings.discount, gae_lambda) for tables in self.rooms]
+        choices, returns = zip(*parts, strict=True)
+        return parts[0] if len(parts) == 1 else (Choices.joined(choices), np.concatenate(returns))
 
     def _fit_value(self, network: Mlp, choices: Choices, returns: Floats) -> dict[str, float]:
         network.fit_value(choices.positions.inputs(self.team.device), torch.from_numpy(returns))

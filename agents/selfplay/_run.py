@@ -68,7 +68,7 @@ class Run:
             raise KeyboardInterrupt  # another process had the signal, or its handler let it pass
 
     def agent(self, seed: int) -> Agent:
-        return _networks.as_agent(self.learner.network, self._blueprint, self.manifest.game, seed)
+        return _networks.as_agent(self.learner.network, self._blueprint, self.manifest, seed)
 
     def _move_in(self, first_step: int) -> None:
         """A run that `force` replaces stays until there is something in its place."""
@@ -86,7 +86,7 @@ class Run:
         while manifest.spent < 1 and not (stopping or self._called_off):
             steps, seconds = manifest.steps, manifest.seconds
             metrics = self.learner.update(1 - manifest.spent, self._in_time)
-            manifest.steps += self.team.total(self.learner.tables.decisions)
+            manifest.steps += self.team.total(sum(each.decisions for each in self.learner.rooms))
             stopping = self._compare_clocks()
             self._move_in(steps)
             speed = (manifest.steps - steps) / (manifest.seconds - seconds)
@@ -131,9 +131,10 @@ class Run:
         return self._signals.unless_signalled(ask_opponent)
 
     def _watch_truncation(self) -> None:
-        manifest, tables = self.manifest, self.learner.tables
-        self._ended += tables.ended
-        self._truncated += tables.truncated
+        manifest = self.manifest
+        for tables in self.learner.rooms:
+            self._ended += tables.ended
+            self._truncated += tables.truncated
         enough = self._ended >= manifest.settings.tables or manifest.spent >= 1
         if enough and 2 * self._truncated > self._ended and self.team.leads and not self._warned:
             self._warned = True

@@ -8,7 +8,7 @@ from typing import Any
 
 from dinocards._core import arguments
 from dinocards._core.agent import AgentLike
-from dinocards._core.game import Game, as_game
+from dinocards._core.game import Game, as_game, varied
 from dinocards._core.names import name_of
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._util import checks
@@ -34,6 +34,7 @@ def train(
     seed: int | None = None,
     settings: Settings | None = None,
     opponent: AgentLike | Sequence[AgentLike] | None = None,
+    mix: Sequence[Mapping[str, Any]] | None = None,
     network: Callable[..., Any] | None = None,
     network_options: Mapping[str, Any] | None = None,
     init: AgentLike | None = None,
@@ -54,10 +55,12 @@ def train(
         settings: The algorithm's, as a `Settings`.
         opponent: The learner then has one seat, drawn for each game, at a table of this agent.
             Several share the tables evenly. See `Settings.opponent_share`.
+        mix: Changes to the game's options, such as `[{}, {"dinosaurs": "none"}]`, so that one
+            network learns to play under each. They share the tables evenly, and may repeat.
         network: Your own torch.nn.Module's class, called as `network(game, **network_options)`.
             Its `forward` takes `Inputs`, and returns logits (rows, actions) and a value (rows,).
         network_options: Keywords for it, which are saved as JSON.
-        init: A checkpoint, a run's folder, "pretrained" or a trained agent, to start from. The
+        init: A checkpoint, a run's folder, "champion" or a trained agent, to start from. The
             network's size or options come from it.
         callback: Called with a `Progress` after each update. Returning False ends the run.
         resume: Go on with the run in `out`. Whatever is left out is as the run had it, and a
@@ -105,6 +108,9 @@ def train(
         manifest.settings = settings or manifest.settings
         manifest.seed = manifest.seed if seed is None else arguments.seed(seed)
         manifest.opponent = _seated_names(opponents, manifest.settings)
+        if mix is not None:
+            manifest.set_mix(mix)
+        _check_mix(manifest)
         if not resume or steps is not None or minutes is not None:
             manifest.set_budget(steps, minutes)
         if manifest.spent >= 1:
@@ -125,7 +131,7 @@ def train(
         learner = Learner(game, module, manifest.settings, manifest.seed, team)
         if arrays is not None:
             _state.restore(learner, arrays, manifest.counters)
-        learner.sit_down(opponents, network)
+        learner.sit_down(opponents, network, [varied(game, **each) for each in manifest.mix])
         run = Run(learner, blueprint, manifest, out, callback, progress)
         run.to_the_end()
     return Result(run.agent(manifest.seed), manifest.steps, manifest.seconds, manifest.results)
@@ -146,6 +152,13 @@ def _seated_names(opponents: list[AgentLike], settings: Settings) -> str | list[
             f"{len(names)} opponents need a table each, but tables times opponent_share is {tables}"
         )
     return names
+
+
+def _check_mix(manifest: Manifest) -> None:
+    if manifest.mix and manifest.opponent:
+        raise ValueError("mix is for self-play, and cannot go with opponent")
+    if (entries := len(manifest.mix)) > manifest.settings.tables:
+        raise ValueError(f"mix has {entries} entries, so tables must be at least that")
 
 
 def _take_folder(stack: ExitStack, out: FilePath | None, *, must_be_free: bool) -> None:

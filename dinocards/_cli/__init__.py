@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import dinocards
-from dinocards._cli import arena, bench, exploit, play, replay, rules, simulate, train
+from dinocards._cli import arena, bench, exploit, play, replay, review, rules, simulate, train
 from dinocards._util.commands import Parser, exit_status
 
 COMMANDS = {
@@ -15,6 +15,7 @@ COMMANDS = {
     "exploit": (exploit, "measure how far an agent can be exploited"),
     "play": (play, "play against agents"),
     "replay": (replay, "watch, check or export recorded games"),
+    "review": (review, "find the decisions that cost most in recorded games"),
     "bench": (bench, "measure throughput on this machine"),
     "rules": (rules, "print the ruleset in force, as a file to edit"),
 }

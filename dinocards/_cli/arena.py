@@ -7,6 +7,7 @@ from dinocards._cli import options
 from dinocards._core.names import distinct_names
 from dinocards._util import checks
 from dinocards._util.commands import add_json, whole_number, writing
+from dinocards._util.files import check_outputs
 from dinocards.agents import _flags as flags
 from dinocards.agents._arena import MAX_AGENTS, MAX_GAMES, arena
 from dinocards.agents._arena.plot import check_plottable
@@ -35,6 +36,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--csv", metavar="FILE", help="write a row for each game")
     parser.add_argument("--plot", metavar="FILE", help="draw the result (.png, .svg or .pdf)")
     options.add_record(parser)
+    parser.add_argument(
+        "--resume", action="store_true", help="go on from the games that --record's file holds"
+    )
+    parser.add_argument(
+        "--prompts",
+        action="store_true",
+        help="keep a language model's prompts and replies beside --record's file",
+    )
     options.add_seed(parser)
     options.add_batch(parser)
     options.add_backend(parser)
@@ -48,7 +57,10 @@ def run(args: argparse.Namespace) -> None:
         check_plottable(args.plot)
     agents = [flags.agent_from(word, game, args.seed, n, args=args) for n, word in enumerate(words)]
     sources = flags.files_read(words, args.ruleset)
-    with writing(args.csv, args.record, args.plot, force=args.force, sources=sources):
+    check_outputs(args.csv, args.plot, overwrite=args.force)
+    with writing(
+        args.csv, args.record, args.plot, force=args.force or args.resume, sources=sources
+    ):
         result = arena(
             game,
             dict(zip(distinct_names(words), agents, strict=True)),
@@ -58,6 +70,8 @@ def run(args: argparse.Namespace) -> None:
             one_way=args.one_way,
             csv=args.csv,
             record=args.record,
+            resume=args.resume,
+            prompts=args.prompts,
             overwrite=args.force,
             batch_size=args.batch,
             backend=args.backend,

@@ -10,16 +10,18 @@ from dinocards import _games
 from dinocards._cli import options, terminal
 from dinocards._cli.play_person import Person
 from dinocards._cli.replay import game_number, verified
+from dinocards._cli.review import with_progress
+from dinocards._cli.review_report import say_costliest
 from dinocards._core import arguments
-from dinocards._core.agent import ask, history_for
+from dinocards._core.agent import ask, built_in_name, history_for
 from dinocards._core.batch import Batch
 from dinocards._core.internals import dealer_of
-from dinocards._core.late import NAMED_AGENTS
 from dinocards._core.names import MAX_PLAYER_NAME, name_of, player_name
 from dinocards._util import checks
 from dinocards._util.commands import whole_number, writing
 from dinocards._util.files import expanded, is_stream
 from dinocards.agents import _flags as flags
+from dinocards.agents._review import judge_for
 from dinocards.replays._writing import write
 
 DEFAULT_HINTS = "heuristic"
@@ -97,6 +99,9 @@ def run(args: argparse.Namespace) -> None:
             person.farewell()
         finally:
             saved.close(seat)
+    if saved.replay.end != "open" and person.wants_a_review():
+        judge = judge_for(game, None, seed, any_ruleset=args.any_ruleset)
+        say_costliest(saved.replay, with_progress(saved.replay, judge, seat), name_of(judge))
 
 
 class _SavedGame:
@@ -160,7 +165,7 @@ def _resumed(args: argparse.Namespace) -> tuple[Batch, int, list[str]]:
     checks.integer(at, 0, playable, "--at (a step at which the game is not over)")
     batch = replay.batch(at, backend=args.backend)
     # A file may name our own agents, but never a path or a module to load.
-    agents = [name if name in NAMED_AGENTS else "random" for name in replay.players]
+    agents = [name if built_in_name(name) == name else "random" for name in replay.players]
     return batch, int(batch.view().seat[0]), agents
 
 

@@ -16,6 +16,7 @@ _HELP = [
     ("2", "play the move with that number"),
     ("a move's name", "play it; the first letters of its words are enough"),
     ("hint", "what an agent would play in your place"),
+    ("rules", "the goal and the rules"),
     ("cards [NAME]", "what the cards do"),
     ("table", "the table and your moves again"),
     ("history", "all that you have seen happen"),
@@ -25,6 +26,7 @@ _COMMANDS = {
     **dict.fromkeys(terminal.QUIT, "quit"),
     **dict.fromkeys(("?", "help"), "help"),
     **dict.fromkeys(("h", "hint"), "hint"),
+    "rules": "rules",
     **dict.fromkeys(("c", "card", "cards"), "cards"),
     **dict.fromkeys(("t", "table"), "table"),
     **dict.fromkeys(("log", "history"), "history"),
@@ -53,7 +55,8 @@ class Person:
         others = ", ".join(name for seat, name in enumerate(self._names) if seat != self._seat)
         you = f"You are {self._names[self._seat]}, in seat {self._seat}"
         say(f"{self._book.title}. {you}, against {others}.")
-        say("Type a move's number or name, or: hint, cards, table, history, help, quit.")
+        say(self._book.goal(), hang=0)
+        say("Type a move's number or name, or: rules, hint, cards, table, history, help, quit.")
 
     def farewell(self) -> None:
         ending = self._batch.replay(0)
@@ -63,6 +66,9 @@ class Person:
         if ending.end == "finished":
             say("You win." if self._seat in ending.winners else "You lose.")
         say(f"The seed was {ending.seed}.")
+
+    def wants_a_review(self) -> bool:
+        return terminal.prompt("Review your moves? (y/N) > ").lower() in ("y", "yes", "review")
 
     def decide(self) -> str | None:
         """A legal action, or None to quit."""
@@ -93,6 +99,8 @@ class Person:
     def _obey(self, command: str, rest: str, legal: Sequence[str]) -> None:
         if command == "hint":
             say(self._hint())
+        elif command == "rules":
+            say(self._game.rules_text(), hang=2)
         elif command == "cards":
             terminal.say_cards(self._game, rest)
         elif command == "table":
@@ -140,13 +148,13 @@ class Person:
         say(self._book.describe(dealer_of(self._batch).table(0, self._seat), self._names))
 
     def _show_moves(self, legal: Sequence[str]) -> None:
-        """Each card's text stands beside the first move that names it."""
-        texts = {name.split()[0]: text for name, text in self._book.card_texts().items()}
-        rows = []
-        for number, move in enumerate(legal, 1):
-            card = next((word for word in move.split() if word in texts), "")
-            rows.append((f"{number:>2}. {move}", texts.pop(card, "")))
-        terminal.say_columns(rows)
+        book, table = self._book, dealer_of(self._batch).table(0, self._seat)
+        terminal.say_columns(
+            [
+                (f"{number:>2}. {book.label(move)}", book.explained(move, table, self._names))
+                for number, move in enumerate(legal, 1)
+            ]
+        )
 
 
 def moves_meant(line: str, legal: Sequence[str], actions: Sequence[str]) -> list[str]:

@@ -4,13 +4,13 @@ import argparse
 import json
 import sys
 import time
+from typing import Any
 
 from dinocards._cli import options, replay_listing
 from dinocards._cli.replay_stepping import Walkthrough
 from dinocards._core.agent import Agent
 from dinocards._core.names import name_of
 from dinocards._core.replay import Replay, game_of
-from dinocards._kit.states import END_NAMES
 from dinocards._util import checks
 from dinocards._util.commands import add_json, say, whole_number, writing
 from dinocards._util.files import replacing
@@ -20,7 +20,6 @@ from dinocards.replays._reading import read_one
 from dinocards.replays._rerun import DivergenceError, Entry, Rerun, reruns
 
 DIVERGED = 1
-_FILTERS = ("won", "lost", "player", "alone", "end", "limit")
 _FOR_ONE_GAME = ("at", "seat", "agent", "html", "gif")
 _COUNT = whole_number(0, 10**15)
 
@@ -39,21 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_backend(parser)
     add_json(parser)
 
-    group = parser.add_argument_group("listing (WHO is a player's name or a seat's number)")
-    group.add_argument("--lost", metavar="WHO", help="only games that this player lost")
-    group.add_argument("--won", metavar="WHO", help="only games that this player won")
-    group.add_argument("--player", metavar="WHO", help="only games with this player")
-    group.add_argument(
-        "--alone",
-        action="store_true",
-        default=None,
-        help="only where WHO has one seat, and others have the rest",
-    )
-    group.add_argument("--end", help=f"only games with this end: {', '.join(END_NAMES)}")
-    group.add_argument(
-        "--limit", type=whole_number(1, 10**15), metavar="N", help="stop after N games"
-    )
-
+    replay_listing.add_filters(parser)
     group = parser.add_argument_group("one game")
     group.add_argument(
         "--game", type=game_number, metavar="K", help="step through game K, from 0, or `last`"
@@ -70,19 +55,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.game is None:
-        _refuse(args, _FOR_ONE_GAME, "needs --game K; games count from 0")
+        refuse(args, _FOR_ONE_GAME, "needs --game K; games count from 0")
     if args.verify:
-        _refuse(args, _FILTERS + _FOR_ONE_GAME, "does not go with --verify")
+        refuse(args, replay_listing.FILTERS + _FOR_ONE_GAME, "does not go with --verify")
         return _verify(args)
     if args.game is None:
         replay_listing.show(args)
     else:
-        _refuse(args, _FILTERS, "filters the list, and does not go with --game")
+        refuse(args, replay_listing.FILTERS, "filters the list, and does not go with --game")
         _one_game(args)
     return 0
 
 
-def _refuse(args: argparse.Namespace, flags: tuple[str, ...], reason: str) -> None:
+def refuse(args: argparse.Namespace, flags: tuple[str, ...], reason: str) -> None:
     for flag in flags:
         if getattr(args, flag) is not None:
             raise ValueError(f"--{flag} {reason}")
@@ -127,11 +112,11 @@ def _verify(args: argparse.Namespace) -> int:
 def _one_game(args: argparse.Namespace) -> None:
     outputs = [path for path in (args.html, args.gif) if path is not None]
     if outputs:
-        _refuse(args, ("at",), "does not go with an export, which holds every step")
+        refuse(args, ("at",), "does not go with an export, which holds every step")
     if args.json and outputs:
         raise ValueError("--json does not go with an export")
     if args.json or (outputs and args.html is None):
-        _refuse(args, ("agent",), "is shown in the terminal and with --html only")
+        refuse(args, ("agent",), "is shown in the terminal and with --html only")
     # One game is not worth loading a compiler for, unless an agent is to search.
     backend = "numpy" if args.backend == "auto" and args.agent is None else args.backend
     entry = verified(args.file, args.game, backend)
@@ -158,14 +143,19 @@ def _one_game(args: argparse.Namespace) -> None:
         walkthrough.recite(args.at)
 
 
+def write_page(args: argparse.Namespace, replay: Replay, **opinions: Any) -> None:
+    from dinocards._viewer.page import page  # it loads Pillow, which nothing else needs
+
+    text = page(replay, seat=args.seat, **opinions)
+    with replacing(args.html, overwrite=args.force) as scratch, scratch.open("ab") as file:
+        file.write(text.encode(errors="backslashreplace"))
+
+
 def _export(args: argparse.Namespace, replay: Replay, agent: Agent | None, agent_name: str) -> None:
-    from dinocards._viewer.gif import write_gif  # they load Pillow, which nothing else needs
-    from dinocards._viewer.page import page
+    from dinocards._viewer.gif import write_gif
 
     if args.html is not None:
-        text = page(replay, seat=args.seat, agent=agent, agent_name=agent_name)
-        with replacing(args.html, overwrite=args.force) as scratch, scratch.open("ab") as file:
-            file.write(text.encode(errors="backslashreplace"))
+        write_page(args, replay, agent=agent, agent_name=agent_name)
         print(f"Wrote {checks.printable(args.html)}")
     if args.gif is not None:
         with replacing(args.gif, overwrite=args.force) as scratch:

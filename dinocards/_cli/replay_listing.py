@@ -4,16 +4,36 @@ import argparse
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 from dinocards._cli.terminal import short
 from dinocards._core.replay import Replay
 from dinocards._kit.states import END_NAMES
 from dinocards._util import checks
+from dinocards._util.commands import whole_number
 from dinocards.replays._reading import read
 
+FILTERS = ("won", "lost", "player", "alone", "end", "limit")
 _NAMES_REMEMBERED = 1000  # for the error about a name that no game has
 _normal = lru_cache(_NAMES_REMEMBERED)(checks.normal)
+
+
+def add_filters(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("choosing games (WHO is a player's name or a seat's number)")
+    group.add_argument("--lost", metavar="WHO", help="only games that this player lost")
+    group.add_argument("--won", metavar="WHO", help="only games that this player won")
+    group.add_argument("--player", metavar="WHO", help="only games with this player")
+    group.add_argument(
+        "--alone",
+        action="store_true",
+        default=None,
+        help="only where WHO has one seat, and others have the rest",
+    )
+    group.add_argument("--end", help=f"only games with this end: {', '.join(END_NAMES)}")
+    group.add_argument(
+        "--limit", type=whole_number(1, 10**15), metavar="N", help="stop after N games"
+    )
 
 
 def losers(replay: Replay) -> list[int]:
@@ -56,7 +76,9 @@ class _Filter:
         return not set(seats).isdisjoint(self.among(replay))
 
 
-class _Selection:
+class Chosen:
+    """The games that the filters keep, each with its number."""
+
     def __init__(self, args: argparse.Namespace) -> None:
         self._path, self._limit = args.file, args.limit
         self._end = None if args.end is None else checks.choice(args.end, END_NAMES, "end")
@@ -72,7 +94,7 @@ class _Selection:
             raise ValueError("--alone needs --lost, --won or --player")
         self.read = self.kept = 0
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[tuple[int, Replay]]:
         names: set[str] = set()
         for number, replay in enumerate(read(self._path)):
             self.read += 1
@@ -81,7 +103,7 @@ class _Selection:
             verdicts = [each.keeps(replay) for each in self._filters]
             if all(verdicts) and self._end in (None, replay.end):
                 self.kept += 1
-                yield summary(number, replay)
+                yield number, replay
                 if self.kept == self._limit:
                     return
         for each in self._filters:
@@ -90,11 +112,11 @@ class _Selection:
 
 
 def show(args: argparse.Namespace) -> None:
-    games = _Selection(args)
+    games = Chosen(args)
     if args.json:
-        _print_json(games)
+        _print_json(starmap(summary, games))
         return
-    for game in games:
+    for game in starmap(summary, games):
         if games.kept == 1:
             print(_row("game", "rules", "steps", "end", "players, by seat (+ won, - lost)"))
         marks = dict.fromkeys(game["winners"], "+") | dict.fromkeys(game["losers"], "-")

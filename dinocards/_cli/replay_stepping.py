@@ -136,8 +136,9 @@ class Walkthrough:
             notes = {name: f"{chances[name]:>6.1%}  " for name in legal}
         whose = "" if self._agent is None else f", with the probabilities of {self._agent_name}"
         say(f"Legal actions{whose}:")
+        label = rulebook_of(self._game).label
         terminal.say_columns(
-            [(name, notes[name] + "<- played" * (name == played)) for name in legal]
+            [(label(name), notes[name] + "<- played" * (name == played)) for name in legal]
         )
 
 

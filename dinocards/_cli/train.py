@@ -46,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"train against tables of these agents, each one of {flags.AGENT_HELP}",
     )
     parser.add_argument(
-        "--init", metavar="AGENT", help="start from the weights of a checkpoint, or of pretrained"
+        "--init", metavar="AGENT", help="start from the weights of a checkpoint, or of champion"
     )
     parser.add_argument(
         "--network-options",

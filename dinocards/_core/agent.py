@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from dinocards._core import arguments, late
 from dinocards._core.errors import IllegalActionError
 from dinocards._core.internals import selection_of, with_window
-from dinocards._core.late import NAMED_AGENTS
+from dinocards._core.late import FIRST_NAMES, NAMED_AGENTS
 from dinocards._core.names import name_of
 from dinocards._core.view import View
 from dinocards._kit.arrays import Indices
@@ -68,13 +68,14 @@ def load(
     An agent is returned as it is, unless it was loaded for a game that this one differs from.
 
     Args:
-        agent: "random", "heuristic", "search", "pretrained", "nash", a checkpoint, or a run's
-            folder.
+        agent: "random", "heuristic", "search", "pretrained", "champion", "champion-v1",
+            "expert", "nash", a checkpoint, or a run's folder.
         game: The Game that it is to play, or a game's name.
         seed: For its random choices; None takes entropy.
-        greedy: For "pretrained" and checkpoints: take the likeliest action, and do not sample.
-        budget: For "search": games played out for each decision (default 1,024).
-        rollout: For "search": the agent that plays them out (default "heuristic").
+        greedy: For trained networks: take the likeliest action, and do not sample.
+        budget: For "search" and "expert": trials for a decision (default 1,024 and 4,096).
+        rollout: For "search": the agent that plays them out (default "heuristic"). For "expert":
+            its guide, which must have `probabilities` (default "champion").
         network: The class that a checkpoint was trained with, if that was your own. Other agents
             ignore it, so one class can be given for a whole list.
         any_ruleset: Let an agent play under another ruleset than it was made for, if that
@@ -95,19 +96,14 @@ def load(
     return agent.seated_in(played, any_ruleset) if isinstance(agent, Seated) else agent
 
 
-def _built_in_name(agent: str | os.PathLike[str]) -> str | None:
-    """None for a path."""
-    if not isinstance(agent, str):
-        return None
-    if checks.normal(agent) not in NAMED_AGENTS and os.path.exists(os.path.expanduser(agent)):
-        return None
-    name = checks.choice(agent, NAMED_AGENTS, "agent (or missing checkpoint)")
-    if os.path.isfile(agent) or os.path.isfile(os.path.join(agent, AGENT_FILE)):
-        warnings.warn(
-            f"{agent!r} is the built-in agent; for the checkpoint of that name, write ./{agent}",
-            stacklevel=5,
-        )
-    return name
+def built_in_name(agent: object) -> str | None:
+    """The built-in agent that this stands for. None for a path, an object or an unknown name."""
+    name = checks.spelt(agent, NAMED_AGENTS) if isinstance(agent, str) else None
+    return name if name and (name in FIRST_NAMES or not _is_checkpoint(str(agent))) else None
+
+
+def _is_checkpoint(path: str) -> bool:
+    return os.path.isfile(path) or os.path.isfile(os.path.join(path, AGENT_FILE))
 
 
 def _made(
@@ -117,7 +113,14 @@ def _made(
     options: dict[str, Any],
     **where_known: Any,
 ) -> Agent:
-    name = _built_in_name(agent)
+    name = built_in_name(agent)
+    if name and _is_checkpoint(str(agent)):
+        warnings.warn(
+            f"{agent!r} is the built-in agent; for the checkpoint of that name, write ./{agent}",
+            stacklevel=4,
+        )
+    if isinstance(agent, str) and not (name or os.path.exists(os.path.expanduser(agent))):
+        name = checks.choice(agent, NAMED_AGENTS, "agent (or missing checkpoint)")
     factory = late.agent_factory(name)
     known = inspect.signature(factory).parameters
     for option in options:

@@ -171,6 +171,19 @@ class Game:
         facts = [self.id, self.num_players, self._book.effective_ruleset(), self.actions, layout]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
 
+    def rules_text(self) -> str:
+        """The goal and the rules in English, under this ruleset and these options."""
+        book, terms = self._book, self._terms
+        pay = "A winner scores 1, and everyone else -1"
+        if terms.reward == "zero_sum":
+            pay += ", less the mean of those scores"
+        opening = (
+            f"{book.title} is a card game for {self.num_players} players, numbered from 0. Player "
+            f"1 sits on the left of Player 0, and so on round the table.\n\nGoal: {book.goal()} "
+            f"{pay}. A game is stopped after {terms.max_steps:,} decisions, and all then score 0."
+        )
+        return f"{opening}\n\n{book.rules_text()}"
+
     def batch(
         self,
         size: int,

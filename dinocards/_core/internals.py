@@ -34,6 +34,11 @@ def selection_of(view: "View") -> "Selection":
     return view._selection
 
 
+def window_kept(view: "View") -> int:
+    """The events that its history can have."""
+    return min(view._window, view._selection.dealer.options.logged)
+
+
 def with_window(view: "View", window: int) -> "View":
     """The same games, with that window of history."""
     if window == view._window:

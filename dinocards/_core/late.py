@@ -11,9 +11,14 @@ NAMED_AGENTS = {
     "random": "dinocards.agents._random:RandomAgent",
     "heuristic": "dinocards.agents._heuristics:heuristic",
     "search": "dinocards.agents._search_options:search",
-    "pretrained": "dinocards.agents._checkpoints:pretrained",
+    "pretrained": "dinocards.agents._shipped:pretrained",
+    "champion": "dinocards.agents._shipped:champion",
+    "champion-v1": "dinocards.agents._shipped:champion_v1",
+    "expert": "dinocards.agents._expert:expert",
     "nash": "dinocards.agents._nash:nash",
 }
+# These win over a checkpoint of that name. A later name gives way, or it would break users' runs.
+FIRST_NAMES = ("random", "heuristic", "search", "pretrained", "nash")
 # Called as factory(path, game, seed, **options).
 CHECKPOINT_AGENT = "dinocards.agents._checkpoints:load_checkpoint"
 

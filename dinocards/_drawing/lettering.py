@@ -1,5 +1,6 @@
 """Measuring, shortening and wrapping text, in the font that comes with Pillow."""
 
+import re
 import unicodedata
 from functools import cache, lru_cache
 from typing import Any
@@ -8,6 +9,7 @@ from PIL import ImageFont
 
 _MEASURED_AT = 200
 _BOLD_STRETCH = 1.07
+_BEGUN_WORD = re.compile(r"[^\W_]{1,6}$")
 
 
 @cache
@@ -44,6 +46,25 @@ def shortened(text: str, size: float, room: float, bold: bool = False) -> str:
     return "..."
 
 
+@lru_cache(maxsize=64)
+def told_apart(names: tuple[str, ...], size: float, room: float) -> tuple[str, ...]:
+    """Players' names, each `shortened` in bold so that it differs from the others."""
+    shorts = [shortened(name, size, room, True) for name in names]
+    for seat in [seat for seat, short in enumerate(shorts) if shorts.count(short) > 1]:
+        name, others = names[seat], names[:seat] + names[seat + 1 :]
+        shared = name[: max(_shared_start(name, other) for other in others)]
+        start = len(_BEGUN_WORD.sub("", shared))
+        shorts[seat] = shortened("..." * (start > 0) + name[start:], size, room, True)
+    return tuple(
+        short if shorts.count(short) == 1 else shortened(f"#{seat} {short}", size, room, True)
+        for seat, short in enumerate(shorts)
+    )
+
+
+def _shared_start(one: str, other: str) -> int:
+    return [*(a == b for a, b in zip(one, other, strict=False)), False].index(False)
+
+
 @lru_cache(maxsize=1024)
 def wrapped(text: str, size: float, room: float, most: int) -> tuple[str, ...]:
     """At most `most` lines, broken between words where that can be done."""
@@ -57,8 +78,3 @@ def wrapped(text: str, size: float, room: float, most: int) -> tuple[str, ...]:
         lines.append(text[:end])
         text = text[end:].lstrip()
     return (*lines, text) if text else tuple(lines)
-
-
-def spoken(name: str) -> str:
-    """A card's name as on a card: `hot_sun` is "Hot Sun"."""
-    return " ".join(word[:1].upper() + word[1:] for word in name.split("_"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dinocards._drawing import scene
+from dinocards._drawing import lettering, scene
 from dinocards._drawing.scene import Canvas
 from dinocards._util.words import listed
 
@@ -20,25 +20,30 @@ def area(title: str, width: int, height: int, aside: str = "") -> Canvas:
 
 
 def seat(
-    number: int, name: str, width: int, height: int, *, acting: bool, won: bool, spare: int = 0
+    number: int,
+    names: Sequence[str],
+    width: int,
+    height: int,
+    *,
+    acting: bool,
+    won: bool,
+    spare: int = 0,
 ) -> Canvas:
     """A player's panel. `spare` is the width kept free at the right of the name."""
-    canvas = Canvas(width, height)
-    accent = scene.FOREST if acting else scene.GOLD if won else None
+    canvas = Canvas(width, height, number)
+    accent = scene.FOREST if acting else scene.PLUM if won else None
     canvas.box(0, 0, width, height, scene.PAPER, 10, accent or scene.LINE, 3 if accent else 1)
     if accent:
         canvas.box(0, 0, width, 32, accent, 10)
         canvas.box(0, 16, width, 16, accent, 0)
+        canvas.glyph("pointer" if acting else "crown", width - spare - 16, 17, 19, scene.GOLD)
     canvas.box(8, 7, 20, 20, scene.PAPER if accent else scene.SAND, 10)
-    canvas.text(18, 17, str(number), 13, anchor="middle", bold=True)
-    right = width - spare - 8
-    if accent:
-        glyph, fill = ("pointer", scene.GOLD) if acting else ("crown", scene.INK)
-        canvas.glyph(glyph, right - 9, 17, 19, fill)
-        right -= 22
-    canvas.text(34, 17, name, 15, scene.WHITE if acting else scene.INK, bold=True, room=right - 34)
+    canvas.text(18, 17, str(number), 14, anchor="middle", bold=True)
+    room = width - spare - 61
+    name = lettering.told_apart(tuple(names), 14, room)[number]
+    canvas.text(33, 17, name, 14, scene.WHITE if accent else scene.INK, bold=True, room=room)
     state = ", to play" if acting else ", a winner" if won else ""
-    canvas.tip(f"Seat {number}: {name}{state}", 0, 0, width - spare, 32)
+    canvas.tip(f"Seat {number}: {names[number]}{state}", 0, 0, width - spare, 32)
     return canvas
 
 
@@ -53,10 +58,6 @@ def back(canvas: Canvas, x: float, y: float, width: int, height: int) -> None:
     canvas.box(x, y, width, height, scene.FOREST, 7 if height > 50 else 5)
     if height > 50:
         canvas.box(x + 3, y + 3, width - 6, height - 6, scene.FOREST, 5, scene.MOSS)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def result(winners: Sequence[int], names: Sequence[str]) -> str:

@@ -12,10 +12,11 @@ HALF = (WIDTH - GAP) // 2
 MARGIN = 8
 HEADER_HEIGHT = 44
 CAPTION_LINES = 3
+SMALLEST_TEXT = 13  # a phone shows a panel at nine tenths of its size
 
 WHITE, PAPER, SAND, LINE = "#ffffff", "#fffdf8", "#efe6d5", "#d9ccb4"
 INK, MUTED, FOREST, MOSS = "#27251f", "#6b6353", "#21453d", "#4d7a6c"
-GOLD, RED, BLUE, GREEN = "#f0b43c", "#bf3a2b", "#2a6aa5", "#3d7d3a"
+GOLD, RED, BLUE, GREEN, PLUM = "#f0b43c", "#bf3a2b", "#2a6aa5", "#3d7d3a", "#5b3a78"
 
 Anchor = Literal["start", "middle", "end"]
 
@@ -65,6 +66,8 @@ class Panel(NamedTuple):
     width: int
     height: int
     shapes: tuple[Shape, ...]
+    seat: int | None = None  # whose it is
+    aside: bool = False  # on a narrow screen, it follows the seats
 
 
 class Picture(NamedTuple):
@@ -88,12 +91,12 @@ def shade(colour: str) -> str:
 class Canvas:
     """Collects the shapes of one panel."""
 
-    def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
+    def __init__(self, width: int, height: int, seat: int | None = None) -> None:
+        self.width, self.height, self._seat = width, height, seat
         self._shapes: list[Shape] = []
 
-    def panel(self) -> Panel:
-        return Panel(self.width, self.height, tuple(self._shapes))
+    def panel(self, *, aside: bool = False) -> Panel:
+        return Panel(self.width, self.height, tuple(self._shapes), self._seat, aside)
 
     def box(
         self,
@@ -127,7 +130,7 @@ class Canvas:
         """One line, made a little smaller and then shorter until it fits its room."""
         width = lettering.width_of(text, size, bold)
         if width > room:
-            size = max(int(2 * size * room / width) / 2, min(size, 10), round(size * 0.8))
+            size = max(int(2 * size * room / width) / 2, SMALLEST_TEXT, round(size * 0.8))
             text = lettering.shortened(text, size, room, bold)
         if text:
             tight = width > 0.75 * room

@@ -1,15 +1,17 @@
 """A scene as SVG. Every word in it is escaped here."""
 
+import colorsys
 from collections.abc import Iterable
 from functools import cache
 from html import escape
 
 from dinocards._drawing import lettering, scene
 from dinocards._drawing.glyphs import glyphs
-from dinocards._drawing.scene import Box, Glyph, Picture, Shape, Text
+from dinocards._drawing.scene import Box, Glyph, Picture, Shape, Text, Tip
 
 FONTS = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 _TONES = {"main": "", "shade": ' fill="currentColor"', "white": ' fill="#fff"'}
+_TAGS = {Box: "rect", Text: "text", Glyph: "use"}
 _CAPITAL_MIDDLE = 0.35  # above the baseline, in ems
 
 
@@ -43,6 +45,26 @@ def _definition(name: str) -> str:
         points = " ".join(f"{round(x - 50, 1):g},{round(y - 50, 1):g}" for x, y in polygon)
         polygons.append(f'<polygon points="{points}"{_TONES[tone]}/>')
     return f'<g id="dinocards-{name}">{"".join(polygons)}</g>'
+
+
+def dark_style(shapes: Iterable[Shape]) -> str:
+    """CSS that turns these shapes' light grounds dark, and their dark letters light."""
+    rules = []
+    for kind, fill in sorted({(_TAGS[type(s)], s.fill) for s in shapes if not isinstance(s, Tip)}):
+        hue, lightness, saturation = colorsys.rgb_to_hls(
+            *(b / 255 for b in bytes.fromhex(fill[1:]))
+        )
+        if kind == "text" and lightness < 0.6:
+            lightness = 1 - 0.6 * lightness
+        elif kind != "text" and lightness > 0.75:
+            lightness, saturation = 0.13 + 0.8 * (1 - lightness), min(saturation, 0.6) * 0.4
+        elif kind == "use" and lightness < 0.35:
+            lightness += 0.2
+        else:
+            continue
+        dark = bytes(round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, saturation))
+        rules.append(f'{kind}[fill="{fill}"]{{fill:#{dark.hex()}}}')
+    return "".join(rules)
 
 
 def element(shape: Shape) -> str:

@@ -60,6 +60,7 @@ class Rulebook(ABC):
 
     state_dtype: ClassVar[np.dtype[np.void]]
     score_field: ClassVar[str]
+    landmarks: ClassVar[Mapping[str, str]] = {}  # kinds of event that a timeline marks, and as what
     rules_numba: ClassVar[ModuleType]  # `begin`, `play` and `allow`, for one game
     rules_numpy: ClassVar[ModuleType]  # and for many
     observe_numba: ClassVar[ModuleType]  # `observe` and `resample`, for one game
@@ -120,8 +121,28 @@ class Rulebook(ABC):
         """A table in words. It gets nothing but the table, so it cannot leak."""
 
     @abstractmethod
+    def recited(self, row: Sequence[int], names: Sequence[str]) -> str | None:
+        """A row of a History in words, if it is worth any. `names` start with the observer's."""
+
+    @abstractmethod
+    def label(self, action: str) -> str:
+        """An action's name, with its cards' names as they are printed."""
+
+    @abstractmethod
+    def explained(self, action: str, table: Table, names: Sequence[str]) -> str:
+        """What a legal action does, said to the seat whose table this is."""
+
+    @abstractmethod
+    def goal(self) -> str:
+        """How to win, in a few sentences."""
+
+    @abstractmethod
+    def rules_text(self) -> str:
+        """All else that a player must know, under this ruleset and these options."""
+
+    @abstractmethod
     def picture(self, table: Table, names: Sequence[str]) -> "Picture":
-        """The same as a picture. All of this rulebook's have panels of the same sizes."""
+        """A table as a picture. All of this rulebook's have panels of the same sizes."""
 
     def interlude(self, event: Event, before: Table, names: Sequence[str]) -> "Picture | None":
         """A picture for an event that no table shows, given the table before that step."""
@@ -129,7 +150,7 @@ class Rulebook(ABC):
 
     @abstractmethod
     def card_texts(self) -> dict[str, str]:
-        """What each card does under this ruleset."""
+        """What each card does under this ruleset, by its printed name."""
 
     @abstractmethod
     def ruleset_toml(self) -> str:

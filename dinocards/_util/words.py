@@ -11,6 +11,15 @@ def listed(words: Sequence[object], empty: str = "nobody") -> str:
     return f"{', '.join(texts[:-1])} and {texts[-1]}"
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
+
+
+def spoken(name: str) -> str:
+    """A card's name as on a card: `hot_sun` is "Hot Sun"."""
+    return " ".join(word[:1].upper() + word[1:] for word in name.split("_"))
+
+
 def last_part(text: str, longest: int) -> str:
     """The end of a long name, since that is what tells checkpoints apart."""
     return text if len(text) <= longest else f"...{text[3 - longest :]}"

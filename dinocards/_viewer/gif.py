@@ -9,7 +9,7 @@ from dinocards._drawing import raster
 from dinocards._kit.rulebook import SPECTATOR, Observer
 from dinocards._util import checks
 from dinocards._util.files import FilePath, replacing
-from dinocards._viewer.story import Frame, Story
+from dinocards._viewer.story import Frame, Story, check_steps
 
 MAX_STEPS = 1000  # Pillow holds every frame until the file is written
 STEP_MS, INTERLUDE_MS, END_MS = 1400, 4000, 5000
@@ -18,7 +18,8 @@ _PALETTE_SAMPLES = 8
 
 def write_gif(replay: Replay, path: FilePath, *, observer: Observer = None) -> None:
     """`observer` is a seat, SPECTATOR, or None for all cards."""
-    story = Story(replay, MAX_STEPS, "a GIF")
+    check_steps(replay, MAX_STEPS, "a GIF")
+    story = Story(replay)
     if observer is not None and observer != SPECTATOR:
         observer = checks.integer(observer, 0, story.game.num_players - 1, "seat")
     frames = list(story.frames([observer])[0])

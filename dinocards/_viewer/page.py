@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from html import escape
 from importlib import resources
 from string import Template
@@ -13,15 +13,16 @@ from dinocards._core.agent import AgentLike, load
 from dinocards._core.internals import rulebook_of
 from dinocards._core.names import name_of
 from dinocards._core.replay import Replay
-from dinocards._drawing import scene, svg
-from dinocards._drawing.lettering import spoken
+from dinocards._drawing import lettering, scene, svg
 from dinocards._kit.rulebook import SPECTATOR, Observer
 from dinocards._util import checks
-from dinocards._viewer.decisions import decisions
-from dinocards._viewer.story import Story
+from dinocards._viewer.decisions import Judged, decisions
+from dinocards._viewer.story import Frame, Story, check_steps
 
 MAX_STEPS = 5000
 NOTEBOOK_HEIGHT = 760
+_SCRIPTS = ("frames", "board", "decision", "log", "timeline", "address", "page")
+_LANE_NAME = 13, 130  # the size of a name in the timeline, and its room
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -36,14 +37,24 @@ class _Pool(Generic[Item]):
         return [self.items.setdefault(item, len(self.items)) for item in items]
 
 
+def check_length(replay: Replay) -> None:
+    check_steps(replay, MAX_STEPS, "a page")
+
+
 def page(
-    replay: Replay, *, seat: int | None = None, agent: AgentLike | None = None, agent_name: str = ""
+    replay: Replay,
+    *,
+    seat: int | None = None,
+    agent: AgentLike | None = None,
+    agent_name: str = "",
+    review: Sequence[Judged] = (),
 ) -> str:
     """The viewer. With `seat`, it holds only what that seat saw: no other eyes, and no seed."""
-    story = Story(replay, MAX_STEPS, "a page")
+    check_length(replay)
+    story = Story(replay)
     book, players = rulebook_of(story.game), story.game.num_players
     labels: dict[Observer, str] = {None: "All cards", SPECTATOR: "Spectator"}
-    labels |= {number: f"Seat {number}: {name}" for number, name in enumerate(story.names)}
+    labels |= {number: f"Seat {number}: {name}" for number, name in enumerate(story.full_names)}
     if seat is not None:
         seat = checks.integer(seat, 0, players - 1, "seat")
         labels = {seat: labels[seat]}
@@ -53,7 +64,8 @@ def page(
 
     panels, shapes, words = _Pool[scene.Panel](), _Pool[scene.Shape](), _Pool[str]()
     observers = []
-    for (observer, label), told in zip(labels.items(), story.frames(list(labels)), strict=True):
+    for (observer, label), frames_told in zip(labels.items(), story.frames([*labels]), strict=True):
+        told = list(frames_told)
         frames = [
             [
                 frame.step,
@@ -68,29 +80,55 @@ def page(
         observers.append({"key": key, "label": label, "frames": frames})
     data: dict[str, Any] = {
         "observers": observers,
-        "panels": [[each.width, each.height, shapes.numbers(each.shapes)] for each in panels.items],
+        "panels": [
+            [width, height, shapes.numbers(own), owner, aside]
+            for width, height, own, owner, aside in panels.items
+        ],
         "shapes": [svg.element(shape) for shape in shapes.items],
         "words": list(words.items),
         "rowWidth": scene.WIDTH,
         "names": story.names,
-        "decisions": decisions(story, seat, agent, agent_name),
+        "decisions": decisions(story, seat, agent, agent_name, review),
+        "timeline": _timeline(story, told),
         "agent": None if agent is None else agent_name,
-        "cards": [(spoken(name), text) for name, text in book.card_texts().items()],
+        "cards": list(book.card_texts().items()),
     }
     facts = [story.game.id, f"{players} players", f"{len(story.actions)} decisions"]
     facts.append(f"seed {replay.seed}" if seat is None else f"only what seat {seat} saw")
-    script = _asset("js")
-    return Template(_asset("html")).substitute(
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    return Template(_asset("page.html")).substitute(
         title=escape(book.title),
         facts=escape(", ".join(facts)),
         fonts=svg.FONTS,
         glyphs=svg.definitions(shapes.items),
         # With no "<" in it, nothing in the data can end its element.
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        style=_asset("css"),
+        style=_asset("page.css"),
+        dark_style=svg.dark_style(shapes.items),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _timeline(story: Story, frames: Sequence[Frame]) -> dict[str, Any]:
+    """All of it is public, so any observer's frames will do."""
+    book = rulebook_of(story.game)
+    scores = [batch.scores[0].tolist() for batch in story.positions()]
+    return {
+        "title": book.score_field.capitalize(),
+        "names": lettering.told_apart(tuple(story.names), *_LANE_NAME),
+        "scores": [scores[frame.step] for frame in frames],
+        "marks": [
+            {
+                "position": position,
+                "label": book.landmarks[event["kind"]],
+                "seat": event.get("seat"),
+            }
+            for position, frame in enumerate(frames)
+            for event in frame.events
+            if event["kind"] in book.landmarks
+        ],
+    }
 
 
 def embedded(replay: Replay) -> str:
@@ -101,5 +139,5 @@ def embedded(replay: Replay) -> str:
     )
 
 
-def _asset(ending: str) -> str:
-    return (resources.files(__package__) / f"page.{ending}").read_text(encoding="utf-8")
+def _asset(name: str) -> str:
+    return (resources.files(__package__) / name).read_text(encoding="utf-8")

@@ -8,9 +8,12 @@ from dinocards._core.batch import Batch
 from dinocards._core.internals import dealer_of, rulebook_of
 from dinocards._core.names import seat_names
 from dinocards._core.replay import Replay, game_of
+from dinocards._drawing import lettering
 from dinocards._drawing.scene import Picture
 from dinocards._kit.events import Teller
 from dinocards._kit.rulebook import Event, Observer, Table
+
+_NAME_IN_A_SENTENCE = 14, 360  # its size, and its room
 
 
 class Frame(NamedTuple):
@@ -20,18 +23,22 @@ class Frame(NamedTuple):
     interlude: bool  # the picture is of its last event, not of the table after the step
 
 
+def check_steps(replay: Replay, most_steps: int, medium: str) -> None:
+    if len(replay.actions) > most_steps:
+        raise ValueError(
+            f"this game has {len(replay.actions):,} decisions, and the limit for {medium} is "
+            f"{most_steps:,}; for its beginning, export replay.batch(at=k).replay(0)"
+        )
+
+
 class Story:
     """A replay that has been checked to play as it was recorded."""
 
-    def __init__(self, replay: Replay, most_steps: int, medium: str) -> None:
-        if len(replay.actions) > most_steps:
-            raise ValueError(
-                f"this game has {len(replay.actions):,} decisions, and the limit for {medium} is "
-                f"{most_steps:,}; for its beginning, export replay.batch(at=k).replay(0)"
-            )
+    def __init__(self, replay: Replay) -> None:
         self.replay = replay
         self.game = game_of(replay.game, replay.options)
-        self.names = seat_names(replay.players)
+        self.full_names = seat_names(replay.players)
+        self.names = lettering.told_apart(tuple(self.full_names), *_NAME_IN_A_SENTENCE)
         # One game is played sooner by NumPy than Numba is loaded.
         self._seed = int(replay.batch(backend="numpy").seeds[0])
         self.actions = [rulebook_of(self.game).action_number(name) for name in replay.actions]

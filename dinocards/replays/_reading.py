@@ -34,6 +34,10 @@ _DIGEST = re.compile(r"\s*[0-9a-fA-F]{16}\s*")
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
+class CutOffError(ValueError):
+    """A file that ends in the middle of a game."""
+
+
 def read(path: FilePath) -> Iterator[Replay]:
     """Stream the games of a file. A broken line is a ValueError, after the games before it."""
     parser = Parser(path)
@@ -79,7 +83,7 @@ def lines(path: FilePath) -> Iterator[tuple[int, str]]:
                 if not blank:
                     yield number, line
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise ValueError(
+            raise (CutOffError if isinstance(error, EOFError) else ValueError)(
                 f"{path}, line {number + 1}: the gzipped file is cut off or damaged ({error})"
             ) from None
         except ValueError as error:
@@ -112,6 +116,8 @@ class Parser:
         except json.JSONDecodeError as error:
             cause = "it is cut off" if not line.endswith("\n") else "it is not valid JSON"
             problem = f"{cause} ({error.msg}: character {error.pos + 1}); each line is one game"
+            if not line.endswith("\n") and line.startswith("{"):
+                raise CutOffError(f"{self._path}, line {number}: {problem}") from None
         except RecursionError:
             problem = "it is nested too deeply; 6 levels are used"
         except ValueError as error:

@@ -76,7 +76,7 @@ class Recorder:
     A run that fails before its first game leaves things as they were.
     """
 
-    def __init__(self, path: FilePath, *, overwrite: bool = False) -> None:
+    def __init__(self, path: FilePath, *, overwrite: bool = False, append: bool = False) -> None:
         with ExitStack() as stack:
             stack.enter_context(claimed(path, overwrite=overwrite))
             self._is_new, self._is_stream = not expanded(path).exists(), is_stream(path)
@@ -84,7 +84,7 @@ class Recorder:
             self._held = stack.pop_all()
         self._path = path
         self._zipped = Path(path).suffix.lower() == ".gz"
-        self._size = 0
+        self._size = self._file.tell() if append else 0
         self.count = 0
 
     def add(self, replays: list[Replay]) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 import dinocards
 from dinocards import agents
-from dinocards.agents._checkpoints import pretrained_file
+from dinocards.agents._shipped import weights_file
 from tests.recordings import command
 
 CORRECTED = {
@@ -20,7 +20,7 @@ def corrected(name, **options):
 @pytest.mark.parametrize("by_path", [False, True])
 def test_the_refusal_names_the_option_with_which_it_plays_and_beats_random(name, by_path):
     game = corrected(name)
-    agent = pretrained_file(game) if by_path else "pretrained"
+    agent = weights_file("pretrained", game) if by_path else "pretrained"
     with pytest.raises(ValueError, match="--any-ruleset, or any_ruleset=True"):
         agents.load(agent, game)
     players = [agents.load(agent, game, any_ruleset=True), "random"]
@@ -35,7 +35,9 @@ def test_other_actions_are_refused_even_if_there_are_as_many(by_path, any_rulese
     assert len(game.actions) == len(dinocards.make("super_tooth").actions)
     with pytest.raises(ValueError, match="ruleset") as refusal:
         agents.load(
-            pretrained_file(game) if by_path else "pretrained", game, any_ruleset=any_ruleset
+            weights_file("pretrained", game) if by_path else "pretrained",
+            game,
+            any_ruleset=any_ruleset,
         )
     assert "any_ruleset" not in str(refusal.value)
 

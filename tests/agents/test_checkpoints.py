@@ -16,6 +16,7 @@ from dinocards import agents
 from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._policy import ROWS_AT_ONCE, Layer
+from dinocards.agents._shipped import WEIGHTS, weights_file
 from tests.helpers import python
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -228,8 +229,8 @@ def test_playing_needs_no_torch(file):
 
 
 def test_the_pretrained_agents_are_these_and_fit_in_5_mb():
-    files = set(checkpoints.PRETRAINED.iterdir())
-    assert files == {checkpoints.pretrained_file(dinocards.make(*each)) for each in SHIPPED}
+    files = {file for file in WEIGHTS.iterdir() if not file.name.startswith("champion")}
+    assert files == {weights_file("pretrained", dinocards.make(*each)) for each in SHIPPED}
     assert sum(file.stat().st_size for file in files) <= 5_000_000
 
 

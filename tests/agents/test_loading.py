@@ -9,7 +9,8 @@ import pytest
 
 import dinocards
 from dinocards import agents
-from dinocards.agents._checkpoints import AGENT_FILE, pretrained_file
+from dinocards.agents._checkpoints import AGENT_FILE
+from dinocards.agents._shipped import weights_file
 from dinocards.agents.exploit import exploitability
 from tests.helpers import played
 from tests.learners import make
@@ -18,7 +19,12 @@ TOOTH = dinocards.make("super_tooth")
 OTHER_PAY = dinocards.make(
     "super_tooth", ruleset={"game": "super_tooth", "exchange": {3: 1, 4: 3, 5: 4}}
 )
-KINDS = ["pretrained", "heuristic", "search", pytest.param(pretrained_file(TOOTH), id="checkpoint")]
+KINDS = [
+    "pretrained",
+    "heuristic",
+    "search",
+    pytest.param(weights_file("pretrained", TOOTH), id="checkpoint"),
+]
 
 
 def loaded(kind, game=TOOTH, **options):
@@ -125,7 +131,7 @@ def test_a_checkpoint_with_a_built_in_name_is_pointed_out(tmp_path, monkeypatch)
     with warnings.catch_warnings(action="error"):
         agents.load("random", TOOTH)  # a folder, but no run's
     for path in f"random/{AGENT_FILE}", "heuristic":
-        shutil.copy(pretrained_file(TOOTH), path)
+        shutil.copy(weights_file("pretrained", TOOTH), path)
     for name in "random", "heuristic":
         with pytest.warns(UserWarning, match=rf"write \./{name}") as said:
             assert agents.load(name, TOOTH).name == name
@@ -136,6 +142,6 @@ def test_a_checkpoint_with_a_built_in_name_is_pointed_out(tmp_path, monkeypatch)
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     for variable in "HOME", "USERPROFILE":
         monkeypatch.setenv(variable, str(tmp_path))
-    shutil.copy(pretrained_file(TOOTH), tmp_path / AGENT_FILE)
+    shutil.copy(weights_file("pretrained", TOOTH), tmp_path / AGENT_FILE)
     for path in "~", f"~/{AGENT_FILE}", type(tmp_path)("~"):
         assert agents.load(path, TOOTH).name == str(path)

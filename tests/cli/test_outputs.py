@@ -18,7 +18,7 @@ import dinocards
 from dinocards import replays
 from dinocards._cli import main
 from dinocards._util.files import claimed
-from dinocards.agents._checkpoints import pretrained_file
+from dinocards.agents._shipped import weights_file
 from tests.recordings import command, recorded
 
 GAME = dinocards.make("very_bad_lands")
@@ -57,7 +57,7 @@ def _in_a_folder_with_inputs(tmp_path, monkeypatch):
     Path("rules.toml").write_text('game = "very_bad_lands"\n')
     Path("own_agents.py").write_text(AGENTS)
     Path("run").mkdir()
-    shutil.copy(pretrained_file(GAME), "run/agent.safetensors")
+    shutil.copy(weights_file("pretrained", GAME), "run/agent.safetensors")
     yield
     sys.modules.pop("own_agents", None)
 

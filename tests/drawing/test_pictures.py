@@ -18,6 +18,7 @@ from dinocards._drawing import lettering, raster, scene, svg
 from dinocards._drawing.glyphs import glyphs
 from dinocards._drawing.scene import Box, Glyph, Text, Tip
 from dinocards._kit.rulebook import SPECTATOR
+from dinocards._util.words import spoken
 from dinocards.envs import super_tooth_v0, very_bad_lands_v0
 from tests import stories
 from tests.generated import EXTREMES
@@ -84,7 +85,7 @@ def test_the_size_is_constant_and_all_words_are_legible(case):
             assert 0 <= top < bottom <= panel.height, shape
             assert not isinstance(shape, Glyph) or shape.name in glyphs()
         texts = [shape for shape in panel.shapes if isinstance(shape, Text)]
-        assert min(text.size for text in texts) >= 10
+        assert min(text.size for text in texts) >= 13
         for one, other in itertools.combinations(texts, 2):
             a, b = extent(one), extent(other)
             assert min(a[2], b[2]) <= max(a[0], b[0]) or min(a[3], b[3]) <= max(a[1], b[1]), one
@@ -95,11 +96,50 @@ def test_the_largest_hand_shows_every_kind_and_the_key_every_name():
     batch.reset(seed=0, setup={"hands": [PLANTS * 13, [], [], []]})
     picture = picture_of(batch.game, batch.table(0, 0))
     hand = [tip for tip in shapes_of(picture, Tip) if tip.text.startswith("In hand")]
-    assert [tip.text for tip in hand] == [f"In hand: {lettering.spoken(n)} x13" for n in PLANTS]
+    assert [tip.text for tip in hand] == [f"In hand: 13 {spoken(n)}" for n in PLANTS]
     assert len({(tip.x, tip.y) for tip in hand}) == len(PLANTS)
     written = Counter(text.text for text in shapes_of(picture, Text))
     assert all(written[letter] >= 2 for letter in "ABCDEFGHIJKLMNOP")  # in the hand and the key
-    assert sum(text.startswith("Plant Eater") and text[-3] == "0" for text in written) == 16
+    key = {shape.text for shape in picture.rows[-1][0].shapes if isinstance(shape, Text)}
+    assert sum(text.startswith("Plant Eater") and text[-3] == "0" for text in key) == 16
+
+
+def test_the_default_cards_are_named_in_full_wherever_they_lie():
+    batch = stories.batch_of("super_tooth", 2)
+    kinds = rulebook_of(batch.game).kinds
+    dinosaurs = kinds[6:]
+    batch.reset(seed=0)
+    table = batch.table(0) | {"discard": sorted(kinds * 10), "banished": sorted(dinosaurs * 10)}
+    table |= {"hands": [dinosaurs[:5] * 10, []], "landscape": ["parasaurolophus"] * 4}
+    written = Counter(text.text for text in shapes_of(picture_of(batch.game, table), Text))
+    assert [written[f"10 {spoken(kind)}"] for kind in dinosaurs] == [3] * 5 + [2] * 4
+    assert written["10 T-Rex"] == written["10 Quetzalcoatlus"] == 1
+    assert not [text for text in written if "..." in text]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"runs/experiment_alpha_lr0.001_seed{n}_final_checkpoint/agent" for n in (1, 2, 12)],
+        ["W" * 90 + middle + "W" * 90 for middle in ("a", "b", "W")],
+        ["x" * length for length in (80, 81, 82)],
+    ],
+)
+def test_long_similar_names_can_be_told_apart(name, names):
+    batch = stories.batch_of(name, 3)
+    batch.reset(seed=0)
+    picture = rulebook_of(batch.game).picture(batch.table(0), names)
+    seats = [panel for row in picture.rows for panel in row if panel.seat is not None]
+    shown = [[s.text for s in panel.shapes if isinstance(s, Text)][1] for panel in seats]
+    assert len(set(shown)) == 3
+    assert "runs" not in names[0] or all("seed" in each for each in shown)
+
+
+def test_a_winners_tokens_stand_out():
+    replay = stories.replay_of("super_tooth", 2, 2000)
+    picture = picture_of(dinocards.make("super_tooth", 2), replay.batch(backend="numpy").table(0))
+    assert [glyph.fill for glyph in shapes_of(picture, Glyph) if glyph.name == "crown"]
+    assert scene.GOLD not in {box.fill for box in shapes_of(picture, Box)}
 
 
 def test_no_two_glyphs_need_colour_to_differ():

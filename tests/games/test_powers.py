@@ -170,12 +170,17 @@ def test_words_and_pictures_follow_the_powers():
     assert reveal["protected_by"] == ["sea_cow", None]
     assert "a River of 6 or more and loses a life to the Viper's venom" in reveal["text"]
     texts = rulebook_of(batch.game).card_texts()
-    assert texts["sea_cow"] == (
+    assert texts["Sea Cow"] == (
         "Can spend its turn showing its card, which then counts 3 less. "
-        "Safe when the River totals 6 or more."
+        "Is protected when the River adds up to 6 or more."
     )
-    assert texts["viper"].endswith("unharmed with the 2 or the Night.")
+    assert texts["Viper"].endswith("unharmed with the 2 or the Night.")
     assert "Sea Cow" in batch.replay(0)._repr_html_()
+
+
+def test_the_volcano_says_which_piles_it_shuffles():
+    text = rulebook_of(dinocards.make("super_tooth")).card_texts()["Volcano"]
+    assert "the Landscape and the discards are shuffled into the draw pile" in text
 
 
 def test_every_kind_of_power_has_a_field_and_words():
@@ -183,7 +188,7 @@ def test_every_kind_of_power_has_a_field_and_words():
     for entry in FIRST_BOX.values():
         for kind, value in entry.items():
             assert (
-                rulebook_of(make(powers={"new": {kind: value}})).card_texts()["new"] != "No power."
+                rulebook_of(make(powers={"new": {kind: value}})).card_texts()["New"] != "No power."
             )
     assert {kind for entry in FIRST_BOX.values() for kind in entry} == set(KINDS)
 

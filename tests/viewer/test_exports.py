@@ -12,6 +12,7 @@ from dinocards import agents
 from dinocards._core.internals import dealer_of
 from dinocards._drawing import raster
 from dinocards._kit.rulebook import SPECTATOR
+from dinocards._util.checks import normal
 from dinocards._viewer.gif import MAX_STEPS as GIF_STEPS
 from dinocards._viewer.gif import write_gif
 from dinocards._viewer.page import MAX_STEPS as PAGE_STEPS
@@ -52,6 +53,20 @@ def test_a_seats_page_is_the_same_whatever_the_hidden_cards(name):
     assert page(one, seat=1) != page(other, seat=1)
 
 
+def test_a_seats_reviewed_page_is_the_same_whatever_the_hidden_cards(name):
+    one, other = (
+        page(replay, seat=0, review=agents.review(replay, seat=0)) for replay in twins(name)
+    )
+    assert one == other
+    assert any("review" in entry for entry in data_in(one)["decisions"])
+
+
+def test_a_seats_page_leaves_out_the_review_of_the_others():
+    replay = twins("very_bad_lands")[0]
+    entries = data_in(page(replay, seat=1, review=agents.review(replay)))["decisions"]
+    assert [entry["seat"] for entry in entries if "review" in entry] == [1, 1]
+
+
 @pytest.mark.slow
 def test_a_seats_gif_is_the_same_whatever_the_hidden_cards(name, tmp_path):
     def written(replay, viewer):
@@ -79,7 +94,7 @@ def test_a_seats_page_has_no_seed_and_no_other_seats_choices(name):
     data = data_in(text)
     assert [each["key"] for each in data["observers"]] == [1]
     keys = {(entry["seat"] == 1, *entry) for entry in data["decisions"] if entry}
-    assert keys == {(False, "seat"), (True, "seat", "legal", "made", "choice")}
+    assert keys == {(False, "seat"), (True, "seat", "legal", "meanings", "made", "choice")}
 
 
 @pytest.mark.slow
@@ -102,9 +117,11 @@ def test_decisions_hold_the_legal_actions_the_move_and_the_probabilities(name):
     for step, entry in enumerate(entries):
         batch = replay.batch(at=step, backend="numpy")
         legal = np.array(batch.game.actions)[batch.view().action_mask[0]].tolist()
-        assert entry["legal"] == legal
+        assert [*map(normal, entry["legal"])] == [*map(normal, legal)]
         assert entry["probabilities"] == pytest.approx([1 / len(legal)] * len(legal), abs=1e-5)
-    assert [entry["legal"][entry["made"]] for entry in entries[:-1]] == replay.actions
+    assert [normal(entry["legal"][entry["made"]]) for entry in entries[:-1]] == [
+        *map(normal, replay.actions)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,21 @@
 """The replay viewer in headless Chromium, found on PATH or named by the variable CHROMIUM."""
 
+import io
 import os
 import re
 import shutil
 from collections import Counter
 
 import pytest
+from PIL import Image, ImageStat
 from playwright.sync_api import expect, sync_playwright
 
 from dinocards._core.internals import dealer_of
-from dinocards._drawing.lettering import spoken
 from dinocards._kit.rulebook import SPECTATOR
-from dinocards._util.checks import printable
+from dinocards._util.checks import normal, printable
+from dinocards._util.words import spoken
 from dinocards._viewer.page import page
+from dinocards.agents import Verdict
 from tests import stories
 from tests.stories import replay_of
 
@@ -27,6 +30,7 @@ QUIET = [
     "--no-first-run",
 ]
 PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1366, "height": 768}
+USUAL_PHONE = {"width": 390, "height": 844}
 # Steps through the whole game in one view, and reports what each frame shows.
 WALK = """(key) => {
   const all = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
@@ -42,6 +46,18 @@ WALK = """(key) => {
     document.getElementById("next").click();
   }
   return frames;
+}"""
+
+IN_SIGHT = """() => {
+  const box = (selector) => document.querySelector(selector)?.getBoundingClientRect();
+  const texts = [...document.querySelectorAll("#board text")];
+  const seat = box(".acting") ?? box("#board");
+  return {
+    texts: texts.map((text) => text.textContent),
+    smallest: Math.min(...texts.map((e) => e.getAttribute("font-size") * e.getScreenCTM().a)),
+    above: seat.top - box("header").bottom,
+    shown: Math.min(seat.bottom, box("nav").top) - seat.top,
+  };
 }"""
 
 
@@ -77,7 +93,7 @@ def opened(browser, tmp_path):
     yield open_page
     tab.close()
     assert messages == []
-    assert requests == [file.as_uri()]
+    assert set(requests) == {file.as_uri()}
 
 
 def test_stepping_by_mouse_and_keyboard(opened):
@@ -90,7 +106,7 @@ def test_stepping_by_mouse_and_keyboard(opened):
         (lambda: tab.click("#back"), 11),
         (lambda: tab.click("#scrub"), 6),
         (lambda: tab.keyboard.press("ArrowLeft"), 5),
-        (lambda: tab.click("#log li:nth-child(3)"), 3),
+        (lambda: tab.click("#log li:nth-child(4)"), 3),
         (lambda: tab.keyboard.press("Home"), 0),
         (lambda: tab.keyboard.press("ArrowLeft"), 0),
         (lambda: tab.keyboard.press("End"), 12),
@@ -142,7 +158,7 @@ def test_the_reveal_is_explained_before_the_next_deal(opened):
     assert "Unharmed" in seats[2]
     assert "loses a life to the Dilophosaurus's venom" in tab.inner_text("#log .now")
     tab.click("#next")
-    assert tab.inner_text("#log .now p").startswith("Round 2 is dealt")
+    assert tab.inner_text("#log .now .event").startswith("Round 2 is dealt")
 
 
 def test_probabilities_stand_beside_the_move_made(opened):
@@ -158,7 +174,7 @@ def test_probabilities_stand_beside_the_move_made(opened):
     )
     actions = replay.batch(backend="numpy").game.actions
     tab = opened(page(replay, agent=Swapper(), agent_name="swapper"))
-    rows = [text.split("\n") for text in tab.locator("#choices li").all_inner_texts()]
+    rows = [text.split("\n")[:-1] for text in tab.locator("#choices li").all_inner_texts()]
     assert rows == [["swap left", "75%"], ["keep", "played", "25%"], ["swap river 8", "0%"]]
     assert "swapper" in tab.inner_text("#remark")
 
@@ -183,8 +199,8 @@ def cards_named(tips):
     for tip in tips:
         if found := re.match(r"Card: (face down, seen to be )?(\d+)", tip):
             named[not found[1], found[2]] += 1
-        elif found := re.fullmatch(r"(In hand|Face down): (?!unknown)(.+) x(\d+)", tip):
-            named[found[1] == "In hand", found[2]] += int(found[3])
+        elif found := re.fullmatch(r"(In hand|Face down): (\d+) (?!unknown)(.+)", tip):
+            named[found[1] == "In hand", found[3]] += int(found[2])
     return named
 
 
@@ -233,6 +249,103 @@ def test_the_page_fits_a_phone_and_a_desktop(opened, name, players):
             "[...document.querySelectorAll('#board svg')].map((svg) => svg.getScreenCTM().a)"
         )
         assert min(scales) > 0.75
+
+
+@pytest.mark.parametrize(("name", "players"), stories.EXTREMES)
+def test_a_phone_has_readable_words_and_the_acting_seat_in_sight(opened, name, players):
+    tab = opened(page(replay_of(name, players, 2 * players)))
+    tab.set_viewport_size(USUAL_PHONE)
+    for _ in range(2 * players):
+        found = tab.evaluate(IN_SIGHT)
+        assert found["smallest"] > 11.4
+        assert not [text for text in found["texts"] if "..." in text]
+        assert found["above"] >= 0
+        assert found["shown"] > 110
+        tab.keyboard.press("ArrowRight")
+
+
+def test_a_dark_theme_gives_a_dark_page_with_light_words(opened, name):
+    tab = opened(page(replay_of(name, 3, 9)), "#step=9")
+    for theme, is_dark in ("dark", True), ("light", False):
+        tab.emulate_media(color_scheme=theme)
+        picture = Image.open(io.BytesIO(tab.screenshot())).convert("L")
+        assert (ImageStat.Stat(picture).median[0] < 80) == is_dark
+        fills = tab.evaluate(
+            "[...document.querySelectorAll('#board text')].map((e) => getComputedStyle(e).fill)"
+        )
+        assert all(max(map(int, re.findall(r"\d+", fill))) > 170 for fill in fills) == is_dark
+
+
+def test_the_log_has_the_whole_game_and_a_move_leads_to_its_decision(opened):
+    ruleset = {"game": "super_tooth", "target": {2: 50}}
+    replay = replay_of("super_tooth", 2, 320, ruleset=ruleset)
+    tab = opened(page(replay, seat=0))
+    assert tab.locator("#log .move").count() == len(replay.actions) == 320
+    exchanges = [step for step, action in enumerate(replay.actions) if "exchange" in action]
+    assert tab.locator("#marks button").count() == len(exchanges) > 1
+    move = tab.locator("#log .move", has_text="player_0 exchanges").last
+    move.click()
+    step = int(tab.inner_text("#position").split()[1])
+    assert step in exchanges
+    assert normal(tab.inner_text("#choices .made .action")) == normal(replay.actions[step])
+    assert not re.search(r"[a-z]_[a-z]|saurus x\d", tab.inner_text("main").replace("super_t", ""))
+
+
+def test_the_address_keeps_the_moment_and_the_view(opened):
+    tab = opened(page(stories.venomous_reveal()))
+    for keys, title in (["End", "ArrowLeft", "1"], "the Reveal"), (["ArrowLeft", "v"], "round 1"):
+        for key in keys:
+            tab.keyboard.press(key)
+        before = tab.inner_html("#board"), tab.input_value("#view"), tab.input_value("#scrub")
+        tab.reload()
+        assert tab.inner_text("#title").endswith(title)
+        assert before == (tab.inner_html("#board"), *map(tab.input_value, ("#view", "#scrub")))
+    for key in ["Home", "End"] * 20:  # more than a burst
+        tab.keyboard.press(key)
+    expect(tab).to_have_url(re.compile("#step=3&view=2$"))
+
+
+def reviewed():
+    """Seat 1 errs at step 1, and seat 2's loss at step 2 is within its noise."""
+    replay = stories.venomous_reveal()
+    review = [
+        Verdict(step, step, "keep", best, loss, 0.05, {"keep": 0, "swap river 8": -0.5, best: loss})
+        for step, best, loss in ((1, "swap left", 0.4), (2, "swap deck", 0.06))
+    ]
+    return page(replay, agent="random", review=review)
+
+
+def test_marks_lead_to_reveals_and_mistakes(opened):
+    tab = opened(reviewed())
+    assert tab.locator(".lane").all_text_contents() == ["32", "32", "3"]
+    for key, place in ("n", "1"), ("n", "3"), ("n", "3"), ("p", "1"), ("End", "4"), ("m", "1"):
+        tab.keyboard.press(key)
+        assert tab.input_value("#scrub") == place
+    assert tab.inner_text("#verdict").startswith("A mistake: swap left was worth 0.400")
+    assert tab.locator("#choices li").first.inner_text().split("\n")[:4] == [
+        *("swap left", "better", "33%", "+0.40")
+    ]
+    tab.click("#next")
+    assert "within its noise" in tab.inner_text("#verdict")
+    tab.get_by_label("Reveal, step 3").click()
+    assert "Reveal" in tab.inner_text("#title")
+    tab.keyboard.press("0")  # which could not know what seat 1 should have done
+    assert tab.locator(".mistake").count() == 0
+    expect(tab.locator("#mistake")).to_be_hidden()
+
+
+def test_the_keyboard_alone_reaches_every_control(opened):
+    tab, reached = opened(reviewed()), set()
+    for _ in range(18):
+        tab.keyboard.press("Tab")
+        reached.add(tab.evaluate("document.activeElement.closest('[id]')?.id"))
+    controls = "[...document.querySelectorAll('button[id], select, input')].map((e) => e.id)"
+    assert reached >= {"log", "choices", *tab.evaluate(controls)}
+    tab.focus("#log .now button")
+    for key in "ArrowDown", "ArrowDown", "v", "ArrowUp":
+        tab.keyboard.press(key)
+    assert tab.input_value("#scrub") == "1"
+    expect(tab.locator("#log .now button")).to_be_focused()
 
 
 def test_the_viewer_runs_in_a_notebooks_frame(opened):

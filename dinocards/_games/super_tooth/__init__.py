@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from dinocards._games.super_tooth import (
@@ -16,7 +17,15 @@ from dinocards._games.super_tooth import (
 )
 from dinocards._games.super_tooth.helpers_numpy import draw_order
 from dinocards._games.super_tooth.ruleset import NAME, as_toml, checked, deck
-from dinocards._games.super_tooth.show import events, table, table_json, text
+from dinocards._games.super_tooth.show import (
+    events,
+    moves,
+    recital,
+    rules_text,
+    table,
+    table_json,
+    text,
+)
 from dinocards._games.super_tooth.state import RULES, STATE, Games, State
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.columns import Arrangement
@@ -38,6 +47,7 @@ class SuperTooth(Rulebook):
     default_max_steps = 2000
     state_dtype = STATE
     score_field = "tokens"
+    landmarks = MappingProxyType({"tokens": "Exchange"})
     rules_numba: ClassVar = rules_numba
     rules_numpy: ClassVar = rules_numpy
     observe_numba: ClassVar = observe_numba
@@ -110,11 +120,26 @@ class SuperTooth(Rulebook):
     def event(
         self, game: State, observer: Observer, names: Sequence[str], kind: str, *details: Any
     ) -> Event | None:
-        witness = events.Witness(game, self.actions, self.kinds, observer, names)
+        witness = events.Witness(game, self.actions, self.kinds, self.ruleset, observer, names)
         return getattr(witness, kind)(*details)
 
     def describe(self, table: Table, names: Sequence[str]) -> str:
         return text.describe(table, names, self.plain_rules.target)
+
+    def recited(self, row: Sequence[int], names: Sequence[str]) -> str | None:
+        return recital.recited(row, names, self.actions, self.kinds, self.ruleset)
+
+    def label(self, action: str) -> str:
+        return moves.label(action)
+
+    def explained(self, action: str, table: Table, names: Sequence[str]) -> str:
+        return moves.explained(action, table, names, self.ruleset)
+
+    def goal(self) -> str:
+        return rules_text.goal(self.plain_rules.target)
+
+    def rules_text(self) -> str:
+        return rules_text.rules_text(self.ruleset)
 
     def picture(self, table: Table, names: Sequence[str]) -> "Picture":
         from dinocards._games.super_tooth.show import picture  # which loads Pillow

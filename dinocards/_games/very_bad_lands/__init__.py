@@ -25,7 +25,15 @@ from dinocards._games.very_bad_lands.ruleset import (
     guessed,
     powers_of,
 )
-from dinocards._games.very_bad_lands.show import events, table, table_json, text
+from dinocards._games.very_bad_lands.show import (
+    events,
+    moves,
+    recital,
+    rules_text,
+    table,
+    table_json,
+    text,
+)
 from dinocards._games.very_bad_lands.show.card_texts import card_texts
 from dinocards._games.very_bad_lands.state import RULES, STATE, Games, State
 from dinocards._kit.arrays import Bytes
@@ -51,6 +59,7 @@ class VeryBadLands(Rulebook):
     plainest_options = MappingProxyType({"dinosaurs": "none"})
     state_dtype = STATE
     score_field = "lives"
+    landmarks = MappingProxyType({"reveal": "Reveal"})
     rules_numba: ClassVar = rules_numba
     rules_numpy: ClassVar = rules_numpy
     observe_numba: ClassVar = observe_numba
@@ -132,6 +141,24 @@ class VeryBadLands(Rulebook):
 
     def describe(self, table: Table, names: Sequence[str]) -> str:
         return text.describe(table, names, self.powers)
+
+    def recited(self, row: Sequence[int], names: Sequence[str]) -> str | None:
+        return recital.recited(row, names, self.actions, list(self.powers))
+
+    def label(self, action: str) -> str:
+        return moves.label(action)
+
+    def explained(self, action: str, table: Table, names: Sequence[str]) -> str:
+        return moves.explained(action, table, names, self.powers, self.card_texts())
+
+    def goal(self) -> str:
+        return rules_text.goal(self.ruleset["lives"])
+
+    def rules_text(self) -> str:
+        option, boxes = self.options["dinosaurs"], self.plain_rules.boxes
+        there = dinosaurs_in(self.ruleset, boxes) if option in ("draft", "deal") else option
+        powers = {n: entry for n, entry in self.powers.items() if option != "none" and n in there}
+        return rules_text.rules_text(self.ruleset, boxes, option, powers, self.card_texts())
 
     def picture(self, table: Table, names: Sequence[str]) -> "Picture":
         from dinocards._games.very_bad_lands.show import picture  # which loads Pillow

@@ -111,6 +111,37 @@ def test_opponents_share_their_tables_evenly():
     assert len(set.union(*(each.tables for each in opponents))) == 12
 
 
+def test_a_mix_of_options_shares_the_tables_and_is_resumed(monkeypatch):
+    play, played_at = _ppo.Tables.play, []
+
+    def noted_play(tables, *rest):
+        played_at.append((tables._batch.game.options["dinosaurs"], len(tables._batch)))
+        play(tables, *rest)
+
+    monkeypatch.setattr(_ppo.Tables, "play", noted_play)
+    mix = [{}, {"Dinosaurs": "None"}, {}, {}]
+    assert train(GAME, "run", steps=1, settings=TINY, mix=mix).steps == UPDATE
+    assert main(f"{TRAIN} --resume --steps {2 * UPDATE}".split()) == 0
+    assert played_at == [("draft", 12), ("none", 4)] * 2
+    assert record()["mix"] == [{}, {"dinosaurs": "none"}, {}, {}]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"mix": [{"num_players": 2}]}, "cannot change num_players"),
+        ({"mix": [{"dinosaur": "none"}]}, "did you mean 'dinosaurs'"),
+        ({"mix": {"dinosaurs": "none"}}, "mix must be a list"),
+        ({"mix": [{}] * 17}, "tables must be at least"),
+        ({"mix": [{}], "opponent": "random"}, "cannot go with opponent"),
+    ],
+)
+def test_a_mix_that_one_network_cannot_learn_is_refused(given, message):
+    with pytest.raises(ValueError, match=message):
+        train(GAME, "run", steps=1, settings=TINY, **given)
+    assert not Path("run/run.json").exists()
+
+
 def test_a_list_of_opponents_is_resumed_from_the_command_line():
     train(GAME, "old", steps=1, settings=TINY)
     assert main([*TRAIN.split(), "--steps=1", "--opponent", "heuristic, old"]) == 0

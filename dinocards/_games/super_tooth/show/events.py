@@ -1,17 +1,29 @@
 """What one observer learns from each `note` of the rules of Super Tooth."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from dinocards._games.super_tooth import cards as card
+from dinocards._games.super_tooth.show import moves
 from dinocards._games.super_tooth.show.table import hands, named
-from dinocards._games.super_tooth.show.text import tally
+from dinocards._games.super_tooth.show.text import printed, tally
 from dinocards._games.super_tooth.state import State
 from dinocards._kit.events import outcome
 from dinocards._kit.rulebook import Event, Observer
 from dinocards._kit.states import seats_in
+from dinocards._util.words import counted
 
-_SPENT = {
+SAID = {
+    "reshuffle": "The draw pile is empty, so the discards are shuffled into a new one.",
+    "t_rex": "The T-Rex mixes all hands.",
+    "hot_sun": "Hot Sun comes into play: the Landscape holds four cards.",
+    "sunset": "Hot Sun leaves play.",
+    "asteroid": "The Asteroid clears the Landscape, and the turn starts again.",
+    "eruption": "After the Volcano, Landscape and discards are shuffled into the draw pile.",
+    "exhausted": "No plant-eater is left to collect.",
+}
+SPENT = {
     card.EGG: "The Egg has nothing to hatch, and is discarded.",
     card.QUETZALCOATLUS: "The Quetzalcoatlus has nothing to snatch, and is discarded.",
     card.VOLCANO: "The Volcano has nothing to burn, and is discarded.",
@@ -26,6 +38,7 @@ class Witness:
     game: State
     actions: Sequence[str]
     kinds: Sequence[str]
+    ruleset: Mapping[str, Any]
     observer: Observer
     names: Sequence[str]
 
@@ -34,54 +47,53 @@ class Witness:
 
     def action(self, seat: int, action: int) -> Event:
         name = self.actions[action]
-        return {"seat": seat, "action": name, "text": f"{self.names[seat]} plays {name}."}
+        text = moves.told(name, seat, self.names, self.ruleset)
+        return {"seat": seat, "action": name, "text": text}
 
     def draw(self, kind: int) -> Event:
-        return {"card": self.kinds[kind], "text": f"Drawn to the Landscape: {self.kinds[kind]}."}
+        text = f"Drawn to the Landscape: {printed(self.kinds[kind])}."
+        return {"card": self.kinds[kind], "text": text}
 
     def reshuffle(self) -> Event:
-        return {"text": "The draw pile is empty, so the discards are shuffled into a new one."}
+        return {"text": SAID["reshuffle"]}
 
     def snatch(self, seat: int, kind: int) -> Event:
-        text = f"The Quetzalcoatlus takes {self.kinds[kind]} from {self.names[seat]}."
+        text = f"The Quetzalcoatlus takes one {printed(self.kinds[kind])} from {self.names[seat]}."
         return {"seat": seat, "card": self.kinds[kind], "text": text}
 
     def spent(self, event: int) -> Event | None:
-        return {"card": self.kinds[event], "text": _SPENT[event]} if event in _SPENT else None
+        return {"card": self.kinds[event], "text": SPENT[event]} if event in SPENT else None
 
     def t_rex(self) -> Event:
         dealt = hands(self.game, len(self.names), self.kinds, self.observer)
         shares = [
-            f"{name} gets {tally(hand) if hand and hand[0] else len(hand)}."
+            f"{name} gets {tally(hand) if hand and hand[0] else counted(len(hand), 'card')}."
             for name, hand in zip(self.names, dealt, strict=True)
         ]
-        return {"hands": dealt, "text": " ".join(["The T-Rex mixes all hands.", *shares])}
+        return {"hands": dealt, "text": " ".join([SAID["t_rex"], *shares])}
 
     def hot_sun(self) -> Event:
-        return {"text": "Hot Sun comes into play: the Landscape holds four cards."}
+        return {"text": SAID["hot_sun"]}
 
     def sunset(self) -> Event:
-        return {"text": "Hot Sun leaves play."}
+        return {"text": SAID["sunset"]}
 
     def asteroid(self) -> Event:
         dinosaurs = slice(card.FIRST_PLANT, None)
         banished = named(self.game.landscape[dinosaurs], self.kinds[dinosaurs])
         what = tally(banished) if banished else "nothing"
-        text = f"The Asteroid banishes {what} and clears the Landscape. The turn starts again."
-        return {"banished": banished, "text": text}
+        return {"banished": banished, "text": f"{SAID['asteroid']} It banishes {what}."}
 
     def eruption(self) -> Event:
-        return {
-            "text": "After the Volcano, Landscape and discards are shuffled into the draw pile."
-        }
+        return {"text": SAID["eruption"]}
 
     def tokens(self, seat: int) -> Event:
         tokens = self.game.tokens[seat]
-        text = f"{self.names[seat]} has {tokens} token{'s' * (tokens != 1)}."
+        text = f"{self.names[seat]} has {counted(tokens, 'token')}."
         return {"seat": seat, "tokens": tokens, "text": text}
 
     def exhausted(self) -> Event:
-        return {"text": "No plant-eater is left to collect."}
+        return {"text": SAID["exhausted"]}
 
     def over(self) -> Event:
         winners = seats_in(self.game.winners, len(self.names))

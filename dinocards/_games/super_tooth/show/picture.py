@@ -1,15 +1,17 @@
 """Super Tooth as a picture. It gets only what one observer sees, so it cannot leak."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from dinocards._drawing import lettering, parts, scene
 from dinocards._drawing.dinosaurs import SPECIES
 from dinocards._drawing.scene import HALF, Canvas, Panel, Picture
-from dinocards._games.super_tooth.ruleset import exchange_rates
+from dinocards._games.super_tooth.ruleset import deck, exchange_rates
+from dinocards._games.super_tooth.show.text import printed
 from dinocards._kit.rulebook import Table
+from dinocards._util.words import counted, listed
 
 _EVENTS = {
     "egg": ("egg", "#b08d4f"),
@@ -38,8 +40,8 @@ _TASKS = {
     "collect": "collect",
     "exchange": "exchange sets, or stop",
 }
-_CHIP_WIDTH, _CHIP_PITCH, _CHIPS_IN_A_ROW = 52, 29, 6
-_SEAT_HEIGHT, _MOST_STACKS, _MOST_TOKENS, _KEY_PITCH = 128, 6, 5, 24
+_CARD_WIDTH, _CHIP_PITCH, _STACK_PITCH, _KEY_PITCH = 133, 23, 30, 24
+_MOST_TOKENS, _MOST_DRAWN = 5, 3
 
 
 class Look(NamedTuple):
@@ -55,14 +57,14 @@ Looks = Mapping[str, Look]
 
 def draw(table: Table, names: Sequence[str], ruleset: Mapping[str, Any]) -> Picture:
     looks, target = _looks(ruleset), ruleset["target"][str(len(names))]
-    piles = _piles(table, looks)
-    seats = [_seat(table, seat, names[seat], looks, target) for seat in range(len(names))]
+    piles = _piles(table, looks, deck(ruleset))
+    seats = [_seat(table, seat, names, looks, target) for seat in range(len(names))]
     if table["phase"] == "over":
         status = parts.result(table["winners"], names)
     else:
         status = f"{names[table['to_play']]} to {_TASKS[table['phase']]}"
     return Picture(
-        f"Super Tooth: first to {parts.counted(target, 'token')}",
+        f"Super Tooth: first to {counted(target, 'token')}",
         status,
         (
             (_landscape(table, looks, piles.height), piles),
@@ -73,30 +75,27 @@ def draw(table: Table, names: Sequence[str], ruleset: Mapping[str, Any]) -> Pict
 
 
 def _looks(ruleset: Mapping[str, Any]) -> Looks:
-    looks = {
-        kind: Look("T-Rex" if kind == "t_rex" else lettering.spoken(kind), *look, "events")
-        for kind, look in _EVENTS.items()
-    }
+    looks = {kind: Look(printed(kind), *look, "events") for kind, look in _EVENTS.items()}
     letters = iter(ascii_uppercase)
     for group, hides in _HIDES.items():
         for number, kind in enumerate(ruleset[group]):
             own = kind in SPECIES and kind != "tyrannosaurus"  # which is the T-Rex's
             glyph = kind if own else _STAND_INS[group][number % len(_STAND_INS[group])]
             colour, letter = hides[number % len(hides)], "" if own else next(letters)
-            looks[kind] = Look(lettering.spoken(kind), glyph, colour, group, letter)
+            looks[kind] = Look(printed(kind), glyph, colour, group, letter)
     return looks
 
 
 def _emblem(canvas: Canvas, look: Look, x: float, y: float, size: int, dark: bool = False) -> None:
     """A card's glyph, with its letter if it has one. A small one is the letter alone."""
     if not look.letter or size > 40:
-        colour = scene.mixed(look.colour, scene.WHITE, 0.45) if dark else look.colour
+        colour = scene.mixed(look.colour, scene.WHITE, 0.3) if dark else look.colour
         canvas.glyph(look.glyph, x, y, size, colour)
         x, y = x - size * 0.36, y - size * 0.24
     if look.letter:
         fill, ink = (scene.WHITE, scene.INK) if dark else (scene.shade(look.colour), scene.WHITE)
         canvas.box(x - 9, y - 9, 18, 18, fill, 9)
-        canvas.text(x, y, look.letter, 12, ink, anchor="middle", bold=True)
+        canvas.text(x, y, look.letter, 13, ink, anchor="middle", bold=True)
 
 
 def _landscape(table: Table, looks: Looks, height: int) -> Panel:
@@ -110,159 +109,143 @@ def _landscape(table: Table, looks: Looks, height: int) -> Panel:
     canvas.box(6, height - 62, HALF - 12, 56, ground, 7)
     if table["hot_sun"]:
         canvas.glyph("sun", 112, 17, 22, _EVENTS["hot_sun"][1])
-    pitch = min(104, (HALF - 120) / max(len(cards) - 1, 1))
-    left, y = (HALF - 99 - pitch * (len(cards) - 1)) / 2, (height - 118) // 2
+    rows = 1 if len(cards) <= 3 else 2
+    columns, tall = -(-len(cards) // rows), min((height - 44) // rows - 4, 170)
+    pitch = min(_CARD_WIDTH + 5, (HALF - 24 - _CARD_WIDTH) / max(columns - 1, 1))
+    left, top = (
+        (HALF - _CARD_WIDTH - pitch * (columns - 1)) / 2,
+        (height + 30 - rows * (tall + 4)) // 2,
+    )
     for place, kind in enumerate(cards):
-        _card(canvas, left + place * pitch, y, looks[kind])
+        row, column = divmod(place, columns)
+        _card(canvas, left + column * pitch, top + row * (tall + 4), tall, looks[kind])
     return canvas.panel()
 
 
-def _card(canvas: Canvas, x: float, y: int, look: Look) -> None:
-    middle = x + 49
+def _card(canvas: Canvas, x: float, y: int, height: int, look: Look) -> None:
+    middle, room = x + _CARD_WIDTH / 2, _CARD_WIDTH - 10
     sign, role = _ROLES.get(look.group, ("flag", "event"))
-    parts.face(canvas, x, y, 99, 144, look.colour)
+    parts.face(canvas, x, y, _CARD_WIDTH, height, look.colour)
     canvas.glyph(sign, x + 15, y + 15, 14, scene.shade(look.colour))
-    canvas.text(x + 26, y + 15, role, 12, scene.MUTED, room=68)
-    _emblem(canvas, look, middle, y + 64, 82 if look.glyph in SPECIES else 62)
-    fits = lettering.width_of(look.name, 11) <= 91
-    lines = (look.name,) if fits else lettering.wrapped(look.name, 11, 91, 3)
+    canvas.text(x + 26, y + 15, role, 14, scene.MUTED)
+    size = min(height - 36, 104)
+    _emblem(
+        canvas, look, middle, y + height / 2 - 2, size if look.glyph in SPECIES else size * 2 // 3
+    )
+    lines = lettering.wrapped(look.name, 15, room, 3)
     for row, line in enumerate(lines):
-        line_y = y + 120 + 12 * (row - (len(lines) - 1) / 2)
-        canvas.text(middle, line_y, line, 13 if fits else 11, anchor="middle", room=91)
-    canvas.tip(f"{look.name}, {role}", x, y, 99, 144)
+        line_y = y + height - 14 - 15 * (len(lines) - 1 - row)
+        canvas.text(middle, line_y, line, 15, anchor="middle", room=room)
+    canvas.tip(f"{look.name}, {role}", x, y, _CARD_WIDTH, height)
 
 
-def _chip(canvas: Canvas, x: float, y: float, look: Look, count: int | None) -> None:
-    parts.face(canvas, x, y, _CHIP_WIDTH, 26, look.colour)
-    size = 30 if look.glyph in SPECIES else 21
-    _emblem(canvas, look, x + (26 if count is None else 18), y + 13, size)
-    if look.group == "meat_eaters" and not look.letter:  # this small, they look alike
-        canvas.text(x + 3, y + 7, look.name[0], 10, bold=True)
-    if count is not None:
-        canvas.text(x + 42, y + 13, str(count), 14, anchor="middle", bold=True, room=17)
-    canvas.tip(look.name if count is None else f"{look.name} x{count}", x, y, _CHIP_WIDTH, 26)
+def _flowed(labels: Sequence[str]) -> Iterator[tuple[int, int, int]]:
+    """The left, row and width of each label, set like words in a paragraph."""
+    x, row = 8, 0
+    for label in labels:
+        width = min(round(lettering.width_of(label, 14)) + 10, HALF - 16)
+        if x + width > HALF - 8:
+            x, row = 8, row + 1
+        yield x, row, width
+        x += width + 3
 
 
-def _piles(table: Table, looks: Looks) -> Panel:
+def _piles(table: Table, looks: Looks, counts: Mapping[str, int]) -> Panel:
     """Each pile has room for every kind that it could hold, so the size never changes."""
-    discard_rows = max(3, -(-len(looks) // _CHIPS_IN_A_ROW))
-    banished_rows = max(2, -(-(len(looks) - len(_EVENTS)) // _CHIPS_IN_A_ROW))
-    canvas = Canvas(HALF, 31 + _CHIP_PITCH * (1 + discard_rows + banished_rows))
+    widest = {kind: f"{'0' * len(str(n))} {looks[kind].name}" for kind, n in counts.items() if n}
+    dinosaurs = [kind for kind in widest if looks[kind].group != "events"]
+    rows = [
+        1 + max((row for _, row, _ in _flowed([widest[kind] for kind in sorted(some)])), default=0)
+        for some in (widest, dinosaurs)
+    ]
+    canvas = Canvas(HALF, max(16 + _CHIP_PITCH * (4 + sum(rows)), 240))
     canvas.box(0, 0, HALF, canvas.height, scene.PAPER, 10, scene.LINE)
-    tops = {"draw": 9, "discard": 17 + _CHIP_PITCH}
-    tops["banished"] = tops["discard"] + 8 + _CHIP_PITCH * discard_rows
-    for pile, top in tops.items():
-        title = {"draw": "Draw", "discard": "Discards", "banished": "Banished"}[pile]
-        canvas.text(12, top + 13, title, 15, scene.FOREST, bold=True, room=76)
-        if pile == "draw":
-            canvas.text(86, top + 13, str(len(table[pile])), 14, scene.MUTED, anchor="end")
-            continue
-        canvas.box(10, top - 6, HALF - 20, 1, scene.LINE, 0)
-        canvas.text(12, top + 33, parts.counted(len(table[pile]), "card"), 14, scene.MUTED)
-        counts: Counter[str] = Counter(table[pile])
-        for place, (kind, count) in enumerate(counts.items()):
-            row, column = divmod(place, _CHIPS_IN_A_ROW)
-            _chip(canvas, 98 + 55 * column, top + _CHIP_PITCH * row, looks[kind], count)
-    for column, kind in enumerate(table["draw"][: _CHIPS_IN_A_ROW - 1]):
-        x = 98 + 55 * column
-        if kind is None:
-            parts.back(canvas, x, 9, _CHIP_WIDTH, 26)
-            canvas.glyph("footprint", x + 26, 22, 16, scene.MOSS)
-        else:
-            _chip(canvas, x, 9, looks[kind], None)
-    if any(table["draw"]):
-        canvas.text(HALF - 9, 22, "top first", 13, scene.MUTED, anchor="end", room=53)
-    return canvas.panel()
+    tops = 6, 8 + 2 * _CHIP_PITCH, 10 + (3 + rows[0]) * _CHIP_PITCH
+    titles = {"draw": "Draw pile", "discard": "Discards", "banished": "Banished"}
+    for (pile, title), top in zip(titles.items(), tops, strict=True):
+        size = counted(len(table[pile]), "card")
+        kinds: Counter[str] = Counter(filter(None, table[pile]))
+        chips = [(looks[kind], f"{n} {looks[kind].name}") for kind, n in kinds.items()]
+        if pile == "draw" and table[pile]:
+            size += ", top first" if chips else ", face down"
+            chips = [(looks[k], looks[k].name) for k in table[pile][:_MOST_DRAWN] if k]
+        canvas.text(12, top + 12, title, 15, scene.FOREST, bold=True)
+        canvas.text(HALF - 12, top + 12, size, 14, scene.MUTED, anchor="end")
+        places = _flowed([label for _, label in chips])
+        for (look, label), (x, row, width) in zip(chips, places, strict=True):
+            if pile != "draw" or not row:
+                y = top + _CHIP_PITCH * (1 + row)
+                parts.face(canvas, x, y, width, _CHIP_PITCH - 2, look.colour)
+                canvas.text(x + 5, y + 10, label, 14, room=width - 9)
+    return canvas.panel(aside=True)
 
 
-def _seat(table: Table, seat: int, name: str, looks: Looks, target: int) -> Panel:
+def _seat(table: Table, seat: int, names: Sequence[str], looks: Looks, target: int) -> Panel:
     acting, won = seat == table["to_play"], seat in table["winners"]
-    canvas = parts.seat(seat, name, HALF, _SEAT_HEIGHT, acting=acting, won=won, spare=200)
+    plants = sum(look.group == "plant_eaters" for look in looks.values())
+    height = 42 + _STACK_PITCH * (plants // 2 + 1)  # two stacks a row, and one is of unknown cards
+    canvas = parts.seat(seat, names, HALF, height, acting=acting, won=won, spare=215)
     hand, tokens = table["hands"][seat], table["tokens"][seat]
-    ink = scene.WHITE if acting else scene.INK
-    hidden = None in hand
-    canvas.text(HALF - 196, 17, parts.counted(len(hand), "card"), 14, ink)
-    if target <= _MOST_TOKENS:
-        for place in range(target):
-            x = HALF - 20 - 23 * (target - 1 - place)
-            if place < tokens:
-                canvas.glyph("token", x, 17, 22, scene.GOLD)
-            else:
-                fill = scene.FOREST if acting else scene.PAPER
-                canvas.box(x - 9, 8, 18, 18, fill, 9, scene.MOSS if acting else scene.LINE, 2)
-    else:
-        canvas.glyph("token", HALF - 20, 17, 22, scene.GOLD)
-        canvas.text(HALF - 36, 17, f"{tokens} of {target}", 14, ink, anchor="end", bold=True)
-    canvas.tip(f"Tokens: {tokens} of {target}", HALF - 125, 4, 120, 26)
+    ink, coins = scene.WHITE if acting or won else scene.INK, min(target, _MOST_TOKENS)
+    for place in range(coins if target == coins else 0):
+        x = HALF - 18 - 21 * (coins - 1 - place)
+        if place < tokens:
+            canvas.glyph("token", x, 17, 20, scene.GOLD)
+        else:
+            canvas.box(x - 3, 14, 6, 6, scene.MOSS, 3)
+    right = HALF - 12 - 21 * coins * (target == coins)
+    canvas.text(right, 17, f"{tokens} of {counted(target, 'token')}", 14, ink, anchor="end")
 
+    hidden = None in hand
     known = table["remembered"]["hands"][seat] if hidden else hand
     stacks: list[tuple[Look | None, int]] = [(looks[k], n) for k, n in Counter(known).items()]
     if len(known) < len(hand):
         stacks.append((None, len(hand) - len(known)))
     if not stacks:
-        canvas.text(HALF / 2, 78, "empty hand", 14, scene.MUTED, anchor="middle")
+        canvas.text(HALF / 2, 16 + height / 2, "empty hand", 14, scene.MUTED, anchor="middle")
     for place, (look, count) in enumerate(stacks):
-        if len(stacks) > _MOST_STACKS:
-            x, y = 10 + place % 6 * 70, 37 + place // 6 * 29
-            _stack(canvas, (x, y, 66, 26), look, count, hidden)
-        else:
-            pitch = min(100, (HALF - 16) // len(stacks))
-            _stack(canvas, (10 + place * pitch, 39, pitch - 4, 80), look, count, hidden)
+        _stack(canvas, 8 + place % 2 * 211, 37 + place // 2 * _STACK_PITCH, look, count, hidden)
     return canvas.panel()
 
 
-def _stack(
-    canvas: Canvas, area: tuple[int, int, int, int], look: Look | None, count: int, hidden: bool
-) -> None:
+def _stack(canvas: Canvas, x: int, y: int, look: Look | None, count: int, hidden: bool) -> None:
     """All of a hand's cards of one kind. In a hidden hand, those that were seen going in."""
-    x, y, width, height = area
-    ink, large = scene.WHITE if hidden else scene.INK, height > 40
+    area, ink = (x, y, 208, _STACK_PITCH - 3), scene.WHITE if hidden else scene.INK
     if look is None or hidden:
         parts.back(canvas, *area)
     else:
         parts.face(canvas, *area, look.colour)
-    spot_x, spot_y = (x + width / 2, y + 39) if large else (x + 19, y + 13)
     if look is None:
-        canvas.glyph("footprint", spot_x, spot_y, 30 if large else 16, scene.MOSS)
+        canvas.glyph("footprint", x + 19, y + 13, 16, scene.MOSS)
     else:
-        _emblem(canvas, look, spot_x, spot_y, 54 if large else 30, dark=hidden)
-    name = look.name if look else "unknown"
-    if large:
-        canvas.text(x + width / 2, y + 68, name, 12, ink, anchor="middle", room=width - 8)
-        canvas.text(x + 7, y + 13, str(count), 17, ink, bold=True)
-        if hidden and look:
-            canvas.text(x + width - 7, y + 12, "seen", 11, ink, anchor="end")
-    else:
-        canvas.text(x + width - 6, y + 13, str(count), 14, ink, anchor="end", bold=True)
-    canvas.tip(f"{'Face down' if hidden else 'In hand'}: {name} x{count}", *area)
+        _emblem(canvas, look, x + 19, y + 13, 30, dark=hidden)
+    words, seen = f"{count} {look.name if look else 'unknown'}", bool(hidden and look)
+    canvas.text(x + 38, y + 13, words, 15, ink, room=132 if seen else 165)
+    canvas.text(x + 204, y + 13, "seen" * seen, 13, ink, anchor="end")
+    canvas.tip(f"{'Face down' if hidden else 'In hand'}: {words}", *area)
 
 
 def _key(group: str, ruleset: Mapping[str, Any], looks: Looks) -> Panel:
     """Each species in full, with what it is worth or what it eats."""
-    plants = group == "plant_eaters"
-    rows = max(len(ruleset[each]) for each in _ROLES)
-    heading = ("Plant-eaters", "cards = tokens") if plants else ("Meat-eaters", "what each eats")
+    plants = ruleset["plant_eaters"]
+    if group == "plant_eaters":
+        heading = "Plant-eaters", "so many cards for so many tokens"
+        rates = {kind: exchange_rates(ruleset, kind).items() for kind in plants}
+        lines = [(k, ", ".join(f"{n} for {paid}" for n, paid in rates[k])) for k in plants]
+    else:
+        heading = "Meat-eaters", "what each eats"
+        lines = [
+            (kind, listed([looks[plant].name for plant in entry["eats"]], "nothing"))
+            for kind, entry in ruleset[group].items()
+        ]
+        lines += [(kind, "chases any of them off") for kind in plants if "chases" in plants[kind]]
+    rows = max(len(plants), len(ruleset["meat_eaters"]) + 1)
     canvas = parts.area(heading[0], HALF, 36 + _KEY_PITCH * rows, heading[1])
-    for row, (kind, entry) in enumerate(ruleset[group].items()):
+    for row, (kind, words) in enumerate(lines):
         look, y = looks[kind], 43 + _KEY_PITCH * row
         _emblem(canvas, look, 26, y, 30)
-        if plants:
-            rates = [f"{size}={tokens}" for size, tokens in exchange_rates(ruleset, kind).items()]
-            words = ", ".join(["chases"] * ("chases" in entry) + rates)
-            used = min(round(lettering.width_of(words, 13)) + 2, 150)
-            canvas.text(HALF - 12, y, words, 13, scene.MUTED, anchor="end", room=used)
-        else:
-            used = _diet(canvas, y, [looks[plant] for plant in entry["eats"]])
+        used = min(round(lettering.width_of(words, 14)) + 2, 235)
+        canvas.text(HALF - 12, y, words, 14, scene.MUTED, anchor="end", room=used)
         canvas.text(48, y, look.name, 14, room=HALF - 68 - used)
-        canvas.tip(look.name, 8, y - 12, HALF - 16, _KEY_PITCH)
-    return canvas.panel()
-
-
-def _diet(canvas: Canvas, y: int, diet: Sequence[Look]) -> int:
-    """Returns the width that it took."""
-    most = 4
-    for place, look in enumerate(reversed(diet[:most])):
-        _emblem(canvas, look, HALF - 26 - 30 * (place + (len(diet) > most)), y, 28)
-    if len(diet) > most:
-        canvas.text(HALF - 12, y, f"+{len(diet) - most}", 13, scene.MUTED, anchor="end")
-    return 30 * min(len(diet), most + 1)
+        canvas.tip(f"{look.name}: {words}", 8, y - 12, HALF - 16, _KEY_PITCH)
+    return canvas.panel(aside=True)

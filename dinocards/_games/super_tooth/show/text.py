@@ -7,15 +7,19 @@ from typing import Any
 from dinocards._games.super_tooth.ruleset import exchange_rates
 from dinocards._kit.events import outcome
 from dinocards._kit.rulebook import Table
-from dinocards._util.words import listed
+from dinocards._util.words import counted, listed, spoken
 
 _EVENTS = {
-    "egg": "Brings a card of your choice from the discards, or the top card, to the Landscape.",
-    "quetzalcoatlus": "Brings a random card from a hand, or the top card, to the Landscape.",
+    "egg": "The player adds a card to the Landscape: one chosen from the discards, or the top card "
+    "of the draw pile.",
+    "quetzalcoatlus": "The player adds a card to the Landscape: a random one from a hand, or the "
+    "top card of the draw pile.",
     "t_rex": "Mixes all hands and deals them out again.",
-    "hot_sun": "Keeps the Landscape at four cards until a Volcano or an Asteroid ends it.",
-    "volcano": "The next player burns a Landscape card. After the turn, all piles are reshuffled.",
-    "asteroid": "Removes the Landscape's dinosaurs from the game, and restarts the turn.",
+    "hot_sun": "The Landscape is filled up to four cards, until a Volcano or Asteroid ends that.",
+    "volcano": "The next player chooses another card of the Landscape to discard. When the turn "
+    "ends, Hot Sun ends, and the Landscape and the discards are shuffled into the draw pile.",
+    "asteroid": "Removes the Landscape's dinosaurs from the game, ends Hot Sun, and starts the "
+    "turn again.",
 }
 _TASKS = {
     "event": "choose the next event",
@@ -28,27 +32,34 @@ _TASKS = {
 }
 
 
+def printed(kind: str) -> str:
+    return "T-Rex" if kind == "t_rex" else spoken(kind)
+
+
 def card_texts(ruleset: Mapping[str, Any]) -> dict[str, str]:
     texts = {}
     for name, entry in ruleset["plant_eaters"].items():
-        rates = [f"{size} for {tokens}" for size, tokens in exchange_rates(ruleset, name).items()]
-        chases = " Chases off any meat-eater." if "chases" in entry else ""
-        texts[name] = f"Plant-eater. Cards for tokens: {', '.join(rates) or 'none'}.{chases}"
+        worth = ", ".join(
+            f"{size} for {counted(tokens, 'token')}"
+            for size, tokens in exchange_rates(ruleset, name).items()
+        )
+        texts[name] = f"Plant-eater. {f'Exchange {worth}' if worth else 'Cannot be exchanged'}."
+        texts[name] += " Chases off any meat-eater." * ("chases" in entry)
     for name, entry in ruleset["meat_eaters"].items():
-        texts[name] = f"Meat-eater. Eats {listed(entry['eats'], 'nothing')}."
-    return texts | {name: text for name, text in _EVENTS.items() if ruleset["events"][name]}
+        texts[name] = f"Meat-eater. Eats {listed([*map(printed, entry['eats'])], 'nothing')}."
+    texts |= {name: f"Event. {text}" for name, text in _EVENTS.items() if ruleset["events"][name]}
+    return {printed(name): text for name, text in texts.items()}
 
 
 def tally(cards: Sequence[str]) -> str:
-    counted = [name if n == 1 else f"{name} x{n}" for name, n in Counter(cards).items()]
-    return ", ".join(counted) or "empty"
+    return ", ".join(f"{n} {printed(kind)}" for kind, n in Counter(cards).items()) or "empty"
 
 
 def describe(table: Table, names: Sequence[str], target: int) -> str:
     memory = table.get("remembered")
-    draw = tally(memory["draw"]) if memory else ", ".join(table["draw"]) or "empty"
+    draw = tally(memory["draw"]) if memory else ", ".join(map(printed, table["draw"])) or "empty"
     lines = [
-        f"Super Tooth: {names[table['active']]}'s turn, first to {target} tokens",
+        f"Super Tooth: the turn of {names[table['active']]}, first to {counted(target, 'token')}",
         f"Landscape: {tally(table['landscape'])}{' (Hot Sun in play)' * table['hot_sun']}",
         f"Draw pile ({len(table['draw'])}, {'order unknown' if memory else 'top first'}): {draw}",
         f"Discard pile ({len(table['discard'])}): {tally(table['discard'])}",

@@ -6,6 +6,7 @@ from itertools import compress
 
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.powers import Entry
+from dinocards._games.very_bad_lands.show import moves
 from dinocards._games.very_bad_lands.show.card_texts import disaster, the
 from dinocards._games.very_bad_lands.show.table import flags, last_reveal
 from dinocards._games.very_bad_lands.state import State
@@ -13,7 +14,7 @@ from dinocards._kit.events import outcome
 from dinocards._kit.lanes import Lanes
 from dinocards._kit.rulebook import Event, Observer
 from dinocards._kit.states import seats_in
-from dinocards._util.words import listed
+from dinocards._util.words import listed, spoken
 
 
 @dataclass
@@ -42,20 +43,24 @@ class Witness:
             [self.species[each] if self._is(seat) else None for each in self.game.offers[seat]]
             for seat in range(len(self.names))
         ]
-        words = [listed(pair) if pair[0] else None for pair in offers]
-        return {"offers": offers, "text": "The draft begins." + self._each("{} gets {}.", words)}
+        words = [listed([spoken(each) for each in pair if each], "") for pair in offers]
+        return {
+            "offers": offers,
+            "text": "The draft begins." + self._each("{} is offered {}.", words),
+        }
 
     def dinosaurs(self) -> Event | None:
         dinosaurs = [self.species[each] for each in self.game.dinosaurs[: len(self.names)]]
         if not any(dinosaurs):
             return None
-        return {"dinosaurs": dinosaurs, "text": self._each("{} is the {}.", dinosaurs).strip()}
+        text = self._each("{} is the {}.", [each and spoken(each) for each in dinosaurs])
+        return {"dinosaurs": dinosaurs, "text": text.strip()}
 
     def action(self, seat: int, action: int) -> Event:
         if self.game.phase == card.DRAFT and not self._is(seat):
             return {"seat": seat, "action": None, "text": f"{self.names[seat]} picks in secret."}
         name = self.actions[action]
-        return {"seat": seat, "action": name, "text": f"{self.names[seat]} plays {name}."}
+        return {"seat": seat, "action": name, "text": moves.told(name, seat, self.names)}
 
     def deal(self, river: int) -> Event:
         cards = [self._held(seat) for seat in range(len(self.names))]
@@ -79,9 +84,7 @@ class Witness:
         return {"seat": seat, "card": value, "text": f"{self.names[seat]} shows {disaster(value)}."}
 
     def _swap(self, seat: int, given: int | None, taken: int | None, place: str) -> Event:
-        text = f"{self.names[seat]} swaps cards with {place}."
-        if given:
-            text = f"{self.names[seat]} gives {disaster(given)} to {place} for {disaster(taken)}."
+        text = moves.swap(self.names[seat], given, taken, place)
         return {"seat": seat, "given": given, "taken": taken, "text": text}
 
     def swap_river(self, seat: int, given: int) -> Event:

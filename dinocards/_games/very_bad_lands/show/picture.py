@@ -4,16 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from dinocards._drawing import parts, scene
 from dinocards._drawing.dinosaurs import figure_of
-from dinocards._drawing.lettering import spoken
 from dinocards._drawing.scene import HALF, Canvas, Panel, Picture
 from dinocards._games.very_bad_lands.cards import DISASTERS
 from dinocards._games.very_bad_lands.powers import Entry
 from dinocards._games.very_bad_lands.show.card_texts import disaster
 from dinocards._kit.rulebook import Event, Table
-from dinocards._util.words import listed
+from dinocards._util.words import counted, listed, spoken
 
-_MIDDLE_HEIGHT, _SEAT_HEIGHT, _WIDEST_SEAT, _SEATS_IN_A_ROW = 144, 212, 212, 5
-_CARD_WIDTH, _CARD_HEIGHT = 72, 98
+_MIDDLE_HEIGHT, _SEAT_HEIGHT, _WIDEST_SEAT, _SEATS_IN_A_ROW = 144, 232, 212, 5
+_CARD_WIDTH, _CARD_HEIGHT = 80, 98
 _MOST_HEARTS = 4
 _SHORT_TEXT = 90  # characters
 _LOOKS = {
@@ -29,6 +28,16 @@ _LOOKS = {
 _PLAIN = ("badlands", "#8d8672")
 _HIDES = ("#5f9e4a", "#2c9a8d", "#d9772e", "#7f9433", "#b9794a", "#c75b8c", "#8a6cc0", "#3f86c6")
 _TASKS = {"draft": "pick a Dinosaur", "swap": "play", "lament": "accept or take back the swap"}
+_MOVES = {
+    "keep": "Kept the card",
+    "show": "Showed the card",
+    "bury": "Buried a River card",
+    "swap river": "Took a River card",
+    "swap left": "Swapped to the left",
+    "swap deck": "Took the deck's card",
+    "steal": "Stole a card",
+    "take back": "Took a swap back",
+}
 _HINTS = {"high": "6 or more", "low": "5 or less"}
 _SHIELDS = {"earthquake": "Earthquake", "glaciation": "Glaciation"}
 _LOSSES = {"lowest": "lowest", "hurricane": "Hurricane", "venom": "venom"}
@@ -87,7 +96,7 @@ def _card(canvas: Canvas, x: float, y: float, value: int) -> None:
     parts.face(canvas, x, y, _CARD_WIDTH, _CARD_HEIGHT, colour)
     canvas.text(x + 7, y + 17, str(value), 22, bold=True)
     canvas.glyph(glyph, middle, y + 53, 44, colour)
-    canvas.text(middle, y + 85, DISASTERS.get(value, ""), 12, anchor="middle", room=65)
+    canvas.text(middle, y + 85, DISASTERS.get(value, ""), 14, anchor="middle", room=75)
     canvas.tip(f"Card: {disaster(value)}", x, y, _CARD_WIDTH, _CARD_HEIGHT)
 
 
@@ -100,7 +109,7 @@ def _hidden_card(canvas: Canvas, x: int, y: int, remembered: int | None, hint: s
     else:
         words, known = (_HINTS[hint], f", {_HINTS[hint]}") if hint else ("", "")
         canvas.glyph("footprint", middle, y + (42 if hint else 49), 36, scene.MOSS)
-    canvas.text(middle, y + 78, words, 13, scene.WHITE, anchor="middle", room=60)
+    canvas.text(middle, y + 78, words, 14, scene.WHITE, anchor="middle", room=70)
     canvas.tip(f"Card: face down{known}", x, y, _CARD_WIDTH, _CARD_HEIGHT)
 
 
@@ -119,7 +128,7 @@ def _river(values: Sequence[int]) -> Panel:
 def _deck(table: Table) -> Panel:
     values = table["deck"]
     remembered = table["remembered"]["deck"] if "remembered" in table else values
-    aside = f"{parts.counted(len(values), 'card')}, top first" if values else "empty"
+    aside = f"{counted(len(values), 'card')}, top first" if values else "empty"
     canvas = parts.area("Deck", HALF, _MIDDLE_HEIGHT, aside)
     top = 35 if len(values) > 11 else 60
     for place, (value, seen) in enumerate(zip(values, remembered, strict=True)):
@@ -133,10 +142,10 @@ def _deck(table: Table) -> Panel:
         parts.back(canvas, x, y, 34, 47)
         if seen:
             canvas.text(x + 17, y + 18, str(seen), 16, scene.WHITE, anchor="middle", bold=True)
-            canvas.text(x + 17, y + 35, "seen", 11, scene.WHITE, anchor="middle")
+            canvas.text(x + 17, y + 35, "seen", 13, scene.WHITE, anchor="middle")
         else:
             canvas.glyph("footprint", x + 17, y + 23, 20, scene.MOSS)
-    return canvas.panel()
+    return canvas.panel(aside=True)
 
 
 def _offer(dinosaur: str | None, powers: Powers, texts: Mapping[str, str]) -> Panel:
@@ -149,10 +158,10 @@ def _offer(dinosaur: str | None, powers: Powers, texts: Mapping[str, str]) -> Pa
         parts.face(canvas, 14, 35, 124, 98, _hide(dinosaur, powers))
         canvas.glyph(figure_of(dinosaur), 76, 84, 104, _hide(dinosaur, powers))
         canvas.text(154, 50, spoken(dinosaur), 18, bold=True, room=HALF - 166)
-        if len(text := texts[dinosaur]) <= _SHORT_TEXT:
+        if len(text := texts[spoken(dinosaur)]) <= _SHORT_TEXT:
             canvas.paragraph(154, 78, text, 15, HALF - 166, 3)
         else:  # several powers, which may be cut short even so
-            canvas.paragraph(154, 72, text, 11, HALF - 166, 5)
+            canvas.paragraph(154, 70, text, 13, HALF - 166, 4)
             canvas.tip(text, 154, 62, HALF - 166, 76)
     return canvas.panel()
 
@@ -177,21 +186,21 @@ def _player(
     columns = _columns(len(names))
     width = min(_WIDEST_SEAT, (scene.WIDTH + scene.GAP) // columns - scene.GAP)
     won = seat in table["winners"]
-    canvas = parts.seat(seat, names[seat], width, _SEAT_HEIGHT, acting=acting, won=won)
-    middle, dinosaur = (width + 78) / 2, table["dinosaurs"][seat]
+    canvas = parts.seat(seat, names, width, _SEAT_HEIGHT, acting=acting, won=won)
+    middle, dinosaur = (width + 88) / 2, table["dinosaurs"][seat]
     if dinosaur:
-        canvas.glyph(figure_of(dinosaur), middle, 74, min(width - 94, 88), _hide(dinosaur, powers))
+        canvas.glyph(figure_of(dinosaur), middle, 74, min(width - 100, 88), _hide(dinosaur, powers))
         canvas.text(10, 150, spoken(dinosaur), 14, bold=True, room=width - 20)
     else:
         canvas.glyph("egg", middle, 74, 46, scene.LINE)
         canvas.text(10, 150, "" if table["offers"] else "No Dinosaur", 14, scene.MUTED)
     if 0 < lives <= _MOST_HEARTS:
         for heart in range(lives):
-            canvas.glyph("heart", middle + 19 * (heart - (lives - 1) / 2), 123, 18, scene.RED)
+            canvas.glyph("heart", middle + 18 * (heart - (lives - 1) / 2), 123, 18, scene.RED)
     else:
         canvas.glyph("heart" if lives else "broken_heart", middle - 16, 123, 18, scene.RED)
         canvas.text(middle - 3, 123, str(lives or "out"), 16, bold=True)
-    canvas.tip(f"Lives: {lives}", 84, 112, width - 90, 22)
+    canvas.tip(f"Lives: {lives}", 92, 112, width - 98, 22)
     return canvas
 
 
@@ -206,21 +215,22 @@ def _seat(table: Table, seat: int, names: Sequence[str], powers: Powers) -> Pane
     else:
         _card(canvas, 10, 39, value)
     if table["shown"][seat]:
-        _bonus(canvas, f"{powers[table['dinosaurs'][seat]]['show_bonus']:+}")
-    facts = ["starts"] * (seat == table["first_player"])
+        _bonus(canvas, f"shown {powers[table['dinosaurs'][seat]]['show_bonus']:+}")
+    facts = ["goes first"] * (seat == table["first_player"])
     facts += ["knocked"] * bool(table["knocks"] and table["knocks"][seat])
-    facts += [table["moves"][seat]] * bool(table["moves"][seat])
     facts += ["robbed"] * table["robbed"][seat]
-    canvas.text(10, 169, ", ".join(facts), 14, room=room)
+    words = ", ".join(facts).replace("goes first,", "first,").capitalize()
+    canvas.text(10, 170, _MOVES.get(table["moves"][seat], ""), 14, room=room)
+    canvas.text(10, 189, words, 14, scene.MUTED, room=room)
     if last := table["last_reveal"]:
-        canvas.box(10, 182, room, 1, scene.LINE, 0)
+        canvas.box(10, 202, room, 1, scene.LINE, 0)
         words = f"Last Reveal: {last['values'][seat]}"
         if last["lost"][seat]:
-            _mark(canvas, 196, ("broken_heart", f"{words}, lost", scene.RED))
+            _mark(canvas, 216, ("broken_heart", f"{words}, lost", scene.RED))
         elif last["protected"][seat]:
-            _mark(canvas, 196, ("shield", f"{words}, safe", scene.BLUE))
+            _mark(canvas, 216, ("shield", f"{words}, safe", scene.BLUE))
         else:
-            canvas.text(10, 196, words, 13, scene.MUTED, room=room)
+            canvas.text(10, 216, words, 14, scene.MUTED, room=room)
     return canvas.panel()
 
 
@@ -229,12 +239,12 @@ def _offers_held(canvas: Canvas, offers: Sequence[str | None], powers: Powers) -
         y = 39 + 51 * place
         if dinosaur is None:
             parts.back(canvas, 10, y, _CARD_WIDTH, 47)
-            canvas.glyph("footprint", 46, y + 23, 24, scene.MOSS)
+            canvas.glyph("footprint", 50, y + 23, 24, scene.MOSS)
         else:
             parts.face(canvas, 10, y, _CARD_WIDTH, 47, _hide(dinosaur, powers))
-            canvas.glyph(figure_of(dinosaur), 46, y + 23, 54, _hide(dinosaur, powers))
-            words = "or " * place + spoken(dinosaur)
-            canvas.text(10, 176 + 18 * place, words, 13, scene.MUTED, room=canvas.width - 20)
+            canvas.glyph(figure_of(dinosaur), 50, y + 23, 54, _hide(dinosaur, powers))
+            words = spoken(dinosaur)
+            canvas.text(10, 176 + 20 * place, words, 14, scene.MUTED, room=canvas.width - 20)
 
 
 def _revealed_seat(
@@ -244,7 +254,7 @@ def _revealed_seat(
     printed, value = reveal["cards"][seat], reveal["values"][seat]
     _card(canvas, 10, 39, printed)
     if value != printed:
-        _bonus(canvas, f"={value}")
+        _bonus(canvas, f"worth {value}")
     marks: list[Mark] = []
     if shield := reveal["protected_by"][seat]:
         marks.append(("shield", f"Protected: {_SHIELDS.get(shield, 'deep River')}", scene.BLUE))
@@ -253,22 +263,22 @@ def _revealed_seat(
     if reveal["gained"][seat]:
         marks.append(("heart", "Gains a life", scene.GREEN))
     if not marks:
-        canvas.text(10, 184, "Unharmed", 14, scene.MUTED)
+        canvas.text(10, 195, "Unharmed", 14, scene.MUTED)
         return canvas.panel()
     tint = scene.mixed(marks[-1][2], scene.WHITE, 0.86)
-    canvas.box(5, 162, canvas.width - 10, 45, tint, 7, marks[-1][2])
+    canvas.box(5, 162, canvas.width - 10, 65, tint, 7, marks[-1][2])
     for row, mark in enumerate(marks):
-        _mark(canvas, 185 + 19 * (row - (len(marks) - 1) / 2), mark, bold=True)
+        _mark(canvas, 195 + 21 * (row - (len(marks) - 1) / 2), mark)
     return canvas.panel()
 
 
 def _bonus(canvas: Canvas, words: str) -> None:
-    """A badge on the corner of a seat's card."""
-    canvas.box(47, 43, 38, 22, scene.INK, 11)
-    canvas.text(66, 54, words, 14, scene.WHITE, anchor="middle", bold=True, room=33)
+    """A band across a seat's card."""
+    canvas.box(6, 94, _CARD_WIDTH + 8, 20, scene.FOREST, 10)
+    canvas.text(10 + _CARD_WIDTH / 2, 104, words, 14, scene.WHITE, anchor="middle", room=80)
 
 
-def _mark(canvas: Canvas, y: float, mark: Mark, bold: bool = False) -> None:
+def _mark(canvas: Canvas, y: float, mark: Mark) -> None:
     glyph, words, colour = mark
     canvas.glyph(glyph, 18, y, 16, colour)
-    canvas.text(30, y, words, 13, colour, bold=bold, room=canvas.width - 39)
+    canvas.text(28, y, words, 14, colour, room=canvas.width - 34)

@@ -6,7 +6,7 @@ from dinocards._games.very_bad_lands.powers import Entry
 from dinocards._games.very_bad_lands.show.card_texts import disaster
 from dinocards._kit.events import outcome
 from dinocards._kit.rulebook import Table
-from dinocards._util.words import listed
+from dinocards._util.words import listed, spoken
 
 
 def describe(table: Table, names: Sequence[str], powers: Mapping[str, Entry]) -> str:
@@ -50,9 +50,12 @@ def _deck(table: Table) -> str:
 def _seat(table: Table, seat: int, powers: Mapping[str, Entry]) -> list[str]:
     parts = [f"lives {table['lives'][seat]}"]
     if table["dinosaurs"][seat]:
-        parts.append(table["dinosaurs"][seat])
+        parts.append(spoken(table["dinosaurs"][seat]))
     if table["phase"] == "draft":
-        return [*parts, "offered " + " and ".join(name or "?" for name in table["offers"][seat])]
+        return [
+            *parts,
+            "offered " + " and ".join(spoken(name or "?") for name in table["offers"][seat]),
+        ]
     held = disaster(table["cards"][seat])
     if table["cards"][seat] is None:
         if remembered := table["remembered"]["cards"][seat]:

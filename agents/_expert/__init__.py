@@ -1,0 +1,57 @@
+"""The agent `expert` from what `agents.load` was given."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from dinocards._core.agent import AgentLike, Seated, history_for, load, window_of
+from dinocards._core.game import Game
+from dinocards._core.names import name_of
+from dinocards._kit.chance import AGENT_STREAM, derived_seed
+from dinocards._util import checks
+from dinocards.agents._expert.beliefs import Beliefs
+from dinocards.agents._expert.search import ExpertAgent
+from dinocards.agents._search_options import MAX_BUDGET
+from dinocards.agents._shipped import champion
+
+DEFAULT_BUDGET = 4096
+LEARNING_STEPS = 500
+
+
+class _SeatedExpert(ExpertAgent, Seated):
+    """It fits wherever its guide fits."""
+
+    history_window: int | None
+
+    def seated_in(self, game: Game, any_ruleset: bool) -> Self:
+        guide = load(self._guide, game, any_ruleset=any_ruleset)
+        if guide is self._guide:
+            return self
+        agent = copy.copy(self)
+        vars(agent).update(_guide=guide)
+        return agent
+
+
+def expert(
+    game: Game,
+    seed: int,
+    *,
+    budget: int = DEFAULT_BUDGET,
+    rollout: AgentLike | None = None,
+    network: Callable[..., Any] | None = None,
+    any_ruleset: bool = False,
+) -> ExpertAgent:
+    budget = checks.integer(budget, 1, MAX_BUDGET, "budget (trials for a decision)")
+    own_seed = derived_seed(seed, AGENT_STREAM, 0)
+    if rollout is None:
+        player: Any = champion(game, own_seed, any_ruleset=any_ruleset)
+    else:
+        player = load(rollout, game, own_seed, network=network, any_ruleset=any_ruleset)
+    if not callable(getattr(player, "probabilities", None)):
+        raise ValueError(f"the guide {name_of(rollout)!r} must offer probabilities(view)")
+    beliefs = Beliefs.learned(game, player, LEARNING_STEPS, seed)
+    agent = _SeatedExpert(player, lambda: beliefs, budget, np.random.default_rng(seed))
+    agent.history_window = window_of(player) if player is rollout else history_for([player])
+    return agent

@@ -1,0 +1,150 @@
+"""Search that a trained policy guides, one decision deep. It uses only public names."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards import Batch, View
+from dinocards.agents import ask
+from dinocards.agents._expert.beliefs import Beliefs
+
+Actions = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+BETA = 0.01  # the sure gain in reward that makes an action e times likelier
+TYPICAL_GAIN = 0.03  # a gain with this standard error is half believed
+LEAST_CHANCE = 1e-3  # evidence can outweigh a guide that is certain
+HOPE = 2.0  # standard errors within which an action is worth more trials
+FIRST_GUESSES = 32  # each later pass doubles the guesses so far
+_TRIALS_AT_ONCE = 16384  # more would only leave the processor's cache
+
+
+class Evidence:
+    """Weighted sums over guesses of what each action gained on the guide's likeliest one."""
+
+    def __init__(self, usual: Actions, actions: int) -> None:
+        self.usual = usual
+        self._usual_total = np.zeros(len(usual))
+        self._sums = np.zeros((5, len(usual), actions))
+
+    def add(self, rows: Actions, tried: Flags, weights: Floats, rewards: Floats) -> None:
+        """`weights` is (rows, guesses), and `rewards` (rows, guesses, actions)."""
+        usual = rewards[np.arange(len(rows)), :, self.usual[rows]]
+        self._usual_total[rows] += (weights * usual).sum(axis=1)
+        gains, weights = rewards - usual[:, :, None], weights[:, :, None]
+        terms = weights, weights * gains, weights**2, weights**2 * gains, (weights * gains) ** 2
+        for total, term in zip(self._sums, terms, strict=True):
+            total[rows] += term.sum(axis=1) * tried
+
+    def gains(self) -> tuple[Floats, Floats]:
+        """(rows, actions) each: the means and their variances. Both are 0 without a trial."""
+        weight, gain, weight2, gain2, square = self._sums
+        weight = np.where(weight > 0, weight, 1)
+        mean = gain / weight
+        return mean, np.maximum(square - 2 * mean * gain2 + mean**2 * weight2, 0) / weight**2
+
+    def values(self) -> Floats:
+        weight = self._sums[0, np.arange(len(self.usual)), self.usual]
+        return self.gains()[0] + (self._usual_total / np.where(weight > 0, weight, 1))[:, None]
+
+
+class ExpertAgent:
+    """Tries actions in guesses at the hidden cards, and tilts the guide's policy by the results.
+
+    `budget` is the most trials for a decision. `guide` has `probabilities`, and plays every seat
+    in a trial. If it has `values` too, these end a trial early.
+    """
+
+    name = "expert"
+
+    def __init__(
+        self, guide: Any, beliefs: Callable[[], Beliefs], budget: int, rng: np.random.Generator
+    ) -> None:
+        self._guide, self._beliefs, self._budget, self._rng = guide, beliefs, budget, rng
+
+    def act(self, view: View) -> Actions:
+        if not len(view):
+            return np.empty(0, np.int64)
+        # From here on there is only a guess, so nothing below could use the truth.
+        games = view.resample(1, self._seed())
+        mask, prior = self._prior(games)
+        evidence = Evidence(prior.argmax(axis=1), mask.shape[1])
+        rows, tried, left = np.arange(len(games)), mask, np.full(len(games), self._budget)
+        guesses = FIRST_GUESSES
+        while len(open_rows := np.flatnonzero((tried.sum(axis=1) > 1) & (left > 0))):
+            counts = np.clip(left // np.maximum(tried.sum(axis=1), 1), 1, guesses)
+            self._gather(evidence, games, open_rows, tried, counts)
+            left = np.where(counts < guesses, 0, left - counts * tried.sum(axis=1))
+            gain, variance = evidence.gains()
+            hoped = prior + (gain + HOPE * np.sqrt(variance)) / BETA
+            tried = tried & (hoped >= (prior + gain / BETA).max(axis=1, keepdims=True) - 1)
+            tried[rows, evidence.usual] |= tried.any(axis=1)
+            guesses *= 2
+        gain, variance = evidence.gains()
+        believed = gain * TYPICAL_GAIN**2 / (TYPICAL_GAIN**2 + variance)
+        return (prior + believed / BETA + self._rng.gumbel(size=mask.shape)).argmax(axis=1)
+
+    def action_values(self, view: View) -> Floats:
+        """(rows, actions): the acting seat's expected final reward after each; NaN if illegal."""
+        if not len(view):
+            return np.empty(view.action_mask.shape)
+        games = view.resample(1, self._seed())
+        mask, prior = self._prior(games)
+        evidence = Evidence(prior.argmax(axis=1), mask.shape[1])
+        counts = np.maximum(self._budget // np.maximum(mask.sum(axis=1), 1), 1)
+        self._gather(evidence, games, np.flatnonzero(mask.any(axis=1)), mask, counts)
+        return np.where(mask, evidence.values(), np.nan)
+
+    def _seed(self) -> int:
+        return int(self._rng.integers(2**53))
+
+    def _prior(self, games: Batch) -> tuple[Flags, Floats]:
+        """The legal actions, and the log of the guide's chance of each."""
+        mask, chances = games.view().action_mask, self._guide.probabilities(games.view())
+        return mask, np.where(mask, np.log(np.maximum(chances, LEAST_CHANCE)), -np.inf)
+
+    def _gather(
+        self, evidence: Evidence, games: Batch, rows: Actions, tried: Flags, counts: Actions
+    ) -> None:
+        """Try the actions `tried` in `counts` more guesses at each of these games."""
+        for count in np.unique(counts[rows]).tolist():
+            alike = rows[counts[rows] == count]
+            parts = np.cumsum(tried[alike].sum(axis=1) * count) // _TRIALS_AT_ONCE
+            for some in np.split(alike, np.flatnonzero(np.diff(parts)) + 1):
+                guesses = games.clone(some).view().resample(count, self._seed())
+                weights = self._beliefs().weights(guesses).reshape(len(some), count)
+                # Every action meets the same guesses, cards to come included, so luck cancels out.
+                guess, action = tried[some].repeat(count, axis=0).nonzero()
+                rewards = np.zeros((len(guesses), tried.shape[1]))
+                rewards[guess, action] = self._outcomes(guesses.clone(guess), action)
+                evidence.add(some, tried[some], weights, rewards.reshape(len(some), count, -1))
+
+    def _outcomes(self, trials: Batch, actions: Actions) -> Floats:
+        """What the acting seat can expect of each trial, after it plays these actions."""
+        rows, seats = np.arange(len(trials)), trials.view().seat
+        values = getattr(self._guide, "values", None)
+        can_judge = values is not None and np.isfinite(values(trials.view(rows == 0))).all()
+        step = trials.step(actions)
+        if values is None or not can_judge:
+            return (step.reward + trials.play_out(self._guide))[rows, seats].astype(np.float64)
+
+        outcomes, going = step.reward[rows, seats].astype(np.float64), trials.running
+        moves_to_go = HORIZON
+        while going.any():
+            if (moves_to_go := moves_to_go - 1) <= 0:
+                # A network learns the values only of positions in which it has a choice.
+                judged = going & (step.seat == seats)
+                judged[judged] = step.action_mask[judged].sum(axis=1) > 1
+                outcomes[judged] += values(trials.view(judged))
+                going &= ~judged
+            actions = np.zeros(len(trials), np.int64)
+            actions[going] = ask(self._guide, trials.view(going))
+            step = trials.step(actions, going)
+            outcomes += step.reward[rows, seats]
+            going &= trials.running
+        return outcomes
+
+
+HORIZON = 1

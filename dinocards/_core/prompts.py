@@ -1,0 +1,86 @@
+"""Decisions as prompts for a language model. They hold only a seat's table and history."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dinocards._core.internals import rulebook_of, selection_of, window_kept, with_window
+from dinocards._core.seat_history import History
+from dinocards._core.view import View
+from dinocards._kit.rulebook import Rulebook
+from dinocards._util.words import counted
+
+WINDOW = 128  # events; a round of ten players has about 50
+MAX_STORY = 2000  # characters about what has happened
+
+
+class Question(NamedTuple):
+    """One decision, in parts."""
+
+    seat: int
+    actions: list[int]  # the legal ones
+    labels: list[str]  # their names, as the prompt has them
+    story: str
+    position: str
+    menu: str
+
+    def prompt(self, rules: str | None = None) -> str:
+        parts = rules, f"You are Player {self.seat}.", self.story, self.position, self.menu
+        return "\n\n".join(part for part in parts if part)
+
+
+def prompts(view: View) -> list[str]:
+    """For each row, a prompt that stands alone: the rules, the latest events that the view's
+    history has, the position and the legal moves."""
+    rules = view.game.rules_text()
+    return [question.prompt(rules) for question in questions(view, range(len(view)))]
+
+
+def questions(view: View, rows: Sequence[int], told: int = 0) -> list[Question]:
+    """The first `told` events of each game are known already."""
+    book, games = rulebook_of(view.game), selection_of(view)
+    history, asked = _history(view), []
+    for row in rows:
+        seat = int(view.seat[row])
+        names = [f"Player {each}" + " (you)" * (each == seat) for each in range(book.num_players)]
+        with games.lock:
+            table = games.dealer.table(games.row(row), seat)
+        actions = view.action_mask[row].nonzero()[0].tolist()
+        labels = [book.label(book.actions[action]) for action in actions]
+        menu = [
+            f"{number}. [{label}] {book.explained(book.actions[action], table, names)}"
+            for number, (action, label) in enumerate(zip(actions, labels, strict=True), 1)
+        ]
+        menu = ["Your legal moves:", *menu, "End your reply with one of them, in square brackets."]
+        story = "Earlier events are left out."
+        if history is not None:
+            story = _story(book, history, row, names[seat:] + names[:seat], told)
+        position = f"The position now:\n{book.describe(table, names)}"
+        asked.append(
+            Question(seat, actions, labels, story, position, "\n".join(menu) * any(labels))
+        )
+    return asked
+
+
+def _history(view: View) -> History | None:
+    """As much as the batch keeps, since the position alone is enough to play by."""
+    kept = window_kept(view)
+    return with_window(view, min(kept, WINDOW)).history if kept else None
+
+
+def _story(book: Rulebook, history: History, row: int, names: Sequence[str], told: int) -> str:
+    untold = int(history.total[row]) - told
+    events = history.events[row, : history.length[row]].tolist()
+    lines: list[str] = []
+    room = MAX_STORY
+    while untold and events:
+        if line := book.recited(events.pop(), names):
+            if (room := room - len(line) - 1) < 0:
+                break
+            lines.append(line)
+        untold -= 1
+    if not (lines or untold):
+        return ""
+    heading = "Since your last prompt" if told else "What has happened"
+    if untold:
+        heading += f" ({counted(untold, 'earlier event is', 'earlier events are')} left out)"
+    return "\n".join([f"{heading}:", *reversed(lines)])

@@ -1,0 +1,90 @@
+"""The rules of Very Bad Lands under one ruleset, for a reader who is to play by them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from dinocards._games.very_bad_lands import cards as card
+from dinocards._games.very_bad_lands.powers import Entry
+from dinocards._games.very_bad_lands.show.card_texts import EFFECTS, disaster
+from dinocards._util.words import counted, listed, spoken
+
+_ROUND = """\
+A round:
+1. Deal. All Disasters are shuffled. Each player gets one, in secret. One more lies face up as \
+the River, and the rest are the deck.
+2. Swaps. From the First Player on, going left, each player acts once: keep the card, swap it with \
+a card of the River, or swap it with the card of the player on the left. The last player cannot \
+swap left, and may swap with the top of the deck instead. Only those who give or get a hidden card \
+see it.
+3. Reveal. All cards are turned up, and the lowest unprotected value loses a life, with all who tie.
+The First Player's role then moves left."""
+_ENTERING = (
+    "A Heatwave or a Flood acts each time it enters the River, at the deal too. A knock goes by "
+    "the printed value, after the swap that caused it. With an empty deck a Flood brings nothing."
+)
+_REVEAL = """\
+The Reveal, in order:
+a. A card has its effect from the River or from any hand. Two copies act as one.
+b. Values are worked out: the Meteorite at Night, and then any bonuses, which never change a \
+card's effect.
+c. The Earthquake protects, going by those values{river}.
+d. The Glaciation protects the lowest value still unprotected, with all who tie.
+e. The lowest unprotected value loses a life. In a Hurricane the two lowest players do, with all \
+who tie with one of them: two players of 2, 2, 5, and all three of 2, 5, 5. If all are protected, \
+nobody loses."""
+_FINE_PRINT = {
+    "steals": "To steal is to swap with a player who kept, showed or buried this round, even one "
+    "who has been robbed since. The last player too can steal, also from the First Player. A "
+    "thief cannot be refused. A stolen card loses its bonus for being shown.",
+    "takes_back": "Taking back returns only the two cards. Knocks, flooded cards and thefts still "
+    "count, a card that returns to the River does not act on entering, and it is not keeping.",
+    "protected_by_river": "In the River's total, the Meteorite counts 12 at Night.",
+    "venom": "Venom acts after step e. Nobody loses more than one life in a round.",
+    "gains_life_with": "A life is gained last of all, up to {max_lives} lives.",
+}
+
+
+def goal(lives: int) -> str:
+    return (
+        f"Do not run out of lives. Everyone starts with {counted(lives, 'life', 'lives')}, and in "
+        "each round the lowest card costs one. The game ends as soon as someone has none left, "
+        "and all who still have a life win."
+    )
+
+
+def rules_text(
+    ruleset: Mapping[str, Any],
+    boxes: int,
+    option: str | Sequence[str | None],
+    powers: Mapping[str, Entry],
+    texts: Mapping[str, str],
+) -> str:
+    """`powers` has only the Dinosaurs that can be in this game."""
+    kinds = {kind for entry in powers.values() for kind in entry}
+    river = ", and so does a power that goes by the River" * ("protected_by_river" in kinds)
+    parts = [_ROUND, "\n".join(_disasters(boxes)), _REVEAL.format(river=river)]
+    if powers:
+        lines = [_handing_out(option), *(f"- {spoken(n)}: {texts[spoken(n)]}" for n in powers)]
+        lines += [text.format_map(ruleset) for kind, text in _FINE_PRINT.items() if kind in kinds]
+        parts.append("\n".join(lines))
+    return "\n\n".join(parts)
+
+
+def _disasters(boxes: int) -> Iterator[str]:
+    copies = "once" if boxes == 1 else "twice"
+    yield f"The Disasters are the values 1 to {card.VALUES}, each {copies}. These have an effect:"
+    yield from (f"- {disaster(value)}: {effect}" for value, effect in EFFECTS.items())
+    yield _ENTERING
+
+
+def _handing_out(option: str | Sequence[str | None]) -> str:
+    if option == "draft":
+        return (
+            "Each player has a Dinosaur with a power, for the whole game. First comes a draft: in "
+            "turn, each picks one of two that only they are offered. The picks are then shown "
+            "together. The Dinosaurs:"
+        )
+    if option == "deal":
+        return "Each player is dealt a Dinosaur with a power, face up, for the whole game:"
+    owners = [f"Player {seat} is the {spoken(name)}" for seat, name in enumerate(option) if name]
+    return f"A Dinosaur gives a power for the whole game. {listed(owners)}:"

@@ -1,0 +1,225 @@
+"""The text environment, its prompts, and the rules in words."""
+
+import re
+
+import numpy as np
+import pytest
+
+import dinocards
+from dinocards import agents
+from dinocards._core import prompts
+from dinocards._core.replies import UnreadableReplyError, move_in
+from dinocards.envs import text
+from tests import generated
+
+MOVES = ["keep", "swap left", "swap river 1", "swap river 10", "pick Baby Parasaurolophus"]
+LONGEST_PROMPT = 9000  # as docs/language_models.md says
+
+
+@pytest.mark.parametrize(
+    ("reply", "move"),
+    [
+        ("[keep]", "keep"),
+        ("I could [keep] it, but it is low.\n\nSo: [Swap Left].", "swap left"),
+        ("**[SWAP RIVER 1]**", "swap river 1"),
+        ("[**swap river 10**]", "swap river 10"),
+        ("\\[pick baby\\_parasaurolophus\\]", "pick Baby Parasaurolophus"),
+        ("```\n[[ keep. ]]\n```", "keep"),
+        ("\uff3bkeep\uff3d", "keep"),
+        ("[swap river 1 (Meteorite)]", "swap river 1"),
+        ("[pick]", "pick Baby Parasaurolophus"),
+        ("[2]", "swap left"),
+        ("[3. swap river 1]", "swap river 1"),
+        ("[keep] or [1]", "keep"),
+        ("Keep.", "keep"),
+        ("`swap left`", "swap left"),
+        (" 4.\n", "swap river 10"),
+        ("The 2 is low.\n\n**Answer:** swap left", "swap left"),
+        ("<think>[keep] is bad</think>\nswap left", "swap left"),
+        ("\x1b[31m{0} %s \ud800 [keep]", "keep"),
+        ("[" * 100_000 + "keep]", "keep"),
+    ],
+    ids=lambda value: ascii(value[:30]),
+)
+def test_a_reply_is_read_as_models_write_it(reply, move):
+    assert MOVES[move_in(reply, MOVES)] == move
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ("[swap]", r"several moves: \[swap left\], \[swap river 1\] and \[swap river 10\]"),
+        ("[swap river]", "several moves"),
+        ("[keep] or [swap left]", "several moves"),
+        ("[1. swap left]", "several moves"),
+        ("[keep] would be safe, but [swap deck]", "'swap deck' is not one of your legal moves"),
+        ("[keep or swap left]", "not one of"),
+        *((f"[{number}]", "not one of") for number in (0, 6, -1, 1.5, "9" * 5000, "")),
+        ("I would not keep", "no move"),
+        ("1. keep\n2. swap left", "no move"),
+        ("<think>perhaps [keep]", "no move"),
+        ("", "no move"),
+    ],
+    ids=lambda value: ascii(value[:30]),
+)
+def test_a_reply_that_could_mean_more_or_less_than_one_move_is_refused(reply, reason):
+    with pytest.raises(UnreadableReplyError, match=reason) as refusal:
+        move_in(reply, MOVES)
+    assert len(str(refusal.value)) < 200
+
+
+def listed_in(prompt):
+    return re.findall(r"^\d+\. \[(.*?)\] \S", prompt.rpartition("Your legal moves:")[2], re.M)
+
+
+def test_a_game_is_played_in_words_and_goes_as_in_a_batch(name):
+    env, rng = text.env(name), np.random.default_rng(0)
+    env.reset(num_players=3, seed=5)
+    rules, greeted, done = env.game.rules_text(), set(), False
+    while not done:
+        seat, prompt = env.get_observation()
+        assert env.get_observation() == (seat, prompt)
+        assert (rules in prompt) == (seat not in greeted)
+        assert ("Since your last prompt" in prompt) == (seat in greeted)
+        greeted.add(seat)
+        legal = env.unwrapped.view().action_mask[0].nonzero()[0]
+        assert len(listed_in(prompt)) == len(legal) > 1
+        place = rng.integers(len(legal))
+        done, info = env.step(f"Let me think. [{listed_in(prompt)[place]}]")
+        assert info == {"action": env.game.actions[legal[place]], "error": None}
+    rewards, info = env.close()
+    replay = env.replay()
+    assert (replay.seed, replay.end, len(replay.players)) == (5, "finished", 3)
+    assert rewards == {seat: 1 if seat in replay.winners else -1 for seat in range(3)}
+    assert [seat for seat in info if info[seat]["won"]] == replay.winners
+    assert np.array_equal(replay.batch(backend="numpy").scores[0], env.scores)
+    with pytest.raises(RuntimeError, match="game is over"):
+        env.step("[keep]")
+
+
+def test_a_later_prompt_tells_just_what_is_new():
+    env = text.env("very_bad_lands", 2, dinosaurs="none")
+    env.reset(seed=0)
+    for _ in range(2):
+        env.step("keep")
+    seat, prompt = env.get_observation()
+    assert seat == 1
+    assert re.search(r"prompt:\nPlayer 1 \(you\) keeps their card.\nReveal, ", prompt)
+    assert (prompt.count("is dealt"), prompt.count("loses a life")) == (1, 1)
+
+
+def test_a_bad_reply_gets_the_reason_and_then_forfeits():
+    env = text.env("very_bad_lands", 3, dinosaurs="none")
+    env.reset(seed=0)
+    _, first = env.get_observation()
+    done, info = env.step("[fly]")
+    seat, again = env.get_observation()
+    assert (done, seat, listed_in(again)) == (False, 0, listed_in(first))
+    assert again.startswith(info["error"])
+    assert "'fly'" in again
+    env.step("[keep]")
+    assert not env.step("hm")[0]  # each decision has its own tries
+    with pytest.raises(ValueError, match="must be text"):
+        env.step(0)
+    assert env.step("hm")[0]
+    rewards, info = env.close()
+    assert rewards == {0: 0, 1: -1, 2: 0}
+    assert info[1] == {"end": "forfeit", "won": False, "forfeited": True} | {
+        "replies": 2,
+        "unreadable": 2,
+    }
+
+
+def test_a_refused_reset_changes_nothing():
+    env = text.env("super_tooth", 2)
+    with pytest.raises(RuntimeError, match="reset"):
+        env.get_observation()
+    env.reset(seed=1)
+    before = env.get_observation()
+    for wrong in {"num_players": 5}, {"num_players": 3, "seed": -1}:
+        with pytest.raises(ValueError, match="whole number"):
+            env.reset(**wrong)
+    assert env.get_observation() == before
+
+
+@pytest.mark.parametrize(("name", "players"), [("very_bad_lands", 10), ("super_tooth", 4)])
+def test_prompts_use_printed_names_and_stay_short_in_a_long_game(name, players):
+    game = dinocards.make(name, players)
+    batch, agent = game.batch(6, backend="numpy", history=512), agents.load("random", game)
+    batch.reset(seed=0)
+    words = {word for action in game.actions for word in action.split()[1:] if len(word) > 9}
+    code_name = re.compile("|".join(["_", "None", *words]))
+    for _ in range(100):
+        view = batch.view()
+        for prompt, mask in zip(text.prompts(view), view.action_mask, strict=True):
+            assert len(prompt) <= LONGEST_PROMPT
+            assert not code_name.search(prompt)
+            labels = listed_in(prompt)
+            assert [move_in(f"[{game.actions[a]}]", labels) for a in mask.nonzero()[0]] == [
+                *range(mask.sum())
+            ]
+        batch.step(agent.act(view))
+    assert any(re.search(r"\(\d+ earlier events are left out\)", p) for p in text.prompts(view))
+
+
+def test_a_history_is_told_as_the_events_are(monkeypatch):
+    monkeypatch.setattr(prompts, "MAX_STORY", 10**6)
+    game = dinocards.make("very_bad_lands", 3, dinosaurs="deal")
+    batch, agent = game.batch(20, history=128, record=True), agents.load("random", game)
+    batch.reset(seed=0)
+    for _ in range(7):
+        batch.step(agent.act(batch.view()))
+    for row, prompt in enumerate(text.prompts(batch.view())):
+        told = prompt.replace(" (you)", "").replace("Player ", "player_")
+        story = told.partition("What has happened:")[2]
+        for event in batch.events(row, batch.view().seat[row]):
+            if event["kind"].startswith(("swap", "show", "flood")):
+                assert event["text"] in story
+            if event["kind"] == "reveal":
+                assert event["text"].partition(". ")[0] in story
+        reveals = [e for e in batch.events(row) if e["kind"] == "reveal"]
+        assert story.count("loses a life.") == sum(sum(e["lost"]) for e in reveals)
+        assert story.count("and is protected") + story.count(", is protected") == sum(
+            sum(e["protected"]) for e in reveals
+        )
+
+
+def test_a_prompt_does_not_depend_on_recording_and_says_if_there_is_no_history(name):
+    game, found = dinocards.make(name), []
+    for options in {"history": 128}, {"history": 500, "record": True}, {"record": True}:
+        batch = game.batch(2, backend="numpy", **options)
+        batch.reset(seed=0)
+        for _ in range(9):
+            batch.step(batch.view().action_mask.argmax(axis=1))
+        found.append(text.prompts(batch.view()))
+    assert found[0] == found[1] != found[2]
+    assert "Earlier events are left out." in found[2][0]
+
+
+def test_the_rules_follow_the_ruleset_and_the_options():
+    powers = {"moa": {"steals": True, "night_bonus": -7}, "spinosaurus": {"show_bonus": 6}}
+    ruleset = {"game": "very_bad_lands", "lives": 5, "powers": powers}
+    own = dinocards.make("very_bad_lands", 2, ruleset=ruleset, dinosaurs=["moa", "spinosaurus"])
+    for words in "5 lives", "Player 0 is the Moa", "7 less at Night", "6 more", "To steal":
+        assert words in own.rules_text()
+    assert not re.search("Dimetrodon|draft|enom", own.rules_text())
+    plain = dinocards.make("very_bad_lands", 7, dinosaurs="none", reward="zero_sum", max_steps=77)
+    assert re.search("7 players.*less the mean.*77 decisions.*twice", plain.rules_text(), re.S)
+    assert "Dinosaur" not in plain.rules_text()
+
+    ruleset = {"game": "super_tooth", "target": {2: 9}, "events": {"egg": 1}, "exchange": {2: 4}}
+    ruleset |= {"plant_eaters": {"sea cow": {"count": 30}}, "meat_eaters": {}}
+    rules = dinocards.make("super_tooth", 2, ruleset=ruleset).rules_text()
+    for words in "9 tokens", "31 cards", "Sea Cow (30 cards)", "2 for 4 tokens", "Egg (1 card)":
+        assert words in rules
+    assert not re.search("Volcano|chase|Triceratops", rules)
+
+
+def test_every_mixture_of_powers_has_its_words():
+    ruleset = {"game": "very_bad_lands", "powers": generated.mixed_powers(1)}
+    env, rng = text.env("very_bad_lands", ruleset=ruleset), np.random.default_rng(0)
+    for seed in range(3):
+        env.reset(seed=seed)
+        while not env.done:
+            _, info = env.step(f"[{rng.choice(listed_in(env.get_observation()[1]))}]")
+            assert info["error"] is None
