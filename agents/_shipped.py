@@ -10,7 +10,12 @@ from dinocards.agents._fit import PLAY_ANYWAY, fits_but_for_numbers, identity
 from dinocards.agents._policy import SoftmaxAgent
 
 WEIGHTS = resources.files(__package__) / "_weights"
-_PREFIXES = {"pretrained": "", "champion": "champion-v1-", "champion-v1": "champion-v1-"}
+_PREFIXES = {
+    "pretrained": "",
+    "champion": "champion-v1-",
+    "champion-v1": "champion-v1-",
+    "beliefs": "champion-v1-beliefs-",
+}
 
 
 def pretrained(

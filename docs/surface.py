@@ -10,12 +10,14 @@ from typing import Any
 
 import dinocards
 from dinocards import _cli
+from dinocards.envs.text import TextEnv
 
 MODULES = (
     "dinocards",
     "dinocards.replays",
     "dinocards.envs.very_bad_lands_v0",
     "dinocards.envs.super_tooth_v0",
+    "dinocards.envs.text",
     "dinocards.envs.sb3",
     "dinocards.envs.open_spiel",
     "dinocards.agents",
@@ -24,7 +26,7 @@ MODULES = (
     "dinocards.agents.exploit",
 )
 # Users meet these classes as results, and do not make them.
-MADE_FOR_USERS = (dinocards.Game, dinocards.Batch, dinocards.View)
+MADE_FOR_USERS = (dinocards.Game, dinocards.Batch, dinocards.View, TextEnv)
 
 
 def exported(module_name: str) -> Iterator[tuple[str, Any]]:

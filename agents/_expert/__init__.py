@@ -2,22 +2,33 @@
 
 import copy
 from collections.abc import Callable
+from importlib import resources
 from typing import Any, Self
 
 import numpy as np
 
-from dinocards._core.agent import AgentLike, Seated, history_for, load, window_of
+from dinocards._core.agent import (
+    Agent,
+    AgentLike,
+    Seated,
+    built_in_name,
+    history_for,
+    load,
+    window_of,
+)
 from dinocards._core.game import Game
 from dinocards._core.names import name_of
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
+from dinocards.agents import _tensor_files as tensor_files
+from dinocards.agents._checkpoints import MAX_BYTES
 from dinocards.agents._expert.beliefs import Beliefs
 from dinocards.agents._expert.search import ExpertAgent
 from dinocards.agents._search_options import MAX_BUDGET
-from dinocards.agents._shipped import champion
+from dinocards.agents._shipped import champion, weights_file
 
 DEFAULT_BUDGET = 4096
-LEARNING_STEPS = 500
+LEARNING_STEPS = 1000  # of the beliefs, for a guide that does not come with any
 
 
 class _SeatedExpert(ExpertAgent, Seated):
@@ -45,13 +56,20 @@ def expert(
 ) -> ExpertAgent:
     budget = checks.integer(budget, 1, MAX_BUDGET, "budget (trials for a decision)")
     own_seed = derived_seed(seed, AGENT_STREAM, 0)
-    if rollout is None:
-        player: Any = champion(game, own_seed, any_ruleset=any_ruleset)
+    if rollout is None or built_in_name(rollout) == "champion":
+        guide: Agent = champion(game, own_seed, any_ruleset=any_ruleset)
+        beliefs = _champions_beliefs(game)
     else:
-        player = load(rollout, game, own_seed, network=network, any_ruleset=any_ruleset)
-    if not callable(getattr(player, "probabilities", None)):
-        raise ValueError(f"the guide {name_of(rollout)!r} must offer probabilities(view)")
-    beliefs = Beliefs.learned(game, player, LEARNING_STEPS, seed)
-    agent = _SeatedExpert(player, lambda: beliefs, budget, np.random.default_rng(seed))
-    agent.history_window = window_of(player) if player is rollout else history_for([player])
+        guide = load(rollout, game, own_seed, network=network, any_ruleset=any_ruleset)
+        if not hasattr(guide, "probabilities"):
+            raise ValueError(f"the guide {name_of(rollout)!r} must offer probabilities(view)")
+        beliefs = Beliefs.learned([game], guide, LEARNING_STEPS, seed)
+    agent = _SeatedExpert(guide, beliefs, budget, np.random.default_rng(seed))
+    agent.history_window = window_of(guide) if guide is rollout else history_for([guide])
     return agent
+
+
+def _champions_beliefs(game: Game) -> Beliefs:
+    """Learned beforehand, and for longer."""
+    with resources.as_file(weights_file("beliefs", game)) as path:
+        return Beliefs(**tensor_files.read("beliefs", path, MAX_BYTES)[0])

@@ -8,7 +8,8 @@ seat's observation in a guess, and the scores add up to the log of the guess's w
 It learns to tell the real deal from guesses at it, in games that the guide plays against itself.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,7 +22,7 @@ Floats = NDArray[np.float32]
 Bytes = NDArray[np.uint8]
 WIDTH = 64
 _TABLES, _GUESSES = 256, 3  # a gradient step shows so many real deals, each among so many guesses
-_LEARNING_RATE, _MOMENTUM_DECAY, _SQUARE_DECAY = 0.01, 0.9, 0.99
+_LEARNING_RATE, _MOMENTUM_DECAY, _SQUARE_DECAY = 0.015, 0.9, 0.99
 
 
 class Beliefs(NamedTuple):
@@ -35,8 +36,10 @@ class Beliefs(NamedTuple):
         return np.exp(scores.sum(axis=0, dtype=np.float64).clip(-100, 100))
 
     @classmethod
-    def learned(cls, game: Game, guide: Agent, steps: int, seed: int) -> Self:
-        rng = np.random.default_rng(seed)
+    def learned(cls, games: Sequence[Game], guide: Agent, steps: int, seed: int) -> Self:
+        """From each of some games in turn, which have the same fields."""
+        game, rng = games[0], np.random.default_rng(seed)
+        sources = cycle([_lineups(each, guide, rng) for each in games])
         weight = rng.normal(0, 0.1, (game.observation_size, WIDTH)).astype(np.float32)
         beliefs = cls(weight, np.zeros(WIDTH, np.float32), np.zeros(WIDTH, np.float32))
         momenta, squares = ([np.zeros_like(part) for part in beliefs] for _ in range(2))
@@ -45,7 +48,8 @@ class Beliefs(NamedTuple):
         )
         scales = 1 / bounds[:, None], 1, 1  # or large counts would drown the flags
         weight *= scales[0]
-        for step, lineups in zip(range(1, steps + 1), _lineups(game, guide, rng), strict=False):
+        for step in range(1, steps + 1):
+            lineups = next(next(sources))
             rate = _LEARNING_RATE * (1 - step / (steps + 1)) * (1 - _SQUARE_DECAY**step) ** 0.5
             adam = zip(beliefs, beliefs._gradients(lineups), momenta, squares, scales, strict=True)
             for part, gradient, momentum, square, scale in adam:

@@ -1,6 +1,5 @@
 """Search that a trained policy guides, one decision deep. It uses only public names."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from dinocards.agents._expert.beliefs import Beliefs
 Actions = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
-BETA = 0.01  # the sure gain in reward that makes an action e times likelier
+BETA = 0.005  # the sure gain in reward that makes an action e times likelier
 TYPICAL_GAIN = 0.03  # a gain with this standard error is half believed
 LEAST_CHANCE = 1e-3  # evidence can outweigh a guide that is certain
 HOPE = 2.0  # standard errors within which an action is worth more trials
@@ -59,9 +58,7 @@ class ExpertAgent:
 
     name = "expert"
 
-    def __init__(
-        self, guide: Any, beliefs: Callable[[], Beliefs], budget: int, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, guide: Any, beliefs: Beliefs, budget: int, rng: np.random.Generator) -> None:
         self._guide, self._beliefs, self._budget, self._rng = guide, beliefs, budget, rng
 
     def act(self, view: View) -> Actions:
@@ -114,7 +111,7 @@ class ExpertAgent:
             parts = np.cumsum(tried[alike].sum(axis=1) * count) // _TRIALS_AT_ONCE
             for some in np.split(alike, np.flatnonzero(np.diff(parts)) + 1):
                 guesses = games.clone(some).view().resample(count, self._seed())
-                weights = self._beliefs().weights(guesses).reshape(len(some), count)
+                weights = self._beliefs.weights(guesses).reshape(len(some), count)
                 # Every action meets the same guesses, cards to come included, so luck cancels out.
                 guess, action = tried[some].repeat(count, axis=0).nonzero()
                 rewards = np.zeros((len(guesses), tried.shape[1]))
@@ -125,26 +122,21 @@ class ExpertAgent:
         """What the acting seat can expect of each trial, after it plays these actions."""
         rows, seats = np.arange(len(trials)), trials.view().seat
         values = getattr(self._guide, "values", None)
-        can_judge = values is not None and np.isfinite(values(trials.view(rows == 0))).all()
-        step = trials.step(actions)
-        if values is None or not can_judge:
+        if values is None or np.isnan(values(trials.view(rows == 0))).any():
+            step = trials.step(actions)
             return (step.reward + trials.play_out(self._guide))[rows, seats].astype(np.float64)
 
+        step = trials.step(actions)
         outcomes, going = step.reward[rows, seats].astype(np.float64), trials.running
-        moves_to_go = HORIZON
         while going.any():
-            if (moves_to_go := moves_to_go - 1) <= 0:
-                # A network learns the values only of positions in which it has a choice.
-                judged = going & (step.seat == seats)
-                judged[judged] = step.action_mask[judged].sum(axis=1) > 1
-                outcomes[judged] += values(trials.view(judged))
-                going &= ~judged
+            # A network learns the values only of positions in which it has a choice.
+            judged = going & (step.seat == seats)
+            judged[judged] = step.action_mask[judged].sum(axis=1) > 1
+            outcomes[judged] += values(trials.view(judged))
+            going &= ~judged
             actions = np.zeros(len(trials), np.int64)
             actions[going] = ask(self._guide, trials.view(going))
             step = trials.step(actions, going)
             outcomes += step.reward[rows, seats]
             going &= trials.running
         return outcomes
-
-
-HORIZON = 1

@@ -1,13 +1,24 @@
 """The training benchmarks at toy size, and the pages that quote them."""
 
 import json
+import re
 from dataclasses import fields
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 
-from benchmarks import responses, selfplay_minutes, selfplay_pretrained, selfplay_release
+from benchmarks import (
+    champion,
+    champion_training,
+    expert,
+    responses,
+    review,
+    selfplay_minutes,
+    selfplay_pretrained,
+    selfplay_release,
+)
+from dinocards._games import NAMES
 from dinocards.agents.selfplay import Settings
 from tests.helpers import printed_cells
 
@@ -96,3 +107,23 @@ def test_every_setting_is_documented_with_its_default():
     page = (DOCS / "cli.md").read_text("utf-8")
     for setting in fields(Settings):
         assert f"|`{setting.name}`|{setting.default:,}|" in page
+
+
+@pytest.mark.slow
+def test_champion_is_above_par_and_its_training_runs(capsys, tmp_path):
+    assert champion.main(["--games", "4000", "--players", "2"]) == 0
+    assert [row[:2] for row in printed_cells(capsys)[2:4]] == [[name, "2"] for name in NAMES]
+    pytest.importorskip("torch")
+    toy = f"super_tooth 2 --steps 1 --belief-steps 2 --out {tmp_path}"
+    assert champion_training.main(toy.split()) == 0
+    assert (tmp_path / "super_tooth-2" / "beliefs.safetensors").stat().st_size > 10_000
+
+
+@pytest.mark.slow
+def test_expert_and_its_reviews(capsys):
+    expert.main(["very_bad_lands", "--games", "8", "--decisions", "3"])
+    assert printed_cells(capsys)[2][:3] == ["very_bad_lands", "4", "8"]
+    review.main(["--nash-games", "20", "--timed-games", "1"])
+    alarms, decisions = map(int, re.search(r"(\d+) in (\d+)", capsys.readouterr().out).groups())
+    assert alarms <= 0.04 * decisions
+    assert decisions > 100

@@ -56,6 +56,10 @@ def test_a_game_is_played_to_its_end_in_a_terminal(capsys, name):
             terminal.sendline("1")
             moves += 1
         verdict = terminal.match[1]
+        terminal.expect("Review your moves")
+        terminal.sendline("y")
+        terminal.expect("with a choice, judged by expert")
+        terminal.expect(r"step \d+, human")
         terminal.expect(pexpect.EOF)
     replay = the_record()
     assert (terminal.exitstatus, replay.end, replay.seed) == (0, "finished", 5)
@@ -83,6 +87,14 @@ def test_a_game_left_halfway_is_kept(how):
     replay = the_record()
     assert (replay.end, replay.actions[0], len(replay.actions)) == ("open", "keep", 7)
     assert replay.batch().table(0)["to_play"] == 0
+
+
+def test_it_opens_with_the_goal_and_offers_the_rules(play, name):
+    game = dinocards.make(name)
+    opening, _, rest = " ".join(play(name, b"rules\n").out.split()).partition("Your move")
+    assert game.rules_text().partition("Goal: ")[2][:60] in opening
+    assert " ".join(game.rules_text().split()) in rest
+    assert "Review" not in rest
 
 
 def test_an_interrupt_in_the_middle_of_a_step_spoils_no_record(play, monkeypatch):

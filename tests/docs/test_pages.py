@@ -13,12 +13,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SAMPLE = re.compile(r"(<!-- not run: [^\n]+-->\s*)?^```(python|bash)\n(.*?)^```", re.M | re.S)
 # Written out, so that no page or sample drops out of the tests unnoticed.
 RUN = [
+    "README.md",
     "agents.md",
     "batches.md",
     "benchmarking.md",
     "environments.md",
     "evaluation.md",
     "history.md",
+    "language_models.md",
     "open_spiel.md",
     "replays.md",
     "rulesets.md",
