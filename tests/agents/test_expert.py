@@ -40,7 +40,8 @@ def test_champion_v1_keeps_its_weights_and_all_fit_in_10_mb():
     [*(("very_bad_lands", n) for n in range(2, 11)), *(("super_tooth", n) for n in (2, 3, 4))],
 )
 def test_they_play_at_every_table_and_learned_from_no_other_agent(name, players):
-    game = dinocards.make(name, players)
+    duel = (name, players) == ("very_bad_lands", 2)
+    game = dinocards.make(name, players, reward="zero_sum" if duel else "win_loss")
     batch = game.batch(4)
     played(batch, 2 * players)
     pinned, latest = (agents.load(each, game) for each in ("Champion V1", "champion"))
