@@ -126,17 +126,15 @@ class ExpertAgent:
             step = trials.step(actions)
             return (step.reward + trials.play_out(self._guide))[rows, seats].astype(np.float64)
 
-        step = trials.step(actions)
-        outcomes, going = step.reward[rows, seats].astype(np.float64), trials.running
+        outcomes, going = np.zeros(len(trials)), trials.running
         while going.any():
-            # A network learns the values only of positions in which it has a choice.
-            judged = going & (step.seat == seats)
-            judged[judged] = step.action_mask[judged].sum(axis=1) > 1
-            outcomes[judged] += values(trials.view(judged))
-            going &= ~judged
-            actions = np.zeros(len(trials), np.int64)
-            actions[going] = ask(self._guide, trials.view(going))
             step = trials.step(actions, going)
             outcomes += step.reward[rows, seats]
-            going &= trials.running
+            # A network learns the values only of positions in which it has a choice.
+            waits = going & (step.seat == seats)
+            waits[waits] = step.action_mask[waits].sum(axis=1) > 1
+            going &= trials.running & ~waits
+            actions = np.zeros(len(trials), np.int64)
+            actions[going] = ask(self._guide, trials.view(going))
+        outcomes[trials.running] += values(trials.view(trials.running))
         return outcomes
