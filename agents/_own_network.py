@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -108,6 +108,11 @@ class NetworkAgent(SoftmaxAgent):
         super().__init__(seed, name, greedy)
         self.network, self.blueprint = copy.deepcopy(network).cpu().eval(), blueprint
         self.history_window = window_of(network) or 0
+
+    def made_greedy(self) -> Self:
+        agent = copy.copy(self)
+        vars(agent).update(_greedy=True)
+        return agent
 
     def _logits(self, view: View) -> Iterator[Floats]:
         return (logits for logits, _ in self._outputs(view))
