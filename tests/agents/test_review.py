@@ -13,8 +13,8 @@ from tests.stories import data_in, replay_of, scripted
 
 def blundered(name, sound_moves=6):
     """A game that `champion` plays on after a blunder, with the blunder's step."""
-    if name == "very_bad_lands":  # on its last life, seat 1 gives an 11 for the River's 2
-        setup = {"lives": [2, 1, 2, 2], "deck": [9, 11, 10, 6, 2], "dinosaurs": ["iguanodon"] * 4}
+    if name == "very_bad_lands":  # all are on their last life, and seat 1 gives an 11 for a 2
+        setup = {"lives": [1] * 4, "deck": [9, 11, 10, 6, 2], "dinosaurs": ["iguanodon"] * 4}
         opening = ["keep", "swap river 2"]
     else:  # seat 0 holds a winning set, and ends its turn
         setup = {"hands": [["stegosaurus"] * 4, [], [], []], "tokens": [0, 2, 2, 2]}
@@ -99,6 +99,7 @@ def test_what_cannot_be_reviewed_is_refused():
 @pytest.fixture
 def reviewed(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "120")  # so that no line is folded
     replays.write(
         "games.jsonl", [blundered(name, 2)[0] for name in ("very_bad_lands", "super_tooth")]
     )

@@ -1,5 +1,6 @@
 """`dinocards simulate` and `dinocards rules`, as a user runs them."""
 
+import gc
 import json
 import sys
 import tomllib
@@ -173,7 +174,9 @@ def test_memory_does_not_grow_with_the_number_of_games(run):
         finally:
             tracemalloc.stop()
 
-    peak(1)
+    # CPython keeps up to 2,000 spare tuples of a size, so fill that store before measuring.
+    gc.collect()
+    report(run, "very_bad_lands --games 30000 --batch 128")
     assert peak(6000) < 1.25 * peak(600)
 
 

@@ -163,7 +163,7 @@ def test_words_and_pictures_follow_the_powers():
     table = play(batch, "show")
     assert "shown for -3" in batch.view().text(0)
     shapes = [s for row in picture_of(batch.game, table).rows for each in row for s in each.shapes]
-    assert {"Sea Cow", "-3"} <= {shape.text for shape in shapes if isinstance(shape, Text)}
+    assert {"Sea Cow", "shown -3"} <= {shape.text for shape in shapes if isinstance(shape, Text)}
     assert "plain_figure" in {shape.name for shape in shapes if isinstance(shape, Glyph)}
     play(batch, "keep")
     (reveal,) = (event for event in batch.events(0) if event["kind"] == "reveal")

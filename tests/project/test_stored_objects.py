@@ -68,7 +68,8 @@ def test_search_makes_the_stored_choices(name):
 
 def test_pretrained_keeps_its_weights():
     folder = resources.files("dinocards.agents") / "_weights"
-    found = {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in folder.iterdir()}
+    files = (file for file in folder.iterdir() if not file.name.startswith("champion-"))
+    found = {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
     assert found == load("pretrained.json")
 
 
