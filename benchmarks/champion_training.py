@@ -35,6 +35,7 @@ SETTINGS = selfplay.Settings(
     rate_fade=1,
     entropy=0.05,
     entropy_fade=2,
+    keep_share=0.7,
     pool_share=0,
     arena_games=0,
 )

@@ -1,7 +1,7 @@
 """The algorithm: masked PPO, with one policy for all seats and a pool of its past versions.
 
 `Learner.update` is one round of it. `Tables` plays the games, `Ledger` gives each seat the credit
-for its own choices, and `losses` says what is learned from them.
+for its own choices, `telling` picks those to learn from, and `losses` says what is learned.
 """
 
 import copy
@@ -34,6 +34,8 @@ METRICS = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction", "log_p
 MAX_GRADIENT_NORM = 1.0
 LONGEST_WARM_UP = 0.2  # of the budget, or a short run would never reach its learning rate
 CRITIC_UPDATES = 8  # in which a network that came without a value learns nothing else
+VALUE_PULL = 0.3  # a choice's pull on the value, where its pull on the policy is at most 1
+LEAST_PULL = 0.2  # of the mean. It bounds the weight of a choice that is seldom kept
 LEARNER, PAST = -2, -1  # who plays a seat; the opponents count from 0
 _NEVER = -1e9  # the logit of padding; minus infinity would make the entropy NaN
 _NONE = -1  # also the index of a spare last entry, which takes the writes for seats without choices
@@ -92,9 +94,11 @@ class Learner:
         """Play a rollout and learn from it. `remaining` is the share of the budget left."""
         settings, network = self.settings, self.network
         past = self.pool[self._rng.integers(len(self.pool))]
+        # Early versions are so weak that playing them teaches the wrong things.
+        worth_playing = self.updates >= settings.pool_after
         with unchanging(network), unchanging(past):
             for tables in self.rooms:
-                tables.play(past, patience)
+                tables.play(past if worth_playing else None, patience)
         if isinstance(network, Mlp) and self.updates < self.critic_updates:
             metrics = self._fit_value(network, *self._settled(gae_lambda=1))
         else:
@@ -114,7 +118,8 @@ class Learner:
     def _fit_value(self, network: Mlp, choices: Choices, returns: Floats) -> dict[str, float]:
         network.fit_value(choices.positions.inputs(self.team.device), torch.from_numpy(returns))
         with torch.no_grad():
-            terms = losses(network, choices, returns, np.zeros_like(returns), self.settings)
+            advantages, weights = np.zeros_like(returns), np.ones_like(returns)
+            terms = losses(network, choices, returns, advantages, weights, self.settings)
         return dict(zip(METRICS, terms.tolist(), strict=True)) | {"choices": len(returns)}
 
     def _improve(self, choices: Choices, returns: Floats, remaining: float) -> dict[str, float]:
@@ -122,10 +127,7 @@ class Learner:
         advantages = returns - choices.value
         if len(advantages) > 1:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
-        count = math.ceil(settings.keep_share * len(advantages))
-        kept = np.arange(count)
-        if count < len(advantages):  # the choices that mattered little teach little
-            kept = np.argpartition(-np.abs(advantages), count)[:count]
+        kept, weights = telling(advantages, choices.probability, settings.keep_share, self._rng)
 
         fade = settings.entropy_fade  # it moves the bonus in time, and leaves its mean alone
         entropy_weight = settings.entropy * (fade + 1) / 2 * remaining**fade
@@ -133,8 +135,9 @@ class Learner:
         self.network.train()
         for _ in range(settings.epochs):
             # A fixed number of steps, however many choices there are, keeps processes in time.
-            for rows in np.array_split(self._rng.permutation(kept), settings.minibatches):
-                minibatch = choices.take(rows), returns[rows], advantages[rows]
+            for part in np.array_split(self._rng.permutation(len(kept)), settings.minibatches):
+                rows = kept[part]
+                minibatch = choices.take(rows), returns[rows], advantages[rows], weights[part]
                 terms = losses(self.network, *minibatch, settings)
                 policy_loss, value_loss, entropy, *_, log_probability = terms
                 # Entropy alone lets go of an action once it is rare, and it is never tried again.
@@ -144,7 +147,7 @@ class Learner:
                 measured.append(terms.detach())
         self.network.eval()
         means = torch.stack(measured).mean(dim=0).tolist()
-        return dict(zip(METRICS, means, strict=True)) | {"choices": count}
+        return dict(zip(METRICS, means, strict=True)) | {"choices": len(kept)}
 
     def _descend(self, loss: Tensor, remaining: float) -> None:
         own = torch.autograd.grad(loss, self.optimiser.weights, materialize_grads=True)
@@ -177,8 +180,11 @@ class Tables:
         self.ledger = Ledger(size, game.num_players, settings.rollout)
         self.decisions = self.ended = self.truncated = 0  # in the last rollout
 
-    def play(self, past: nn.Module, patience: Patience = call) -> None:
-        """One rollout, into the ledger. One that `patience` cuts short must be the last."""
+    def play(self, past: nn.Module | None, patience: Patience = call) -> None:
+        """One rollout, into the ledger. One that `patience` cuts short must be the last.
+
+        Without a past version, the learner has its seats too.
+        """
         self.decisions = self.ended = self.truncated = 0
         for _ in range(self._settings.rollout):
             if (actions := self._actions(past, patience)) is None:
@@ -193,10 +199,12 @@ class Tables:
                 payoffs[cut] += self._settings.discount * self._final_values()[cut]
             self.ledger.end(ended, payoffs)
 
-    def _actions(self, past: nn.Module, patience: Patience) -> Indices | None:
+    def _actions(self, past: nn.Module | None, patience: Patience) -> Indices | None:
         batch, step = self._batch, self._step
         own_seat = below_each(batch.game.num_players, batch.seeds, SEATING_STREAM, 0)
         player = np.where(step.seat == own_seat.astype(np.int64), LEARNER, self._rivals)
+        if past is None:
+            player[player == PAST] = LEARNER
         positions = shown(self._learner, batch, step.seat, step.observation, step.action_mask)
         menu = Menu.of(step.action_mask)
         # With one legal action there is nothing to compute, and nothing to learn.
@@ -204,7 +212,7 @@ class Tables:
         rows = np.flatnonzero(has_choice & (player == LEARNER))
         actions[rows], choices = self._choose(self._learner, positions, menu, rows)
         self.ledger.add(rows, step.seat[rows], choices)
-        if len(rows := np.flatnonzero(has_choice & (player == PAST))):
+        if past is not None and len(rows := np.flatnonzero(has_choice & (player == PAST))):
             actions[rows], _ = self._choose(past, positions, menu, rows)
         for number, opponent in enumerate(self._opponents):
             if (asked := player == number).any():
@@ -305,18 +313,43 @@ class Ledger:
         return choices.take(settled), returns[settled]
 
 
+def telling(
+    advantages: Floats, probability: Floats, share: float, rng: np.random.Generator
+) -> tuple[Indices, Floats]:
+    """A share of the rows, mostly those that teach much, and weights that make them stand for all.
+
+    It is priority sampling (Duffield et al., 2007), so a weighted mean over them has no bias.
+    """
+    size = len(advantages)
+    count = math.ceil(share * size)
+    if count == size:
+        return np.arange(size), np.ones(size, np.float32)
+    # Roughly the size of a row's gradient: a sure choice teaches the value, but not the policy.
+    pull = np.abs(advantages) * (1 - probability + VALUE_PULL)
+    pull += LEAST_PULL * pull.mean() + 1e-6
+    priority = pull / (1 - rng.random(size, np.float32))
+    order = np.argpartition(-priority, count)
+    kept, bar = order[:count], priority[order[count]]
+    return kept, np.maximum(bar / pull[kept], 1) * (count / size)
+
+
 def losses(
-    network: nn.Module, choices: Choices, returns: Floats, advantages: Floats, settings: Settings
+    network: nn.Module,
+    choices: Choices,
+    returns: Floats,
+    advantages: Floats,
+    weights: Floats,
+    settings: Settings,
 ) -> Tensor:
-    """The mean over a minibatch of each of `METRICS`."""
+    """The weighted mean over a minibatch of each of `METRICS`."""
     device = next(network.parameters()).device
     if not len(returns):
         return torch.zeros(len(METRICS), device=device, requires_grad=True)
     every_logit, value = outputs_of(network, choices.positions.inputs(device))
     menu = Menu.of(choices.positions["action_mask"])
-    actions, offered, place, probability, target, advantage = (
+    actions, offered, place, probability, target, advantage, weight = (
         torch.from_numpy(array).to(device)
-        for array in (*menu, choices.place, choices.probability, returns, advantages)
+        for array in (*menu, choices.place, choices.probability, returns, advantages, weights)
     )
     logits = every_logit.T.gather(0, actions).where(offered, _NEVER)  # (places, rows)
 
@@ -332,4 +365,4 @@ def losses(
         ratio != clipped,
         log_policy * offered / offered.sum(dim=0),
     )
-    return torch.stack([term.sum() for term in terms]) / len(returns)
+    return torch.stack([(term * weight).sum() for term in terms]) / len(returns)

@@ -15,6 +15,7 @@ UNSAVED = {
     "rate_fade": 1.0,
     "entropy_fade": 1.0,
     "barrier": 0.0,
+    "pool_after": 0,
 }
 
 
@@ -42,13 +43,12 @@ class Settings:
     value_weight: float = _setting(1.0, 0, 100, "weight of the value loss")
     discount: float = _setting(1.0, 0, 1, "from one choice of a seat to its next")
     gae_lambda: float = _setting(0.3, 0, 1, "0 trusts the value estimates, 1 only the result")
-    keep_share: float = _setting(
-        0.7, 0.01, 1, "share of choices learned from, by size of advantage"
-    )
+    keep_share: float = _setting(0.35, 0.01, 1, "share of choices sampled to learn from")
     precision: int = _setting(16, 16, 32, "32, or 16 for bfloat16 where the processor has it")
     pool_share: float = _setting(0.125, 0, 1, "share of self-play tables that face a past version")
     pool_size: int = _setting(8, 1, 64, "past versions kept")
     pool_every: int = _setting(25, 1, 10**9, "updates between additions to the pool")
+    pool_after: int = _setting(400, 0, 10**9, "updates before any table faces a past version")
     opponent_share: float = _setting(1.0, 0, 1, "share of tables that face an opponent, if any")
     arena_games: int = _setting(2000, 0, 10**7, "games against each baseline; 0 for no arena")
     arena_every: int = _setting(

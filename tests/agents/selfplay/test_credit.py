@@ -181,11 +181,12 @@ def test_the_packed_loss_and_its_gradient_equal_the_dense_ones(name):
     network = opinionated(game, settings)
     choices, returns = rollout_of(Tables(game, network, settings, [], 0), network, settings)
     advantages = returns - choices.value
-    kl = losses(network, choices, returns, advantages, settings)[3].item()
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(returns)).astype(np.float32)
+    kl = losses(network, choices, returns, advantages, weights, settings)[3].item()
     assert kl == pytest.approx(0, abs=1e-6)
 
     network.matrices[-1].data *= 3
-    packed = losses(network, choices, returns, advantages, settings)
+    packed = losses(network, choices, returns, advantages, weights, settings)
     logits, value = network(choices.positions.inputs("cpu"))
     masks = choices.positions["action_mask"]
     logits = logits.masked_fill(~torch.from_numpy(masks), -torch.inf)
@@ -193,12 +194,13 @@ def test_the_packed_loss_and_its_gradient_equal_the_dense_ones(name):
     actions = [mask.nonzero()[0][i] for mask, i in zip(masks, choices.place, strict=True)]
     ratio = policy.log_prob(torch.tensor(actions)).exp() / torch.from_numpy(choices.probability)
     gain = torch.from_numpy(advantages)
-    dense = [
-        torch.maximum(-gain * ratio, -gain * ratio.clamp(0.8, 1.2)).mean(),
-        torch.nn.functional.mse_loss(value, torch.from_numpy(returns)),
-        policy.entropy().mean(),
-        torch.stack([row[row.isfinite()].mean() for row in policy.logits]).mean(),
+    by_row = [
+        torch.maximum(-gain * ratio, -gain * ratio.clamp(0.8, 1.2)),
+        torch.nn.functional.mse_loss(value, torch.from_numpy(returns), reduction="none"),
+        policy.entropy(),
+        torch.stack([row[row.isfinite()].mean() for row in policy.logits]),
     ]
+    dense = [(term * torch.from_numpy(weights)).mean() for term in by_row]
     assert 0 < packed[4] < 1
     learned = packed[[0, 1, 2, 5]]
     torch.testing.assert_close(list(learned), dense)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -150,7 +151,7 @@ def test_a_list_of_opponents_is_resumed_from_the_command_line():
 
 
 @pytest.mark.parametrize("share", [0.25, 1])
-def test_the_choices_with_the_largest_advantages_are_learned_from(monkeypatch, share):
+def test_a_share_of_the_choices_is_learned_from(monkeypatch, share):
     settle, losses, settled, learned = _ppo.Ledger.settle, _ppo.losses, [], []
 
     def noted_settle(*arguments):
@@ -165,9 +166,51 @@ def test_the_choices_with_the_largest_advantages_are_learned_from(monkeypatch, s
     monkeypatch.setattr(_ppo.Ledger, "settle", noted_settle)
     monkeypatch.setattr(_ppo, "losses", noted_losses)
     train(GAME, steps=1, settings=replace(TINY, rollout=64, keep_share=share))
-    middle = np.mean(settled)
-    largest = np.sort(np.abs(settled - middle))[-math.ceil(share * len(settled)) :]
-    np.testing.assert_allclose(np.sort(np.abs(learned - middle)), largest, atol=1e-6)
+    assert len(learned) == math.ceil(share * len(settled))
+    assert not Counter(learned) - Counter(settled)
+
+
+def test_a_sample_favours_telling_choices_and_its_weights_undo_that():
+    rng = np.random.default_rng(0)
+    advantages = np.repeat(np.float32([-3, 3, 3, 0]), 10)
+    probability = np.repeat(np.float32([0.2, 0.2, 1, 0.2]), 10)
+    times, weighed, draws = np.zeros(40), np.zeros(40), 4000
+    for _ in range(draws):
+        kept, weights = _ppo.telling(advantages, probability, 0.25, rng)
+        assert len(set(kept)) == 10
+        times[kept] += 1
+        weighed[kept] += weights
+    bad, good, sure, idle = times.reshape(4, 10).mean(axis=1)
+    assert bad == pytest.approx(good, rel=0.05)
+    assert good > 2 * sure > 4 * idle > 0
+    np.testing.assert_allclose(weighed.reshape(4, 10).mean(axis=1) / draws, 0.25, rtol=0.05)
+
+
+@pytest.mark.parametrize("size", [0, 1, 8])
+def test_choices_without_any_advantage_can_be_sampled(size):
+    zeros = np.zeros(size, np.float32)
+    kept, weights = _ppo.telling(zeros, zeros + 1, 0.5, np.random.default_rng(0))
+    assert len(kept) == math.ceil(size / 2)
+    assert (np.isfinite(weights) & (weights > 0)).all()
+
+
+def test_keeping_every_choice_leaves_the_random_stream_alone():
+    rng, ones = np.random.default_rng(0), np.ones(5, np.float32)
+    kept, weights = _ppo.telling(ones, ones, 1, rng)
+    assert (kept.tolist(), weights.tolist()) == ([0, 1, 2, 3, 4], [1] * 5)
+    assert rng.random() == np.random.default_rng(0).random()
+
+
+def test_past_versions_take_their_seats_after_pool_after_updates():
+    settings = replace(TINY, rollout=64, keep_share=1, pool_share=1, pool_after=2)
+    shares = []
+
+    def note(progress):
+        shares.append(progress.metrics["choices"] / (16 * 64))
+
+    train(GAME, steps=4 * 16 * 64, settings=settings, callback=note)
+    assert [share > 0.5 for share in shares] == [True, True, False, False]
+    assert min(shares) > 0.1
 
 
 @pytest.mark.parametrize(

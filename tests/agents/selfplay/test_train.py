@@ -31,7 +31,9 @@ from dinocards.agents.selfplay._ppo import METRICS, Learner, judged  # noqa: E40
 from dinocards.agents.selfplay._team import Team  # noqa: E402
 
 GAME = dinocards.make("very_bad_lands", 3)
-TINY = Settings(width=8, tables=16, rollout=8, minibatches=2, pool_every=2, arena_games=0)
+TINY = Settings(
+    width=8, tables=16, rollout=8, minibatches=2, pool_every=2, pool_after=0, arena_games=0
+)
 UPDATE = TINY.tables * TINY.rollout
 FLAGS = ["--width", "8", "--tables", "16", "--rollout", "8", "--minibatches", "2"]
 
