@@ -24,6 +24,7 @@ GAME = dinocards.make("very_bad_lands", 3)
 TINY = Settings(tables=16, rollout=8, minibatches=2, pool_every=2, pool_after=0, arena_games=0)
 UPDATE = TINY.tables * TINY.rollout
 TRAIN = "train very-bad-lands --players 3 --tables 16 --rollout 8 --arena-games 0 --out run"
+TRAIN += " --pool-after 0"
 
 
 @pytest.fixture(autouse=True)

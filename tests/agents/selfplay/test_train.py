@@ -36,6 +36,7 @@ TINY = Settings(
 )
 UPDATE = TINY.tables * TINY.rollout
 FLAGS = ["--width", "8", "--tables", "16", "--rollout", "8", "--minibatches", "2"]
+FLAGS += ["--pool-after", "0"]
 
 
 def command(out, *more, game="very-bad-lands"):
