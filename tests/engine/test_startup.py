@@ -18,7 +18,7 @@ import dinocards
 from benchmarks import startup
 from dinocards import agents
 from dinocards._core.internals import rulebook_of
-from dinocards._engine.numba.cache import compiled
+from dinocards._engine.numba.cache import MAX_FOLDERS, compiled
 from tests.helpers import python
 
 pytestmark = pytest.mark.slow
@@ -212,7 +212,7 @@ def test_a_signal_handler_s_error_is_not_taken_for_a_fault_of_the_cache(doubling
         signal.signal(signal.SIGTERM, before)
 
 
-@pytest.mark.parametrize(("form", "cached"), [("zip", True), ("pyc", False), ("frozen", False)])
+@pytest.mark.parametrize(("form", "cached"), [("zip", True), ("pyc", True), ("frozen", False)])
 def test_kernels_compile_without_source_files_and_are_cached_only_if_safe(tmp_path, form, cached):
     library = tmp_path / "lib"
     ignored = shutil.ignore_patterns("__pycache__", "envs", "agents")
@@ -230,12 +230,33 @@ def test_kernels_compile_without_source_files_and_are_cached_only_if_safe(tmp_pa
     assert done.stdout.split()[-2:] == ["1", str(cached)]
 
 
+def compiled_files(folder):
+    return sorted(folder.rglob("*.nb[ic]*"))
+
+
+def test_the_cache_is_in_the_users_folder_and_never_in_the_package(install, tmp_path):
+    assert outcome(install()) == (True, 1)
+    assert compiled_files(tmp_path) == compiled_files(tmp_path / "home" / "dinocards") != []
+
+
+def test_the_cache_keeps_the_folders_that_were_used_last(doubling, tmp_path):
+    old = [tmp_path / "dinocards" / f"game_{number:012x}" for number in range(MAX_FOLDERS + 5)]
+    for number, folder in enumerate(
+        others := [tmp_path / "dinocards" / "notes", tmp_path / "x_0123456789ab", *old]
+    ):
+        folder.mkdir(parents=True)
+        os.utime(folder, (number, number))
+    doubling()
+    assert [folder for folder in others if not folder.exists()] == old[:6]
+    assert doubling().stats.cache_hits
+
+
 def test_an_install_in_which_nothing_can_be_written_works(install, tmp_path):
     # Files where the folders would go stop even root, whom permissions do not.
-    (tmp_path / "dinocards" / "_engine" / "numba" / "__pycache__").touch()
     (tmp_path / "home").rmdir()
     (tmp_path / "home").touch()
     assert outcome(install()) == (True, 1)
+    assert compiled_files(tmp_path) == []
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
-"""Compiling a kernel once, and keeping it on disk."""
+"""Compiling a kernel once, and keeping it in the user's cache folder."""
 
 import gc
 import hashlib
+import os
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numba
-from numba.core import event
+import numpy as np
+import platformdirs
+from numba.core import caching, event
 from numba.core.registry import cpu_target
 
 from dinocards._engine.interface import INTERFACE_DIGEST
@@ -20,6 +24,7 @@ from dinocards._util.signals import HeldSignals
 from dinocards._util.sources import UNKNOWN_SOURCE, source_digest
 
 _ENGINE_DIGEST = INTERFACE_DIGEST + source_digest(__package__)
+MAX_FOLDERS = 64  # of a few MB each. One release on one kind of processor uses about 6
 
 
 class Subject(NamedTuple):
@@ -34,7 +39,7 @@ def key_of(book: Rulebook | Subject) -> str:
     """Numba's own cache watches only the file of the outermost function: it would run old rules."""
     facts = f"{book.code_digest} {_ENGINE_DIGEST} {numba.__version__} {numba.config.BOUNDSCHECK}"
     # Numba numbers each processor's file without a lock, so two on a shared disk could swap code.
-    facts += f" {cpu_target.target_context.codegen().magic_tuple()}"
+    facts += f" {cpu_target.target_context.codegen().magic_tuple()} {np.__version__}"
     return f"{book.name}_{hashlib.sha256(facts.encode()).hexdigest()[:12]}"
 
 
@@ -103,18 +108,28 @@ def compiled(
         # start together can only ever write the same code to the same file.
         function.__qualname__ = f"{function.__name__}_{key_of(book)}"
         if UNKNOWN_SOURCE not in book.code_digest + _ENGINE_DIGEST:
-            # Numba finds no source file, on disk or in a zip, or nowhere to write. A fault of the
-            # compile itself is raised again below.
-            with suppress(RuntimeError, KeyError, ValueError, OSError):
-                return _cached(numba.njit(cache=True, **options)(function), signature)
+            with suppress(OSError):  # there is nowhere to write
+                folder = cache_folder() / key_of(book)
+                return _cached(numba.njit(**options)(function), signature, folder)
         if passes.error is not None:
             raise passes.error
         return numba.njit(signature, **options)(function)
 
 
-def _cached(kernel: Any, signature: tuple[Any, ...]) -> Any:
+def cache_folder() -> Path:
+    """Never in the package: pip would leave those files behind, to shadow the next install."""
+    if numba.config.CACHE_DIR:
+        return Path(numba.config.CACHE_DIR, "dinocards")
+    return platformdirs.user_cache_path("dinocards", appauthor=False) / "kernels"
+
+
+def _cached(kernel: Any, signature: tuple[Any, ...], folder: Path) -> Any:
     """Numba runs whatever its files hold, so it is left only those that are as it wrote them."""
-    folder, pattern = Path(kernel.stats.cache_path), f"*.{kernel.__qualname__}-*.nb[ic]"
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):  # a container's image may be read-only
+        os.utime(folder)
+    kernel._cache = _cache_in(folder)(kernel.py_func)  # noqa: SLF001 (cache=True picks the folder)
+    pattern = f"*.{kernel.__qualname__}-*.nb[ic]"
     for file in folder.glob(pattern):
         with suppress(FileNotFoundError):  # another process has just removed it
             if not _seal(file).exists():
@@ -122,10 +137,39 @@ def _cached(kernel: Any, signature: tuple[Any, ...]) -> Any:
     kernel.compile(signature)
     kernel.disable_compile()
     if kernel.stats.cache_misses:
-        for file in folder.glob(pattern):
-            with suppress(OSError):
+        with suppress(OSError):
+            for file in folder.glob(pattern):
                 _seal(file).touch()
+            _forget_least_used(folder.parent)
     return kernel
+
+
+def _cache_in(folder: Path) -> Any:
+    class Locator(caching.InTreeCacheLocator):
+        @classmethod
+        def from_function(cls, function: Any, file: str) -> "Locator":
+            return cls(function, file)
+
+        def get_cache_path(self) -> str:
+            return str(folder)
+
+        def get_source_stamp(self) -> None:
+            """The folder's name stands for all the source, wherever that is installed."""
+
+    class Files(caching.CompileResultCacheImpl):
+        _locator_classes = (Locator,)
+
+    class Cache(caching.FunctionCache):
+        _impl_class = Files
+
+    return Cache
+
+
+def _forget_least_used(cache: Path) -> None:
+    """A process that loses its files compiles again."""
+    ours = cache.glob(f"*_{'[0-9a-f]' * 12}")
+    for folder in sorted(ours, key=os.path.getmtime)[:-MAX_FOLDERS]:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _seal(file: Path) -> Path:
