@@ -13,7 +13,7 @@ from dinocards._engine.terms import Terms
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import next_seed
 from dinocards._kit.columns import Columns
-from dinocards._kit.logs import ACTION, Recalled, kept_from, stamp, with_logs
+from dinocards._kit.logs import ACTION, Recalled, has_blank_secrets, kept_from, stamp, with_logs
 from dinocards._kit.states import RUNNING, States
 from dinocards._util.sources import source_digest
 
@@ -105,19 +105,24 @@ class Engine(ABC):
         """After `resample`: secrets that were kept from the seat fit the guess, or are blank."""
         if (logs := self.logs) is None:
             return
-        events = logs.latest(logs.room)
-        hidden = kept_from(events, seats)
+        events, players = logs.latest(logs.room), self.book.num_players
+        private, hidden = logs.heads["private"][:, :players], kept_from(events, seats)
+        # Whether a seat has secrets older than the ring is public, though what they are is not.
+        incomplete = logs.private_hashes(events, players) != private
         events[hidden, ACTION:] = 0
         fitted = events.copy()
         self.book.log.fit_secrets(fitted, self.columns(), self.book.numpy_rules)
         events[hidden] = fitted[hidden]
         logs.write_latest(events)
-        # What another seat sees now stands for its secrets, as it is the same in any window.
-        for other in range(self.book.num_players):
-            rows = (seats != other).nonzero()[0]
+        incomplete |= has_blank_secrets(events, players)
+        guessed = logs.private_hashes(events, players)
+        for other in range(players):
+            # Where some of its secrets are missing, what it sees now stands for all of them.
+            rows = ((seats != other) & incomplete[:, other]).nonzero()[0]
             seen = self.observations(rows, np.full(len(rows), other))
             words = np.pad(seen, [(0, 0), (0, -seen.shape[1] % 8)]).view(np.uint64)
-            logs.heads["private"][rows, other] = stamp(np.arange(words.shape[1]), words, 0).sum(1)
+            guessed[rows, other] = stamp(np.arange(words.shape[1]), words, 0).sum(1)
+        np.copyto(private, guessed, where=np.arange(players) != seats[:, None])
 
     # What a seat sees and may do
 

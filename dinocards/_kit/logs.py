@@ -147,6 +147,13 @@ class Logs:
         places = self._places(np.arange(len(events)), self._numbers_back(events.shape[1]))
         self.rings.reshape(-1, 2)[places] = events.view(np.int64)
 
+    def private_hashes(self, events: Events, players: int) -> Words:
+        """(games, seats): what the secrets among these `latest` events add to `Head.private`."""
+        rows, ages = (events[..., KIND] >= SECRET).nonzero()
+        secrets = events[rows, ages]
+        stamps = stamp(self.heads["total"][rows] - 1 - ages, *secrets.view(np.int64).T)
+        return _by_witness(stamps, secrets, rows, (len(events), players))
+
     def recall(self, rows: Indices, seats: Indices, players: int, window: int) -> Recalled:
         """The history of a seat of each of these games."""
         heads = self.heads
@@ -175,3 +182,19 @@ def kept_from(events: Events, seats: Indices) -> Flags:
     """(games, events): those of `Logs.latest` that are secret, and not the seat's."""
     own = (seats + 1)[:, None]
     return (events[..., KIND] >= SECRET) & (events[..., SEAT] != own) & (events[..., OTHER] != own)
+
+
+def has_blank_secrets(events: Events, players: int) -> Flags:
+    """(games, seats): whether a guess has left a secret of that seat's unfilled."""
+    rows, ages = (events[..., KIND] >= SECRET).nonzero()
+    secrets = events[rows, ages]
+    blank = ~secrets[:, ACTION:].any(axis=1)
+    return _by_witness(blank.astype(np.uint64), secrets, rows, (len(events), players)) > 0
+
+
+def _by_witness(amounts: Any, secrets: Events, rows: Indices, shape: tuple[int, int]) -> Words:
+    """(games, seats): each secret's amount, added up for the seats that it names."""
+    sums = np.zeros((shape[0], 1 + shape[1]), np.uint64)  # the first column is for nobody
+    for named in SEAT, OTHER:
+        np.add.at(sums.reshape(-1), rows * sums.shape[1] + secrets[:, named], amounts)
+    return sums[:, 1:]

@@ -11,7 +11,7 @@ import dinocards
 from dinocards._core.internals import rulebook_of
 from tests import generated
 from tests.games.test_leaks import TRIALS
-from tests.helpers import every_seating, forfeits_expected, random_actions
+from tests.helpers import every_seating, forfeits_expected, played, random_actions
 from tests.histories import assert_is_tail
 from tests.readers import readers
 from tests.referees import refereed
@@ -189,7 +189,12 @@ def test_a_short_window_is_the_tail_of_a_long_one_also_in_a_guess(name, backend,
             for long, *others in (batches, guesses):
                 for seat in range(3):
                     for short in others:
-                        assert_is_tail(short.history(seat), long.history(seat))
+                        own = short.history(seat)
+                        if others[0] is guesses[1] and seat != number % 3:
+                            # Another seat's key is the real one only if the window has its secrets.
+                            is_cut = own.total > own.length
+                            own.key[is_cut] = long.history(seat).key[is_cut]
+                        assert_is_tail(own, long.history(seat))
 
 
 # Guesses
@@ -263,3 +268,38 @@ def test_other_seats_keys_in_guesses_are_equal_exactly_when_their_histories_are(
         assert len(pairs) == len({key for key, _ in pairs}) == len({rows for _, rows in pairs})
         alike += 6 < len(pairs) < 72
     assert alike > 5
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "steps"),
+    [
+        ("very_bad_lands", {"dinosaurs": "none"}, 3),
+        ("very_bad_lands", {}, 3),
+        ("super_tooth", {}, 40),
+    ],
+)
+def test_a_guess_that_has_all_that_a_seat_witnessed_gives_it_its_real_key(
+    name, options, steps, backend
+):
+    game, right = dinocards.make(name, 3, **options), 0
+    batch, rng = game.batch(40, backend=backend, history=256), np.random.default_rng(0)
+    step = batch.reset(seed=0)
+    for number in range(steps):
+        copies = batch.clone(np.arange(40).repeat(30))
+        for other in 1, 2:
+            true, guessed = copies.history(other), copies.resample(0, number).history(other)
+            same = (true.events == guessed.events).all(axis=(1, 2))
+            assert np.array_equal(true.key == guessed.key, same)
+            has_secrets = np.isin(
+                np.array(game.event_kinds)[true.events[..., 0]], ["hand", "offers"]
+            )
+            right += np.count_nonzero(same & has_secrets.any(axis=1))
+        step = batch.step(random_actions(step.action_mask, rng))
+    assert right > 50
+
+
+def test_where_nothing_is_secret_a_guess_has_the_real_keys_in_any_window():
+    ruleset = {"game": "super_tooth", "events": {"t_rex": 0}}
+    batch = dinocards.make("super_tooth", 2, ruleset=ruleset).batch(20, history=1)
+    played(batch, 15)
+    assert np.array_equal(batch.resample(0, 0).history(1).key, batch.history(1).key)
