@@ -172,10 +172,12 @@ class SpielPolicyAgent(SpielAgent):
         for row, policy, state in self._decisions(view):
             given, legal = policy.action_probabilities(state), state.legal_actions()
             own = np.array([given.get(action, 0) for action in legal], np.float64)
-            if not (own.min() >= 0 and abs(own.sum() - 1) <= _TOLERANCE):
+            # Deep CFR gives the legal entries of a softmax over all actions, which add up to less.
+            if not (own.min() >= 0 and 0 < own.sum() <= 1 + _TOLERANCE):
                 raise ValueError(
                     f"the policy of agent {self.name!r} must give the legal actions {legal} "
-                    f"probabilities that add up to 1, not {checks.show(given)}"
+                    f"probabilities that add up to 1, or to less but not to 0, and not "
+                    f"{checks.show(given)}"
                 )
             chances[row, legal] = own / own.sum()
         return chances

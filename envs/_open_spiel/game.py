@@ -14,7 +14,7 @@ from dinocards._engine.terms import Terms
 from dinocards._games import RULEBOOKS
 from dinocards._kit.rulebook import Rulebook
 from dinocards._util import checks
-from dinocards.envs._open_spiel import parameters
+from dinocards.envs._open_spiel import parameters, reading
 from dinocards.envs._open_spiel.observer import Observer
 from dinocards.envs._open_spiel.position import Position
 from dinocards.envs._open_spiel.state import BYTE_VALUES, SEED_BYTES, SpielState
@@ -48,6 +48,10 @@ class SpielGame(pyspiel.Game):
     def state_of(self, batch: Batch) -> SpielState:
         """A state without past actions. It takes over this batch of one, which has its window."""
         return SpielState(self, Position(batch))
+
+    def deserialize_state(self, text: str) -> SpielState:
+        """The state of `state.serialize()`. Unlike OpenSpiel's own readers, this runs no code."""
+        return reading.state_in(text, self, super().deserialize_state)
 
     def max_chance_nodes_in_history(self) -> int:
         return SEED_BYTES

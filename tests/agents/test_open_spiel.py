@@ -248,3 +248,17 @@ def test_the_benchmark_reports_both_games(capsys):
     output = capsys.readouterr().out
     assert [row[:2] for row in ROW.findall(output)] == [("ismcts", "4")] * 2
     assert all(f"{name}-v0: 4 players" in output for name in open_spiel_strength.GAMES)
+
+
+def test_the_legal_share_of_a_softmax_over_all_actions_is_scaled_up():
+    game = dinocards.make("very_bad_lands", 2)
+    weights = np.linspace(1, 3, len(game.actions)) / (2 * len(game.actions))
+
+    class AsDeepCfr:
+        def action_probabilities(self, state, player_id=None):
+            return {action: weights[action] for action in state.legal_actions()}
+
+    batch = game.batch(4, history=64)
+    wanted = weights * batch.reset(seed=0).action_mask
+    given = agents.from_open_spiel(AsDeepCfr()).probabilities(batch.view())
+    assert given == pytest.approx(wanted / wanted.sum(axis=1, keepdims=True))

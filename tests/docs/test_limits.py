@@ -63,6 +63,7 @@ CONSTANTS = {
     "`retries` of a reply": "_core.replies:MAX_RETRIES",
     "The budget of `search` and `expert`": "agents._search_options:MAX_BUDGET",
     "Agents in an arena": "agents._arena:MAX_AGENTS",
+    "Characters in a serialised OpenSpiel state": "envs._open_spiel.reading:MAX_STATE",
     "Games in an arena": "agents._arena:MAX_GAMES",
     "Games to score a trained exploiter": "agents.exploit._trained:MAX_GAMES",
     "Lives for exact exploitability": "agents.exploit._very_bad_lands:MAX_LIVES",
