@@ -11,11 +11,10 @@ from dinocards._core.game import DINOSAURS_KEYWORD, GAME_KEYWORDS, Dinosaurs, Ga
 from dinocards._core.internals import dealer_of
 from dinocards._core.prompts import WINDOW, Question, prompts, questions
 from dinocards._core.replay import Replay
-from dinocards._core.replies import UnreadableReplyError, checked_retries, move_in
+from dinocards._core.replies import UnreadableReplyError, checked_retries, move_in, reply_text
 from dinocards._core.view import View
 from dinocards._engine.interface import FORFEIT
 from dinocards._kit.chance import next_seed
-from dinocards._util import checks
 from dinocards._util.keywords import keywords
 from dinocards.envs._keywords import game_from
 
@@ -54,14 +53,13 @@ class TextEnv:
         is_first = question.seat not in self._told
         return question.seat, question.prompt(self.game.rules_text() if is_first else None)
 
-    def step(self, reply: str) -> tuple[bool, dict[str, Any]]:
+    def step(self, reply: str | None) -> tuple[bool, dict[str, Any]]:
         """Whether the game is over, and the `action` that was read or else the `error`.
 
         A reply without a legal move is asked for again, `retries` times, and then forfeits.
         """
         question = self._asked()
-        if not isinstance(reply, str):
-            raise ValueError(f"a reply must be text, not {checks.show(reply)}")
+        reply = reply_text(reply, "a reply")
         self._counts[question.seat]["replies"] += 1
         try:
             action = question.actions[move_in(reply, question.labels)]

@@ -38,6 +38,15 @@ LONGEST_PROMPT = 9000  # as docs/language_models.md says
         ("<think>[keep] is bad</think>\nswap left", "swap left"),
         ("\x1b[31m{0} %s \ud800 [keep]", "keep"),
         ("[" * 100_000 + "keep]", "keep"),
+        ("[keep] would cost me a life.\n\nFinal answer: swap left", "swap left"),
+        ("My move is [keep]. The card is high.", "keep"),
+        ("**[keep]**\n\nThe card is high (an 11).", "keep"),
+        ("[1] <think>Or was [2] better?</think>", "keep"),
+        ("[2] is bad.</think>[1]", "keep"),
+        ("[THINK][2][/THINK]<reasoning>[3]</reasoning> keep", "keep"),
+        ("<|channel|>analysis<|message|>[2]<|channel|>final<|message|>[1]<|return|>", "keep"),
+        ("<answer>[keep]</answer>", "keep"),
+        ("a" + "\u0301\u0316" * 200_000 + " [1]", "keep"),
     ],
     ids=lambda value: ascii(value[:30]),
 )
@@ -59,6 +68,30 @@ def test_a_reply_is_read_as_models_write_it(reply, move):
         ("1. keep\n2. swap left", "no move"),
         ("<think>perhaps [keep]", "no move"),
         ("", "no move"),
+        *(
+            (reply, "no move")
+            for reply in (
+                "[keep] is too risky here, so my move is [swap le",
+                "[keep] is too risky here, so my move is",
+                "[keep] would cost me a life, so I swap left.",
+                "I considered [keep]. That is too risky.",
+                "I choose [keep]. No, wait, that loses.",
+                "My move is [keep]. Swapping is better.",
+                "My move is [keep]. Let me check whether",
+                "What about [keep]?",
+                "[keep],",
+                "Final answer: pick Baby",
+                "[THINK]One idea is [keep]",
+                "<thinking>[keep]",
+                "<|begin_of_thought|>[keep]",
+                "[keep] <think>or rather",
+                "<reasoning>[keep]</reasoning>",
+            )
+        ),
+        *(
+            (reply, "does not say which")
+            for reply in ("I will not play [keep].", "[swap left] is better than [keep]")
+        ),
     ],
     ids=lambda value: ascii(value[:30]),
 )
@@ -66,6 +99,19 @@ def test_a_reply_that_could_mean_more_or_less_than_one_move_is_refused(reply, re
     with pytest.raises(UnreadableReplyError, match=reason) as refusal:
         move_in(reply, MOVES)
     assert len(str(refusal.value)) < 200
+
+
+@pytest.mark.parametrize("odd", ["Rex [1]", "Rex]", "<think>", "A*", "Answer: Keep"])
+def test_a_listed_move_is_read_whatever_signs_its_name_has(odd):
+    moves = ["keep", "pick A", f"pick {odd}"]
+    assert [move_in(f"So: [{move}]", moves) for move in moves] == [0, 1, 2]
+
+
+def test_a_silent_model_is_asked_again():
+    env = text.env("very_bad_lands")
+    env.reset(seed=0)
+    done, info = env.step(None)
+    assert (done, info["action"]) == (False, None)
 
 
 def listed_in(prompt):
