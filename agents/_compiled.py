@@ -7,11 +7,11 @@ from dinocards._core.game import Game
 from dinocards._core.internals import selection_of
 from dinocards._core.view import View
 from dinocards._engine.policies import Compilable, CompiledPolicy
-from dinocards._kit.arrays import Indices
+from dinocards._kit.arrays import Indices, OwnsArrays
 from dinocards.agents._fit import OneGameAgent
 
 
-class CompiledAgent(OneGameAgent, Compilable):
+class CompiledAgent(OneGameAgent, Compilable, OwnsArrays):
     # By fingerprint. Setting any attribute, such as other weights, starts it afresh.
     _policies: dict[str, CompiledPolicy | None] | None = None
 

@@ -32,7 +32,7 @@ from dinocards._kit.rulebook import Event, Table
 from dinocards._kit.states import TRUNCATED
 from dinocards._util import checks
 from dinocards._util.keywords import keywords
-from dinocards.envs._keywords import AEC_KEYWORDS, checked_shaping
+from dinocards.envs._keywords import AEC_KEYWORDS, checked_shaping, reset_options
 from dinocards.envs._observer import Observer, one_of
 from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES, Renderer
 from dinocards.envs._solo import Solo
@@ -149,7 +149,7 @@ class CardGameEnv(AECEnv):
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start the game of `seed`, or the next one, from `options["setup"]` if that is given."""
-        setup = None if options is None else checks.mapping(options, "options").get("setup")
+        setup = None if options is None else reset_options(options, self.game).get("setup")
         if (refusal := self._refusal) is IN_USE:
             raise RuntimeError(refusal)
         try:

@@ -20,7 +20,7 @@ from dinocards._kit.fields import Fields
 from dinocards._kit.rulebook import Event, Table
 from dinocards._util import checks
 from dinocards._util.keywords import keywords
-from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
+from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from, reset_options
 from dinocards.envs._learner import LearnerGames, Turn
 from dinocards.envs._observer import one_of
 from dinocards.envs._opponents import Pool
@@ -97,7 +97,7 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
         """Start the game of `seed`, or the next one, from `options["setup"]` if that is given."""
         if seed is None and not options and (found := self._games.play_one(BEGIN)):
             return self._shown(self._turn(found))
-        setup = None if options is None else checks.mapping(options, "options").get("setup")
+        setup = reset_options(options, self.game).get("setup")
         if setup is not None:
             setup = checks.mapping(setup, "setup")
         if seed is not None or self._np_random is None:
@@ -118,6 +118,8 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
         number = dealer_of(self._games.batch).action_number(action, 0)
         turn, result = self._games.step(np.array([number]))
         observation, info = self._shown(turn)
+        if result.forfeited.item():
+            info["forfeit"] = True
         terminated, truncated = result.terminated.item(), result.truncated.item()
         return observation, result.reward.item(), terminated, truncated, info
 

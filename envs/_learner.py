@@ -15,13 +15,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments
 from dinocards._core.batch import Batch
-from dinocards._core.dealer import IN_USE
+from dinocards._core.dealer import IN_USE, MASK_ADVICE
+from dinocards._core.errors import IllegalActionError
 from dinocards._core.game import Game
 from dinocards._core.internals import dealer_of
 from dinocards._core.replay import Replay
-from dinocards._engine.interface import BEGIN, SKIP, Engine
+from dinocards._engine.interface import BEGIN, FORFEIT, SKIP, Engine
 from dinocards._engine.rounds import Learners
-from dinocards._kit.arrays import Flags, Indices
+from dinocards._kit.arrays import Flags, Indices, OwnsArrays
 from dinocards._kit.chance import SLOT_STREAM, next_seed
 from dinocards._util import checks
 from dinocards.envs._keywords import checked_shaping
@@ -49,11 +50,12 @@ class Result(NamedTuple):
     reward: Floats
     terminated: Flags
     truncated: Flags
+    forfeited: Flags
     last_observations: dict[int, Any]  # by game, of those that ended and were dealt again
     last_masks: dict[int, Flags]  # of those among them that `max_episode_steps` stopped
 
 
-class LearnerGames:
+class LearnerGames(OwnsArrays):
     """With `autoreset`, a game that ends is followed at once by the next; else it stands still."""
 
     def __init__(
@@ -172,20 +174,10 @@ class LearnerGames:
 
     def _step(self, compiled: Compiled | None, actions: Any, restart: bool) -> tuple[Turn, Result]:
         sitting, ended = self._sitting, self.ended()
-        dealer = dealer_of(sitting.batch)
-        if not np.count_nonzero(ended):
-            given = dealer.accepted(actions, None)
-        elif restart:
-            asked = None if self._limit is None else ~ended  # the dealer knows of other ends
-            given = np.where(ended, BEGIN, dealer.accepted(actions, asked))
-        else:
-            raise ResetNeeded(
-                f"game {ended.argmax()} has ended and autoreset is disabled: "
-                'call reset(options={"reset_mask": terminated | truncated})'
-            )
+        dealer, given = dealer_of(sitting.batch), self._accepted(actions, ended, restart)
         before = _scores(dealer.engine, sitting.seats) if self._shaping else None
         played = sitting.play(given, compiled)
-        turn, result = self._turn(played), Result(*played[:3], {}, {})
+        turn, result = self._turn(played), Result(*played[:3], given == FORFEIT, {}, {})
         for rows, games, seats in played.finals:
             result.last_observations.update(by_row(self.observer.observe(games, seats), rows))
         if before is not None:
@@ -197,6 +189,21 @@ class LearnerGames:
             self._steps = np.where(ended, 0, self._steps + 1)
             turn = self._stop(self._steps >= self._limit, turn, result)
         return turn, result
+
+    def _accepted(self, actions: Any, ended: Flags, restart: bool) -> Indices:
+        dealer = dealer_of(self._sitting.batch)
+        try:
+            if not np.count_nonzero(ended):
+                return dealer.accepted(actions, None)
+            if restart:
+                asked = None if self._limit is None else ~ended  # the dealer knows of other ends
+                return np.where(ended, BEGIN, dealer.accepted(actions, asked))
+        except IllegalActionError as error:
+            raise IllegalActionError(f"{error}. {MASK_ADVICE}") from None
+        raise ResetNeeded(
+            f"game {ended.argmax()} has ended and autoreset is disabled: "
+            'call reset(options={"reset_mask": terminated | truncated})'
+        )
 
     def _stop(self, late: Flags, turn: Turn, result: Result) -> Turn:
         """Truncate as Gymnasium's TimeLimit does: also a game that has just ended by itself."""

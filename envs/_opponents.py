@@ -15,7 +15,7 @@ from dinocards._core.names import name_of
 from dinocards._engine.interface import SKIP
 from dinocards._engine.policies import Compilable
 from dinocards._engine.rounds import TICKETS
-from dinocards._kit.arrays import Flags, Indices
+from dinocards._kit.arrays import Flags, Indices, OwnsArrays
 from dinocards._kit.chance import AGENT_STREAM, SEATING_STREAM, below_each, derived_seed
 from dinocards._util import checks
 
@@ -30,7 +30,7 @@ class _Member(NamedTuple):
     agent: Agent
 
 
-class Opponents:
+class Opponents(OwnsArrays):
     """A pool of agents, and the one that was drawn for each seat of each game."""
 
     def __init__(self, game: Game, size: int) -> None:

@@ -21,7 +21,7 @@ from dinocards._engine.rounds import (
     Rounds,
     Seating,
 )
-from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards._kit.arrays import Bytes, Flags, Indices, OwnsArrays
 from dinocards._kit.chance import SEATING_STREAM, below_each, next_seed
 from dinocards.envs._opponents import Opponents
 
@@ -73,7 +73,7 @@ def masks_of(batch: Batch) -> Flags:
     return masks
 
 
-class Sitting:
+class Sitting(OwnsArrays):
     """With `autoreset`, a game that ends is followed at once by the next; else it stands still."""
 
     def __init__(self, batch: Batch, seat: int | None, autoreset: bool) -> None:

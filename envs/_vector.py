@@ -19,7 +19,7 @@ from dinocards._kit.rulebook import Event, Table
 from dinocards._util import checks
 from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA
-from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
+from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from, reset_options
 from dinocards.envs._learner import LearnerGames, Result, Turn
 from dinocards.envs._observer import Observations
 from dinocards.envs._opponents import Pool
@@ -49,7 +49,7 @@ class LearnerVectorEnv(VectorEnv):
         threads: int = 1,
         record: bool = False,
         backend: str = "auto",
-        illegal: str = "forfeit",
+        illegal: str = "raise",
         render_mode: str | None = None,
         render_seat: int | str | None = None,
         history: int = 0,
@@ -109,7 +109,7 @@ class LearnerVectorEnv(VectorEnv):
 
         `options["reset_mask"]` marks the games to start. `options["setup"]` is one, or one each.
         """
-        given = {} if options is None else checks.mapping(options, "options")
+        given = reset_options(options, self.game, "reset_mask")
         where = given.get("reset_mask")
         if where is not None:
             where = arguments.flags(where, self.num_envs, "reset_mask")
@@ -125,6 +125,9 @@ class LearnerVectorEnv(VectorEnv):
         observations, info = self._shown(turn)
         if result.last_observations:
             info |= self._final_info(result)
+        if np.count_nonzero(result.forfeited):
+            flags = {"forfeit": result.forfeited, "_forfeit": result.forfeited.copy()}
+            info.get("final_info", info).update(flags)
         reward = result.reward.astype(np.float64)
         return observations, reward, result.terminated, result.truncated, info
 

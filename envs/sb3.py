@@ -22,7 +22,7 @@ from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA
-from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from
+from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from, reset_options
 from dinocards.envs._learner import Floats, LearnerGames, Turn
 from dinocards.envs._observer import Observations
 from dinocards.envs._opponents import Pool
@@ -53,7 +53,7 @@ def make_vec_env(
     threads: int = 1,
     record: bool = False,
     backend: str = "auto",
-    illegal: str = "forfeit",
+    illegal: str = "raise",
     render_mode: str | None = None,
     render_seat: int | str | None = None,
     history: int = 0,
@@ -120,7 +120,7 @@ class _BatchVecEnv(VecEnv):
 
     def reset(self) -> Observations:
         options = checks.items(self._options, "options", self.num_envs, self.num_envs)
-        setups = [checks.mapping(each or {}, "options").get("setup") for each in options]
+        setups = [reset_options(each or None, self.game).get("setup") for each in options]
         turn = self._games.reset(self._seeds, None if setups.count(None) == len(setups) else setups)
         self._reset_seeds()
         self._reset_options()
@@ -131,7 +131,7 @@ class _BatchVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[Observations, Floats, Flags, list[dict[str, Any]]]:
-        turn, (reward, terminated, truncated, last, _) = self._games.step(self._actions)
+        turn, (reward, terminated, truncated, forfeited, last, _) = self._games.step(self._actions)
         masks = turn.masks.view(np.int8)
         infos: list[dict[str, Any]] = [
             {"action_mask": mask, "TimeLimit.truncated": False} for mask in masks
@@ -140,6 +140,8 @@ class _BatchVecEnv(VecEnv):
             infos[row]["terminal_observation"] = observation
             infos[row]["TimeLimit.truncated"] = truncated.item(row)
             self.reset_infos[row] = {"action_mask": masks[row].copy()}
+        for row in forfeited.nonzero()[0].tolist():
+            infos[row]["forfeit"] = True
         return self._shown(turn), reward, terminated | truncated, infos
 
     def _shown(self, turn: Turn) -> Observations:

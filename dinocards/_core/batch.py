@@ -12,7 +12,7 @@ from dinocards._core.agent import Agent, AgentLike, seated
 from dinocards._core.arguments import MAX_SIZE, Seed
 from dinocards._core.dealer import Dealer
 from dinocards._core.notebook import DrawnTable
-from dinocards._core.play_out import play_out_at_once, playing_out
+from dinocards._core.play_out import playing_out
 from dinocards._core.replay import Replay
 from dinocards._core.seat_history import History
 from dinocards._core.selection import Selection
@@ -72,15 +72,17 @@ class Batch:
     def play_out(self, agent: AgentLike | Sequence[AgentLike]) -> NDArray[np.float32]:
         """Play every running game to its end, and return the rewards paid, (games, seats).
 
-        `agent` plays all seats, or is a list with one for each. No new game starts, even with
-        `autoreset`: the games stay ended until `reset`. After an error or Ctrl-C, all
-        games have been played out or none has moved.
+        `agent` plays all seats, or is a list with one for each. One that is given by name or path
+        draws afresh in each call; to repeat its draws, pass `agents.load(name, game, seed)`.
+
+        No new game starts, even with `autoreset`: the games stay ended until `reset`, and
+        `final()` is empty. After an error or Ctrl-C, all games have been played out or none has
+        moved.
         """
         agents, of_seat = seated(agent, self.game)
         with self._lock:
             players, started = np.tile(of_seat, (len(self), 1)), self.running
-            if not play_out_at_once(self._dealer, agents, players):
-                self._play_out_a_copy(agents, players)
+            self._play_out_a_copy(agents, players)
             engine, payoffs = self._dealer.engine, self._dealer.terms.win_payoffs
             paid = started & (engine.end == FINISHED)
             return np.where(paid[:, None], payoffs[engine.winners], np.float32(0))
@@ -88,8 +90,7 @@ class Batch:
     def _play_out_a_copy(self, agents: list[Agent], players: Players) -> None:
         before = self._dealer
         try:
-            self._dealer = dealer = before.take(np.arange(len(self)))
-            dealer.ended = before.ended
+            self._dealer = before.take(np.arange(len(self)))
             for _ in playing_out(self, agents, players):
                 pass
         except BaseException:

@@ -37,7 +37,7 @@ NO_HISTORY = (
     "an attribute history_window"
 )
 _NO_RECORD = np.empty((0, 0), np.int16)
-_FORFEIT_ADVICE = (
+MASK_ADVICE = (
     "Choose among the actions that the mask allows. With sb3-contrib, pass action_masks= to "
     "predict and evaluate with MaskableEvalCallback."
 )
@@ -203,7 +203,7 @@ class Dealer:
         if self.options.illegal == "raise":
             raise IllegalActionError(problem)
         more = f", as are {len(refused) - 1} more" if len(refused) > 1 else ""
-        warnings.warn(f"{problem}. The game is forfeited{more}. {_FORFEIT_ADVICE}", stacklevel=5)
+        warnings.warn(f"{problem}. The game is forfeited{more}. {MASK_ADVICE}", stacklevel=5)
         actions = actions.copy()
         actions[refused] = FORFEIT
         return actions

@@ -54,12 +54,15 @@ def restored(data: Saved) -> Dealer:
     shared = data["threads"], data["autoreset"], data["illegal"], *data.get("history", ())
     options = BatchOptions(data["game"], backend, *shared)
     engine = data["games"] and _engine(options, *data["games"])
-    recording = data["recording"] and Recording(*data["recording"])
-    dealer = Dealer(options, data["size"], engine, recording)
+    dealer = Dealer(options, data["size"], engine, _own_recording(data["recording"]))
     if data["ended"]:
         games, recording = data["ended"]
-        dealer.ended = Ended(partial(_engine, options, *games), recording and Recording(*recording))
+        dealer.ended = Ended(partial(_engine, options, *games), _own_recording(recording))
     return dealer
+
+
+def _own_recording(arrays: tuple[Any, ...] | None) -> Recording | None:
+    return None if arrays is None else Recording(*(array.copy() for array in arrays))
 
 
 def _engine(options: BatchOptions, games: Any, stacks: Any, *logs: Any) -> Engine:

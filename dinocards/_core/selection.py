@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from dinocards._core import pickles
 from dinocards._core.dealer import Dealer
 from dinocards._engine.policies import CompiledPolicy
-from dinocards._kit.arrays import Indices
+from dinocards._kit.arrays import Indices, OwnsArrays
 
 
-class Selection:
+class Selection(OwnsArrays):
     """Agents may write to a view's arrays, so kernels and checks go by this.
 
     Hold `lock` while reading `dealer` and `rows`: another thread may be about to step the batch.
@@ -77,4 +77,4 @@ class Selection:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         dealer = pickles.restored(state["dealer"])
-        vars(self).update(state, dealer=dealer, lock=dealer.lending)
+        super().__setstate__(state | {"dealer": dealer, "lock": dealer.lending})

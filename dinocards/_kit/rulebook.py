@@ -56,6 +56,7 @@ class Rulebook(ABC):
     default_max_steps: ClassVar[int]
     # The game's own options, as keywords of __init__, with their help for the command line.
     own_options: ClassVar[Mapping[str, str]] = {}
+    setup_keys: ClassVar[tuple[str, ...]] = ()
     plainest_options: ClassVar[Mapping[str, Any]] = {}  # values of those that suit any ruleset
 
     state_dtype: ClassVar[np.dtype[np.void]]

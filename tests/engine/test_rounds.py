@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,13 +12,17 @@ import dinocards
 from dinocards import agents
 from dinocards._core import play_out
 from dinocards.envs import _sitting
+from tests import learners
 from tests.helpers import assert_same_games, forfeits_expected, played
 from tests.interrupting import interrupted
-from tests.learners import SPRINT, make, make_vec
+from tests.learners import SPRINT, make
 from tests.storing import arbitrary_actions
 
 BUILT_IN = ("random", "heuristic", "pretrained")
 SETUPS = {"very_bad_lands": {"first_player": 2}, "super_tooth": {"draw": ["triceratops"] * 9}}
+
+
+make_vec = partial(learners.make_vec, illegal="forfeit")  # the traces include forfeits
 
 
 class Asked:
@@ -181,7 +186,8 @@ def test_an_interrupted_step_is_whole_or_undone(mode):
 
 @pytest.mark.parametrize("options", [{}, {"record": True}, {"history": 5}])
 def test_a_play_out_is_the_same(name, options, monkeypatch):
-    monkeypatch.setattr(play_out, "_DECISIONS_AT_ONCE", 500)
+    monkeypatch.setattr(play_out, "_FIRST_CALL", 500)
+    monkeypatch.setattr(play_out, "_GROWTH", 1)
     game = dinocards.make(name, 3, max_steps=90)
     batch = game.batch(100, autoreset=False, **options)
     played(batch, 12)

@@ -149,8 +149,11 @@ def test_images_are_tiled():
 def test_evaluation_without_masks_points_to_the_callback():
     env = make_vec_env("super_tooth", 2, seed=0)
     model = small_model(env)
+    with pytest.raises(dinocards.IllegalActionError, match="MaskableEvalCallback"):
+        evaluate_policy(model, env, 2)
+    lenient = make_vec_env("super_tooth", 2, seed=0, illegal="forfeit")
     with pytest.warns(UserWarning, match="MaskableEvalCallback"):
-        _, lengths = evaluate_policy(model, env, 2, return_episode_rewards=True)
+        _, lengths = evaluate_policy(model, lenient, 2, return_episode_rewards=True)
     _, with_masks = evaluate_with_masks(model, env, 2, return_episode_rewards=True)
     assert max(lengths) < min(with_masks)
 

@@ -45,6 +45,7 @@ class SuperTooth(Rulebook):
     title = "Super Tooth"
     player_counts = range(2, cards.MAX_PLAYERS + 1)
     default_max_steps = 2000
+    setup_keys = setups.KEYS
     state_dtype = STATE
     score_field = "tokens"
     landmarks = MappingProxyType({"tokens": "Exchange"})

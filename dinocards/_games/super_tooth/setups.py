@@ -12,11 +12,11 @@ from dinocards._kit.states import States, packed
 from dinocards._util import checks
 
 PILES = ("landscape", "discard", "banished", "draw")
+KEYS = ("active", "hands", "tokens", "hot_sun", *PILES)
 
 
 def checked(setup: object, rules: Rules, deck: Mapping[str, int]) -> dict[str, Any]:
-    keys = ("active", "hands", "tokens", "hot_sun", *PILES)
-    given = {k: v for k, v in checks.keyed(setup, keys, "setup").items() if v is not None}
+    given = {k: v for k, v in checks.keyed(setup, KEYS, "setup").items() if v is not None}
     players, kinds = rules.players, list(deck)
     result: dict[str, Any] = {}
     if "active" in given:

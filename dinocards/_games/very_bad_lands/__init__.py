@@ -57,6 +57,7 @@ class VeryBadLands(Rulebook):
         {"dinosaurs": "draft (the default), deal, none, or a name per seat with commas between"}
     )
     plainest_options = MappingProxyType({"dinosaurs": "none"})
+    setup_keys = setups.KEYS
     state_dtype = STATE
     score_field = "lives"
     landmarks = MappingProxyType({"reveal": "Reveal"})

@@ -14,6 +14,8 @@ from dinocards._util import checks
 
 MODES = {"draft": 2, "deal": 1, "none": 0}  # Dinosaurs drawn for each seat
 
+KEYS = ("dinosaurs", "offers", "lives", "first_player", "deck")
+
 
 def checked_option(
     dinosaurs: object, rules: Rules, names: Collection[str]
@@ -55,8 +57,7 @@ def _check_roster(mode: str, rules: Rules) -> None:
 
 
 def checked(setup: object, rules: Rules, names: Collection[str]) -> dict[str, Any]:
-    keys = ("dinosaurs", "offers", "lives", "first_player", "deck")
-    given = {k: v for k, v in checks.keyed(setup, keys, "setup").items() if v is not None}
+    given = {k: v for k, v in checks.keyed(setup, KEYS, "setup").items() if v is not None}
     players = rules.players
     result: dict[str, Any] = {}
     if "dinosaurs" in given and "offers" in given:
