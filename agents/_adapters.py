@@ -1,20 +1,21 @@
 """Agents from plain functions and from Stable-Baselines3 models."""
 
 import math
-import warnings
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core import arguments
-from dinocards._core.agent import shown_to
+from dinocards._core.agent import Seated, shown_to
+from dinocards._core.game import Game
 from dinocards._core.view import View
 from dinocards._kit.arrays import Indices
 from dinocards._kit.fields import in_sight, size_of
 from dinocards._util import checks
 from dinocards._util.extras import require
+from dinocards.agents._fingerprints import hashed
 
 Policy = Callable[[NDArray[np.float32], NDArray[np.bool_]], Any]
 # What a model's Dict may have besides the observation.
@@ -68,7 +69,7 @@ def from_sb3(
     It follows the model as that trains on. Without `deterministic`, it samples from the policy,
     by `seed`. `name` stands in results and errors; by default it is the model's class.
 
-    A saved model lacks the statistics of its `VecNormalize`, and plays worse without them: pass
+    A saved model lacks the statistics of its `VecNormalize`, and is refused without them: pass
     the result of `VecNormalize.load` as `vec_normalize`. By default it is the model's own, if any.
     """
     policy = getattr(model, "policy", None)
@@ -81,12 +82,6 @@ def from_sb3(
     greedy = checks.boolean(deterministic, "deterministic") or hasattr(policy, "q_net")
     if vec_normalize is not None:
         _check_normalizer(vec_normalize, model)
-    elif model.get_vec_normalize_env() is None and _saw_scaled_observations(model):
-        warnings.warn(
-            "this model was trained on scaled observations, and will play badly on plain ones; "
-            "pass vec_normalize=VecNormalize.load(path, env), or scale them in from_function",
-            stacklevel=2,
-        )
     name = str(name or type(model).__name__)
     return Sb3Agent(model, name, greedy, arguments.seed(seed), vec_normalize)
 
@@ -97,11 +92,37 @@ def _shapes(space: Any) -> dict[str | None, tuple[int, ...]]:
     return {key: part.shape for key, part in parts.items()}
 
 
-def _saw_scaled_observations(model: Any) -> bool:
-    """Ours are whole numbers. Its last observation is the only trace that a saved model keeps."""
-    last = getattr(model, "_last_obs", None)
+def _own_normalizer(model: Any) -> Any:
+    """The model's VecNormalize or None, unless that is not how it saw its training."""
+    normalizer = model.get_vec_normalize_env()
+    if normalizer is not None and normalizer.norm_obs:
+        fits = _has_seen_the_training(normalizer, model.num_timesteps)
+    else:
+        fits = not _may_have_seen_scaled_observations(model)
+    if not fits:
+        raise ValueError(
+            "this model would not see observations scaled as it did in training; pass "
+            "vec_normalize=VecNormalize.load(path, env), or scale them in from_function. If they "
+            "were never scaled, load the model without an env"
+        )
+    return normalizer
+
+
+def _has_seen_the_training(normalizer: Any, steps: int) -> bool:
+    """New statistics have counted far fewer observations. Frozen ones may have stopped early."""
+    statistics = normalizer.obs_rms
+    parts = statistics.values() if isinstance(statistics, Mapping) else [statistics]
+    least = steps / 2 if normalizer.training else min(steps, 1)
+    return all(part.count >= least for part in parts)
+
+
+def _may_have_seen_scaled_observations(model: Any) -> bool:
+    """Ours are whole numbers. A new env clears the model's last observation, but not the raw one
+    that only a VecNormalize gives it. A saved model keeps no other trace."""
+    if (last := getattr(model, "_last_obs", None)) is None:
+        return getattr(model, "_last_original_obs", None) is not None
     parts = last.values() if isinstance(last, Mapping) else [last]
-    return any(part is not None and (part % 1).any() for part in parts)
+    return any((part % 1).any() for part in parts)
 
 
 def _check_normalizer(normalizer: Any, model: Any) -> None:
@@ -114,13 +135,33 @@ def _check_normalizer(normalizer: Any, model: Any) -> None:
         raise ValueError("vec_normalize is for other observations than the model was trained on")
 
 
-class Sb3Agent:
+class Sb3Agent(Seated):
     def __init__(self, model: Any, name: str, greedy: bool, seed: int, normalizer: Any) -> None:
         self.name = name
         self._model, self._normalizer = model, normalizer
+        self._own = _own_normalizer(model) if normalizer is None else None
         self._greedy = greedy
         self.history_window = (_shapes(model.observation_space).get("history") or (None,))[0]
         self._generator = np.random.default_rng(seed)
+
+    @property
+    def fingerprint(self) -> str:
+        from dinocards.agents._torch_state import packed
+
+        policy, normalizer = self._model.policy, self._scaling()
+        statistics = normalizer.obs_rms if normalizer and normalizer.norm_obs else {}
+        parts = statistics if isinstance(statistics, Mapping) else {"": statistics}
+        scales = {key: [part.mean, part.var, normalizer.clip_obs] for key, part in parts.items()}
+        activation = getattr(getattr(policy, "activation_fn", None), "__name__", None)
+        return hashed(packed(policy.state_dict()), activation, scales, self._greedy)
+
+    def _scaling(self) -> Any:
+        """The model may have been given another env since it was wrapped."""
+        if self._normalizer is not None:
+            return self._normalizer
+        if self._model.get_vec_normalize_env() is not self._own:
+            self._own = _own_normalizer(self._model)
+        return self._own
 
     def act(self, view: View) -> Indices:
         logits = self._logits(view)
@@ -137,8 +178,12 @@ class Sb3Agent:
         weights *= view.action_mask
         return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
 
-    def _inputs(self, view: View) -> Any:
-        """The observations, or for a MultiInputPolicy its share of the envs' entries."""
+    def seated_in(self, game: Game, any_ruleset: bool) -> Self:
+        self._features_in(game)
+        return self
+
+    def _features_in(self, game: Game) -> int:
+        """How much of an observation it takes, if it can play this game."""
         shapes, actions = _shapes(self._model.observation_space), int(self._model.action_space.n)
         key = None if None in shapes else "observation"
         if key not in shapes or shapes.keys() - {key, *_ENTRIES}:
@@ -147,35 +192,39 @@ class Sb3Agent:
                 "'observation', 'action_mask', 'history' and 'history_length' can be filled in; "
                 "use agents.from_function"
             )
-        observation, size = view.observation, math.prod(shapes[key])
-        if size < observation.shape[1] and size == size_of(in_sight(view.game.fields)):
-            observation = observation[:, :size]  # it was trained with memory=False
-        features = observation.shape[1]
-        if actions == view.action_mask.shape[1] and size > features and size % features == 0:
+        features, size = game.observation_size, math.prod(shapes[key])
+        if size == size_of(in_sight(game.fields)):
+            features = size  # it was trained with memory=False
+        if actions == len(game.actions) and size > features and size % features == 0:
             raise ValueError(
                 f"agent {self.name!r} takes a stack of {size // features} observations, but a view "
                 "has only the present one; train without frame stacking, or write an agent that "
                 "keeps its own stack"
             )
-        trained, given = (*shapes[key], actions), (features, view.action_mask.shape[1])
+        trained, given = (*shapes[key], actions), (features, len(game.actions))
         if trained != given or shapes.get("action_mask", (actions,)) != (actions,):
             raise ValueError(
                 f"agent {self.name!r} was trained for (features, actions) = {trained}, but this "
                 f"game has {given}; use the game, players and ruleset that it was trained on, "
                 "or agents.from_function if a wrapper changed its observations"
             )
-        if key is None:
-            return observation.astype(np.float32)
+        return features
+
+    def _inputs(self, view: View) -> Any:
+        """The observations, or for a MultiInputPolicy its share of the envs' entries."""
+        observation = view.observation[:, : self._features_in(view.game)].astype(np.float32)
+        if None in (shapes := _shapes(self._model.observation_space)):
+            return observation
         others = {entry: _ENTRIES[entry](view) for entry in shapes.keys() & _ENTRIES}
-        return others | {key: observation.astype(np.float32)}
+        return others | {"observation": observation}
 
     def _logits(self, view: View) -> NDArray[np.float64]:
         """Minus infinity for illegal actions."""
-        model, policy = self._model, self._model.policy
+        policy = self._model.policy
         observation = self._inputs(shown_to(self, view))
         if not len(view):
             return np.empty(view.action_mask.shape)
-        if (normalizer := self._normalizer or model.get_vec_normalize_env()) is not None:
+        if (normalizer := self._scaling()) is not None:
             observation = normalizer.normalize_obs(observation)
         policy.set_training_mode(False)
         with require("torch", "sb3").no_grad():

@@ -45,13 +45,12 @@ def load_checkpoint(
     elif network is None:
         raise needs_its_class(own, file)
     else:
-        torch = require("torch", "train")
-        from dinocards.agents._own_network import Blueprint, NetworkAgent, fill
+        require("torch", "train")
+        from dinocards.agents._own_network import Blueprint, NetworkAgent
 
         blueprint = Blueprint.of(network, own["options"])
-        with torch.random.fork_rng(devices=[]):  # its first weights are thrown away
-            module = blueprint.build(game)
-        fill(module.state_dict(), arrays, f"{file}, saved from {checks.show(own['name'])},")
+        source = f"{file}, saved from {checks.show(own['name'])},"
+        module = blueprint.loaded(arrays, facts, game, source)
         agent = NetworkAgent(module, blueprint, seed, name, greedy)
     agent.reward_valued = reward_valued(facts.get("training"))
     return agent.made_for({key: facts.get(key) for key in identity(game)})
@@ -75,10 +74,20 @@ def needs_its_class(own: Facts, source: object) -> ValueError:
 
 
 def reward_valued(training: object) -> str | None:
-    """The `reward` whose sum in self-play the network's value foretells, if any."""
-    match training:
-        case [*_, {"opponent": None, "settings": {"discount": 1}, "options": {"reward": reward}}]:
-            return str(reward)
+    """The `reward` whose sum in self-play the network's value foretells, if it learned no other."""
+    rewards = set(map(_reward_learned, training)) if isinstance(training, list) else set()
+    return rewards.pop() if len(rewards) == 1 else None
+
+
+def _reward_learned(part: object) -> str | None:
+    match part:
+        case {"inherits_value": True}:
+            return None
+        case {"opponent": None, "settings": {"discount": 1}, "options": {"reward": reward}, **rest}:
+            mix = rest.get("mix")
+            entries = [each for each in mix if isinstance(each, dict)] if type(mix) is list else []
+            rewards = {str(each.get("reward", reward)) for each in entries or [{}]}
+            return rewards.pop() if len(rewards) == 1 else None
     return None
 
 
@@ -87,14 +96,16 @@ def encode(
 ) -> bytes:
     named = [*enumerate(layers), *([("value", value)] if value else [])]
     arrays = {
-        f"{name}.{part}": array for name, layer in named for part, array in layer._asdict().items()
+        f"{name}.{part}": np.asarray(array, np.float32)
+        for name, layer in named
+        for part, array in layer._asdict().items()
     }
     return tensor_files.encode(_KIND, arrays, identity(game) | {"training": training})
 
 
-def encode_own(arrays: Arrays, network: Facts, game: Game, training: list[Facts]) -> bytes:
-    facts = identity(game) | {"network": network, "training": training}
-    return tensor_files.encode(_KIND, arrays, facts)
+def encode_own(arrays: Arrays, about: Facts, game: Game, training: list[Facts]) -> bytes:
+    """`about` has the network's name and options, its state's layout, and a probe."""
+    return tensor_files.encode(_KIND, arrays, identity(game) | about | {"training": training})
 
 
 def _layers(arrays: Arrays, game: Game, source: object) -> tuple[list[Layer], Layer | None]:

@@ -112,17 +112,20 @@ def check_game(facts: Facts, game: Game, source: object, advice: str = "") -> No
     )
 
 
-def differences(theirs: object, ours: object) -> str:
+def differences(theirs: object, ours: object, places: tuple[str, str] = ("there", "here")) -> str:
     """How a file's nested tables differ from ours, in words; empty if they do not."""
-    found = list(_differences(theirs, ours, ()))
+    found = [
+        f"{key} is {first} {places[0]} and {second} {places[1]}"
+        for key, first, second in _differences(theirs, ours, ())
+    ]
     more = len(found) - _MOST_DIFFERENCES
     return "; ".join(found[:_MOST_DIFFERENCES]) + (f"; and {more:,} more" if more > 0 else "")
 
 
-def _differences(theirs: Any, ours: Any, keys: tuple[str, ...]) -> Iterator[str]:
+def _differences(theirs: Any, ours: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     if isinstance(theirs, dict) and isinstance(ours, dict):
-        for key in sorted(theirs.keys() | ours.keys()):
-            yield from _differences(theirs.get(key), ours.get(key), (*keys, key))
+        for key in sorted(theirs.keys() | ours.keys(), key=str):
+            yield from _differences(theirs.get(key), ours.get(key), (*keys, str(key)))
     elif theirs != ours:
-        there, here = ("absent" if each is None else checks.show(each) for each in (theirs, ours))
-        yield f"{checks.printable('.'.join(keys)[:80]) or 'it'} is {there} there and {here} here"
+        shown = ("absent" if each is None else checks.show(each) for each in (theirs, ours))
+        yield checks.printable(".".join(keys)[:80]) or "it", *shown

@@ -5,22 +5,26 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from dinocards import _games
-from dinocards._core.agent import AGENT_FILE, Agent, built_in_name, load
+from dinocards._core.agent import Agent, files_of, load
 from dinocards._core.game import Game, make
 from dinocards._core.late import NAMED_AGENTS
 from dinocards._engine.terms import REWARDS
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
-from dinocards._util.files import expanded
+from dinocards._util.files import FilePath
+from dinocards.agents._text import Replies, counting_replies
 
 AGENT_HELP = f"{', '.join(NAMED_AGENTS)}, a checkpoint's path, or package.module:name"
 _IMPORT = re.compile(r"\w[\w.]*:\w+")
+_opened: set[str] = set()  # by users' code, while it made this command's agents
+_listening: list[bool] = []
 
 
 def _own_options() -> dict[str, str]:
@@ -106,7 +110,8 @@ def agent_from(
         return load(text, game, seed, network=network, any_ruleset=args.any_ruleset)
     found = _imported(text, "agent")
     if callable(found) and (isinstance(found, type) or not isinstance(found, Agent)):
-        found = _made(found, game, text)
+        with _noting_reads():
+            found = _made(found, game, text)
     if not isinstance(found, Agent):
         raise ValueError(f"{text} is no agent: {checks.show(found)} has no act(view)")
     return load(found, game, any_ruleset=args.any_ruleset)
@@ -121,22 +126,63 @@ def _imported(text: str, what: str) -> Any:
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())  # as `python -m dinocards` has it
     try:
-        return getattr(import_module(module), name)
+        with _noting_reads():
+            return getattr(import_module(module), name)
     except (ImportError, AttributeError) as error:
         raise ValueError(f"cannot load the {what} {text}: {error}") from None
 
 
-def files_read(agents: Iterable[str | None], *paths: str | None) -> list[Path]:
-    """What no output may replace: these paths, and the files that loaded agents came from."""
-    files = [expanded(path) for path in paths if path]
-    for word in agents:
-        if word is None or built_in_name(word):
-            continue
-        files += [expanded(word), expanded(word) / AGENT_FILE]
-        module, colon, _ = word.partition(":")
-        if colon and (source := getattr(sys.modules.get(module), "__file__", None)):
-            files.append(Path(source))
-    return files
+@contextmanager
+def _noting_reads() -> Iterator[None]:
+    """A user's module may read anything: its own helpers, a checkpoint, a file of settings."""
+    _listen_to_open()
+    _listening.append(True)
+    try:
+        yield
+    finally:
+        _listening.pop()
+
+
+@cache
+def _listen_to_open() -> None:
+    def note(event: str, given: tuple[Any, ...]) -> None:
+        if _listening and event == "open" and not isinstance(given[0], int):
+            _opened.add(os.path.abspath(os.fsdecode(given[0])))
+
+    sys.addaudithook(note)
+
+
+def files_read(agents: Iterable[str | None], *paths: str | None) -> list[FilePath]:
+    """What no output may replace: these paths, the loaded agents' files, and all imported code."""
+    files: list[FilePath] = [*filter(None, paths), *_opened]
+    files += [file for word in agents for file in files_of(word)]
+    sources = (getattr(each, "__dict__", {}).get("__file__") for each in [*sys.modules.values()])
+    return files + [source for source in sources if isinstance(source, str)]
+
+
+def with_fallbacks_told(
+    command: Callable[[argparse.Namespace], Any], args: argparse.Namespace
+) -> Any:
+    """Run a command, and then tell of the language models that are not in its report."""
+    _opened.clear()
+    with counting_replies() as args.replies:
+        try:
+            return command(args)
+        finally:
+            # A report in JSON must stay one document, and so must a file on standard output.
+            apart = getattr(args, "json", False) or getattr(args, "record", None) is not None
+            for name, replies in args.replies.items():
+                print(replies.in_words(checks.printable(name)), file=sys.stderr if apart else None)
+
+
+def reported_replies(args: argparse.Namespace) -> dict[str, Replies]:
+    """Those of all language models so far, for a command's own report."""
+    return {name: args.replies.pop(name) for name in [*args.replies]}
+
+
+def replies_as_data(args: argparse.Namespace) -> dict[str, Any]:
+    """For a report in JSON."""
+    return {"replies": {name: each._asdict() for name, each in reported_replies(args).items()}}
 
 
 def _made(factory: Callable[..., object], game: Game, text: str) -> object:

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from dinocards._core.agent import window_of
+from dinocards._core.batch import Batch
 from dinocards._core.seat_history import History
-from dinocards._kit.arrays import Indices
+from dinocards._kit.arrays import Bytes, Flags, Indices
 
 if TYPE_CHECKING:
     import torch
@@ -61,3 +63,31 @@ class Positions(dict[str, NDArray[Any]]):
             History(**history) if history else None,
             tensor("state", np.float32) if "state" in self else None,
         )
+
+
+def shown(
+    network: object, batch: Batch, seat: Indices, observation: Bytes, mask: Flags
+) -> Positions:
+    """These, and whatever else the network asks for."""
+    positions = Positions(observation=observation, action_mask=mask, seat=seat)
+    if getattr(network, "uses_state", False):
+        positions["state"] = batch.state()
+    if window := window_of(network):
+        positions = positions.with_history(batch.history(seat), window)
+    return positions
+
+
+def outputs_of(network: "torch.nn.Module", inputs: Inputs) -> tuple["torch.Tensor", "torch.Tensor"]:
+    """The logits and the value as float32, if they have the right shapes."""
+    from torch import Tensor
+
+    given, wanted = network(inputs), [inputs.action_mask.shape, inputs.seat.shape]
+    parts = given if isinstance(given, tuple | list) else [given]
+    found = [part.shape if isinstance(part, Tensor) else type(part).__name__ for part in parts]
+    if found != wanted:
+        shown = (each if isinstance(each, str) else str(tuple(each)) for each in found)
+        raise ValueError(
+            f"{type(network).__name__}.forward must return logits of shape {tuple(wanted[0])} and "
+            f"a value of shape {tuple(wanted[1])}, not {' and '.join(shown)}"
+        )
+    return parts[0].float(), parts[1].float()

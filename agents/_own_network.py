@@ -7,15 +7,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from dinocards._core.agent import shown_to, window_of
 from dinocards._core.game import Game
 from dinocards._core.view import View
 from dinocards._util import checks
-from dinocards.agents._inputs import Inputs, Positions
+from dinocards.agents._fingerprints import hashed
+from dinocards.agents._inputs import Positions, outputs_of
 from dinocards.agents._policy import Floats, SoftmaxAgent, chunks
+from dinocards.agents._probes import answers, are_alike, passes, trial_positions
 from dinocards.agents._tensor_files import Arrays, Facts
+from dinocards.agents._torch_state import load_into, packed, unpacked
 
 
 class Blueprint(NamedTuple):
@@ -58,56 +61,74 @@ class Blueprint(NamedTuple):
             raise ValueError(f"{self.name} gave {checks.show(network)}, not a torch.nn.Module")
         return network
 
+    def copy_of(self, network: nn.Module, game: Game) -> nn.Module:
+        """Made as a checkpoint's is, from the class and the state, and checked to play alike.
 
-def outputs_of(network: nn.Module, inputs: Inputs) -> tuple[Tensor, Tensor]:
-    """The logits and the value as float32, if they have the right shapes."""
-    given, wanted = network(inputs), [inputs.action_mask.shape, inputs.seat.shape]
-    parts = given if isinstance(given, tuple | list) else [given]
-    found = [part.shape if isinstance(part, Tensor) else type(part).__name__ for part in parts]
-    if found != wanted:
-        shown = (each if isinstance(each, str) else str(tuple(each)) for each in found)
-        raise ValueError(
-            f"{type(network).__name__}.forward must return logits of shape {tuple(wanted[0])} and "
-            f"a value of shape {tuple(wanted[1])}, not {' and '.join(shown)}"
-        )
-    return parts[0].float(), parts[1].float()
-
-
-def arrays_of(tensors: Mapping[str, Tensor]) -> Arrays:
-    """As a file holds them: float32 or int64."""
-    return {
-        name: tensor.detach().to("cpu", _stored_type(tensor)).numpy()
-        for name, tensor in tensors.items()
-    }
-
-
-def _stored_type(tensor: Tensor) -> torch.dtype:
-    return torch.float32 if tensor.is_floating_point() else torch.int64
-
-
-def fill(tensors: Mapping[str, Tensor], arrays: Arrays, source: object) -> None:
-    """Copy the arrays into the tensors of the same names, or refuse them all."""
-    for name in sorted(tensors.keys() | arrays.keys()):
-        there = arrays[name].shape if name in arrays else "absent"
-        here = tuple(tensors[name].shape) if name in tensors else "absent"
-        if there != here:
+        `deepcopy` would fail on a kept activation, and share a compiled `forward`.
+        """
+        if getattr(network, "deep_copy_is_exact", False):
+            return copy.deepcopy(network)
+        twin = self._holding(unpacked(*packed(network.state_dict()), "a copy"), game, "a copy")
+        trained = {id(each) for each in network.parameters() if each.requires_grad}
+        if any(id(each) in trained for each in twin.parameters()):
+            raise ValueError(f"{self.name} must make a network with weights of its own each time")
+        device, positions = next(network.parameters()).device, trial_positions(network, game)
+        if not are_alike(
+            answers(network, positions), answers(twin, positions), device.type != "cpu"
+        ):
             raise ValueError(
-                f"{source} does not fit this network: "
-                f"{checks.show(name)} is {there} there and {here} here"
+                f"{self.name} plays differently once it is made anew from its state_dict, so no "
+                "checkpoint of it would be right. Keep all that it learns, counts or draws in "
+                "parameters, persistent buffers or get_extra_state"
             )
-    for name, tensor in tensors.items():
-        tensor.detach().copy_(torch.tensor(arrays[name]))
+        return twin.to(device)
+
+    def _holding(self, state: Mapping[str, Any], game: Game, source: object) -> nn.Module:
+        with torch.random.fork_rng(devices=[]):  # its first weights are thrown away
+            torch.default_generator.seed()
+            network = self.build(game)
+        load_into(network, state, source)
+        return network.eval()
+
+    def loaded(self, arrays: Arrays, facts: Facts, game: Game, source: object) -> nn.Module:
+        """The network of a checkpoint or a saved run, if this is the class that it was made by."""
+        network = self._holding(unpacked(arrays, facts.get("layout"), source), game, source)
+        self.check_class(network, facts, source)
+        return self.copy_of(network, game)
+
+    def check_class(self, network: nn.Module, facts: Facts, source: object) -> None:
+        """`network` holds the state of that file. Without a probe, only its name can tell."""
+        if "probe" in facts:
+            if not passes(network, facts["probe"]):
+                raise ValueError(
+                    f"{source} gave other outputs than {self.name} does with the same weights; "
+                    "use the class as it was when it was trained"
+                )
+        elif (saved := _bare(facts["network"]["name"])) != _bare(self.name):
+            raise ValueError(
+                f"{source} is not of the class {self.name}. If that is the same network under a "
+                f"new name, pass a subclass of it that is called {checks.show(saved)}"
+            )
+
+
+def _bare(name: str) -> str:
+    """Without the module, which is `__main__` in the script that trained it."""
+    return name.rpartition(":")[2].rpartition(".")[2]
 
 
 class NetworkAgent(SoftmaxAgent):
-    """It plays by a copy of the network as that was when the agent was made, on the CPU."""
+    """It plays on the CPU, by a network that nothing else holds."""
 
     def __init__(
         self, network: nn.Module, blueprint: Blueprint, seed: int, name: str, greedy: bool = False
     ) -> None:
         super().__init__(seed, name, greedy)
-        self.network, self.blueprint = copy.deepcopy(network).cpu().eval(), blueprint
+        self.network, self.blueprint = network.cpu().eval(), blueprint
         self.history_window = window_of(network) or 0
+
+    @property
+    def fingerprint(self) -> str:
+        return hashed(packed(self.network.state_dict()), self.blueprint.options, self._greedy)
 
     def made_greedy(self) -> Self:
         agent = copy.copy(self)

@@ -15,6 +15,7 @@ from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.helpers_numpy import running_total
 from dinocards.agents._compiled import CompiledAgent
+from dinocards.agents._fingerprints import hashed
 
 Floats = NDArray[np.float32]
 ROWS_AT_ONCE = 4096  # bounds memory, and keeps the activations in cache
@@ -140,6 +141,10 @@ class PolicyAgent(SoftmaxAgent):
         super().__init__(seed, name, greedy)
         self._layers = tuple(Layer(weight.copy(), bias.copy()) for weight, bias in layers)
         self._value = value
+
+    @property
+    def fingerprint(self) -> str:
+        return hashed(self.weights(), self._greedy)
 
     def weights(self) -> tuple[tuple[Layer, ...], Layer | None]:
         """The policy's layers, and the value's if it has one."""

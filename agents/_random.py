@@ -21,6 +21,10 @@ class RandomAgent(Compilable):
     def __init__(self, game: Game, seed: int) -> None:
         self._keys = Seeds(seed, CHOICE_STREAM)
 
+    @property
+    def fingerprint(self) -> str:
+        return "random"
+
     def act(self, view: View) -> NDArray[np.int64]:
         key = self._keys.next()
         if type(view) is View:

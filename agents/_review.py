@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from dinocards._core import arguments
 from dinocards._core.agent import Agent, AgentLike, built_in_name, history_for, load, shown_to
 from dinocards._core.batch import Batch
-from dinocards._core.game import Game
+from dinocards._core.game import Game, make
 from dinocards._core.internals import dealer_of, rulebook_of
 from dinocards._core.names import name_of
 from dinocards._core.replay import Replay, game_of
@@ -20,12 +21,15 @@ from dinocards._kit.arrays import Indices
 from dinocards._util import checks
 from dinocards.agents._arena.statistics import student
 from dinocards.agents._expert import expert
+from dinocards.agents._expert.search import ExpertAgent
+from dinocards.agents._search import SearchAgent
 from dinocards.agents._search_options import search
 from dinocards.agents._shipped import champion
 
 # How often `action_values` is asked: to choose the best action, and then to measure its lead.
 CHOOSING, MEASURING = 4, 16
 BUDGET = 384  # trials for each of those, where the review makes the agent
+_PILOT_GAMES = 64
 _DECISIONS_AT_ONCE = 16
 
 
@@ -37,7 +41,7 @@ class Verdict:
     seat: int
     action: str
     best: str
-    loss: float  # the expected reward given up, at least 0
+    loss: float  # the expected reward given up against `best`, at least 0
     error: float  # its standard error
     values: Mapping[str, float] = field(repr=False)  # the expected reward of each legal action
 
@@ -70,17 +74,34 @@ def review(
 
 def judge_for(game: Game, agent: AgentLike | None, seed: int, **options: Any) -> Agent:
     """An agent with `action_values`. `options` are for `load`."""
+    budget = _budget(game)
     if agent is None:
         with suppress(ValueError):
-            return expert(game, seed, budget=BUDGET, **options)
-        return search(game, seed, budget=BUDGET, **options)
+            return expert(game, seed, budget=budget, **options)
+        return search(game, seed, budget=budget, **options)
     if built_in_name(agent) in ("search", "expert"):
-        return load(agent, game, seed, budget=BUDGET, **options)
+        return load(agent, game, seed, budget=budget, **options)
     loaded = load(agent, game, seed, **options)
     if hasattr(loaded, "action_values"):
         return loaded
-    make: Callable[..., Agent] = expert if hasattr(loaded, "probabilities") else search
-    return make(game, seed, budget=BUDGET, rollout=loaded)
+    make_judge: Callable[..., Agent] = expert if hasattr(loaded, "probabilities") else search
+    return make_judge(game, seed, budget=budget, rollout=loaded)
+
+
+def _budget(game: Game) -> int:
+    """A trial is a whole game, so rules that make games longer get fewer, in the same time."""
+    usual = make(game.id, game.num_players)
+    if game.fingerprint == usual.fingerprint:
+        return BUDGET
+    return math.ceil(BUDGET * min(_mean_length(usual) / _mean_length(game), 1))
+
+
+@lru_cache(16)
+def _mean_length(game: Game) -> float:
+    batch = game.batch(_PILOT_GAMES)
+    batch.reset(seed=0)
+    batch.play_out(load("random", game))
+    return float(dealer_of(batch).engine.steps.mean())
 
 
 def adviser_for(game: Game, agent: AgentLike | None, seed: int, **options: Any) -> Agent | None:
@@ -102,24 +123,34 @@ def verdicts(replay: Replay, judge: Agent, seat: int | None) -> Iterator[Verdict
         values = _sampled(judge, games, CHOOSING).mean(axis=0)
         best = np.nanargmax(values, axis=1)
         best = np.where(values[rows, best] > values[rows, played], best, played)
-        leads = np.zeros((MEASURING, len(steps)))
+        leads, errors = np.zeros((2, len(steps)))
         if len(doubted := np.flatnonzero(best != played)):
-            again, places = (
-                _sampled(judge, games.clone(doubted), MEASURING),
-                np.arange(len(doubted)),
-            )
-            leads[:, doubted] = again[:, places, best[doubted]] - again[:, places, played[doubted]]
-            values[doubted] = again.mean(axis=0)
+            pair = best[doubted], played[doubted]
+            leads[doubted], errors[doubted] = _measured(judge, games.clone(doubted), *pair)
+            values[doubted, best[doubted]] = values[doubted, played[doubted]] + leads[doubted]
         for row, legal in enumerate(view.action_mask):
             yield Verdict(
                 step=int(steps[row]),
                 seat=int(view.seat[row]),
                 action=book.actions[played[row]],
                 best=book.actions[best[row]],
-                loss=max(float(leads[:, row].mean()), 0.0),
-                error=float(leads[:, row].std(ddof=1)) / math.sqrt(MEASURING),
+                loss=max(float(leads[row]), 0.0),
+                error=float(errors[row]),
                 values={book.actions[a]: float(values[row, a]) for a in np.flatnonzero(legal)},
             )
+
+
+def _measured(judge: Agent, games: Batch, best: Indices, played: Indices) -> NDArray[np.float64]:
+    """(2, games): the lead of `best` and its standard error, from our judges in whole games."""
+    if isinstance(judge, ExpertAgent):
+        return judge.leads(shown_to(judge, games.view()), best, played, MEASURING)
+    values, rows = _sampled(judge, games, MEASURING), np.arange(len(games))
+    leads = values[:, rows, best] - values[:, rows, played]
+    variances = leads.var(axis=0, ddof=1) / MEASURING
+    if isinstance(judge, SearchAgent):  # as if one more trial had gone the other way
+        trials = np.maximum(judge.budget // games.view().action_mask.sum(axis=1), 1)
+        variances += (2 / (MEASURING * trials)) ** 2
+    return np.array([leads.mean(axis=0), np.sqrt(variances)])
 
 
 def _decisions(replay: Replay, seat: int | None, window: int) -> Iterator[tuple[Indices, Batch]]:

@@ -23,7 +23,7 @@ class SearchAgent:
     name = "search"
 
     def __init__(self, rollout: Agent, budget: int, next_seed: Callable[[], int]) -> None:
-        self._rollout, self._budget, self._next_seed = rollout, budget, next_seed
+        self._rollout, self.budget, self._next_seed = rollout, budget, next_seed
 
     def act(self, view: View) -> Actions:
         if not len(view):
@@ -49,7 +49,7 @@ class SearchAgent:
         return values
 
     def _trials(self, guess: Batch, mask: NDArray[np.bool_], rows: Actions) -> Iterator[Rewards]:
-        at_once = max(_ROLLOUTS_AT_ONCE // self._budget, 1)
+        at_once = max(_ROLLOUTS_AT_ONCE // self.budget, 1)
         for start in range(0, len(rows), at_once):
             some = rows[start : start + at_once]
             yield from self._played_out(guess.clone(some), mask[some])
@@ -57,7 +57,7 @@ class SearchAgent:
     def _played_out(self, games: Batch, mask: NDArray[np.bool_]) -> list[Rewards]:
         legal = [row.nonzero()[0] for row in mask]
         widths = mask.sum(axis=1)
-        draws = np.maximum(self._budget // widths, 1)
+        draws = np.maximum(self.budget // widths, 1)
         worlds = games.clone(np.arange(len(games)).repeat(draws))
         worlds = worlds.resample(worlds.view().seat, self._next_seed())
         # Every action meets the same worlds, cards to come included, so luck cancels out.

@@ -8,6 +8,7 @@ from dinocards._core.agent import AgentLike, Seated, history_for, load, window_o
 from dinocards._core.game import Game
 from dinocards._kit.chance import AGENT_STREAM, RESAMPLE_STREAM, Seeds, derived_seed
 from dinocards._util import checks
+from dinocards.agents._fingerprints import fingerprint_of, hashed
 from dinocards.agents._search import SearchAgent
 
 DEFAULT_BUDGET = 1024
@@ -18,6 +19,11 @@ class _SeatedSearch(SearchAgent, Seated):
     """It knows no more of a game than its rollout agent does, so it fits wherever that fits."""
 
     history_window: int | None
+
+    @property
+    def fingerprint(self) -> str | None:
+        rollout = fingerprint_of(self._rollout)
+        return rollout and hashed("search", rollout, self.budget)
 
     def seated_in(self, game: Game, any_ruleset: bool) -> Self:
         rollout = load(self._rollout, game, any_ruleset=any_ruleset)

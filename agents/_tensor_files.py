@@ -24,12 +24,17 @@ _ZIP = b"PK\x03\x04"
 
 def encode(kind: str, arrays: Mapping[str, NDArray[Any]], facts: Facts) -> bytes:
     plain = {
-        name: np.asarray(array, "<f4" if array.dtype.kind == "f" else "<i8", order="C")
-        for name, array in arrays.items()
+        name: np.asarray(array, _stored_type(array), order="C") for name, array in arrays.items()
     }
     facts = json.loads(json.dumps({"format": FORMAT, "kind": kind} | facts))
     facts["checksum"] = _checksum(plain, facts)
     return safetensors.numpy.save(plain, {_KEY: json.dumps(facts)})
+
+
+def _stored_type(array: NDArray[Any]) -> str:
+    if array.dtype.kind != "f":
+        return "<i8"
+    return "<f8" if array.dtype == np.float64 else "<f4"
 
 
 def write(path: Path, content: bytes) -> None:
@@ -90,8 +95,8 @@ def _facts(metadata: Any, source: object) -> Facts:
 
 def _array(file: Any, name: str, source: object) -> NDArray[Any]:
     """Infinity passes, as in a network's attention mask."""
-    if file.get_slice(name).get_dtype() not in ("F32", "I64"):
-        raise damaged(source, "its arrays must be float32 or int64")
+    if file.get_slice(name).get_dtype() not in ("F32", "F64", "I64"):
+        raise damaged(source, "its arrays must be float32 or int64, or else float64")
     array = file.get_tensor(name)
     if np.isnan(array).any():
         raise damaged(source, "it holds numbers that are not finite")

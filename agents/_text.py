@@ -1,16 +1,20 @@
 """A language model as an agent."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
+from dinocards._core.agent import window_of
 from dinocards._core.prompts import WINDOW, Question, questions
-from dinocards._core.replies import UnreadableReplyError, checked_retries, move_in
+from dinocards._core.replies import UnreadableReplyError, checked_retries, move_in, reply_text
 from dinocards._core.view import View
 from dinocards._kit.arrays import Indices
 from dinocards._util import checks
+from dinocards.agents._fingerprints import hashed
 
 Complete = Callable[[list[str]], Sequence[str]]
 
@@ -20,10 +24,47 @@ class Exchange(NamedTuple):
 
     slot: int  # of the game in its batch
     seat: int
+    attempt: int  # at this decision, from 1
     prompt: str
     reply: str
     action: str | None  # None if the reply was unreadable
     fallback: bool  # it was the last try, so a random move followed
+
+
+class Replies(NamedTuple):
+    """What a language model answered."""
+
+    replies: int = 0
+    unreadable: int = 0  # of the replies
+    decisions: int = 0  # that it was asked about
+    fallbacks: int = 0  # of the decisions: those made at random
+
+    def plus(self, action: str | None, fallback: bool) -> "Replies":
+        """With one more reply, in which that action was read."""
+        more = 1, action is None, fallback or action is not None, fallback
+        return Replies._make(map(add, self, more))
+
+    def in_words(self, name: str) -> str:
+        replies, unreadable, decisions, fallbacks = self
+        return (
+            f"{name}: {unreadable:,} of {replies:,} replies were unreadable "
+            f"({unreadable / max(replies, 1):.1%}), and {fallbacks:,} of {decisions:,} decisions "
+            f"were fallbacks to a random move ({fallbacks / max(decisions, 1):.1%})"
+        )
+
+
+_tallies: list[dict[str, Replies]] = []
+
+
+@contextmanager
+def counting_replies() -> Iterator[dict[str, Replies]]:
+    """By name, of every model that is asked in the block, even from within another agent."""
+    tally: dict[str, Replies] = {}
+    _tallies.append(tally)
+    try:
+        yield tally
+    finally:
+        _tallies[:] = [each for each in _tallies if each is not tally]
 
 
 class TextAgent:
@@ -36,12 +77,17 @@ class TextAgent:
         self.replies = self.unreadable = self.fallbacks = 0
         self.listener: Callable[[Exchange], object] | None = None
 
+    @property
+    def fingerprint(self) -> str:
+        """Of a model only its name can be known."""
+        return hashed(self.name, self._retries, window_of(self))
+
     def act(self, view: View) -> Indices:
         actions = view.action_mask.argmax(axis=1)
         rows = np.flatnonzero(view.action_mask.sum(axis=1) > 1).tolist()
         asked, rules = dict(zip(rows, questions(view, rows), strict=True)), view.game.rules_text()
         waiting = {row: question.prompt(rules) for row, question in asked.items()}
-        for tries_left in range(self._retries, -1, -1):
+        for attempt in range(1, self._retries + 2):
             sent, waiting = waiting, {}
             for row, reply in zip(sent, self._replies_to(list(sent.values())), strict=True):
                 question, name = asked[row], None
@@ -52,10 +98,8 @@ class TextAgent:
                     first = question.prompt(rules)
                     waiting[row] = f"{first}\n\nYou have replied once. {refusal} Reply again."
                     actions[row] = _at_random(question, first)
-                fallback = name is None and not tries_left
-                self._note(
-                    Exchange(int(view.index[row]), question.seat, sent[row], reply, name, fallback)
-                )
+                fallback, slot = name is None and attempt > self._retries, int(view.index[row])
+                self._note(Exchange(slot, question.seat, attempt, sent[row], reply, name, fallback))
         return actions
 
     def _replies_to(self, prompts: list[str]) -> list[str]:
@@ -63,15 +107,15 @@ class TextAgent:
             return []
         count, what = len(prompts), f"the replies of agent {self.name!r}, one for each prompt,"
         replies = checks.items(self._complete(prompts), what, count, count)
-        for reply in replies:
-            if not isinstance(reply, str | None):  # a server gives None when the model is silent
-                raise ValueError(f"{what} must be text, not {checks.show(reply)}")
-        return [str(reply or "") for reply in replies]
+        return [reply_text(reply, what) for reply in replies]
 
     def _note(self, exchange: Exchange) -> None:
         self.replies += 1
         self.unreadable += exchange.action is None
         self.fallbacks += exchange.fallback
+        for tally in _tallies:
+            so_far = tally.get(self.name, Replies())
+            tally[self.name] = so_far.plus(exchange.action, exchange.fallback)
         if self.listener is not None:
             self.listener(exchange)
 
@@ -90,7 +134,7 @@ def from_text(complete: Complete, retries: int = 1, name: str = "language model"
         complete: Takes a list of prompts, and returns a list with a reply to each.
         retries: How often a reply without a legal move is asked for again, with the reason. After
             that the agent plays a random legal move, and counts it in `agent.fallbacks`.
-        name: For results and replays.
+        name: For results and replays. A resumed arena knows the model by it, so name the model.
     """
     if not callable(complete):
         raise ValueError(f"complete must be a function of prompts, not {checks.show(complete)}")

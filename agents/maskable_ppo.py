@@ -54,7 +54,7 @@ def train(game: Game, opponents: Any, steps: int, envs: int, seed: int) -> Any:
     start = time.monotonic()
     model = MaskablePPO(
         "MlpPolicy",
-        make_vec_env(game, envs, opponents=opponents, illegal="raise"),
+        make_vec_env(game, envs, opponents=opponents),
         # Stable-Baselines3 counts a rollout as spent before it learns from it.
         learning_rate=lambda remaining: LEARNING_RATE * min(remaining + envs * ROLLOUT / steps, 1),
         n_steps=ROLLOUT,
@@ -66,9 +66,9 @@ def train(game: Game, opponents: Any, steps: int, envs: int, seed: int) -> Any:
         seed=seed,
         device="cpu",
     )
-    # The plain EvalCallback would play without masks, and forfeit.
+    # The plain EvalCallback would play without masks.
     evaluation = MaskableEvalCallback(
-        make_vec_env(game, EVALUATION_GAMES, seed + 2**32, opponents=opponents, illegal="raise"),
+        make_vec_env(game, EVALUATION_GAMES, seed + 2**32, opponents=opponents),
         n_eval_episodes=EVALUATION_GAMES,
         eval_freq=max(steps // envs // EVALUATIONS, ROLLOUT),
         callback_after_eval=Report(),
@@ -149,7 +149,7 @@ def _train_and_test(args: argparse.Namespace, game: Game, opponents: dict[str, A
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
-    return exit_status(lambda: _run(args))
+    return exit_status(lambda: flags.with_fallbacks_told(_run, args))
 
 
 if __name__ == "__main__":

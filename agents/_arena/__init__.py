@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dinocards._core import arguments
-from dinocards._core.agent import Agent, AgentLike, load
+from dinocards._core.agent import AgentLike, files_of, history_for, load
 from dinocards._core.arguments import MAX_SIZE
 from dinocards._core.game import Game, as_game
 from dinocards._core.internals import dealer_of
@@ -17,9 +17,9 @@ from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
 from dinocards._util.files import FilePath, check_outputs, is_stream
 from dinocards._util.progress import ticking_bar
-from dinocards.agents._arena.journal import Journal
+from dinocards.agents._arena.journal import Journal, files_beside
 from dinocards.agents._arena.outputs import Outputs
-from dinocards.agents._arena.play import Played, Sitting, Split, Tables
+from dinocards.agents._arena.play import Outcomes, Played, Sitting, Split, Tables
 from dinocards.agents._arena.result import ArenaResult
 from dinocards.agents._arena.tally import Tally
 
@@ -41,6 +41,7 @@ def arena(
     csv: FilePath | None = None,
     record: FilePath | None = None,
     resume: bool = False,
+    trust_agents: bool = False,
     prompts: bool = False,
     overwrite: bool = False,
     progress: bool = True,
@@ -63,6 +64,8 @@ def arena(
         csv: A file for those rows.
         record: A replay file for the games.
         resume: Go on from the games that a stopped run of this arena left in `record`, if any.
+        trust_agents: Resume even where it cannot be told that the agents are those of the stopped
+            run. One that is known to differ is still refused.
         prompts: Keep the prompts and replies of `from_text` agents, in a file beside `record`.
         overwrite: Replace those files if they exist, but for one that is resumed.
         progress: Show a bar, if standard error is a terminal.
@@ -73,7 +76,9 @@ def arena(
     games = checks.integer(games, 1, MAX_GAMES, "games")
     batch_size = checks.integer(batch_size, 1, MAX_SIZE, "batch_size")
     resume, overwrite = checks.boolean(resume, "resume"), checks.boolean(overwrite, "overwrite")
-    check_outputs(csv, record, overwrite=True)
+    trust_agents, given = checks.boolean(trust_agents, "trust_agents"), _named(agents)
+    sources = [file for agent in given.values() for file in files_of(agent)]
+    check_outputs(csv, record, *files_beside(record), overwrite=True, sources=sources)
     for option, wanted in ("resume", resume), ("prompts", checks.boolean(prompts, "prompts")):
         if wanted and (record is None or is_stream(record)):
             raise ValueError(f"{option} needs a regular file as record (--record)")
@@ -81,7 +86,10 @@ def arena(
         raise ValueError("resume needs the seed of the stopped run, not None")
     seed = arguments.seed(seed)
     split = Split(game, by)
-    players = _players(agents, split.game, seed)
+    players = {
+        name: load(agent, split.game, derived_seed(seed, AGENT_STREAM, number))
+        for number, (name, agent) in enumerate(given.items())
+    }
     names = list(players)
     pairs = list(permutations(names, 2)) or [(names[0], names[0])]
     if checks.boolean(one_way, "one_way"):
@@ -89,20 +97,22 @@ def arena(
     tables = Tables(split, players, pairs, seed, backend, record is not None)
     deals = -(-games // tables.rotations)
     at_once = max(batch_size // tables.rotations, 1)
+    arguments.window(history_for(players.values()), min(at_once, deals) * tables.rotations)
     tally = Tally(split, pairs)
     with (
-        Outputs(split, checks.boolean(rows, "rows"), csv, overwrite) as outputs,
+        Outputs(split, names, checks.boolean(rows, "rows"), csv, overwrite) as outputs,
         Journal(players, prompts) as journal,
         ticking_bar(deals * tables.games_per_deal, "games", show=progress) as bar,
     ):
         if record is not None:
-            journal.open(record, overwrite, (tables, deals) if resume else None)
+            journal.open(record, overwrite, (tables, deals) if resume else None, trust_agents)
         for first in range(0, deals, at_once):
             for sitting in tables.sittings(np.arange(first, min(first + at_once, deals))):
                 played = _played(sitting, tables, journal, bar)
                 tally.add(played)
                 outputs.add(played)
             tally.close_deals()
+        journal.finish()
     return ArenaResult(
         game=split.game,
         agents=tuple(names),
@@ -112,34 +122,33 @@ def arena(
         matchups=tally.matchups(),
         ratings=tally.ratings(names) if len(names) > 2 else {},
         rows=outputs.rows(),
-        replies=journal.transcript.replies(),
+        replies=journal.transcript.replies,
     )
 
 
 def _played(sitting: Sitting, tables: Tables, journal: Journal, bar: Any) -> Played:
-    journal.catch_up(sitting)
-    bar.update(np.count_nonzero(~sitting.batch.running))
-    with journal.transcript.listening(sitting):
-        for ended in tables.play_out(sitting):
+    playing, earlier = journal.catch_up(sitting)
+    bar.update(len(sitting.batch) - len(playing.batch))
+    with journal.transcript.listening(playing):
+        for ended in tables.play_out(playing):
             if len(ended):
-                journal.games_ended(sitting, ended)
+                journal.games_ended(playing, ended)
             if not bar.disable:
-                decisions = dealer_of(sitting.batch).engine.steps.sum()
+                decisions = dealer_of(playing.batch).engine.steps.sum()
                 bar.set_postfix_str(f"{decisions:,} decisions in this batch", refresh=False)
             bar.update(len(ended))
-    journal.table_ended(sitting)
-    return Played.of(sitting)
+    journal.table_ended(sitting, playing)
+    outcomes = Outcomes.of(dealer_of(playing.batch).engine, tables.split)
+    if earlier is not None:
+        for whole, part in zip(earlier, outcomes, strict=True):
+            np.asarray(whole)[journal.to_play] = part
+    return Played(sitting.pair, sitting.deal, sitting.seat, earlier or outcomes)
 
 
-def _players(agents: object, game: Game, seed: int) -> dict[str, Agent]:
+def _named(agents: object) -> dict[str, AgentLike]:
     if isinstance(agents, str | os.PathLike):
         raise ValueError(f"agents must be a list or a mapping, as in [{checks.show(agents)}]")
     listed = list(agents.values()) if isinstance(agents, Mapping) else agents
     given = checks.items(listed, "agents", MAX_AGENTS, 1)
     labels = map(str, agents) if isinstance(agents, Mapping) else given
-    return {
-        name: load(agent, game, derived_seed(seed, AGENT_STREAM, number))
-        for number, (name, agent) in enumerate(
-            zip(distinct_names(list(labels)), given, strict=True)
-        )
-    }
+    return dict(zip(distinct_names(list(labels)), given, strict=True))

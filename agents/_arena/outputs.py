@@ -2,13 +2,13 @@
 
 import csv
 import re
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.internals import dealer_of
 from dinocards._util.files import FilePath, replacing
 from dinocards.agents._arena.play import Played, Split
 
@@ -31,16 +31,23 @@ class Outputs:
     """The CSV file appears when the arena is over."""
 
     def __init__(
-        self, split: Split, keep_rows: bool, csv_path: FilePath | None, overwrite: bool
+        self,
+        split: Split,
+        names: Sequence[str],
+        keep_rows: bool,
+        csv_path: FilePath | None,
+        overwrite: bool,
     ) -> None:
         self._split = split
         self._kept: list[Columns] | None = [] if keep_rows else None
         self._writer = None
         self._has_header = False
+        # Excel takes a file without a byte order mark for the system's own encoding.
+        encoding = "ascii" if "".join([*names, *split.labels]).isascii() else "utf-8-sig"
         with ExitStack() as files:
             if csv_path is not None:
                 scratch = files.enter_context(replacing(csv_path, overwrite=overwrite))
-                file = files.enter_context(scratch.open("a", encoding="utf-8", newline=""))
+                file = files.enter_context(scratch.open("a", encoding=encoding, newline=""))
                 self._writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
             self._files = files.pop_all()
 
@@ -52,9 +59,11 @@ class Outputs:
 
     def add(self, played: Played) -> None:
         if self._kept is not None:
-            self._kept.append(self._columns(played, *played.pair))
+            self._kept.append(self._columns(played, str))
         if self._writer is not None:
-            columns = self._columns(played, *map(as_text, played.pair))
+            columns = self._columns(played, as_text)
+            # A spreadsheet keeps 15 digits of a number, and a seed has 16.
+            columns["seed"] = np.char.add("'", columns["seed"].astype(str))
             if not self._has_header:
                 self._writer.writerow(columns)
                 self._has_header = True
@@ -65,21 +74,22 @@ class Outputs:
             return None
         return {key: np.concatenate([each[key] for each in self._kept]) for key in self._kept[0]}
 
-    def _columns(self, played: Played, alone: str, table: str) -> Columns:
-        batch, split = played.batch, self._split
-        own = np.arange(len(batch)), played.seat
+    def _columns(self, played: Played, written: Callable[[str], str]) -> Columns:
+        outcomes, split, size = played.outcomes, self._split, len(played.seat)
+        own, (alone, table) = (np.arange(size), played.seat), map(written, played.pair)
         columns = {
             "deal": played.deal,
-            "seed": batch.seeds,
-            "agent": np.array([alone], object).repeat(len(batch)),
-            "against": np.array([table], object).repeat(len(batch)),
+            "seed": outcomes.seed,
+            "agent": np.array([alone], object).repeat(size),
+            "against": np.array([table], object).repeat(size),
             "seat": played.seat,
-            "won": played.winners[own].astype(np.int64),
-            "winners": played.winners.sum(axis=1),
-            "truncated": played.truncated.astype(np.int64),
-            "score": batch.scores[own],
-            "decisions": dealer_of(batch).engine.steps.astype(np.int64),
+            "won": outcomes.winners[own].astype(np.int64),
+            "winners": outcomes.winners.sum(axis=1),
+            "truncated": outcomes.truncated.astype(np.int64),
+            "score": outcomes.scores[own].astype(np.int64),
+            "decisions": outcomes.decisions,
         }
         if split.field is not None:
-            columns[str(split.by)] = np.array(split.labels, object)[split.groups(batch)[own]]
+            labels = np.array([*map(written, split.labels)], object)
+            columns[str(split.by)] = labels[outcomes.groups[own]]
         return columns

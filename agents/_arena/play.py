@@ -11,12 +11,14 @@ from dinocards._core.batch import Batch
 from dinocards._core.game import Game, varied
 from dinocards._core.internals import dealer_of, rulebook_of
 from dinocards._core.play_out import playing_out
-from dinocards._kit.arrays import Flags, Indices
+from dinocards._engine.interface import Engine
+from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.chance import SLOT_STREAM, derived_seeds
 from dinocards._kit.states import TRUNCATED
 from dinocards._util import checks
 
 Pair = tuple[str, str]  # the agent that sits alone, and the one in all other seats
+Key = tuple[str, tuple[str, ...], int]  # the table's agent, the players and the seed
 
 
 class Split:
@@ -39,12 +41,12 @@ class Split:
                 raise ValueError(f"cannot split by {self.by}: {obstacle}")
             self.game = varied(game, **options)
 
-    def groups(self, batch: Batch) -> Indices:
+    def groups(self, games: Engine) -> Indices:
         """(games, seats): an index into `labels`."""
         seats = self.game.num_players
         if self.field is None:
-            return np.broadcast_to(np.arange(seats), (len(batch), seats))
-        return dealer_of(batch).engine.column(self.field)[:, :seats].astype(np.int64)
+            return np.broadcast_to(np.arange(seats), (len(games), seats))
+        return games.column(self.field)[:, :seats].astype(np.int64)
 
 
 class Sitting(NamedTuple):
@@ -58,27 +60,49 @@ class Sitting(NamedTuple):
     def players(self, row: int) -> tuple[str, ...]:
         return _lineup(self.pair, self.seat[row], self.batch.game.num_players)
 
-    def keys(self) -> list[tuple[str, tuple[str, ...], int]]:
+    def keys(self) -> list[Key]:
         """What tells each game from all others of its arena."""
-        seeds = self.batch.seeds.tolist()
-        return [(self.pair[1], self.players(row), seed) for row, seed in enumerate(seeds)]
+        seats = self.batch.game.num_players
+        lineups = [_lineup(self.pair, seat, seats) for seat in range(seats)]
+        games = zip(self.seat.tolist(), self.batch.seeds.tolist(), strict=True)
+        return [(self.pair[1], lineups[seat], seed) for seat, seed in games]
+
+    def take(self, rows: Indices) -> "Sitting":
+        return Sitting(self.pair, self.batch.clone(rows), self.deal[rows], self.seat[rows])
+
+
+class Outcomes(NamedTuple):
+    """How some games ended."""
+
+    seed: Indices  # (games,)
+    decisions: Indices  # (games,)
+    truncated: Flags  # (games,)
+    winners: Flags  # (games, seats)
+    scores: Bytes  # (games, seats)
+    groups: Bytes  # (games, seats): an index into the labels of the Split
+
+    @classmethod
+    def of(cls, games: Engine, split: Split) -> "Outcomes":
+        return cls(
+            games.seed.astype(np.int64),
+            games.steps.astype(np.int64),
+            games.end == TRUNCATED,
+            games.terms.winner_flags[games.winners],
+            games.column(games.book.score_field)[:, : games.book.num_players].copy(),
+            split.groups(games).astype(np.uint8),
+        )
+
+    def take(self, rows: Indices) -> "Outcomes":
+        return Outcomes._make(part[rows] for part in self)
 
 
 class Played(NamedTuple):
     """A Sitting whose games are over."""
 
     pair: Pair
-    batch: Batch
     deal: Indices
     seat: Indices
-    winners: Flags  # (games, seats)
-    truncated: Flags  # (games,)
-
-    @classmethod
-    def of(cls, sitting: Sitting) -> "Played":
-        dealer = dealer_of(sitting.batch)
-        winners = dealer.terms.winner_flags[dealer.engine.winners]
-        return cls(*sitting, winners, dealer.engine.end == TRUNCATED)
+    outcomes: Outcomes
 
 
 class Tables:
@@ -91,8 +115,8 @@ class Tables:
         backend: str,
         record: bool,
     ) -> None:
-        self.game, self._players, self._seed = split.game, players, seed
-        self._backend = split.game.batch(1, backend=backend).backend
+        self.split, self.game, self._players, self._seed = split, split.game, players, seed
+        self.backend = split.game.batch(1, backend=backend).backend
         self._record = record
         contests = [(alone, table) for alone, table in pairs if alone != table]
         self._pairs = [*dict.fromkeys((table, table) for _, table in pairs), *contests]
@@ -124,7 +148,7 @@ class Tables:
     def _dealt(self, deal: Indices, window: int = 0) -> Batch:
         # No game follows another in its slot, so none is cut short and none is favoured.
         batch = self.game.batch(
-            len(deal), backend=self._backend, autoreset=False, record=self._record, history=window
+            len(deal), backend=self.backend, autoreset=False, record=self._record, history=window
         )
         dealer_of(batch).deal(derived_seeds(self._seed, SLOT_STREAM, deal))
         return batch

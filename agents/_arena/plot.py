@@ -29,6 +29,7 @@ def drawn(
     ratings: Mapping[str, Estimate],
     by: str | None,
     path: FilePath | None,
+    overwrite: bool,
 ) -> Any:
     file_format = None if path is None else check_plottable(path)
     show_groups = sum(1 + len(each.groups) for each in matchups) <= MAX_LINES
@@ -42,7 +43,7 @@ def drawn(
     figure = require("matplotlib.figure", "plot").Figure(
         figsize=(9, 1 + _INCHES_A_LINE * sum(heights)), layout="constrained"
     )
-    figure.suptitle(title)
+    figure.suptitle(title, parse_math=False)
     panels = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
 
     rates = panels[0]
@@ -57,7 +58,7 @@ def drawn(
         _intervals(panels[1], [(_short(n), each) for n, each in ratings.items()], 1, "")
         panels[1].set_xlabel("rating (Elo scale), with 95% intervals")
     if path is not None:
-        with replacing(path) as scratch, scratch.open("wb") as file:
+        with replacing(path, overwrite=overwrite) as scratch, scratch.open("wb") as file:
             figure.savefig(file, format=file_format, dpi=120)
     return figure
 

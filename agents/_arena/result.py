@@ -15,7 +15,7 @@ from dinocards._util.files import FilePath
 from dinocards.agents._arena.matchup import Matchup
 from dinocards.agents._arena.plot import drawn
 from dinocards.agents._arena.statistics import Estimate
-from dinocards.agents._arena.transcript import Replies
+from dinocards.agents._text import Replies
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,9 +51,13 @@ class ArenaResult:
             "replies": {name: each._asdict() for name, each in self.replies.items()},
         }
 
-    def plot(self, path: FilePath | None = None) -> Any:
-        """A matplotlib Figure of win rates against par, and ratings. Saved if there is a path."""
-        return drawn(self._title(), self.matchups, self.ratings, self.by, path)
+    def plot(self, path: FilePath | None = None, *, overwrite: bool = False) -> Any:
+        """A matplotlib Figure of win rates against par, and ratings. Saved if there is a path.
+
+        An existing file is replaced only with `overwrite`.
+        """
+        overwrite = checks.boolean(overwrite, "overwrite")
+        return drawn(self._title(), self.matchups, self.ratings, self.by, path, overwrite)
 
     def __repr__(self) -> str:
         parts = [self._heading(), _rates(["agent", "against"], self._labelled())]
@@ -72,7 +76,7 @@ class ArenaResult:
             for label, group in matchup.groups.items()
             if group.assumed
         }
-        replies = "\n".join(_replies(name, each) for name, each in self.replies.items())
+        replies = "\n".join(each.in_words(name) for name, each in self.replies.items())
         return "\n\n".join(filter(None, [*parts, replies, "\n".join(assumed.values())]))
 
     def _labelled(self) -> list[tuple[list[str], Matchup]]:
@@ -114,15 +118,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(each) for key, each in value.items()}
     return [_plain(each) for each in value] if isinstance(value, tuple) else value
-
-
-def _replies(name: str, counts: Replies) -> str:
-    replies, unreadable, decisions, fallbacks = counts
-    return (
-        f"{name}: {unreadable:,} of {replies:,} replies were unreadable "
-        f"({unreadable / max(replies, 1):.1%}), and {fallbacks:,} of {decisions:,} decisions were "
-        f"fallbacks to a random move ({fallbacks / max(decisions, 1):.1%})"
-    )
 
 
 def _rates(heads: list[str], matchups: Sequence[tuple[list[str], Matchup]]) -> str:

@@ -85,26 +85,71 @@ class Rate:
 
 
 def ratings(sides: Floats, sums: Floats, products: Floats, deals: int) -> list[Estimate]:
-    """Bradley-Terry ratings on the Elo scale, with a mean of 0 and sandwich intervals.
+    """Bradley-Terry ratings on the Elo scale, with a mean of 0 and profile-likelihood intervals.
 
     `sides` is (pairs, agents): +1 for a pair's first agent and -1 for its second. A deal's counts
     are how often each pair's first finished ahead, and then how often behind.
+
+    A lopsided pair says how small a lead is not, but little of how large it is, so a symmetric
+    interval would be too short on that side.
     """
-    ahead, behind = sums.reshape(2, -1) + _PRIOR
-    strengths = np.zeros(sides.shape[1])
-    for _ in range(100):
-        chance = 1 / (1 + np.exp(-sides @ strengths))
-        weights = (ahead + behind) * chance * (1 - chance)
-        inverse = np.linalg.pinv(sides.T * weights @ sides, rtol=1e-12, hermitian=True)
-        influence = inverse @ np.hstack([sides.T * (1 - chance), -sides.T * chance])
-        step = influence @ np.concatenate([ahead, behind])
-        strengths += step / max(1, np.abs(step).max())
-        if np.abs(step).max() < 1e-10:
-            break
-    scatter = products - np.outer(sums, sums) / deals + _PRIOR * np.eye(len(sums))
+    model, count = _BradleyTerry(sides, sums + _PRIOR), sides.shape[1]
+    centred = np.eye(count) - 1 / count
+    best = model.fitted(np.zeros(count), centred)
+    inverse, influence = model.linearised(best, centred)
+    # As if, in each pair, a part of one more deal had gone wholly each way.
+    in_a_deal = np.tile(sums.reshape(2, -1).sum(axis=0) / deals, 2)
+    scatter = products - np.outer(sums, sums) / deals + _PRIOR * np.diag(in_a_deal**2 + 1)
     variances = (influence @ scatter * influence).sum(axis=1) * deals / max(deals - 1, 1)
-    margins = student(deals - 1) * np.sqrt(variances)
-    return [
-        Estimate(_ELO * value, _ELO * (value - margin), _ELO * (value + margin))
-        for value, margin in zip(strengths.tolist(), margins.tolist(), strict=True)
-    ]
+    estimates = []
+    for agent, (value, variance) in enumerate(zip(best, variances, strict=True)):
+        margin = student(deals - 1) * math.sqrt(variance)
+        # Points come in clusters, so the likelihood may fall by more than if they were independent.
+        fall = margin**2 / inverse[agent, agent] / 2
+        ends = (model.bound(best, agent, side * margin, fall) for side in (-1, 1))
+        estimates.append(Estimate(_ELO * float(value), *(_ELO * end for end in ends)))
+    return estimates
+
+
+class _BradleyTerry(NamedTuple):
+    sides: Floats
+    points: Floats
+
+    def log_likelihood(self, strengths: Floats) -> float:
+        leads = self.sides @ strengths
+        return -float(self.points @ np.logaddexp(0, np.concatenate([-leads, leads])))
+
+    def linearised(self, strengths: Floats, free: Floats) -> tuple[Floats, Floats]:
+        """The inverse information, and how each count moves each strength, within `free`."""
+        sides, (ahead, behind) = self.sides @ free, self.points.reshape(2, -1)
+        chance = np.exp(-np.logaddexp(0, -self.sides @ strengths))
+        weights = (ahead + behind) * np.maximum(chance * (1 - chance), 1e-11)
+        inverse = np.linalg.pinv(sides.T * weights @ sides, rtol=1e-12, hermitian=True)
+        return inverse, inverse @ np.hstack([sides.T * (1 - chance), -sides.T * chance])
+
+    def fitted(self, strengths: Floats, free: Floats) -> Floats:
+        """By Newton's method. `free` projects onto the directions in which they may move."""
+        for _ in range(200):
+            step = self.linearised(strengths, free)[1] @ self.points
+            while self.log_likelihood(strengths + step) < self.log_likelihood(strengths) - 1e-9:
+                step /= 2
+            strengths = strengths + step
+            if np.abs(step).max() < 1e-7:
+                break
+        return strengths
+
+    def bound(self, best: Floats, agent: int, offset: float, fall: float) -> float:
+        """The agent's strength, on the side of `offset`, at which the likelihood has so fallen."""
+        if not math.isfinite(offset):
+            return offset
+        count, top, strengths = len(best), self.log_likelihood(best), best
+        own = (np.arange(count) == agent) - 1 / count
+        free = np.eye(count) - 1 / count - np.outer(own, own) / own[agent]
+        for _ in range(30):
+            moved = best[agent] + offset - strengths[agent]
+            strengths = self.fitted(strengths + own * moved / own[agent], free)
+            ratio = fall / max(top - self.log_likelihood(strengths), fall / 100)
+            if abs(ratio - 1) < 1e-3:
+                break
+            offset *= ratio**0.6  # the fall grows as a power of the offset between 1 and 2
+        return float(best[agent] + offset)

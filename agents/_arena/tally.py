@@ -52,15 +52,15 @@ class Tally:
     def _counts(self, played: Played) -> Floats:
         """(groups, deals, counts)."""
         alone, table = played.pair
-        seats = np.arange(played.winners.shape[1])
+        seats = np.arange(played.outcomes.winners.shape[1])
         game, seat = np.nonzero((seats == played.seat[:, None]) | (alone == table))
         deal = played.deal[game] - played.deal[0]
-        won = played.winners[game, seat]
-        lost = ~won & ~played.truncated[game]
+        won = played.outcomes.winners[game, seat]
+        lost = ~won & ~played.outcomes.truncated[game]
         counts = np.zeros((self._sums.shape[1], deal.max() + 1, PAR))
         groups = [np.zeros_like(deal)]
         if self._split.by:
-            groups.append(1 + self._split.groups(played.batch)[game, seat])
+            groups.append(1 + played.outcomes.groups[game, seat].astype(np.int64))
         for group in groups:
             for count, values in (WON, won), (LOST, lost), (SEATS, np.ones(len(won))):
                 places = np.ravel_multi_index((group, deal, count), counts.shape)
@@ -117,8 +117,8 @@ class Tally:
 
 def _points(played: Played) -> Floats:
     """(2, deals): the rivals who lost where the lone agent won, and who won where it lost."""
-    won = played.winners[np.arange(len(played.seat)), played.seat]
-    winners = played.winners.sum(axis=1)
-    ahead, behind = won * (played.winners.shape[1] - winners), ~won * winners
+    won = played.outcomes.winners[np.arange(len(played.seat)), played.seat]
+    winners = played.outcomes.winners.sum(axis=1)
+    ahead, behind = won * (played.outcomes.winners.shape[1] - winners), ~won * winners
     deal = played.deal - played.deal[0]
     return np.array([np.bincount(deal, ahead), np.bincount(deal, behind)], np.float64)

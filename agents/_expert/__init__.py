@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from dinocards._core.agent import (
-    Agent,
     AgentLike,
     Seated,
     built_in_name,
@@ -24,8 +23,9 @@ from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._checkpoints import MAX_BYTES
 from dinocards.agents._expert.beliefs import Beliefs
 from dinocards.agents._expert.search import ExpertAgent
+from dinocards.agents._fingerprints import fingerprint_of, hashed
 from dinocards.agents._search_options import MAX_BUDGET
-from dinocards.agents._shipped import champion, weights_file
+from dinocards.agents._shipped import weights_file
 
 DEFAULT_BUDGET = 4096
 LEARNING_STEPS = 1000  # of the beliefs, for a guide that does not come with any
@@ -35,6 +35,11 @@ class _SeatedExpert(ExpertAgent, Seated):
     """It fits wherever its guide fits."""
 
     history_window: int | None
+
+    @property
+    def fingerprint(self) -> str | None:
+        guide = fingerprint_of(self._guide)  # its beliefs are learned from that
+        return guide and hashed("expert", guide, self._budget)
 
     def seated_in(self, game: Game, any_ruleset: bool) -> Self:
         guide = load(self._guide, game, any_ruleset=any_ruleset)
@@ -57,7 +62,7 @@ def expert(
     budget = checks.integer(budget, 1, MAX_BUDGET, "budget (trials for a decision)")
     own_seed = derived_seed(seed, AGENT_STREAM, 0)
     if rollout is None or built_in_name(rollout) == "champion":
-        guide: Agent = champion(game, own_seed, any_ruleset=any_ruleset)
+        guide = load(rollout or "champion", game, own_seed, any_ruleset=any_ruleset)
         beliefs = _champions_beliefs(game)
     else:
         guide = load(rollout, game, own_seed, network=network, any_ruleset=any_ruleset)

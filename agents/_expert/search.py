@@ -16,6 +16,7 @@ BETA = 0.005  # the sure gain in reward that makes an action e times likelier
 TYPICAL_GAIN = 0.03  # a gain with this standard error is half believed
 LEAST_CHANCE = 1e-3  # evidence can outweigh a guide that is certain
 HOPE = 2.0  # standard errors within which an action is worth more trials
+BELIEF_DOUBT = 1 / 3  # the beliefs' own error, as a share of what they change in an estimate
 FIRST_GUESSES = 32  # each later pass doubles the guesses so far
 _TRIALS_AT_ONCE = 16384  # more would only leave the processor's cache
 
@@ -94,6 +95,32 @@ class ExpertAgent:
         self._gather(evidence, games, np.flatnonzero(mask.any(axis=1)), mask, counts)
         return np.where(mask, evidence.values(), np.nan)
 
+    def leads(self, view: View, firsts: Actions, seconds: Actions, rounds: int) -> Floats:
+        """(2, rows): what each first action earns over the second, and the standard error of that.
+
+        Both are played to the end of the game in `rounds` times `budget` guesses, so that any bias
+        of the guide's values stays out.
+        """
+        games, count = view.resample(1, self._seed()), rounds * self._budget
+        found = np.zeros((2, len(view)))
+        for row, pair in enumerate(zip(firsts, seconds, strict=True)):
+            weights, leads = [], []
+            for first in range(0, count, _TRIALS_AT_ONCE // 2):
+                size = min(count - first, _TRIALS_AT_ONCE // 2)
+                guesses = games.clone([row]).view().resample(size, self._seed())
+                trials = guesses.clone(np.arange(size).repeat(2))
+                rewards = self._played_out(trials, np.tile(pair, size))
+                weights.append(self._beliefs.weights(guesses))
+                leads.append(rewards[::2] - rewards[1::2])
+            shares, lead = np.concatenate(weights), np.concatenate(leads)
+            shares /= shares.sum()
+            mean = shares @ lead
+            # As if one more guess had gone the other way: guesses that all agree are no proof.
+            variance = shares**2 @ (lead - mean) ** 2 + (2 * shares @ shares) ** 2
+            variance += (BELIEF_DOUBT * (mean - lead.mean())) ** 2
+            found[:, row] = mean, variance**0.5
+        return found
+
     def _seed(self) -> int:
         return int(self._rng.integers(2**53))
 
@@ -118,13 +145,18 @@ class ExpertAgent:
                 rewards[guess, action] = self._outcomes(guesses.clone(guess), action)
                 evidence.add(some, tried[some], weights, rewards.reshape(len(some), count, -1))
 
+    def _played_out(self, trials: Batch, actions: Actions) -> Floats:
+        """The acting seat's final reward in each trial, after it plays these actions."""
+        rows, seats = np.arange(len(trials)), trials.view().seat
+        step = trials.step(actions)
+        return (step.reward + trials.play_out(self._guide))[rows, seats].astype(np.float64)
+
     def _outcomes(self, trials: Batch, actions: Actions) -> Floats:
         """What the acting seat can expect of each trial, after it plays these actions."""
         rows, seats = np.arange(len(trials)), trials.view().seat
         values = getattr(self._guide, "values", None)
         if values is None or np.isnan(values(trials.view(rows == 0))).any():
-            step = trials.step(actions)
-            return (step.reward + trials.play_out(self._guide))[rows, seats].astype(np.float64)
+            return self._played_out(trials, actions)
 
         outcomes, going = np.zeros(len(trials)), trials.running
         while going.any():

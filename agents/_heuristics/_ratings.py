@@ -18,6 +18,7 @@ from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Indices
 from dinocards._util.sources import source_digest
 from dinocards.agents._compiled import CompiledAgent
+from dinocards.agents._fingerprints import hashed
 
 _PRECISION = 10_000  # ratings that differ by less than its inverse may tie
 _ACTION_BITS = 10
@@ -40,6 +41,10 @@ class RatingAgent(CompiledAgent):
         # The low bits of a rating hold its action, so that one maximum finds both.
         self._lookup = _fixed_point(lookup).ravel()
         self._bonuses = _fixed_point(bonuses) + _LAST - np.arange(len(self._subjects))
+
+    @property
+    def fingerprint(self) -> str:
+        return hashed(self._lookup, self._subjects, self._offsets, self._bonuses)
 
     @abstractmethod
     def _tables(self) -> tuple[Any, ...]:

@@ -3,11 +3,11 @@
 import json
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dinocards._util.files import FilePath, claimed, expanded, replacing
+from dinocards._util.files import FilePath, check_outputs, claimed, expanded, replacing
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._checkpoints import AGENT_FILE
 from dinocards.agents._tensor_files import Arrays, Facts
@@ -35,6 +35,11 @@ def check_free(out: FilePath) -> None:
             f"{out} already holds a run; go on with --resume, replace it with --force, "
             "or choose another folder"
         )
+
+
+def check_sources_are_kept(out: FilePath, sources: Collection[FilePath]) -> None:
+    if expanded(out).is_dir():
+        check_outputs(*(expanded(out) / name for name in _FILES), overwrite=True, sources=sources)
 
 
 @contextmanager

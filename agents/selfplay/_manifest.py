@@ -29,6 +29,8 @@ class Manifest:
     opponent: str | list[str] | None = None
     network: Facts | None = None  # the name and options of a user's own
     init: str | None = None
+    inherits_value: bool = False  # from an `init` whose value was not of this run's reward
+    opponent_fingerprints: list[str | None] | None = None
     mix: list[Facts] = field(default_factory=list)  # game options, for a share of the tables each
     budget_steps: int | None = None
     budget_minutes: float | None = None
@@ -73,6 +75,7 @@ class Manifest:
         options = {key: value for key, value in self.game.options.items() if key != "ruleset"}
         made: Facts = {"seed": self.seed, "steps": self.steps, "opponent": self.opponent}
         made |= {"budget_steps": self.budget_steps, "init": self.init, "mix": self.mix}
+        made |= {"inherits_value": True} if self.inherits_value else {}
         return made | {"options": options, "settings": asdict(self.settings)}
 
     def facts(self, **machine: object) -> Facts:
@@ -90,6 +93,8 @@ def manifest_of(facts: Facts, source: object) -> Manifest:
             _names(facts["opponent"]),
             own_network(facts, source),
             facts.get("init") and str(facts["init"]),
+            inherits_value=facts.get("inherits_value") is True,
+            opponent_fingerprints=_fingerprints(facts.get("opponent_fingerprints")),
             steps=checks.integer(facts["steps"], 0, 2 * MAX_STEPS, "steps"),
             seconds=number(facts["seconds"], 0, 1e12, "seconds"),
             counters={
@@ -116,6 +121,10 @@ def manifest_of(facts: Facts, source: object) -> Manifest:
 
 def _names(saved: object) -> str | list[str] | None:
     return list(map(str, saved)) if isinstance(saved, list) else str(saved) if saved else None
+
+
+def _fingerprints(saved: object) -> list[str | None] | None:
+    return [each and str(each) for each in saved] if isinstance(saved, list) else None
 
 
 def _result(saved: Any) -> Facts:

@@ -27,6 +27,7 @@ class Mlp(nn.Module):
     The last matrix's last column gives the value.
     """
 
+    deep_copy_is_exact = True
     mean: Tensor
     scale: Tensor
 

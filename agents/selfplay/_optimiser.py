@@ -6,6 +6,8 @@ On small networks it adds little to the cost of a step, and learns much more fro
 import torch
 from torch import Tensor
 
+from dinocards.agents._torch_state import as_real
+
 MOMENTUM_DECAY, SQUARE_DECAY = 0.9, 0.99
 STEPS_BETWEEN_TURNS = 32
 LONGEST_SIDE = 2048  # eigenvectors cost its cube. Larger matrices get plain Adam, as vectors do
@@ -16,13 +18,14 @@ class Soap:
     def __init__(self, weights: list[Tensor]) -> None:
         self.weights = weights
         self.steps = 0
-        self.states = [_blank_state(weight) for weight in weights]
+        self.states = [_blank_state(as_real(weight)) for weight in weights]
 
     @torch.no_grad()
     def step(self, gradients: list[Tensor], rate: float) -> None:
         self.steps += 1
         rate *= (1 - SQUARE_DECAY**self.steps) ** 0.5 / (1 - MOMENTUM_DECAY**self.steps)
-        for weight, given, state in zip(self.weights, gradients, self.states, strict=True):
+        weights = map(as_real, self.weights)  # as the gradients of complex ones are given
+        for weight, given, state in zip(weights, gradients, self.states, strict=True):
             gradient = given.reshape_as(state["momentum"]).float()
             if "left_axes" not in state:
                 weight.add_(_adam(state, gradient).view_as(weight), alpha=-rate)

@@ -17,14 +17,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dinocards._core.agent import Agent, AgentLike, ask, history_for, load, window_of
-from dinocards._core.batch import Batch
+from dinocards._core.agent import Agent, AgentLike, ask, history_for, load
 from dinocards._core.game import Game
-from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import SEATING_STREAM, SEED_LIMIT, below_each
-from dinocards.agents._inputs import Positions
-from dinocards.agents._own_network import outputs_of
+from dinocards.agents._inputs import Positions, outputs_of, shown
 from dinocards.agents._policy import Floats, Menu, draw
+from dinocards.agents._torch_state import as_real
 from dinocards.agents.selfplay._mlp import Mlp, unchanging
 from dinocards.agents.selfplay._optimiser import Soap
 from dinocards.agents.selfplay._settings import Settings
@@ -62,13 +61,20 @@ class Choices(NamedTuple):
 
 class Learner:
     def __init__(
-        self, game: Game, network: nn.Module, settings: Settings, seed: int, team: Team
+        self,
+        game: Game,
+        network: nn.Module,
+        settings: Settings,
+        seed: int,
+        team: Team,
+        copy_of: Callable[[nn.Module], nn.Module] = copy.deepcopy,
     ) -> None:
+        self.copy_of = copy_of
         self.game, self.settings, self.seed, self.team = game, settings, seed, team
         self.network = network.to(team.device).eval()
         team.follow(self.network)  # processes may have been given seeds of their own
         self.optimiser = Soap([each for each in network.parameters() if each.requires_grad])
-        self.pool = [copy.deepcopy(network)]
+        self.pool = [copy_of(network)]
         self.updates = 0
         self.critic_updates = CRITIC_UPDATES * (isinstance(network, Mlp) and network.lacks_value)
 
@@ -79,7 +85,7 @@ class Learner:
         self._rng = np.random.default_rng([self.seed, self.updates, self.team.rank])
         deals, *seeds = self._rng.integers(SEED_LIMIT, size=2 + len(opponents)).tolist()
         torch.default_generator.manual_seed(seeds.pop())  # for dropout
-        agents = [
+        self.opponents = agents = [
             load(each, self.game, seed, network=network)
             for each, seed in zip(opponents, seeds, strict=True)
         ]
@@ -107,7 +113,7 @@ class Learner:
 
         self.updates += 1
         if self.updates % settings.pool_every == 0:
-            self.pool = [*self.pool, copy.deepcopy(network)][-settings.pool_size :]
+            self.pool = [*self.pool, self.copy_of(network)][-settings.pool_size :]
         return metrics
 
     def _settled(self, gae_lambda: float) -> tuple[Choices, Floats]:
@@ -151,7 +157,7 @@ class Learner:
 
     def _descend(self, loss: Tensor, remaining: float) -> None:
         own = torch.autograd.grad(loss, self.optimiser.weights, materialize_grads=True)
-        gradients = self.team.average(list(own))
+        gradients = self.team.average([as_real(gradient) for gradient in own])
         norm = torch.stack([gradient.norm() for gradient in gradients]).norm()
         if not norm.isfinite():
             raise ValueError("training has diverged; lower learning_rate")
@@ -240,18 +246,6 @@ class Tables:
             positions = shown(self._learner, final, seats, final.observe(seat), anything)
             values.append(judged(self._learner, positions)[1])
         return np.stack(values, axis=1)
-
-
-def shown(
-    network: nn.Module, batch: Batch, seat: Indices, observation: Bytes, mask: Flags
-) -> Positions:
-    """These, and whatever else the network asks for."""
-    positions = Positions(observation=observation, action_mask=mask, seat=seat)
-    if getattr(network, "uses_state", False):
-        positions["state"] = batch.state()
-    if window := window_of(network):
-        positions = positions.with_history(batch.history(seat), window)
-    return positions
 
 
 @torch.no_grad()

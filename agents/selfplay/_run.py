@@ -174,8 +174,10 @@ class Run:
         manifest, learner = self.manifest, self.learner
         manifest.counters = _state.counters(learner)
         facts = manifest.facts(device=str(self.team.device), processes=self.team.size)
-        state = tensor_files.encode(STATE_KIND, _state.arrays(learner), facts)
-        self.folder.save(state, _networks.as_checkpoint(learner.network, manifest), facts)
+        probe = _networks.probed(learner.network, self._blueprint, manifest.game)
+        arrays, layout = _state.saved(learner)
+        state = tensor_files.encode(STATE_KIND, arrays, facts | probe | {"layout": layout})
+        self.folder.save(state, _networks.as_checkpoint(learner.network, manifest, probe), facts)
         self.folder.draw(
             manifest.results, f"{manifest.game.id}, {manifest.game.num_players} players"
         )

@@ -1,17 +1,23 @@
 """A learner as the arrays and counters that resuming needs."""
 
-import copy
 import re
+from typing import Any
 
-from torch import Tensor
-
-from dinocards.agents._own_network import arrays_of, fill
 from dinocards.agents._tensor_files import Arrays
+from dinocards.agents._torch_state import (
+    Packed,
+    check_shapes,
+    load_into,
+    packed,
+    unpacked,
+)
 from dinocards.agents.selfplay._ppo import Learner
 
+_SOURCE = "the saved run"
 
-def arrays(learner: Learner) -> Arrays:
-    return arrays_of(_tensors(learner))
+
+def saved(learner: Learner) -> Packed:
+    return packed(_state(learner))
 
 
 def counters(learner: Learner) -> dict[str, int]:
@@ -23,22 +29,41 @@ def counters(learner: Learner) -> dict[str, int]:
     }
 
 
-def restore(learner: Learner, saved: Arrays, counts: dict[str, int]) -> None:
+def restore(
+    learner: Learner, arrays: Arrays, counts: dict[str, int], layout: object = None
+) -> None:
     learner.updates, learner.optimiser.steps = counts["updates"], counts["descents"]
     learner.critic_updates = counts["critic_updates"]
-    learner.pool = [copy.deepcopy(learner.network) for _ in range(counts["pool"])]
-    if "mean" in saved:
-        saved = _from_format_1(saved, counts["pool"])
-    fill(_tensors(learner), saved, "the saved run")
+    learner.pool = [learner.copy_of(learner.network) for _ in range(counts["pool"])]
+    if "mean" in arrays:
+        arrays = _from_format_1(arrays, counts["pool"])
+    state = unpacked(arrays, layout, _SOURCE)
 
+    def taken(prefix: str) -> dict[str, Any]:
+        names = [name for name in state if name.startswith(prefix)]
+        return {name.removeprefix(prefix): state.pop(name) for name in names}
 
-def _tensors(learner: Learner) -> dict[str, Tensor]:
-    tensors = learner.network.state_dict(prefix="network.")
-    for number, state in enumerate(learner.optimiser.states):
-        tensors |= {f"optimiser.{number}.{name}": tensor for name, tensor in state.items()}
+    load_into(learner.network, taken("network."), _SOURCE)
     for number, past in enumerate(learner.pool):
-        tensors |= past.state_dict(prefix=f"pool.{number}.")
-    return tensors
+        load_into(past, taken(f"pool.{number}."), _SOURCE)
+    check_shapes(averages := _optimiser_state(learner), state, _SOURCE)
+    for name, tensor in averages.items():
+        tensor.copy_(state[name])
+
+
+def _state(learner: Learner) -> dict[str, Any]:
+    state = learner.network.state_dict(prefix="network.") | _optimiser_state(learner)
+    for number, past in enumerate(learner.pool):
+        state |= past.state_dict(prefix=f"pool.{number}.")
+    return state
+
+
+def _optimiser_state(learner: Learner) -> dict[str, Any]:
+    return {
+        f"optimiser.{number}.{name}": tensor
+        for number, state in enumerate(learner.optimiser.states)
+        for name, tensor in state.items()
+    }
 
 
 def _from_format_1(saved: Arrays, pool: int) -> Arrays:

@@ -11,6 +11,8 @@ import torch
 from torch import Tensor, distributed
 
 from dinocards._util import checks
+from dinocards.agents._fit import differences
+from dinocards.agents._torch_state import as_real
 
 Result = TypeVar("Result")
 
@@ -62,13 +64,27 @@ class Team:
         return shared
 
     def follow(self, network: torch.nn.Module) -> None:
-        """Overwrite its weights with the leader's."""
+        """Overwrite its state with the leader's."""
+        if self.size == 1:
+            return
+        state = network.state_dict()
+        extra = {name: state[name] for name in state if name.endswith("_extra_state")}
+        for name in sorted(state.keys() - extra):
+            shared = as_real(state[name]).to(self._post).contiguous()
+            with _in_touch():
+                distributed.broadcast(shared, 0)
+            as_real(state[name]).copy_(shared)
+        if extra:
+            state.update(self.leaders(lambda: extra))
+            network.load_state_dict(state)
+
+    def agree(self, facts: dict[str, Any]) -> None:
+        """All refuse unless all have the same, as each would wait in another exchange."""
         if self.size > 1:
-            for tensor in network.state_dict().values():
-                shared = tensor.to(self._post).contiguous()
-                with _in_touch():
-                    distributed.broadcast(shared, 0)
-                tensor.copy_(shared)
+            everyones: list[Any] = [None] * self.size
+            with _in_touch():
+                distributed.all_gather_object(everyones, facts)
+            _refuse_differences(everyones)
 
     def leaders(self, work: Callable[[], Result]) -> Result:
         """The leader does the work, and all get its result or its refusal."""
@@ -86,6 +102,12 @@ class Team:
         if refusal is not None:
             raise refusal
         return result
+
+
+def _refuse_differences(everyones: list[dict[str, Any]]) -> None:
+    for rank, facts in enumerate(everyones):
+        if found := differences(facts, everyones[0], (f"on rank {rank}", "on rank 0")):
+            raise ValueError(f"the processes of a run must agree, but {found}")
 
 
 @contextmanager
@@ -124,6 +146,10 @@ def _join(backend: str) -> None:
     names = ("MASTER_ADDR", "MASTER_PORT", "RANK", "WORLD_SIZE")
     store, rank, size, groups = _rendezvous(*map(os.environ.get, names))
     own = distributed.PrefixStore(f"dinocards/{next(groups)}", store)
+    own.set(f"backend/{rank}", backend)
+    _refuse_differences(
+        [{"device's backend": own.get(f"backend/{r}").decode()} for r in range(size)]
+    )
     distributed.init_process_group(backend, store=own, rank=rank, world_size=size)
 
 

@@ -3,11 +3,15 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from copy import deepcopy
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+from dinocards import __version__
 from dinocards._core import arguments
-from dinocards._core.agent import AgentLike
+from dinocards._core.agent import AgentLike, files_of
 from dinocards._core.game import Game, as_game, varied
 from dinocards._core.names import name_of
 from dinocards._engine.threads import MAX_THREADS
@@ -15,6 +19,7 @@ from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath
 from dinocards.agents._checkpoints import needs_its_class
+from dinocards.agents._fingerprints import fingerprint_of
 from dinocards.agents._fit import check_game, differences, identity
 from dinocards.agents._tensor_files import Facts
 from dinocards.agents.selfplay import _folder
@@ -93,8 +98,10 @@ def train(
 
     blueprint = None if network is None else Blueprint.of(network, network_options)
     with assembled(device, threads) as team, ExitStack() as stack:
+        team.agree({"version": __version__, "resume": resume, "game": game.id, **game.options})
         # Every process makes this exchange, though the others may have been given no folder.
-        team.leaders(lambda: _take_folder(stack, out, must_be_free=not (resume or force)))
+        sources = [file for each in (init, *opponents) for file in files_of(each)]
+        team.leaders(lambda: _take_folder(stack, out, resume, force, sources))
         if resume and out is not None:
             arrays, facts = team.leaders(lambda: _folder.saved_state(out))
             manifest = manifest_of(facts, out)
@@ -113,6 +120,7 @@ def train(
         _check_mix(manifest)
         if not resume or steps is not None or minutes is not None:
             manifest.set_budget(steps, minutes)
+        team.agree(_plan(manifest, len(opponents), init is not None and not resume))
         if manifest.spent >= 1:
             raise ValueError(
                 f"the run in {out} has used up this budget, with {manifest.steps:,} steps in "
@@ -126,12 +134,18 @@ def train(
             manifest.init = name_of(init)
         if blueprint is not None:
             manifest.network = blueprint.facts()
-            _networks.check(module, game, manifest.settings)
+            _networks.check(module, blueprint, game, manifest.settings)
+        team.agree({"network": _networks.outline(module, blueprint)})
         _networks.set_precision(module, manifest.settings, team.device)
-        learner = Learner(game, module, manifest.settings, manifest.seed, team)
+        copy_of = deepcopy if blueprint is None else partial(blueprint.copy_of, game=game)
+        learner = Learner(game, module, manifest.settings, manifest.seed, team, copy_of)
         if arrays is not None:
-            _state.restore(learner, arrays, manifest.counters)
+            _state.restore(learner, arrays, manifest.counters, facts.get("layout"))
+            if blueprint is not None:
+                blueprint.check_class(copy_of(module).cpu(), facts, f"the run in {out}")
         learner.sit_down(opponents, network, [varied(game, **each) for each in manifest.mix])
+        manifest.opponent_fingerprints = [*map(fingerprint_of, learner.opponents)]
+        team.agree({"opponent": manifest.opponent_fingerprints})
         run = Run(learner, blueprint, manifest, out, callback, progress)
         run.to_the_end()
     return Result(run.agent(manifest.seed), manifest.steps, manifest.seconds, manifest.results)
@@ -161,10 +175,21 @@ def _check_mix(manifest: Manifest) -> None:
         raise ValueError(f"mix has {entries} entries, so tables must be at least that")
 
 
-def _take_folder(stack: ExitStack, out: FilePath | None, *, must_be_free: bool) -> None:
+def _plan(manifest: Manifest, opponents: int, is_warm: bool) -> Facts:
+    """What the processes of a run must share. Seeds and paths may differ."""
+    budget = {"steps": manifest.budget_steps, "minutes": manifest.budget_minutes}
+    rest = {"mix": manifest.mix, "the number of opponents": opponents, "init": is_warm or None}
+    return asdict(manifest.settings) | budget | rest
+
+
+def _take_folder(
+    stack: ExitStack, out: FilePath | None, resume: bool, force: bool, sources: list[Path]
+) -> None:
     if out is not None:
         stack.enter_context(_folder.reserved(out))
-        if must_be_free:
+        if force:
+            _folder.check_sources_are_kept(out, sources)
+        elif not resume:
             _folder.check_free(out)
 
 

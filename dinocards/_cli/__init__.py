@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import dinocards
 from dinocards._cli import arena, bench, exploit, play, replay, review, rules, simulate, train
 from dinocards._util.commands import Parser, exit_status
+from dinocards.agents._flags import with_fallbacks_told
 
 COMMANDS = {
     "simulate": (simulate, "play many games, and report results and speed"),
@@ -36,4 +37,4 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     args = build_parser().parse_args(words or ["--help"])
-    return exit_status(lambda: COMMANDS[args.command][0].run(args))
+    return exit_status(lambda: with_fallbacks_told(COMMANDS[args.command][0].run, args))

@@ -10,7 +10,9 @@ from dinocards._util.commands import add_json, whole_number, writing
 from dinocards._util.files import check_outputs
 from dinocards.agents import _flags as flags
 from dinocards.agents._arena import MAX_AGENTS, MAX_GAMES, arena
+from dinocards.agents._arena.journal import files_beside
 from dinocards.agents._arena.plot import check_plottable
+from dinocards.agents._text import TextAgent
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +42,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--resume", action="store_true", help="go on from the games that --record's file holds"
     )
     parser.add_argument(
+        "--trust-agents",
+        action="store_true",
+        help="resume even where it cannot be told that the agents are those of the stopped run",
+    )
+    parser.add_argument(
         "--prompts",
         action="store_true",
         help="keep a language model's prompts and replies beside --record's file",
@@ -58,6 +65,7 @@ def run(args: argparse.Namespace) -> None:
     agents = [flags.agent_from(word, game, args.seed, n, args=args) for n, word in enumerate(words)]
     sources = flags.files_read(words, args.ruleset)
     check_outputs(args.csv, args.plot, overwrite=args.force)
+    check_outputs(*files_beside(args.record), overwrite=True, sources=sources)
     with writing(
         args.csv, args.record, args.plot, force=args.force or args.resume, sources=sources
     ):
@@ -71,11 +79,15 @@ def run(args: argparse.Namespace) -> None:
             csv=args.csv,
             record=args.record,
             resume=args.resume,
+            trust_agents=args.trust_agents,
             prompts=args.prompts,
             overwrite=args.force,
             batch_size=args.batch,
             backend=args.backend,
         )
+        for agent in agents:
+            if isinstance(agent, TextAgent):
+                args.replies.pop(agent.name, None)  # the result has its counts
         print(json.dumps(result.to_dict(), indent=2) if args.json else result)
         if args.plot is not None:
-            result.plot(args.plot)
+            result.plot(args.plot, overwrite=args.force)

@@ -135,7 +135,7 @@ def _record(args: argparse.Namespace, game: Game, games: int, path: Path) -> int
     own = parser.parse_args([game.id, f"--games={games}", f"--record={path}", "--force", "--json"])
     vars(own).update(flags.game_flags(args), seed=args.seed)
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()):
-        simulate.run(own)
+        flags.with_fallbacks_told(simulate.run, own)
     return json.loads(out.getvalue())["decisions"]
 
 

@@ -125,12 +125,12 @@ class _SavedGame:
 
     def save(self) -> None:
         if self._path is not None and not self.keeps_old_file and not is_stream(self._path):
-            write(self._path, [self.replay])
+            write(self._path, [self.replay], overwrite=True)
 
     def close(self, seat: int) -> None:
         if self._path is None or self.keeps_old_file:
             return
-        write(self._path, [self.replay])
+        write(self._path, [self.replay], overwrite=True)
         shown = checks.printable(self._path)
         terminal.say(f"The game is recorded in {shown}.")
         if is_stream(self._path):

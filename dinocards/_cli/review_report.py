@@ -52,9 +52,11 @@ class _Player:
             "games": self.seats,
             "decisions": self.decisions,
             "clear_losses": self.clear_losses,
-            "mean_loss": total / max(self.decisions, 1),
-            "loss_per_game": total / self.seats,
-            "kinds": [{"kind": k, "times": self.times[k], "loss": loss} for k, loss in kinds],
+            "mean_loss": max(total, 0) / max(self.decisions, 1),
+            "loss_per_game": max(total, 0) / self.seats,
+            "kinds": [
+                {"kind": k, "times": self.times[k], "loss": loss} for k, loss in kinds if loss > 0
+            ],
         }
 
 
@@ -72,8 +74,10 @@ class Summary:
             player = self._players[replay.players[each.seat]]
             player.decisions += 1
             player.clear_losses += each.clear
-            if each.loss:
-                player.losses[kind := _kind(book, each)] += each.loss
+            if each.best != each.action:
+                # Also where it is below 0: a sum of only the others would count their noise.
+                lead = each.values[each.best] - each.values[each.action]
+                player.losses[kind := _kind(book, each)] += lead
                 player.times[kind] += 1
 
     def show(self, *, as_json: bool) -> None:

@@ -80,7 +80,12 @@ def run(args: argparse.Namespace) -> None:
                 backlog = stack.enter_context(Backlog(recorder, game, names))
                 steps = _recorded(steps, backlog)
             report |= _tally(steps, names, args.games)
-        print(json.dumps(report, indent=2) if args.json else _in_words(report, args.record))
+        if args.json:
+            print(json.dumps(report | flags.replies_as_data(args), indent=2))
+            return
+        print(_in_words(report, args.record))
+        for name, replies in flags.reported_replies(args).items():
+            print(replies.in_words(name_of(name)))
 
 
 def _steps(

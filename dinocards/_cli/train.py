@@ -8,19 +8,19 @@ from dataclasses import fields, replace
 from typing import Any
 
 from dinocards._cli import options
-from dinocards._core.agent import AgentLike
+from dinocards._core.agent import AgentLike, built_in_name, is_checkpoint
 from dinocards._core.game import Game, make
 from dinocards._core.late import NAMED_AGENTS
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._util.checks import printable
 from dinocards._util.commands import add_json, whole_number
 from dinocards._util.extras import require
-from dinocards._util.files import check_outputs, expanded
+from dinocards._util.files import expanded
 from dinocards._util.streams import report_may_go_unread
 from dinocards.agents import _flags as flags
-from dinocards.agents._checkpoints import AGENT_FILE
+from dinocards.agents._fingerprints import fingerprint_of
 from dinocards.agents.selfplay import Result, Settings, train
-from dinocards.agents.selfplay._folder import STATE_FILE, saved_state
+from dinocards.agents.selfplay._folder import STATE_FILE, check_sources_are_kept, saved_state
 from dinocards.agents.selfplay._manifest import MAX_STEPS, Manifest, manifest_of
 
 
@@ -71,21 +71,14 @@ def run(args: argparse.Namespace) -> None:
     from dinocards.agents.selfplay._team import assembled
 
     with assembled(args.device, args.threads) as team, report_may_go_unread():
+        team.agree({"resume": args.resume})
         saved = None
         if args.resume:
             saved = manifest_of(team.leaders(lambda: saved_state(args.out)[1]), args.out)
-        if args.force:
-            team.leaders(lambda: _check_sources_are_kept(args))
-        _train(args, saved, team.leads)
+        _train(args, saved, team)
 
 
-def _check_sources_are_kept(args: argparse.Namespace) -> None:
-    if (agent := expanded(args.out) / AGENT_FILE).exists():
-        sources = flags.files_read([*_words(args.opponent), args.init])
-        check_outputs(agent, overwrite=True, sources=sources)
-
-
-def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> None:
+def _train(args: argparse.Namespace, saved: Manifest | None, team: Any) -> None:
     game = flags.game_from(args) if saved is None else _resumed_game(args, saved)
     given = {
         s.name: value for s in fields(Settings) if (value := getattr(args, s.name)) is not None
@@ -95,6 +88,9 @@ def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> Non
     if not opponents and args.opponent_share is not None:
         raise ValueError("--opponent-share needs --opponent")
     also = f" and --network {printable(args.network)}" if args.network else ""
+    network, init = flags.network_from(args), args.init and _agent(args.init, game, args, 0)
+    sources = flags.files_read([*_words(args.opponent), args.init], args.ruleset)
+    team.leaders(lambda: check_sources_are_kept(args.out, sources) if args.force else None)
     try:
         result = train(
             game,
@@ -104,9 +100,9 @@ def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> Non
             seed=args.seed,
             settings=settings,
             opponent=opponents or None,
-            network=flags.network_from(args),
+            network=network,
             network_options=_network_options(args.network_options),
-            init=args.init and _agent(args.init, game, args, 0),
+            init=init,
             resume=args.resume,
             force=args.force,
             device=args.device,
@@ -114,13 +110,17 @@ def _train(args: argparse.Namespace, saved: Manifest | None, leads: bool) -> Non
             progress=True,
         )
     except KeyboardInterrupt:
-        if leads and (expanded(args.out) / STATE_FILE).exists():
+        if team.leads and (expanded(args.out) / STATE_FILE).exists():
             again = f"--out {printable(args.out)} --resume{also}"
             print(f"\nGo on with {again}", end="", file=sys.stderr)
         raise
-    if leads:
+    if team.leads:
         report = _report(result, game, args.out)
-        print(json.dumps(report, indent=2) if args.json else _in_words(report, also))
+        print(
+            json.dumps(report | flags.replies_as_data(args), indent=2)
+            if args.json
+            else _in_words(report, also)
+        )
 
 
 def _resumed_game(args: argparse.Namespace, saved: Manifest) -> Game:
@@ -145,7 +145,25 @@ def _opponents(args: argparse.Namespace, game: Game, saved: Manifest | None) -> 
         # A file's word is never imported: loading a run must not run code.
         if not all(word in NAMED_AGENTS or os.path.exists(expanded(word)) for word in words):
             return []
+        _check_unchanged(words, game, args, saved)
     return [_agent(word, game, args, number) for number, word in enumerate(words)]
+
+
+def _check_unchanged(
+    words: list[str], game: Game, args: argparse.Namespace, saved: Manifest
+) -> None:
+    """A run's opponents are seated again unasked only if those names still mean them."""
+    for number, word in enumerate(words):
+        if saved.opponent_fingerprints is None:  # when a folder won over the name `champion`
+            is_same = not (built_in_name(word) and is_checkpoint(word))
+        else:
+            now = fingerprint_of(flags.agent_from(word, game, 0, args=args))
+            is_same = saved.opponent_fingerprints[number : number + 1] == [now]
+        if not is_same:
+            raise ValueError(
+                f"{printable(word)} may no longer be the opponent that the run in {args.out} "
+                "trained against; give --opponent again"
+            )
 
 
 def _agent(word: str, game: Game, args: argparse.Namespace, number: int) -> AgentLike:
@@ -174,6 +192,7 @@ def _report(result: Result, game: Game, out: str) -> dict[str, Any]:
 
 
 def _in_words(report: dict[str, Any], also: str) -> str:
+    out = report["out"]
     lines = [
         f"{report['game']}, {report['num_players']} players: {report['steps']:,} decisions in "
         f"{report['seconds']:.1f} s, {report['decisions_per_second']:,.0f} a second",
@@ -182,6 +201,7 @@ def _in_words(report: dict[str, Any], also: str) -> str:
             f" of {entry['games']:,} games against a table of {entry['opponent']}"
             for entry in report["arena"]
         ),
-        f"saved in {printable(report['out'])}; give that path{also} wherever an agent is named",
+        f"saved in {'./' * bool(built_in_name(out))}{printable(out)}; give that path{also} "
+        "wherever an agent is named",
     ]
     return "\n".join(lines)

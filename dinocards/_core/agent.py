@@ -5,6 +5,7 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -13,12 +14,12 @@ from numpy.typing import ArrayLike, NDArray
 from dinocards._core import arguments, late
 from dinocards._core.errors import IllegalActionError
 from dinocards._core.internals import selection_of, with_window
-from dinocards._core.late import FIRST_NAMES, NAMED_AGENTS
+from dinocards._core.late import NAMED_AGENTS
 from dinocards._core.names import name_of
 from dinocards._core.view import View
 from dinocards._kit.arrays import Indices
-from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
+from dinocards._util.files import expanded
 from dinocards._util.keywords import keywords
 
 if TYPE_CHECKING:
@@ -69,7 +70,8 @@ def load(
 
     Args:
         agent: "random", "heuristic", "search", "pretrained", "champion", "champion-v1",
-            "expert", "nash", a checkpoint, or a run's folder.
+            "expert", "nash", a checkpoint, or a run's folder. Those names always mean the built-in
+            agents, so write "./champion" for a folder of that name.
         game: The Game that it is to play, or a game's name.
         seed: For its random choices; None takes entropy.
         greedy: For trained networks: take the likeliest action, and do not sample.
@@ -98,12 +100,18 @@ def load(
 
 def built_in_name(agent: object) -> str | None:
     """The built-in agent that this stands for. None for a path, an object or an unknown name."""
-    name = checks.spelt(agent, NAMED_AGENTS) if isinstance(agent, str) else None
-    return name if name and (name in FIRST_NAMES or not _is_checkpoint(str(agent))) else None
+    return checks.spelt(agent, NAMED_AGENTS) if isinstance(agent, str) else None
 
 
-def _is_checkpoint(path: str) -> bool:
+def is_checkpoint(path: str) -> bool:
     return os.path.isfile(path) or os.path.isfile(os.path.join(path, AGENT_FILE))
+
+
+def files_of(agent: object) -> list[Path]:
+    """What `load` may read for this."""
+    if not isinstance(agent, str | os.PathLike) or built_in_name(agent):
+        return []
+    return [expanded(agent), expanded(agent) / AGENT_FILE]
 
 
 def _made(
@@ -114,7 +122,7 @@ def _made(
     **where_known: Any,
 ) -> Agent:
     name = built_in_name(agent)
-    if name and _is_checkpoint(str(agent)):
+    if name and is_checkpoint(str(agent)):
         warnings.warn(
             f"{agent!r} is the built-in agent; for the checkpoint of that name, write ./{agent}",
             stacklevel=4,
@@ -140,7 +148,7 @@ def seated(
         given = checks.items(agents, "agents (one per seat)", seats, seats)
     keys = [each if isinstance(each, str) else id(each) for each in given]
     firsts = sorted({keys.index(key) for key in keys})
-    loaded = [load(given[seat], game, derived_seed(0, AGENT_STREAM, seat)) for seat in firsts]
+    loaded = [load(given[seat], game, seed=None) for seat in firsts]
     return loaded, np.array([firsts.index(keys.index(key)) for key in keys], np.int32)
 
 

@@ -17,8 +17,6 @@ NAMED_AGENTS = {
     "expert": "dinocards.agents._expert:expert",
     "nash": "dinocards.agents._nash:nash",
 }
-# These win over a checkpoint of that name. A later name gives way, or it would break users' runs.
-FIRST_NAMES = ("random", "heuristic", "search", "pretrained", "nash")
 # Called as factory(path, game, seed, **options).
 CHECKPOINT_AGENT = "dinocards.agents._checkpoints:load_checkpoint"
 

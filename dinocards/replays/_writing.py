@@ -45,8 +45,12 @@ BACKLOG_STEPS = 64
 _ENDS = Vocabulary(END_NAMES)
 
 
-def write(path: FilePath, replays: Iterable[Replay]) -> int:
-    """Store the replays and return their number. The file is replaced whole or not at all."""
+def write(path: FilePath, replays: Iterable[Replay], *, overwrite: bool = False) -> int:
+    """Store the replays and return their number. The file is written whole or not at all.
+
+    An existing file is replaced only with `overwrite`.
+    """
+    overwrite = checks.boolean(overwrite, "overwrite")
     parser = Parser(path)
 
     def checked(replay: object) -> Replay:
@@ -59,13 +63,16 @@ def write(path: FilePath, replays: Iterable[Replay]) -> int:
             raise ValueError(f"a replay's options must be plain data: {error}") from None
 
     remaining = map(checked, [replays] if isinstance(replays, Replay) else replays)
-    with replacing(path) as scratch, Recorder(scratch, overwrite=True) as recorder:
+    with (
+        replacing(path, overwrite=overwrite) as scratch,
+        Recorder(scratch, overwrite=True) as recorder,
+    ):
         while some := list(islice(remaining, _GAMES_PER_WRITE)):
             recorder.add(some)
     return recorder.count
 
 
-def _line(replay: Replay) -> str:
+def line_of(replay: Replay) -> str:
     keys = _KEYS if replay.offender is None else _KEYS_OF_A_FORFEIT
     return compact({key: getattr(replay, key) for key in keys}) + "\n"
 
@@ -88,7 +95,7 @@ class Recorder:
         self.count = 0
 
     def add(self, replays: list[Replay]) -> None:
-        self.add_lines("".join(map(_line, replays)), len(replays))
+        self.add_lines("".join(map(line_of, replays)), len(replays))
 
     def add_lines(self, text: str, count: int) -> None:
         if len(text) > MAX_LINE and max(map(len, text.splitlines(keepends=True))) > MAX_LINE:
@@ -161,7 +168,7 @@ class Backlog:
             self._recorder.add_lines(lines(replays, count), count)
 
     def _replays(self, states: States, actions: NDArray[np.int16]) -> Column:
-        """What `_line` gives for their replays."""
+        """What `line_of` gives for their replays."""
         games = states.games
         return objects(
             {

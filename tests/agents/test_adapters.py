@@ -95,7 +95,7 @@ def test_sampling_follows_the_probabilities_and_the_seed(batch):
 
 
 def test_a_reloaded_model_takes_its_statistics_back(batch, tmp_path):
-    model = sb3_model("MaskablePPO", normalize=True).learn(0)
+    model = sb3_model("MaskablePPO", normalize=True).learn(1)
     statistics = model.get_vec_normalize_env()
     model.save(tmp_path / "model.zip")
     statistics.save(tmp_path / "statistics.pkl")
@@ -106,8 +106,13 @@ def test_a_reloaded_model_takes_its_statistics_back(batch, tmp_path):
         return agents.from_sb3(model, deterministic=False, **options).probabilities(batch.view())
 
     assert np.array_equal(chances(reloaded, vec_normalize=statistics), chances(model))
-    with pytest.warns(UserWarning, match="scaled observations.*VecNormalize"):
-        assert not np.array_equal(chances(reloaded), chances(model))
+    plain = statistics.venv
+    for env in None, plain, type(statistics)(plain), type(statistics)(plain, training=False):
+        lost = type(model).load(tmp_path / "model.zip", env=env, device="cpu")
+        with pytest.raises(ValueError, match=r"scaled as it did in training.*VecNormalize\.load"):
+            chances(lost)
+    with_its_own = type(model).load(tmp_path / "model.zip", env=statistics, device="cpu")
+    assert np.array_equal(chances(with_its_own), chances(model))
     with pytest.raises(ValueError, match=r"VecNormalize\.load"):
         chances(reloaded, vec_normalize=tmp_path / "statistics.pkl")
     with pytest.raises(ValueError, match="other observations"):

@@ -147,7 +147,7 @@ def test_csv_and_replays_tell_of_the_same_games(name, tmp_path):
     for row, replay in zip(rows, dinocards.replays.read(record), strict=True):
         seat = int(row["seat"])
         players = [row["agent" if each == seat else "against"] for each in range(4)]
-        assert (replay.seed, replay.players) == (int(row["seed"]), players)
+        assert (f"'{replay.seed}", replay.players) == (row["seed"], players)
         assert int(row["won"]) == (seat in replay.winners)
         assert int(row["decisions"]) == len(replay.actions)
         assert int(row["score"]) == replay.batch().scores[0, seat]
@@ -285,3 +285,17 @@ def test_the_command_checks_outputs_before_it_plays(words, message, tmp_path, mo
     assert main(["arena", LANDS, "random", "--games", "1e12", *words]) == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_dinosaurs_name_stays_text_in_a_spreadsheet_and_a_plot(tmp_path):
+    names = ["=1+1", "$5_$10_r\u00e9x"]
+    ruleset = {"game": "very_bad_lands", "powers": dict.fromkeys(names, {}), "roster": names * 6}  # noqa: RUF024
+    game, file = dinocards.make("very_bad_lands", 2, ruleset=ruleset), tmp_path / "rows.csv"
+    agents.arena(game, ["random"], 20, by="dinosaur", csv=file)
+    assert file.read_bytes().startswith(b"\xef\xbb\xbf")  # or Excel would not read UTF-8
+    rows = csv.DictReader(file.read_text("utf-8-sig").splitlines())
+    assert {row["dinosaur"] for row in rows} == {f"'{name}" for name in names}
+
+    game = dinocards.make("very_bad_lands", 2, ruleset=ruleset, dinosaurs=names)
+    figure = agents.arena(game, ["random"], 4).plot(tmp_path / "plot.png")
+    assert names[1] in figure.get_suptitle()

@@ -33,7 +33,7 @@ def first_legal(observation, mask):
 
 def contest(choose=first_legal, game=GAME, games=20, name="slow", **options):
     players = [agents.from_function(choose, name=name), "heuristic"]
-    return agents.arena(game, players, games, **{"batch_size": 8} | options)
+    return agents.arena(game, players, games, **{"batch_size": 8, "trust_agents": True} | options)
 
 
 @pytest.mark.parametrize("file", ["games.jsonl", "games.jsonl.gz"])
@@ -56,7 +56,8 @@ def test_a_resumed_arena_gives_the_result_and_the_files_of_an_unbroken_one(tmp_p
     assert (tmp_path / "a.csv").read_text() == (tmp_path / "whole.csv").read_text()
     assert [*replays.read(record)] == [*replays.read(tmp_path / "whole.jsonl")]
     assert contest(Stopping(first_legal, 0), game, **options).to_dict() == whole.to_dict()
-    assert {each.name for each in tmp_path.iterdir()} == {file, "a.csv", "whole.csv", "whole.jsonl"}
+    recordings = {f"{each}{end}" for each in (file, "whole.jsonl") for end in ("", ".agents.json")}
+    assert {each.name for each in tmp_path.iterdir()} == {"a.csv", "whole.csv", *recordings}
 
 
 def test_an_arena_can_be_made_longer_with_another_batch_size(tmp_path):

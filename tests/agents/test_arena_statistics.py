@@ -113,3 +113,15 @@ def test_the_coverage_benchmark_runs(capsys):
     shares = [float(share) for share in re.findall(r"([\d.]+)%", out)]
     assert len(shares) == 10
     assert np.mean(shares) > 85  # under 95, since the truth is itself rough here
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("deals", [5, 10, 50])
+def test_ratings_cover_the_truth_in_short_lopsided_arenas(deals):
+    rng, truth, held = np.random.default_rng(0), np.array([400, 200, -600]), []
+    chance = 1 / (1 + 10 ** (-SIDES @ truth / 400))
+    for _ in range(200):
+        ahead = rng.random((3, deals)) < chance[:, None]
+        points = 2.0 * np.vstack([ahead, ~ahead])
+        held += map(holds, ratings(SIDES, points.sum(axis=1), points @ points.T, deals), truth)
+    assert np.mean(held) >= 0.95

@@ -57,17 +57,19 @@ def test_champion_is_hard_to_exploit():
 
 
 @pytest.mark.parametrize("name", ["champion", "champion-v1", "expert"])
-def test_a_run_that_has_a_new_name_loads_as_ever(name, tmp_path, monkeypatch):
+def test_a_run_never_stands_in_for_the_built_in_agent_of_its_name(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path(name).mkdir()
     batch = GAME.batch(8)
     played(batch, 5)
-    assert agents.load(name, GAME).name == name  # a folder, but no run's
-    shutil.copy(weights_file("pretrained", GAME), f"{name}/agent.safetensors")
     with warnings.catch_warnings(action="error"):
-        own, copied = agents.load(name, GAME), agents.load("pretrained", GAME)
+        built_in = agents.load(name, GAME)  # a folder, but no run's
+    shutil.copy(weights_file("pretrained", GAME), f"{name}/agent.safetensors")
+    with pytest.warns(UserWarning, match=rf"write \./{name}"):
+        assert agents.load(name, GAME).fingerprint == built_in.fingerprint
+    own, copied = agents.load(f"./{name}", GAME), agents.load("pretrained", GAME)
     assert np.array_equal(own.probabilities(batch.view()), copied.probabilities(batch.view()))
-    overwriting = f"arena very-bad-lands {name} --force --record {name}/agent.safetensors"
+    overwriting = f"arena very-bad-lands ./{name} --force --record {name}/agent.safetensors"
     assert main(overwriting.split()) == 2
 
 

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 
+import dinocards
 from dinocards import agents, replays
 from dinocards._cli import main
 from tests.stories import data_in, replay_of, scripted
@@ -154,3 +155,39 @@ def test_the_command_sums_up_many_games_by_player(reviewed):
 )
 def test_the_command_refuses_with_the_cause(reviewed, flags, message):
     assert message in reviewed(flags, 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "move"), [(6, "pick spinosaurus"), (9, "pick plesiosaurus")])
+def test_a_loss_is_what_whole_games_give(seed, move):
+    game, count = dinocards.make("very_bad_lands"), 60_000
+    batch, guide = game.batch(1, autoreset=False, record=True), agents.load("champion", game)
+    batch.reset(seed=[seed])
+    worlds = batch.view().resample(count, seed=0)  # fair ones, as nobody has moved
+    batch.step([move])
+    (verdict,) = agents.review(batch.replay(0))
+    rewards = []
+    for action in verdict.best, move:
+        games = worlds.clone()
+        rewards.append((games.step([action] * count).reward + games.play_out(guide))[:, 0])
+    leads = np.subtract(*rewards)
+    assert verdict.best != move
+    assert abs(verdict.loss - leads.mean()) < 3 * np.hypot(verdict.error, leads.std() / count**0.5)
+
+
+def test_longer_games_take_no_more_play_for_each_decision():
+    class Counting:
+        decisions = 0
+
+        def act(self, view):
+            self.decisions += len(view)
+            return view.action_mask.argmax(axis=1)
+
+    def work(lives):
+        ruleset = {"game": "very_bad_lands", "lives": lives, "max_lives": lives}
+        replay, guide = replay_of("very_bad_lands", 3, 9, ruleset=ruleset), Counting()
+        found = agents.review(replay, guide)
+        assert all(each.error > 0 for each in found if each.best != each.action)
+        return guide.decisions / (len(found) + 4 * sum(each.error > 0 for each in found))
+
+    assert work(30) < 1.5 * work(3)

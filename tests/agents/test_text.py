@@ -12,6 +12,7 @@ from dinocards.envs import text
 from tests.agents.test_arena_resume import Stopping
 from tests.helpers import played
 from tests.learners import make
+from tests.recordings import command
 
 GAME = dinocards.make("very_bad_lands", 3)
 
@@ -98,5 +99,38 @@ def test_a_resumed_arena_counts_every_reply_once(tmp_path, prompts):
     assert ('"prompt"' in beside.read_text()) == prompts
 
     beside.unlink()
-    with pytest.warns(UserWarning, match="earlier replies are not counted"):
+    with pytest.raises(ValueError, match="lacks replies"):
         contest(record=record, resume=True)
+
+
+MODELS = """
+from dinocards import agents
+
+silent = agents.from_text(lambda prompts: [None] * len(prompts), name="mute")
+
+class Wrapped:
+    history_window = 4
+
+    def act(self, view):
+        return silent.act(view)
+"""
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "simulate very-bad-lands --games 2 --agents mute_models:silent",
+        "arena very-bad-lands mute_models:silent --games 2",
+        "arena very-bad-lands mute_models:Wrapped --games 2",
+        "train very-bad-lands --opponent mute_models:silent --steps 1 --tables 2 --out run "
+        "--rollout 4 --arena-games 0",
+    ],
+)
+def test_every_command_tells_of_fallbacks_once(line, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "mute_models.py").write_text(MODELS)
+    assert command(capsys, *line.split()).out.count("fallbacks to a random move (100.0%)") == 1
+    done = command(capsys, *line.replace("run", "run2").split(), "--json")
+    counts = [each["fallbacks"] for each in json.loads(done.out)["replies"].values()]
+    assert any(counts) != ("fallbacks to a random move" in done.err)

@@ -100,7 +100,8 @@ def test_a_tilde_is_the_home_folder(capsys, monkeypatch, tmp_path, line):
     shutil.move("games.jsonl", home)
     line = f"{line}=~/out.png".replace("games.jsonl", "~/games.jsonl")
     assert run(capsys, line).status == 0
-    assert sorted(os.listdir(home)) == ["games.jsonl", "out.png"]
+    beside = ["out.png.agents.json"] * (line.startswith("arena") and "--record" in line)
+    assert sorted(os.listdir(home)) == ["games.jsonl", "out.png", *beside]
     assert "~/out.png exists" in run(capsys, line).err
 
 
@@ -219,3 +220,18 @@ def test_printed_rules_read_back_under_any_code_page(monkeypatch, encoding):
     expected = dinocards.make("super_tooth", ruleset=rules)
     assert dinocards.make("super_tooth", ruleset="printed.toml") == expected
     assert ("ящер".encode() in Path("printed.toml").read_bytes()) == (encoding == "utf-8")
+
+
+@pytest.mark.parametrize("victim", ["own_nets.py", "own_helper.py", "settings.txt"])
+def test_force_replaces_nothing_that_a_users_code_reads(capsys, monkeypatch, tmp_path, victim):
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("own_helper.py").write_text("WIDTH = 1\n")
+    Path("settings.txt").write_text("1")
+    Path("own_nets.py").write_text("import own_helper\nopen('settings.txt').close()\nNet = 1\n")
+    before = Path(victim).read_text()
+    line = f"arena very-bad-lands random --games 4 --network own_nets:Net --csv {victim} --force"
+    try:
+        assert "is the file being read" in run(capsys, line).err
+    finally:
+        del sys.modules["own_nets"], sys.modules["own_helper"]
+    assert Path(victim).read_text() == before

@@ -192,7 +192,7 @@ def test_the_person_sees_only_their_own_seat_hints_included(play, name, adviser)
             first = {"first_player" if name == "very_bad_lands" else "active": 0}
             batch = dinocards.make(name, 3).batch(1, record=True)
             batch.reset(seed=seed, setup=setup | first)
-            replays.write("twin.jsonl", [batch.replay(0)])
+            replays.write("twin.jsonl", [batch.replay(0)], overwrite=True)
             words = f"--from twin.jsonl --seat {seat} --seed 0 --hints {adviser}"
             result = play(words, b"hint\nhistory\ntable\n")
             assert f"{adviser} would play" in result.out

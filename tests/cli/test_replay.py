@@ -139,7 +139,7 @@ def test_a_seat_is_shown_the_same_whatever_it_could_not_see(capsys, path):
 
     def shown(*flags):
         for twin in twins:
-            replays.write(path, [twin])
+            replays.write(path, [twin], overwrite=True)
             result = command(capsys, "replay", path, "--game", 0, *flags)
             assert result.status == 0
             yield result.out

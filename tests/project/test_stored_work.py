@@ -66,7 +66,7 @@ def test_a_stored_arena_resumes_and_keeps_its_games_and_replies(file, tmp_path):
     for path in FOLDER.glob(f"{stem}.*"):
         shutil.copy(path, tmp_path)
     play = storing.compiled_arena if stem == "compiled" else storing.arena
-    result = play(tmp_path / file, storing.ARENA_GAMES, resume=True)
+    result = play(tmp_path / file, storing.ARENA_GAMES, resume=True, trust_agents=True)
     assert as_json(storing.outcome_of(result)) == KEPT[file]
     games = list(replays.read(tmp_path / file))
     assert all(replay in games for replay in replays.read(FOLDER / file))

@@ -199,14 +199,16 @@ def test_a_failed_write_leaves_the_old_file(path, games):
         (dataclasses.replace(games[0], actions=["fly"]), "unknown action"),
     ):
         with pytest.raises(ValueError, match=message):
-            replays.write(path, [*games * 60, bad])
+            replays.write(path, [*games * 60, bad], overwrite=True)
     assert path.read_bytes() == before
     assert os.listdir(path.parent) == [path.name]
 
 
 def test_a_file_is_filtered_in_place_and_keeps_its_permissions(path, games):
     path.chmod(0o600)
-    replays.write(path, (each for each in replays.read(path) if each.end == "finished"))
+    replays.write(
+        path, (each for each in replays.read(path) if each.end == "finished"), overwrite=True
+    )
     assert list(replays.read(path)) == games[:3]
     assert path.stat().st_mode & 0o777 == 0o600
 

@@ -65,7 +65,7 @@ def test_a_file_that_cannot_be_converted_leaves_no_data_set(path, monkeypatch):
     edit(path, 1, digest="0" * 16)
     with pytest.raises(ValueError, match="game 1 goes another way"):
         recipe.convert(path, ID)
-    replays.write(path, [])
+    replays.write(path, [], overwrite=True)
     with pytest.raises(ValueError, match="holds no decisions"):
         recipe.convert(path, ID)
     assert minari.list_local_datasets() == {}

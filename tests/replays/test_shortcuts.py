@@ -128,7 +128,7 @@ def usual_lines():
         *recorded(dinocards.make("very_bad_lands", 2, dinosaurs="none"), 2).replays,
         *recorded(dinocards.make("super_tooth", 2), 1, steps=4).replays,
     ]
-    return list(map(_writing._line, games))
+    return list(map(_writing.line_of, games))
 
 
 def outcome(scripts):

@@ -240,3 +240,56 @@ def test_two_nodes_train_a_user_s_network_and_the_leader_s_callback_stops_both(t
     assert (first[:2], second[:2]) == ([[256, 512, 768], 768], [[], 768])
     assert first[2] == second[2]
     assert not (tmp_path / "1" / "run").exists()
+
+
+DISAGREEING = """
+import datetime, sys
+from torch import distributed
+from dinocards.agents.selfplay import Settings, train
+from tests.networks import Small
+
+rank, wait = int(sys.argv[1]), datetime.timedelta(seconds=120)
+store = distributed.FileStore(sys.argv[2], 2)
+distributed.init_process_group("gloo", store=store, rank=rank, world_size=2, timeout=wait)
+small = {"tables": 16, "rollout": 8, "arena_games": 0}
+shared = {"game": "very_bad_lands", "steps": 256, "settings": Settings(**small)}
+for change in (
+    {"settings": Settings(**small, minibatches=3)},
+    {"game": "super_tooth"},
+    {"steps": 512},
+    {"network": Small},
+    {"init": "pretrained"},
+    {"resume": True, "out": sys.argv[2] + "-run"},
+):
+    try:
+        train(**shared | (change if rank else {}))
+    except ValueError as error:
+        print(error)
+try:
+    train(**shared, opponent=["random", "heuristic"][rank])
+except ValueError as error:
+    print(error)
+print(train(**shared, seed=rank).steps)
+distributed.destroy_process_group()
+"""
+
+
+@pytest.mark.slow
+def test_processes_that_disagree_are_refused_at_the_start_by_name(tmp_path):
+    options = {"env": os.environ | ON_LOOPBACK, "stdout": subprocess.PIPE, "text": True}
+    with ExitStack() as stack:
+        ranks = []
+        for rank in "01":
+            command = [sys.executable, "-c", DISAGREEING, rank, tmp_path / "store"]
+            ranks.append(subprocess.Popen(command, cwd=Path(__file__).parents[3], **options))
+            stack.callback(ranks[-1].kill)
+        first, second = (each.communicate(timeout=300)[0] for each in ranks)
+    assert first == second
+    *refusals, steps = first.splitlines()
+    named = ("minibatches is 3 on rank 1 and 8 on rank 0", "game is", "steps is", "network.")
+    for refusal, name in zip(
+        refusals, (*named, "init is", "resume is", "opponent is"), strict=True
+    ):
+        assert "the processes of a run must agree" in refusal
+        assert name in refusal
+    assert steps == "256"

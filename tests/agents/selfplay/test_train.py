@@ -187,7 +187,7 @@ def test_resuming_restores_weights_optimiser_and_pool(run):
     learner = new_learner(99)
     _state.restore(learner, arrays, record.counters)
     assert _state.counters(learner) == {"updates": 3, "descents": 6, "pool": 2, "critic_updates": 0}
-    np.testing.assert_equal(_state.arrays(learner), arrays)
+    np.testing.assert_equal(_state.saved(learner).arrays, arrays)
 
     before = probabilities(agents.load(run, GAME))
     assert main(command(run, "--resume", "--steps", 5 * UPDATE, "--learning-rate", 0)) == 0
