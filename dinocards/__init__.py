@@ -12,7 +12,7 @@ from dinocards._core.step import Step
 from dinocards._core.view import View
 from dinocards._kit.fields import Field
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Agent",
     "Batch",
