@@ -15,7 +15,7 @@ from dinocards import _games
 from dinocards._core.agent import Agent, files_of, load
 from dinocards._core.game import Game, make
 from dinocards._core.late import NAMED_AGENTS
-from dinocards._engine.terms import REWARDS
+from dinocards._engine.interface import REWARDS
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
 from dinocards._util.files import FilePath

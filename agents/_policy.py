@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.game import Game
-from dinocards._core.internals import terms_of
+from dinocards._core.internals import spec_of
 from dinocards._core.view import View
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Flags, Indices
@@ -111,7 +111,7 @@ class SoftmaxAgent(CompiledAgent):
         """(rows,): the acting seat's expected final reward in self-play; NaN if it is not known."""
         self._check(view)
         values = np.full(len(view), np.nan)
-        if self.reward_valued == terms_of(view.game).reward:
+        if self.reward_valued == spec_of(view.game).reward:
             for rows, part in zip(chunks(view), self._values(view), strict=False):
                 values[rows] = part
         return values

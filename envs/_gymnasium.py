@@ -13,8 +13,7 @@ from dinocards._core.game import Dinosaurs, Game, Ruleset
 from dinocards._core.internals import dealer_of
 from dinocards._core.replay import Replay
 from dinocards._core.view import View
-from dinocards._engine.interface import BEGIN
-from dinocards._engine.rounds import Learners
+from dinocards._engine.interface import BEGIN, LearnerBuffers
 from dinocards._kit.arrays import Flags
 from dinocards._kit.fields import Fields
 from dinocards._kit.rulebook import Event, Table
@@ -123,7 +122,7 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
         terminated, truncated = result.terminated.item(), result.truncated.item()
         return observation, result.reward.item(), terminated, truncated, info
 
-    def _turn(self, found: Learners) -> Turn:
+    def _turn(self, found: LearnerBuffers) -> Turn:
         engine = dealer_of(self._games.batch).engine
         seen = self._games.observer.observe(engine, found.seats, found.observations)
         return Turn(seen, found.masks.copy())

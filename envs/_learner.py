@@ -20,8 +20,7 @@ from dinocards._core.errors import IllegalActionError
 from dinocards._core.game import Game
 from dinocards._core.internals import dealer_of
 from dinocards._core.replay import Replay
-from dinocards._engine.interface import BEGIN, FORFEIT, SKIP, Engine
-from dinocards._engine.rounds import Learners
+from dinocards._engine.interface import BEGIN, FORFEIT, SKIP, Engine, LearnerBuffers
 from dinocards._kit.arrays import Flags, Indices, OwnsArrays
 from dinocards._kit.chance import SLOT_STREAM, next_seed
 from dinocards._util import checks
@@ -249,7 +248,7 @@ class LearnerGames(OwnsArrays):
             self._mover = None
             raise
 
-    def play_one(self, action: int) -> Learners | None:
+    def play_one(self, action: int) -> LearnerBuffers | None:
         """The shortest way to step a single game, or to BEGIN the next.
 
         It does nothing, and gives None, wherever `step` or `reset` would have more to do or say.

@@ -12,9 +12,8 @@ from dinocards._core.batch import Batch
 from dinocards._core.game import Game
 from dinocards._core.internals import dealer_of
 from dinocards._core.names import name_of
-from dinocards._engine.interface import SKIP
+from dinocards._engine.interface import SKIP, TICKETS
 from dinocards._engine.policies import Compilable
-from dinocards._engine.rounds import TICKETS
 from dinocards._kit.arrays import Flags, Indices, OwnsArrays
 from dinocards._kit.chance import AGENT_STREAM, SEATING_STREAM, below_each, derived_seed
 from dinocards._util import checks

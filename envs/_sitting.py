@@ -11,15 +11,18 @@ from numpy.typing import NDArray
 from dinocards._core.batch import Batch
 from dinocards._core.internals import dealer_of
 from dinocards._core.play_out import policies_of
-from dinocards._engine.interface import BEGIN, SKIP, Engine, Outcome
-from dinocards._engine.rounds import (
+from dinocards._engine.interface import (
     ANY_SEAT,
+    BEGIN,
     ENDLESS,
     MAX_DEALS,
+    SKIP,
     TOO_MANY_DEALS,
-    Learners,
-    Rounds,
+    Autoplay,
+    Engine,
+    LearnerBuffers,
     Seating,
+    StepRewards,
 )
 from dinocards._kit.arrays import Bytes, Flags, Indices, OwnsArrays
 from dinocards._kit.chance import SEATING_STREAM, below_each, next_seed
@@ -60,8 +63,8 @@ class Played(NamedTuple):
 
 class Compiled(NamedTuple):
     seating: Seating
-    learners: Learners
-    rounds: Rounds
+    learners: LearnerBuffers
+    rounds: Autoplay
     ends: memoryview  # each game's `end`, which is read faster so
 
 
@@ -106,14 +109,16 @@ class Sitting(OwnsArrays):
         if policies is None:
             return None
         if dealer.recording is not None:
-            if dealer.size * dealer.terms.max_steps > _MOST_RECORDED:
+            if dealer.size * dealer.spec.max_steps > _MOST_RECORDED:
                 return None
-            dealer.recording.make_room(dealer.terms.max_steps)
+            dealer.recording.make_room(dealer.spec.max_steps)
         seating = Seating(policies, opponents.drawn)
         seat = ANY_SEAT if self._seat is None else self._seat
         shape = dealer.book.observation_size, len(dealer.book.actions)
-        learners = Learners.blank(seat, opponents.thresholds, self._autoreset, self.seats, shape)
-        rounds = dealer.rounds(seating, learners)
+        learners = LearnerBuffers.blank(
+            seat, opponents.thresholds, self._autoreset, self.seats, shape
+        )
+        rounds = dealer.autoplay(seating, learners)
         learners.given[:] = SKIP
         rounds(0)  # which fills in the masks
         self._compiled = Compiled(seating, learners, rounds, dealer.engine.end.data)
@@ -177,7 +182,9 @@ class Sitting(OwnsArrays):
         seen = dealer.engine.observations(None, self.seats)
         return paid._replace(observations=seen, masks=masks_of(self.batch))
 
-    def _settle(self, outcome: Outcome, paid: Played, joined: Flags, setup: Any) -> Flags | None:
+    def _settle(
+        self, outcome: StepRewards, paid: Played, joined: Flags, setup: Any
+    ) -> Flags | None:
         """Pay for the games that just ended. Deal again, and mark, any that the learner missed."""
         ended = outcome.terminated | outcome.truncated
         if not np.count_nonzero(ended):

@@ -90,12 +90,12 @@ class Solo:
 
     def rewards(self) -> list[float]:
         """What the end of the game pays each seat; nothing before that."""
-        terms = self._dealer.terms
+        spec = self._dealer.spec
         if self.end == FINISHED:
-            return terms.win_payoffs[self.engine.winners.item()].tolist()
+            return spec.win_payoffs[self.engine.winners.item()].tolist()
         if self.end == FORFEITED:
-            return terms.forfeit_payoffs[self.seat].tolist()
-        return [0.0] * terms.book.num_players
+            return spec.forfeit_payoffs[self.seat].tolist()
+        return [0.0] * spec.book.num_players
 
     def recorded(self) -> Batch:
         """A copy of the game as it stands, with its actions."""

@@ -87,7 +87,7 @@ class Outcomes(NamedTuple):
             games.seed.astype(np.int64),
             games.steps.astype(np.int64),
             games.end == TRUNCATED,
-            games.terms.winner_flags[games.winners],
+            games.spec.winner_flags[games.winners],
             games.column(games.book.score_field)[:, : games.book.num_players].copy(),
             split.groups(games).astype(np.uint8),
         )

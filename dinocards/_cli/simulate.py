@@ -16,7 +16,7 @@ from dinocards._core.agent import Agent, ask, history_for, load
 from dinocards._core.batch import Batch
 from dinocards._core.internals import dealer_of
 from dinocards._core.names import name_of, player_name
-from dinocards._engine.interface import SKIP, Outcome
+from dinocards._engine.interface import SKIP, StepRewards
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._kit.arrays import Indices
 from dinocards._util.commands import add_json, whole_number, writing
@@ -24,7 +24,7 @@ from dinocards._util.progress import progress_bar
 from dinocards.agents import _flags as flags
 from dinocards.replays._writing import Backlog, Recorder
 
-Steps = Iterator[tuple[Batch, Outcome, int]]  # each with its number of decisions
+Steps = Iterator[tuple[Batch, StepRewards, int]]  # each with its number of decisions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

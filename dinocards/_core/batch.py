@@ -18,8 +18,7 @@ from dinocards._core.seat_history import History
 from dinocards._core.selection import Selection
 from dinocards._core.step import Step
 from dinocards._core.view import View
-from dinocards._engine.interface import Outcome
-from dinocards._engine.rounds import Players
+from dinocards._engine.interface import Players, StepRewards
 from dinocards._kit.arrays import Bytes, Flags
 from dinocards._kit.rulebook import Event, Observer, Table
 from dinocards._kit.states import FINISHED
@@ -61,7 +60,7 @@ class Batch:
         with self._lock:
             self._dealer.deal(seed, setup, where)
             sight = self._dealer.engine.sight()
-        return Step(*(sight + Outcome.blank(len(self), self.game.num_players)))
+        return Step(*(sight + StepRewards.blank(len(self), self.game.num_players)))
 
     def step(self, actions: ArrayLike | Sequence[Any], where: ArrayLike | None = None) -> Step:
         """Play an index or a name in each game, or only in those marked in `where`."""
@@ -83,7 +82,7 @@ class Batch:
         with self._lock:
             players, started = np.tile(of_seat, (len(self), 1)), self.running
             self._play_out_a_copy(agents, players)
-            engine, payoffs = self._dealer.engine, self._dealer.terms.win_payoffs
+            engine, payoffs = self._dealer.engine, self._dealer.spec.win_payoffs
             paid = started & (engine.end == FINISHED)
             return np.where(paid[:, None], payoffs[engine.winners], np.float32(0))
 

@@ -12,12 +12,22 @@ from numpy.typing import ArrayLike
 from dinocards._core import arguments
 from dinocards._core.arguments import Seed
 from dinocards._core.errors import IllegalActionError
-from dinocards._core.internals import terms_of
+from dinocards._core.internals import spec_of
 from dinocards._core.recording import Recording
 from dinocards._core.replay import Replay, replays_of
 from dinocards._core.seat_history import History
-from dinocards._engine.interface import FORFEIT, SKIP, Engine, Moved, Outcome, Sight
-from dinocards._engine.rounds import NO_LEARNERS, Learners, Rounds, Seating
+from dinocards._engine.interface import (
+    FORFEIT,
+    NO_LEARNERS,
+    SKIP,
+    Autoplay,
+    Engine,
+    LearnerBuffers,
+    Seating,
+    StepObservations,
+    StepResult,
+    StepRewards,
+)
 from dinocards._kit.arrays import Flags, Indices
 from dinocards._kit.chance import RESAMPLE_STREAM, SLOT_STREAM, next_seed
 from dinocards._kit.logs import with_logs
@@ -73,8 +83,8 @@ class Dealer:
         self, options: BatchOptions, size: int, engine: Engine | None, recording: Recording | None
     ) -> None:
         self.options, self.size, self.recording = options, size, recording
-        self.game, self.terms = options.game, terms_of(options.game)
-        self.book = self.terms.book
+        self.game, self.spec = options.game, spec_of(options.game)
+        self.book = self.spec.book
         self.ended: Ended | None = None
         self._engine = engine
         self._half_changed = False
@@ -108,7 +118,7 @@ class Dealer:
         else:
             seeds = arguments.seeds(seed, size, SLOT_STREAM)[rows]
         starts, setups = arguments.setups(setup, self.book, size, rows)
-        fresh = self.options.backend(self.terms, self.options.threads, self._with_logs(starts))
+        fresh = self.options.backend(self.spec, self.options.threads, self._with_logs(starts))
         fresh.open(seeds, own_setup=setups.astype(np.bool_))
         if setup is not None and len(over := fresh.end.nonzero()[0]):
             raise ValueError(
@@ -128,7 +138,7 @@ class Dealer:
         """`deal` for a batch that does not record, with starts that the caller vouches for."""
         self._before_change()
         self._engine = self.options.backend(
-            self.terms, self.options.threads, self._with_logs(starts)
+            self.spec, self.options.threads, self._with_logs(starts)
         )
         self._engine.begin(np.arange(self.size, dtype=np.uint64))
         self._half_changed = False
@@ -147,23 +157,25 @@ class Dealer:
 
     # Playing
 
-    def step(self, actions: object, where: ArrayLike | None = None) -> tuple[Sight, Outcome]:
+    def step(
+        self, actions: object, where: ArrayLike | None = None
+    ) -> tuple[StepObservations, StepRewards]:
         accepted, autoreset = self.accepted(actions, where), self.options.autoreset
         moved, sight = self._before_move(accepted).step(accepted, autoreset)
         return sight, self._after_move(moved, autoreset)
 
-    def advance(self, actions: object, where: ArrayLike | None = None) -> Outcome:
+    def advance(self, actions: object, where: ArrayLike | None = None) -> StepRewards:
         """`step` without observations, for loops that look through views."""
         return self.apply(self.accepted(actions, where), self.options.autoreset)
 
-    def apply(self, accepted: Indices, autoreset: bool) -> Outcome:
+    def apply(self, accepted: Indices, autoreset: bool) -> StepRewards:
         """`advance`, for actions that are known to be legal, or SKIP."""
         return self._after_move(self._before_move(accepted).advance(accepted, autoreset), autoreset)
 
-    def rounds(self, seating: Seating, learners: Learners = NO_LEARNERS) -> Rounds:
-        """`Engine.rounds`. Make room in the recording first, and call `before_whole_change`."""
+    def autoplay(self, seating: Seating, learners: LearnerBuffers = NO_LEARNERS) -> Autoplay:
+        """`Engine.autoplay`. Make room in the recording first, and call `before_whole_change`."""
         record = _NO_RECORD if self.recording is None else self.recording.actions
-        return self.engine.rounds(seating, record, learners)
+        return self.engine.autoplay(seating, record, learners)
 
     def accepted(self, given: object, where: ArrayLike | None) -> Indices:
         """A legal action, SKIP or FORFEIT for each running game."""
@@ -215,7 +227,7 @@ class Dealer:
             self.recording.write(engine.steps, accepted)
         return engine
 
-    def _after_move(self, moved: Moved, autoreset: bool) -> Outcome:
+    def _after_move(self, moved: StepResult, autoreset: bool) -> StepRewards:
         """Keep the games that ended, for `final`."""
         outcome, ended = moved
         if ended is not None:

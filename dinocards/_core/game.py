@@ -14,7 +14,7 @@ from dinocards._core.batch import Batch
 from dinocards._core.dealer import ILLEGAL_MODES, BatchOptions, Dealer
 from dinocards._core.recording import Recording
 from dinocards._engine import engine_class
-from dinocards._engine.terms import REWARDS, Terms
+from dinocards._engine.interface import REWARDS, GameSpec
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._kit import rulesets
 from dinocards._kit.fields import Fields, size_of
@@ -72,7 +72,7 @@ def make(
     if max_steps is None:
         max_steps = rulebook.default_max_steps
     reward = checks.choice(reward, REWARDS, "reward")
-    return Game(Terms(book, reward, checks.integer(max_steps, 1, MAX_STEPS_LIMIT, "max_steps")))
+    return Game(GameSpec(book, reward, checks.integer(max_steps, 1, MAX_STEPS_LIMIT, "max_steps")))
 
 
 def _check_that_games_open(book: Rulebook) -> None:
@@ -89,11 +89,11 @@ def _check_that_games_open(book: Rulebook) -> None:
 class Game:
     """An immutable description of a game. Get one from `dinocards.make`."""
 
-    _terms: Terms
+    _spec: GameSpec
     _book: Rulebook
 
-    def __init__(self, terms: Terms) -> None:
-        vars(self).update(_terms=terms, _book=terms.book)
+    def __init__(self, spec: GameSpec) -> None:
+        vars(self).update(_spec=spec, _book=spec.book)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Game is immutable; make another with dinocards.make")
@@ -157,8 +157,8 @@ class Game:
         return copy.deepcopy(
             {
                 "num_players": self.num_players,
-                "reward": self._terms.reward,
-                "max_steps": self._terms.max_steps,
+                "reward": self._spec.reward,
+                "max_steps": self._spec.max_steps,
                 **self._book.options,
                 "ruleset": self._book.ruleset,
             }
@@ -173,14 +173,14 @@ class Game:
 
     def rules_text(self) -> str:
         """The goal and the rules in English, under this ruleset and these options."""
-        book, terms = self._book, self._terms
+        book, spec = self._book, self._spec
         pay = "A winner scores 1, and everyone else -1"
-        if terms.reward == "zero_sum":
+        if spec.reward == "zero_sum":
             pay += ", less the mean of those scores"
         opening = (
             f"{book.title} is a card game for {self.num_players} players, numbered from 0. Player "
             f"1 sits on the left of Player 0, and so on round the table.\n\nGoal: {book.goal()} "
-            f"{pay}. A game is stopped after {terms.max_steps:,} decisions, and all then score 0."
+            f"{pay}. A game is stopped after {spec.max_steps:,} decisions, and all then score 0."
         )
         return f"{opening}\n\n{book.rules_text()}"
 

@@ -14,16 +14,16 @@ if TYPE_CHECKING:
     from dinocards._core.game import Game
     from dinocards._core.selection import Selection
     from dinocards._core.view import View
-    from dinocards._engine.terms import Terms
+    from dinocards._engine.interface import GameSpec
     from dinocards._kit.rulebook import Rulebook
 
 
-def terms_of(game: "Game") -> "Terms":
-    return game._terms
+def spec_of(game: "Game") -> "GameSpec":
+    return game._spec
 
 
 def rulebook_of(game: "Game") -> "Rulebook":
-    return terms_of(game).book
+    return spec_of(game).book
 
 
 def dealer_of(batch: "Batch") -> "Dealer":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dinocards._core.dealer import BatchOptions, Dealer, Ended
-from dinocards._core.internals import terms_of
+from dinocards._core.internals import spec_of
 from dinocards._core.recording import Recording
 from dinocards._engine import engine_class
 from dinocards._engine.interface import Engine
@@ -67,12 +67,12 @@ def _own_recording(arrays: tuple[Any, ...] | None) -> Recording | None:
 
 def _engine(options: BatchOptions, games: Any, stacks: Any, *logs: Any) -> Engine:
     """Fields are copied by name. One that the state has gained since starts at 0."""
-    terms = terms_of(options.game)
-    own = np.zeros(len(games), terms.book.state_dtype)
+    spec = spec_of(options.game)
+    own = np.zeros(len(games), spec.book.state_dtype)
     for name in games.dtype.names:
         own[name] = games[name]
     kept = Logs(*(array.copy() for array in logs)) if logs else None
-    return options.backend(terms, options.threads, States(own, stacks.copy(), kept))
+    return options.backend(spec, options.threads, States(own, stacks.copy(), kept))
 
 
 def _from_format_1(attributes: dict[str, Any]) -> Saved:

@@ -9,9 +9,8 @@ import numpy as np
 from dinocards._core.agent import Agent, ask
 from dinocards._core.dealer import Dealer
 from dinocards._core.internals import dealer_of
-from dinocards._engine.interface import SKIP
+from dinocards._engine.interface import SKIP, Players, Seating
 from dinocards._engine.policies import CompiledPolicy, policy_of
-from dinocards._engine.rounds import Players, Seating
 
 if TYPE_CHECKING:
     from dinocards._core.batch import Batch
@@ -65,7 +64,7 @@ def _in_compiled_code(dealer: Dealer, seating: Seating) -> Iterator[int]:
             most = min(most, _MOST_RECORDED)
             dealer.recording.make_room(int(dealer.engine.steps.max()) + most)
         if rounds is None or dealer.recording is not None:
-            rounds = dealer.rounds(seating)
+            rounds = dealer.autoplay(seating)
         dealer.before_whole_change()
         started, asked = time.perf_counter(), most * left
         left = rounds(most)

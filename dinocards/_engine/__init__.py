@@ -4,7 +4,7 @@ import warnings
 from functools import cache
 
 from dinocards._engine.interface import Engine
-from dinocards._engine.numpy.engine import NumpyEngine
+from dinocards._engine.numpy import NumpyEngine
 from dinocards._util import checks
 
 BACKENDS = ("auto", "numba", "numpy")

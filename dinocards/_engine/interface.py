@@ -1,21 +1,116 @@
-"""What a backend does. An engine trusts its arguments: a batch's `Dealer` checks them first."""
+"""What a backend does. An engine trusts its arguments: a Batch checks them first."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._engine.policies import CompiledPolicy
-from dinocards._engine.rounds import Learners, Rounds, Seating
-from dinocards._engine.terms import Terms
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import next_seed
 from dinocards._kit.columns import Columns
 from dinocards._kit.logs import ACTION, Recalled, has_blank_secrets, kept_from, stamp, with_logs
+from dinocards._kit.rulebook import Rulebook
 from dinocards._kit.states import RUNNING, States
 from dinocards._util.sources import source_digest
+
+REWARDS = ("win_loss", "zero_sum")
+
+
+@dataclass(frozen=True)
+class GameSpec:
+    book: Rulebook
+    reward: str
+    max_steps: int
+
+    @cached_property
+    def winner_flags(self) -> Flags:
+        """(sets of winners as bits, seats)."""
+        players = self.book.num_players
+        return (np.arange(1 << players)[:, None] >> np.arange(players) & 1).astype(np.bool_)
+
+    @cached_property
+    def win_payoffs(self) -> NDArray[np.float32]:
+        """(sets of winners as bits, seats)."""
+        payoffs = 2.0 * self.winner_flags - 1
+        if self.reward == "zero_sum":
+            payoffs -= payoffs.mean(axis=1, keepdims=True)
+        return payoffs.astype(np.float32)
+
+    @cached_property
+    def forfeit_payoffs(self) -> NDArray[np.float32]:
+        """(offender, seats)."""
+        players = self.book.num_players
+        if self.reward == "zero_sum":
+            return self.win_payoffs[-1 - (1 << np.arange(players))]
+        return 0 - np.eye(players, dtype=np.float32)
+
+    @cached_property
+    def payoffs(self) -> NDArray[np.float32]:
+        """`win_payoffs` and then `forfeit_payoffs`, for a kernel."""
+        return np.concatenate([self.win_payoffs, self.forfeit_payoffs])
+
+
+# Autoplay lets compiled policies play on with no return to Python. In each pass every policy is
+# asked once, about all the games in which it is to act, and then those games move. Python asks its
+# agents in the same order, so a seed gives the same games either way.
+
+MAX_DEALS = 1_000  # in a row, none of which gives the learner a turn
+TOO_MANY_DEALS = -1
+ANY_SEAT = -1
+TICKETS = 2**32  # an opponent's weight is a share of these
+ENDLESS = 2**62  # passes
+
+# Plays at most so many passes. Gives the number of games that are still due, or TOO_MANY_DEALS.
+Autoplay = Callable[[int], int]
+Players = NDArray[np.int32]  # (games, seats): an index into a list of agents or policies
+
+
+class Seating(NamedTuple):
+    policies: Sequence[CompiledPolicy]
+    players: Players
+
+
+class LearnerBuffers(NamedTuple):
+    """A seat in each game at which autoplay stops. Each new game draws its seats by its seed."""
+
+    seat: int  # in every game, or ANY_SEAT
+    thresholds: Words  # for each policy of the pool, the first ticket of the next one
+    autoreset: bool
+    seats: Indices  # (games,)
+    given: Indices  # (games,): what precedes autoplay: an action, FORFEIT, SKIP or BEGIN
+    # What autoplay leads to. `Engine.finals` has the games that were followed by another.
+    reward: NDArray[np.float32]  # (games,)
+    terminated: Flags  # (games,)
+    truncated: Flags  # (games,)
+    observations: Bytes  # (games, features)
+    masks: Flags  # (games, actions); a game that has ended allows action 0
+
+    @classmethod
+    def blank(
+        cls, seat: int, thresholds: Words, autoreset: bool, seats: Indices, shape: tuple[int, int]
+    ) -> "LearnerBuffers":
+        """`shape` is the number of features and of actions."""
+        size = len(seats)
+        return cls(
+            *(seat, thresholds, autoreset, seats),
+            given=np.empty(size, np.int64),
+            reward=np.empty(size, np.float32),
+            terminated=np.empty(size, np.bool_),
+            truncated=np.empty(size, np.bool_),
+            observations=np.empty((size, shape[0]), np.uint8),
+            masks=np.empty((size, shape[1]), np.bool_),
+        )
+
+
+NO_LEARNERS = LearnerBuffers.blank(
+    ANY_SEAT, np.empty(0, np.uint64), False, np.empty(0, np.int64), (0, 0)
+)
+
 
 INTERFACE_DIGEST = source_digest(__package__)  # compiled code has the numbers below built in
 
@@ -26,7 +121,7 @@ Actions = NDArray[np.int16]  # (games, room)
 Position = tuple[int, int]  # of one game: its `to_play` and `end`
 
 
-class Sight(NamedTuple):
+class StepObservations(NamedTuple):
     """Each game as its acting seat finds it: the first three fields of a Step."""
 
     observation: Bytes
@@ -34,7 +129,7 @@ class Sight(NamedTuple):
     seat: Indices
 
 
-class Outcome(NamedTuple):
+class StepRewards(NamedTuple):
     """What a move led to in each game: the last four fields of a Step."""
 
     reward: NDArray[np.float32]
@@ -43,7 +138,7 @@ class Outcome(NamedTuple):
     winners: Flags
 
     @classmethod
-    def blank(cls, size: int, players: int, make: Any = np.zeros) -> "Outcome":
+    def blank(cls, size: int, players: int, make: Any = np.zeros) -> "StepRewards":
         return cls(
             make((size, players), np.float32),
             make(size, np.bool_),
@@ -52,14 +147,14 @@ class Outcome(NamedTuple):
         )
 
 
-class Moved(NamedTuple):
-    outcome: Outcome
+class StepResult(NamedTuple):
+    outcome: StepRewards
     # Gives the games that ended, in index order; call it before the engine next changes.
     ended: Callable[[], "Engine"] | None
 
 
 class Engine(ABC):
-    """Many games under the same terms.
+    """Many games of one spec.
 
     Where a method takes `rows`, None means all. What it gives of the state is not a copy: read
     it at once, and do not change it.
@@ -68,9 +163,9 @@ class Engine(ABC):
     name: ClassVar[str]
     runs_policies: ClassVar[bool] = False
 
-    def __init__(self, terms: Terms, threads: int, states: States) -> None:
+    def __init__(self, spec: GameSpec, threads: int, states: States) -> None:
         """The engine may keep the arrays of `states` as its own."""
-        self.terms, self.book, self.threads = terms, terms.book, threads
+        self.spec, self.book, self.threads = spec, spec.book, threads
         self.logs = states.logs
 
     # Playing
@@ -88,10 +183,10 @@ class Engine(ABC):
             self.put(rows, again)
 
     @abstractmethod
-    def advance(self, actions: Indices, autoreset: bool) -> Moved:
+    def advance(self, actions: Indices, autoreset: bool) -> StepResult:
         """Apply a legal action, SKIP or FORFEIT to each running game, and pay those that end."""
 
-    def step(self, actions: Indices, autoreset: bool) -> tuple[Moved, Sight]:
+    def step(self, actions: Indices, autoreset: bool) -> tuple[StepResult, StepObservations]:
         return self.advance(actions, autoreset), self.sight()
 
     def stepper(self) -> "Stepper":
@@ -127,7 +222,7 @@ class Engine(ABC):
     # What a seat sees and may do
 
     @abstractmethod
-    def sight(self) -> Sight: ...
+    def sight(self) -> StepObservations: ...
 
     @abstractmethod
     def observations(self, rows: Indices | None, seats: Indices) -> Bytes: ...
@@ -153,7 +248,7 @@ class Engine(ABC):
         """What the policy chooses for the acting seats, or 0 in a game that has ended."""
         raise NotImplementedError(f"the {self.name} backend runs no compiled policies")
 
-    def rounds(self, seating: Seating, record: Actions, learners: Learners) -> Rounds:
+    def autoplay(self, seating: Seating, record: Actions, learners: LearnerBuffers) -> Autoplay:
         """Good until the games next change in any other way. It writes to the arrays given.
 
         The caller keeps the policies alive. `record` must have room for every action that is
@@ -162,14 +257,14 @@ class Engine(ABC):
         raise NotImplementedError(f"the {self.name} backend runs no compiled policies")
 
     def finals(self, rows: Indices) -> Self:
-        """The games that the last `Rounds` ended in these rows, and followed by others."""
+        """The games that the last `Autoplay` ended in these rows, and followed by others."""
         raise NotImplementedError(f"the {self.name} backend runs no compiled policies")
 
     # Moving games between engines
 
     def of(self, states: States) -> Self:
         """Another engine like this one."""
-        return type(self)(self.terms, self.threads, states)
+        return type(self)(self.spec, self.threads, states)
 
     def unbegun(self, size: int) -> Self:
         """Another engine like this one, with games at the default start."""

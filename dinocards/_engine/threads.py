@@ -23,7 +23,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="dinocards")
 
 
-class Team:
+class ThreadSplitter:
     """The calling thread and its helpers.
 
     Helpers wake late, and a caller that has to wait for one falls asleep too. So the caller's

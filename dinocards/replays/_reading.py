@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dinocards import _games
-from dinocards._core.internals import rulebook_of, terms_of
+from dinocards._core.internals import rulebook_of, spec_of
 from dinocards._core.names import MAX_PLAYER_NAME
 from dinocards._core.replay import FORMAT, Replay, game_of
 from dinocards._kit.chance import SEED_LIMIT
@@ -205,7 +205,7 @@ def _players(value: object, count: int) -> list[str]:
 
 
 def _actions(value: object, game: "Game", known: frozenset[str]) -> list[str]:
-    names = checks.items(value, "actions (at most max_steps)", terms_of(game).max_steps)
+    names = checks.items(value, "actions (at most max_steps)", spec_of(game).max_steps)
     try:
         if known.issuperset(names):
             return names

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dinocards._core.arguments import MAX_EVENTS
 from dinocards._core.internals import dealer_of
 from dinocards._core.replay import Replay, digests_of
-from dinocards._engine.interface import FORFEIT, SKIP, Engine, Sight
+from dinocards._engine.interface import FORFEIT, SKIP, Engine, StepObservations
 from dinocards._kit import piles
 from dinocards._kit.arrays import Indices
 from dinocards._kit.states import END_NAMES, FORFEITED, seats_in
@@ -66,7 +66,9 @@ class Rerun:
         self.starts = self.lengths.cumsum() - self.lengths  # the row of each game's first decision
         self.faults: dict[int, str] = {}  # by the game's number
         self.actions = np.concatenate([replay.actions for replay in self.replays], dtype=np.int64)
-        self.seen: dict[str, NDArray[Any]] = {}  # by the field of a Sight or a History, or "state"
+        self.seen: dict[
+            str, NDArray[Any]
+        ] = {}  # by the field of a StepObservations or a History, or "state"
         self._watch = watch
         self.engine = self._dealt(backend)  # which is left with the games as they ended
         self._play()
@@ -119,7 +121,7 @@ class Rerun:
                 engine.advance(actions, autoreset=False)
         self.engine.put(rows[: len(engine)], engine)
 
-    def _keep(self, watch: Watch, engine: Engine, sight: Sight, places: Indices) -> None:
+    def _keep(self, watch: Watch, engine: Engine, sight: StepObservations, places: Indices) -> None:
         """Note what lies before the first so many games of the engine."""
         playing, arrays = len(places), sight._asdict()
         if watch.history:

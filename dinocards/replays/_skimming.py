@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.internals import rulebook_of, terms_of
+from dinocards._core.internals import rulebook_of, spec_of
 from dinocards._core.replay import Replay
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._util.files import FilePath
@@ -146,7 +146,7 @@ class _Skimmer:
             game, replay = self._parser.game_and_replay(0, line)
         except ValueError:
             return None
-        return _Model(game, replay, self._action_names(game.actions), terms_of(game).max_steps)
+        return _Model(game, replay, self._action_names(game.actions), spec_of(game).max_steps)
 
 
 @lru_cache(2048)

@@ -108,8 +108,8 @@ def _payoffs(ended: Engine) -> NDArray[np.float32]:
     """(games, seats)."""
     payoffs = np.zeros((len(ended), ended.book.num_players), np.float32)
     finished, forfeited = ended.end == FINISHED, ended.end == FORFEITED
-    payoffs[finished] = ended.terms.win_payoffs[ended.winners[finished]]
-    payoffs[forfeited] = ended.terms.forfeit_payoffs[ended.to_play[forfeited]]
+    payoffs[finished] = ended.spec.win_payoffs[ended.winners[finished]]
+    payoffs[forfeited] = ended.spec.forfeit_payoffs[ended.to_play[forfeited]]
     return payoffs
 
 

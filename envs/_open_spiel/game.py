@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from dinocards._core import arguments
 from dinocards._core.batch import Batch
 from dinocards._core.game import Game
-from dinocards._core.internals import terms_of
-from dinocards._engine.terms import Terms
+from dinocards._core.internals import spec_of
+from dinocards._engine.interface import GameSpec
 from dinocards._games import RULEBOOKS
 from dinocards._kit.rulebook import Rulebook
 from dinocards._util import checks
@@ -27,9 +27,9 @@ class SpielGame(pyspiel.Game):
 
     def __init__(self, played: Game, window: int) -> None:
         self.played, self.window = played, arguments.window(window)
-        terms = terms_of(played)
-        zero_sum = terms.reward == "zero_sum"
-        self.payoffs = _payoffs(terms)
+        spec = spec_of(played)
+        zero_sum = spec.reward == "zero_sum"
+        self.payoffs = _payoffs(spec)
         info = pyspiel.GameInfo(
             num_distinct_actions=len(played.actions),
             max_chance_outcomes=BYTE_VALUES,
@@ -37,9 +37,9 @@ class SpielGame(pyspiel.Game):
             min_utility=self.payoffs.min(),
             max_utility=self.payoffs.max(),
             utility_sum=0.0 if zero_sum else None,
-            max_game_length=terms.max_steps,
+            max_game_length=spec.max_steps,
         )
-        kind = _type_of(type(terms.book), zero_sum)
+        kind = _type_of(type(spec.book), zero_sum)
         super().__init__(kind, info, parameters.parameters_of(played, self.window))
 
     def new_initial_state(self) -> SpielState:
@@ -77,10 +77,10 @@ def _loaded(text: str) -> SpielGame:
     return pyspiel.load_game(text)
 
 
-def _payoffs(terms: Terms) -> NDArray[np.float64]:
+def _payoffs(spec: GameSpec) -> NDArray[np.float64]:
     """(sets of winners as bits, seats). OpenSpiel wants sums nearer to 0 than float32 gives."""
-    payoffs = terms.win_payoffs.astype(np.float64)
-    return payoffs - payoffs.mean(axis=1, keepdims=True) if terms.reward == "zero_sum" else payoffs
+    payoffs = spec.win_payoffs.astype(np.float64)
+    return payoffs - payoffs.mean(axis=1, keepdims=True) if spec.reward == "zero_sum" else payoffs
 
 
 def _type_of(book: type[Rulebook], zero_sum: bool) -> Any:

@@ -287,7 +287,7 @@ def test_a_heuristic_s_key_in_the_cache_covers_its_own_source_and_its_game_s(mon
 CHECK = """
 import copy, sys, numpy as np
 from dinocards import agents
-from dinocards._core.internals import dealer_of, terms_of
+from dinocards._core.internals import dealer_of, spec_of
 from dinocards._engine.numba.engine import NumbaEngine
 from dinocards._engine.policies import policy_of
 from dinocards._kit.action_bits import packed
@@ -296,7 +296,7 @@ from tests.agents.test_compiled import midgame, network
 
 for game in (make() for make in generated.EXTREMES.values()):
     batch = midgame(game, backend="numpy")
-    engine = NumbaEngine(terms_of(game), 1, dealer_of(batch).engine.states())
+    engine = NumbaEngine(spec_of(game), 1, dealer_of(batch).engine.states())
     engine._legal[:], engine._legal_is_current = packed(batch.view().action_mask).T, True
     for agent in agents.load("heuristic", game), network(game, [1024, 70]):
         expected = copy.deepcopy(agent).act(batch.view())

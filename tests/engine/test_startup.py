@@ -26,13 +26,13 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 LOOK = """
 import dinocards, numpy as np
-from dinocards._core.internals import dealer_of, terms_of
+from dinocards._core.internals import dealer_of, spec_of
 from dinocards._engine.numba.engine import NumbaEngine
 
 game = dinocards.make("very_bad_lands", {options})
 batch = game.batch(8, backend="numpy")
 step = batch.reset(seed=0)
-engine = NumbaEngine(terms_of(game), 1, dealer_of(batch).engine.states())
+engine = NumbaEngine(spec_of(game), 1, dealer_of(batch).engine.states())
 print(np.array_equal(engine.sight().observation, step.observation))
 """
 KEYS = """

@@ -17,7 +17,7 @@ import dinocards
 from dinocards import envs
 from dinocards._core.internals import dealer_of, rulebook_of, with_window
 from dinocards._engine.interface import Engine
-from dinocards._engine.numpy.engine import NumpyEngine
+from dinocards._engine.numpy import NumpyEngine
 from dinocards._games.super_tooth.helpers_numpy import hand_of
 from dinocards._kit import logs, scribe
 from dinocards._kit.states import plain

@@ -11,22 +11,24 @@ from dinocards._engine.interface import (
     BEGIN,
     SKIP,
     Actions,
+    Autoplay,
     Engine,
-    Moved,
-    Outcome,
+    GameSpec,
+    LearnerBuffers,
     Position,
-    Sight,
+    Seating,
+    StepObservations,
     Stepper,
+    StepResult,
+    StepRewards,
 )
+from dinocards._engine.numba.autoplay import WORK_ROWS, Empty, Room
 from dinocards._engine.numba.consult import MOST_ROWS
 from dinocards._engine.numba.kernels import kernels_for
 from dinocards._engine.numba.pointers import address_of, entry_point_of, pinned
-from dinocards._engine.numba.rounds import WORK_ROWS, Empty, Room
 from dinocards._engine.numba.stepper import ACTING, Desk
 from dinocards._engine.policies import AT_RANDOM, CompiledPolicy
-from dinocards._engine.rounds import Learners, Rounds, Seating
-from dinocards._engine.terms import Terms
-from dinocards._engine.threads import SMALLEST_SHARE, Team
+from dinocards._engine.threads import SMALLEST_SHARE, ThreadSplitter
 from dinocards._kit.action_bits import words_for
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.columns import Columns
@@ -41,7 +43,7 @@ _NO_DRAWS = np.empty(0)
 _NO_OBSERVATIONS = np.empty((0, 0), np.uint8)
 _NO_MASKS = np.empty((0, 0), np.bool_)
 # For the parts of the `step` kernel that a call leaves out.
-_NO_PAY = (np.empty((0, 0), np.float32), *Outcome.blank(0, 0))
+_NO_PAY = (np.empty((0, 0), np.float32), *StepRewards.blank(0, 0))
 _EMPTY = Empty(_NO_PAY[0], _NO_DRAWS, _EVERYWHERE, _NO_MASKS, _NO_OBSERVATIONS, _NO_MASKS)
 _NO_LOOK = (_ALL, False, _NO_OBSERVATIONS, _NO_MASKS, _ALL)
 
@@ -50,10 +52,10 @@ class NumbaEngine(Engine):
     name = "numba"
     runs_policies = True
 
-    def __init__(self, terms: Terms, threads: int, states: States) -> None:
-        super().__init__(terms, threads, states)
+    def __init__(self, spec: GameSpec, threads: int, states: States) -> None:
+        super().__init__(spec, threads, states)
         self.kernels = kernels_for(self.book)
-        self._team = Team(threads)
+        self._splitter = ThreadSplitter(threads)
         self.games = states.games
         self.stacks = states.stacks
         words = words_for(len(self.book.actions))
@@ -105,32 +107,32 @@ class NumbaEngine(Engine):
         else:
             kernel, logs = self.kernels.step, None
         rules, fresh = self.book.rules, self.book.default_start.games
-        own = self.games, self.stacks, logs, rules, fresh, self.terms.max_steps, self._legal
+        own = self.games, self.stacks, logs, rules, fresh, self.spec.max_steps, self._legal
         return kernel, own, finals.games
 
-    def _blank_sight(self) -> Sight:
+    def _blank_sight(self) -> StepObservations:
         size = len(self.games)
-        return Sight(
+        return StepObservations(
             np.empty((size, self.book.observation_size), np.uint8),
             np.empty((size, len(self.book.actions)), np.bool_),
             np.empty(size, np.int64),
         )
 
-    def _moved(self, actions: Indices, autoreset: bool, look: tuple[Any, ...]) -> Moved:
+    def _moved(self, actions: Indices, autoreset: bool, look: tuple[Any, ...]) -> StepResult:
         size = len(actions)
-        outcome = Outcome.blank(size, self.book.num_players, np.empty)
+        outcome = StepRewards.blank(size, self.book.num_players, np.empty)
         kernel, own, finals = self.step_parts(keeps_finals=True)
-        given = *own, actions, autoreset, finals, self.terms.payoffs, *outcome, *look
+        given = *own, actions, autoreset, finals, self.spec.payoffs, *outcome, *look
         if self.threads == 1 and actions.dtype is _INT64 and actions.flags.c_contiguous:
             shares = {0: entry_point_of(kernel)(*given, 0, size)}
         else:
-            shares = self._team.share_out(partial(kernel, *given), size)
+            shares = self._splitter.share_out(partial(kernel, *given), size)
         if not any(shares.values()):
-            return Moved(outcome, None)
+            return StepResult(outcome, None)
         stacks = self.stacks
         if stacks.shape[1]:
             stacks = stacks[outcome.terminated | outcome.truncated]
-        return Moved(outcome, partial(self._ended, shares, stacks))
+        return StepResult(outcome, partial(self._ended, shares, stacks))
 
     def _ended(self, shares: dict[int, int], stacks: Bytes) -> Self:
         """Gather what each share of the games left in `_finals`."""
@@ -145,7 +147,7 @@ class NumbaEngine(Engine):
     def finals(self, rows: Indices) -> Self:
         return self._from_finals(rows, self.stacks[rows])
 
-    def rounds(self, seating: Seating, record: Actions, learners: Learners) -> Rounds:
+    def autoplay(self, seating: Seating, record: Actions, learners: LearnerBuffers) -> Autoplay:
         kernels, book, (policies, players) = self.kernels, self.book, seating
         self._legal_bits()
         step, own, finals = self.step_parts(keeps_finals=learners.autoreset)
@@ -156,21 +158,21 @@ class NumbaEngine(Engine):
             address_of(kernels.consult) if False in at_random else 0,
         )
         empty = _EMPTY._replace(masks=self._bits_alone())
-        paying = finals, self.terms.payoffs, record, book.observation_size, empty
+        paying = finals, self.spec.payoffs, record, book.observation_size, empty
         room = Room._make(own + paying + kernel_addresses)
         assert players.flags.c_contiguous
         assert players.dtype == np.int32
         addresses = np.array([policy.address for policy in policies])
         work = np.empty_like(addresses), np.empty((WORK_ROWS, len(self)), np.int64)
         given = room, learners, addresses, players, *work
-        return partial(entry_point_of(kernels.rounds(given, self.logs is not None)), *given)
+        return partial(entry_point_of(kernels.autoplay(given, self.logs is not None)), *given)
 
     def begin(self, seeds: Words) -> None:
         self._legal_is_current = False
         self.games["seed"] = seeds
         self._shared_out(self._unpaid_step(np.full(len(self), BEGIN)))
 
-    def advance(self, actions: Indices, autoreset: bool) -> Moved:
+    def advance(self, actions: Indices, autoreset: bool) -> StepResult:
         was_current, self._legal_is_current = self._legal_is_current, False
         moving = actions != SKIP
         if was_current and 2 * np.count_nonzero(moving) > len(actions):
@@ -187,7 +189,7 @@ class NumbaEngine(Engine):
         """As masks, this brings the legal bits up to date."""
         return np.empty((0, len(self.book.actions)), np.bool_)
 
-    def step(self, actions: Indices, autoreset: bool) -> tuple[Moved, Sight]:
+    def step(self, actions: Indices, autoreset: bool) -> tuple[StepResult, StepObservations]:
         if self._finals is None:
             _keep_freed_memory(
                 2 * len(self) * (self.book.observation_size + len(self.book.actions))
@@ -198,9 +200,9 @@ class NumbaEngine(Engine):
         return moved, sight
 
     def _shared_out(self, work: Callable[[int, int], Any], size: int | None = None) -> None:
-        self._team.share_out(work, len(self.games) if size is None else size)
+        self._splitter.share_out(work, len(self.games) if size is None else size)
 
-    def sight(self) -> Sight:
+    def sight(self) -> StepObservations:
         sight = self._blank_sight()
         self._shared_out(self._unpaid_step(look=(_ALL, True, *sight)))
         self._legal_is_current = True

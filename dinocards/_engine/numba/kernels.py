@@ -9,13 +9,13 @@ import numpy as np
 from numba import types
 
 from dinocards._engine.numba import lanes  # noqa: F401 (it teaches Numba the type)
+from dinocards._engine.numba.autoplay import rounds_kernel
 from dinocards._engine.numba.cache import compiled
 from dinocards._engine.numba.consult import consult_for
 from dinocards._engine.numba.intrinsics import bit_at_rank, count_bits, make_compilable, pasted
 from dinocards._engine.numba.logs import make_loggable
 from dinocards._engine.numba.pointers import Pinned
 from dinocards._engine.numba.recall import recall_kernel
-from dinocards._engine.numba.rounds import rounds_kernel
 from dinocards._engine.numba.step import step_for
 from dinocards._engine.numba.stepper import Desk, step_one_kernel
 from dinocards._kit.action_bits import WORD
@@ -84,7 +84,7 @@ class Kernels:
         games, asked = (self.games, self.rules, _INT, _WORDS), (_INTS, _INT, types.float64[::1])
         return self._compiled(consult_for(self.book.observe_numba), *games, *asked, _INTS)
 
-    def rounds(self, given: tuple[Any, ...], logged: bool) -> Any:
+    def autoplay(self, given: tuple[Any, ...], logged: bool) -> Any:
         """`given` are its arguments, whose types depend on nothing but the game and `logged`."""
         return self._caller(rounds_kernel, logged, lambda: (*map(numba.typeof, given), _INT))
 

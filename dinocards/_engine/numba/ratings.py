@@ -29,10 +29,10 @@ _LOWEST = -(2**63)
 class Sums(NamedTuple):
     """The weights in two forms, of which one is used."""
 
-    terms: int
-    keys: Indices  # (terms,)
-    entries: Indices  # (terms,)
-    factors: Indices  # (terms,)
+    spec: int
+    keys: Indices  # (spec,)
+    entries: Indices  # (spec,)
+    factors: Indices  # (spec,)
     groups: int
     weights: NDArray[np.int32]  # (groups, entries of a padded observation, _GROUP)
     heeded: Words  # a bit for each entry that has a weight
@@ -79,8 +79,8 @@ def _choose_for(finish_keys: Callable[..., None]) -> Callable[..., None]:
         for group in range(sums.groups):
             for row in range(count):
                 store(keys, row * MOST_KEYS + group * _GROUP, zeros(np.int32, _GROUP))
-        if sums.terms <= _FEW_TERMS:
-            _add_all_terms(sums, observations, stride, count, keys)
+        if sums.spec <= _FEW_TERMS:
+            _add_all_spec(sums, observations, stride, count, keys)
         else:
             _add_terms_that_count(sums, observations, stride, count, keys, queue)
         for row in range(count):
@@ -91,8 +91,8 @@ def _choose_for(finish_keys: Callable[..., None]) -> Callable[..., None]:
     return choose
 
 
-def _add_all_terms(sums: Any, observations: Any, stride: int, count: int, keys: Any) -> None:
-    for term in range(sums.terms):
+def _add_all_spec(sums: Any, observations: Any, stride: int, count: int, keys: Any) -> None:
+    for term in range(sums.spec):
         key, entry, factor = sums.keys[term], sums.entries[term], sums.factors[term]
         for row in range(count):
             keys[row * MOST_KEYS + key] += factor * observations[row * stride + entry]
@@ -149,4 +149,4 @@ def _serve(queue: Any, place: int, length: int) -> tuple[int, Any, int]:
     return row, np.int64(lowest_bit(bits)), _join(queue, length, row, bits & bits - np.uint64(1))
 
 
-register_helpers(_add_all_terms, _add_terms_that_count, _find_best, _join, _serve)
+register_helpers(_add_all_spec, _add_terms_that_count, _find_best, _join, _serve)

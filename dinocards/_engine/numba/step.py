@@ -36,7 +36,7 @@ def _row(rows: Any, index: Any) -> Any:
 
 @pasted
 def payoff_entry(game: Any, players: int) -> Any:
-    """Of a game that has ended and was not truncated, in `Terms.payoffs`."""
+    """Of a game that has ended and was not truncated, in `GameSpec.payoffs`."""
     return (1 << players) + game.to_play if game.end == FORFEITED else np.int64(game.winners)
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from dinocards._engine.interface import Position
+from dinocards._engine.numba.autoplay import Empty
 from dinocards._engine.numba.pointers import call_at
-from dinocards._engine.numba.rounds import Empty
 
 ACTING = -1  # in place of a seat
 

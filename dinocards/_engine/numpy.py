@@ -9,8 +9,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._engine.interface import FORFEIT, Engine, Moved, Outcome, Sight
-from dinocards._engine.terms import Terms
+from dinocards._engine.interface import (
+    FORFEIT,
+    Engine,
+    GameSpec,
+    StepObservations,
+    StepResult,
+    StepRewards,
+)
 from dinocards._kit import action_bits, piles
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import next_seed
@@ -30,8 +36,8 @@ BLOCK = 65_536  # games at a time, so that temporary arrays stay small
 class NumpyEngine(Engine):
     name = "numpy"
 
-    def __init__(self, terms: Terms, threads: int, states: States) -> None:
-        super().__init__(terms, threads, states)
+    def __init__(self, spec: GameSpec, threads: int, states: States) -> None:
+        super().__init__(spec, threads, states)
         self.games = Columns.of(states, self.book.arrangement)
         self._legal: Words | None = None  # once worked out
         self._upcoming: tuple[Words, NumpyEngine] | None = None
@@ -92,7 +98,7 @@ class NumpyEngine(Engine):
             note(games, np.arange(len(games)), "start")
             self.book.rules_numpy.begin(games, self.book.numpy_rules)
 
-    def advance(self, actions: Indices, autoreset: bool) -> Moved:
+    def advance(self, actions: Indices, autoreset: bool) -> StepResult:
         self._legal = None
         games = self.games
         running = games.end == BYTE[RUNNING]
@@ -101,21 +107,21 @@ class NumpyEngine(Engine):
         games.steps += playing
         for span, block in self._in_play():
             self.book.rules_numpy.play(block, self.book.numpy_rules, actions[span], playing[span])
-        if some(long := games.steps >= self.terms.max_steps):
+        if some(long := games.steps >= self.spec.max_steps):
             games.end[long & (games.end == RUNNING)] = TRUNCATED
         if some(playing ^ running):
             games.end[running & (actions == FORFEIT)] = FORFEITED
         rows = np.logical_and(running, games.end).nonzero()[0]
-        outcome = Outcome.blank(len(self), self.book.num_players)
+        outcome = StepRewards.blank(len(self), self.book.num_players)
         if not len(rows):
-            return Moved(outcome, None)
-        _pay(outcome, self.games, rows, self.terms)
+            return StepResult(outcome, None)
+        _pay(outcome, self.games, rows, self.spec)
         if scribe := self._scribe():
             scribe(games, rows, "ended")
         ended = partial(self._copy_of, *self.pieces(rows))
         if autoreset:
             self._put(rows, *self._next_games(rows))
-        return Moved(outcome, ended)
+        return StepResult(outcome, ended)
 
     def _copy_of(self, blocks: Blocks, stack: Bytes, logs: Logs | None) -> Self:
         copies = {item: block.copy() for item, block in blocks.items()}
@@ -146,9 +152,11 @@ class NumpyEngine(Engine):
         fresh.open(next_seed(seeds))
         return fresh
 
-    def sight(self) -> Sight:
+    def sight(self) -> StepObservations:
         seats = self.games.to_play
-        return Sight(self.observations(None, seats), self.masks(None), seats.astype(np.int64))
+        return StepObservations(
+            self.observations(None, seats), self.masks(None), seats.astype(np.int64)
+        )
 
     def observations(self, rows: Indices | None, seats: NDArray[Any]) -> Bytes:
         book, seats = self.book, seats.astype(np.uint8, copy=False)
@@ -191,15 +199,15 @@ class NumpyEngine(Engine):
             )
 
 
-def _pay(outcome: Outcome, games: Columns, rows: Indices, terms: Terms) -> None:
+def _pay(outcome: StepRewards, games: Columns, rows: Indices, spec: GameSpec) -> None:
     end, winners = games.end[rows], games.winners[rows]
-    piles.put(outcome.reward, rows, terms.win_payoffs.take(winners, axis=0))
-    piles.put(outcome.winners, rows, terms.winner_flags.take(winners, axis=0))
+    piles.put(outcome.reward, rows, spec.win_payoffs.take(winners, axis=0))
+    piles.put(outcome.winners, rows, spec.winner_flags.take(winners, axis=0))
     outcome.terminated[rows] = True
     if some(end != BYTE[FINISHED]):
         cut, forfeited = rows[end == TRUNCATED], rows[end == FORFEITED]
         outcome.reward[cut], outcome.terminated[cut], outcome.truncated[cut] = 0, False, True
-        outcome.reward[forfeited] = terms.forfeit_payoffs[games.to_play[forfeited]]
+        outcome.reward[forfeited] = spec.forfeit_payoffs[games.to_play[forfeited]]
 
 
 @lru_cache(maxsize=16)

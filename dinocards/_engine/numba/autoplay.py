@@ -1,4 +1,4 @@
-"""The kernel for `_engine/rounds.py`. It calls the others by address, and compiles no rule."""
+"""The kernel for `Engine.autoplay`. It calls the others by address, and compiles no rule."""
 
 # ruff: noqa: RUF005 (Numba joins tuples with + alone)
 
@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dinocards._engine.interface import BEGIN, SKIP
+from dinocards._engine.interface import ANY_SEAT, BEGIN, MAX_DEALS, SKIP, TICKETS, TOO_MANY_DEALS
 from dinocards._engine.numba.consult import DATA, FUNCTION
 from dinocards._engine.numba.intrinsics import copy_bytes, pasted
 from dinocards._engine.numba.logs import keep_final_log
 from dinocards._engine.numba.pointers import call_at, set_word_at, word_at
 from dinocards._engine.numba.step import payoff_entry
-from dinocards._engine.rounds import ANY_SEAT, MAX_DEALS, TICKETS, TOO_MANY_DEALS
 from dinocards._kit.chance import CHOICE_STREAM, SEATING_STREAM, below, derived_seed, next_seed
 from dinocards._kit.states import RUNNING, TRUNCATED
 

@@ -1,1 +1,0 @@
-"""The NumPy backend: a game's `rules_numpy`, over an array for each field of the state."""
