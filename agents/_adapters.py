@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core import arguments
-from dinocards._core.agent import Seated, shown_to
-from dinocards._core.game import Game
-from dinocards._core.view import View
+from dinocards._core.agent import shown_to
+from dinocards._core.batch import Game, View
 from dinocards._kit.arrays import Indices
 from dinocards._kit.fields import in_sight, size_of
 from dinocards._util import checks
@@ -135,7 +134,7 @@ def _check_normalizer(normalizer: Any, model: Any) -> None:
         raise ValueError("vec_normalize is for other observations than the model was trained on")
 
 
-class Sb3Agent(Seated):
+class Sb3Agent:
     def __init__(self, model: Any, name: str, greedy: bool, seed: int, normalizer: Any) -> None:
         self.name = name
         self._model, self._normalizer = model, normalizer
@@ -178,7 +177,7 @@ class Sb3Agent(Seated):
         weights *= view.action_mask
         return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
 
-    def seated_in(self, game: Game, any_ruleset: bool) -> Self:
+    def for_game(self, game: Game, any_ruleset: bool = False) -> Self:
         self._features_in(game)
         return self
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from dinocards._core.agent import AGENT_FILE
-from dinocards._core.game import Game
+from dinocards._core.batch import Game
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath, expanded
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._fit import check_fit, identity
+from dinocards.agents._loading import AGENT_FILE
 from dinocards.agents._policy import Layer, PolicyAgent, SoftmaxAgent
 from dinocards.agents._tensor_files import Arrays, Facts
 

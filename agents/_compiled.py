@@ -3,9 +3,7 @@
 from abc import abstractmethod
 from typing import Any
 
-from dinocards._core.game import Game
-from dinocards._core.internals import selection_of
-from dinocards._core.view import View
+from dinocards._core.batch import Game, View
 from dinocards._engine.policies import Compilable, CompiledPolicy
 from dinocards._kit.arrays import Indices, OwnsArrays
 from dinocards.agents._fit import OneGameAgent
@@ -23,14 +21,8 @@ class CompiledAgent(OneGameAgent, Compilable, OwnsArrays):
         """What chooses as `_act_in_numpy` does, in a game that the agent has accepted."""
 
     def act(self, view: View) -> Indices:
-        if type(view) is View:
-            games = selection_of(view)
-            options = games.dealer.options
-            if options.backend.runs_policies and (policy := self._policy_for(options.game)):
-                # A caller may have written to the view's arrays, say to rule an action out.
-                observation, mask = vars(view).get("observation"), vars(view).get("action_mask")
-                if observation is mask is None or games.shows(observation, mask):
-                    return games.policy_actions(policy)
+        if type(view) is View and (actions := view.run_policy(self._policy_for)) is not None:
+            return actions
         self._check(view)
         return self._act_in_numpy(view)
 
@@ -41,7 +33,7 @@ class CompiledAgent(OneGameAgent, Compilable, OwnsArrays):
     def _policy_for(self, game: Game) -> CompiledPolicy | None:
         policies, fingerprint = self._policies or {}, game.fingerprint
         if fingerprint not in policies:
-            self.seated_in(game, False)
+            self.for_game(game)
             self._policies = policies = policies | {fingerprint: self._compile(game)}
         return policies[fingerprint]
 

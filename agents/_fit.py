@@ -5,10 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-from dinocards._core.agent import Seated
-from dinocards._core.game import Game
-from dinocards._core.internals import rulebook_of
-from dinocards._core.view import View
+from dinocards._core.batch import Game, View, rulebook_of
 from dinocards._util import checks
 from dinocards.agents._tensor_files import Facts
 
@@ -19,7 +16,7 @@ PLAY_ANYWAY = (
 _MOST_DIFFERENCES = 4
 
 
-class OneGameAgent(Seated):
+class OneGameAgent:
     """An agent that knows which game it was made for, and refuses others."""
 
     name: str
@@ -33,11 +30,11 @@ class OneGameAgent(Seated):
         self._made_for, self._as_good_in = facts, as_good_in
         return self
 
-    def seated_in(self, game: Game, any_ruleset: bool) -> Self:
+    def for_game(self, game: Game, any_ruleset: bool = False) -> Self:
         if any_ruleset and not self._any_ruleset:
             agent = copy.copy(self)  # the leave is not for whoever else holds this one
             vars(agent).update(_any_ruleset=True)
-            return agent.seated_in(game, any_ruleset)
+            return agent.for_game(game, any_ruleset)
         if (facts := self._made_for) is not None and game.fingerprint not in self._accepted:
             leave = self._any_ruleset
             if not leave and self._as_good_in and fits_but_for_numbers(facts, game):
@@ -59,7 +56,7 @@ class OneGameAgent(Seated):
     def _check(self, view: View) -> None:
         """A stand-in for a view may hold nothing but arrays."""
         if (game := getattr(view, "game", None)) is not None:
-            self.seated_in(game, False)
+            self.for_game(game)
 
 
 def check_fit(facts: Facts, game: Game, source: object, any_ruleset: bool) -> None:

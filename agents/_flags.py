@@ -12,13 +12,13 @@ from importlib import import_module
 from typing import Any
 
 from dinocards import _games
-from dinocards._core.agent import Agent, files_of, load
-from dinocards._core.game import Game, make
-from dinocards._core.late import NAMED_AGENTS
+from dinocards._core.agent import Agent
+from dinocards._core.batch import Game, make
 from dinocards._engine.interface import REWARDS
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
 from dinocards._util.files import FilePath
+from dinocards.agents._loading import NAMED_AGENTS, files_of, load
 from dinocards.agents._text import Replies, counting_replies
 
 AGENT_HELP = f"{', '.join(NAMED_AGENTS)}, a checkpoint's path, or package.module:name"

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.agent import window_of
-from dinocards._core.batch import Batch
-from dinocards._core.seat_history import History
+from dinocards._core.batch import Batch, History
 from dinocards._kit.arrays import Bytes, Flags, Indices
 
 if TYPE_CHECKING:

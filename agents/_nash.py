@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from dinocards._core.game import Game
+from dinocards._core.batch import Game
 from dinocards.agents.exploit._duel import Strategy
 from dinocards.agents.exploit._equilibrium import equilibrium
 from dinocards.agents.exploit._tabular import TabularAgent

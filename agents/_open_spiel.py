@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core import arguments
-from dinocards._core.agent import shown_to
-from dinocards._core.game import Game
-from dinocards._core.names import name_of
-from dinocards._core.view import View
+from dinocards._core.agent import name_of, shown_to
+from dinocards._core.batch import Game, View
 from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._util import checks
@@ -100,11 +98,11 @@ class SpielAgent(OneGameAgent):
                     "dinocards.envs.open_spiel.game"
                 )
             self._window = game.window
-            self.made_for(identity(game.played)).seated_in(game.played, False)
+            self.made_for(identity(game.played)).for_game(game.played)
         self.history_window = max(self._window, 1)  # an information state needs the key
 
-    def seated_in(self, game: Game, any_ruleset: bool) -> "SpielAgent":
-        agent = super().seated_in(game, any_ruleset)
+    def for_game(self, game: Game, any_ruleset: bool = False) -> "SpielAgent":
+        agent = super().for_game(game, any_ruleset)
         if self._by_seat and len(self._players) != game.num_players:
             raise ValueError(
                 f"agent {self.name!r} has a list of {len(self._players)}, but the game has "

@@ -10,8 +10,7 @@ import torch
 from torch import nn
 
 from dinocards._core.agent import shown_to, window_of
-from dinocards._core.game import Game
-from dinocards._core.view import View
+from dinocards._core.batch import Game, View
 from dinocards._util import checks
 from dinocards.agents._fingerprints import hashed
 from dinocards.agents._inputs import Positions, outputs_of

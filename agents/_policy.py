@@ -8,9 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.game import Game
-from dinocards._core.internals import spec_of
-from dinocards._core.view import View
+from dinocards._core.batch import Game, View, spec_of
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.helpers_numpy import running_total

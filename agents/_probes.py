@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from dinocards._core.agent import load, window_of
-from dinocards._core.batch import Batch
-from dinocards._core.game import Game
+from dinocards._core.agent import window_of
+from dinocards._core.batch import Batch, Game
 from dinocards.agents._inputs import Positions, outputs_of, shown
+from dinocards.agents._loading import load
 from dinocards.agents._tensor_files import Facts
 
 _TRIAL_GAMES, _TRIAL_STEPS = 32, 12

@@ -7,9 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.game import Game
-from dinocards._core.internals import selection_of
-from dinocards._core.view import View
+from dinocards._core.batch import Game, View
 from dinocards._engine.policies import AT_RANDOM, Compilable, CompiledPolicy
 from dinocards._kit.action_bits import packed, random_actions
 from dinocards._kit.chance import CHOICE_STREAM, Seeds
@@ -28,7 +26,7 @@ class RandomAgent(Compilable):
     def act(self, view: View) -> NDArray[np.int64]:
         key = self._keys.next()
         if type(view) is View:
-            return selection_of(view).random_actions(key)  # the same choice, made by the engine
+            return view.random_actions(key)  # the same choice, made by the engine
         return random_actions(packed(np.asarray(view.action_mask, np.bool_)), key)
 
     def compiled_policy(self, game: Game) -> CompiledPolicy | None:

@@ -11,17 +11,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core import arguments
-from dinocards._core.agent import Agent, AgentLike, built_in_name, history_for, load, shown_to
-from dinocards._core.batch import Batch
-from dinocards._core.game import Game, make
-from dinocards._core.internals import dealer_of, rulebook_of
-from dinocards._core.names import name_of
-from dinocards._core.replay import Replay, game_of
+from dinocards._core.agent import Agent, AgentLike, history_for, name_of, shown_to
+from dinocards._core.batch import (
+    Batch,
+    Game,
+    Replay,
+    advance,
+    engine_of,
+    game_of,
+    make,
+    rulebook_of,
+)
 from dinocards._kit.arrays import Indices
 from dinocards._util import checks
 from dinocards.agents._arena.statistics import student
 from dinocards.agents._expert import expert
 from dinocards.agents._expert.search import ExpertAgent
+from dinocards.agents._loading import built_in_name, load
 from dinocards.agents._search import SearchAgent
 from dinocards.agents._search_options import search
 from dinocards.agents._shipped import champion
@@ -101,7 +107,7 @@ def _mean_length(game: Game) -> float:
     batch = game.batch(_PILOT_GAMES)
     batch.reset(seed=0)
     batch.play_out(load("random", game))
-    return float(dealer_of(batch).engine.steps.mean())
+    return float(engine_of(batch).steps.mean())
 
 
 def adviser_for(game: Game, agent: AgentLike | None, seed: int, **options: Any) -> Agent | None:
@@ -161,11 +167,11 @@ def _decisions(replay: Replay, seat: int | None, window: int) -> Iterator[tuple[
         if seat in (None, view.seat[0]) and view.action_mask.sum() > 1:
             start = start or game.clone()
             steps.append(step)
-        dealer_of(game).advance([action])
+        advance(game, [action])
         if start and (len(steps) == _DECISIONS_AT_ONCE or step == len(replay.actions) - 1):
             games, wanted = start.clone([0] * len(steps)), np.array(steps)
             for earlier in range(steps[0], steps[-1]):
-                dealer_of(games).advance([replay.actions[earlier]] * len(steps), earlier < wanted)
+                advance(games, [replay.actions[earlier]] * len(steps), earlier < wanted)
             yield wanted, games
             start, steps = None, []
 

@@ -4,18 +4,19 @@ import copy
 from collections.abc import Callable
 from typing import Any, Self
 
-from dinocards._core.agent import AgentLike, Seated, history_for, load, window_of
-from dinocards._core.game import Game
+from dinocards._core.agent import AgentLike, history_for, window_of
+from dinocards._core.batch import Game
 from dinocards._kit.chance import AGENT_STREAM, RESAMPLE_STREAM, Seeds, derived_seed
 from dinocards._util import checks
 from dinocards.agents._fingerprints import fingerprint_of, hashed
+from dinocards.agents._loading import load
 from dinocards.agents._search import SearchAgent
 
 DEFAULT_BUDGET = 1024
 MAX_BUDGET = 100_000
 
 
-class _SeatedSearch(SearchAgent, Seated):
+class _SeatedSearch(SearchAgent):
     """It knows no more of a game than its rollout agent does, so it fits wherever that fits."""
 
     history_window: int | None
@@ -25,7 +26,7 @@ class _SeatedSearch(SearchAgent, Seated):
         rollout = fingerprint_of(self._rollout)
         return rollout and hashed("search", rollout, self.budget)
 
-    def seated_in(self, game: Game, any_ruleset: bool) -> Self:
+    def for_game(self, game: Game, any_ruleset: bool = False) -> Self:
         rollout = load(self._rollout, game, any_ruleset=any_ruleset)
         if rollout is self._rollout:
             return self

@@ -3,7 +3,7 @@
 from importlib import resources
 from importlib.resources.abc import Traversable
 
-from dinocards._core.game import Game, make
+from dinocards._core.batch import Game, make
 from dinocards._games import find
 from dinocards.agents._checkpoints import load_checkpoint
 from dinocards.agents._fit import PLAY_ANYWAY, fits_but_for_numbers, identity

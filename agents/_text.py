@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dinocards._core.agent import window_of
+from dinocards._core.batch import View
 from dinocards._core.prompts import WINDOW, Question, questions
-from dinocards._core.replies import UnreadableReplyError, checked_retries, move_in, reply_text
-from dinocards._core.view import View
+from dinocards._core.replies import UnreadableReplyError, checked_retries, reply_text
 from dinocards._kit.arrays import Indices
 from dinocards._util import checks
 from dinocards.agents._fingerprints import hashed
@@ -92,7 +92,7 @@ class TextAgent:
             for row, reply in zip(sent, self._replies_to(list(sent.values())), strict=True):
                 question, name = asked[row], None
                 try:
-                    actions[row] = question.actions[move_in(reply, question.labels)]
+                    actions[row] = question.action_in(reply)
                     name = view.game.actions[actions[row]]
                 except UnreadableReplyError as refusal:
                     first = question.prompt(rules)

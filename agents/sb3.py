@@ -10,7 +10,7 @@ from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards.agents._adapters import from_sb3
-from dinocards.envs._opponents import MAX_POOL
+from dinocards.envs._single_agent import MAX_POOL
 
 require("stable_baselines3", "sb3")
 

@@ -4,12 +4,8 @@ import os as _os
 
 from dinocards import replays
 from dinocards._core.agent import Agent
-from dinocards._core.batch import Batch
-from dinocards._core.errors import IllegalActionError
-from dinocards._core.game import Game, make
-from dinocards._core.seat_history import History
-from dinocards._core.step import Step
-from dinocards._core.view import View
+from dinocards._core.arguments import IllegalActionError
+from dinocards._core.batch import Batch, Game, History, Step, View, make
 from dinocards._kit.fields import Field
 
 __version__ = "0.2.0"

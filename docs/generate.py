@@ -7,7 +7,7 @@ from pathlib import Path
 
 import dinocards
 from dinocards import _games
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
 
 FOLDER = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -15,6 +15,7 @@ from dinocards.envs.text import TextEnv
 MODULES = (
     "dinocards",
     "dinocards.replays",
+    "dinocards.toolkit",
     "dinocards.envs.very_bad_lands_v0",
     "dinocards.envs.super_tooth_v0",
     "dinocards.envs.text",

@@ -15,27 +15,17 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from dinocards._core.dealer import IN_USE, INTERRUPTED
-from dinocards._core.game import (
-    DINOSAURS_KEYWORD,
-    MAX_STEPS_LIMIT,
-    Dinosaurs,
-    Ruleset,
-    make,
-    varied,
-)
-from dinocards._core.internals import rulebook_of
-from dinocards._core.replay import Replay
-from dinocards._core.view import View
+from dinocards._core.batch import Replay, View, engine_of, rulebook_of
+from dinocards._core.guard import Guard
+from dinocards._core.options import MAX_STEPS_LIMIT
+from dinocards._core.single import SingleGame
 from dinocards._kit.fields import Fields, bounds
 from dinocards._kit.rulebook import Event, Table
 from dinocards._kit.states import TRUNCATED
 from dinocards._util import checks
 from dinocards._util.keywords import keywords
-from dinocards.envs._keywords import AEC_KEYWORDS, checked_shaping, reset_options
-from dinocards.envs._observer import Observer, one_of
-from dinocards.envs._rendering import RENDER_FPS, RENDER_MODES, Renderer
-from dinocards.envs._solo import Solo
+from dinocards.envs._options import AEC_OPTIONS, ANY_GAME, checked_shaping, game_from, reset_options
+from dinocards.envs._showing import RENDER_FPS, RENDER_MODES, ObservationFormat, Renderer, one_of
 
 Observation = dict[str, NDArray[Any]]
 
@@ -55,48 +45,24 @@ class CardGameEnv(AECEnv):
     # Those that a loop reads first. Each is slower to read for this, so the rest go without.
     agents = agent_selection = rewards = _BeforeReset()
 
-    @keywords(*AEC_KEYWORDS, DINOSAURS_KEYWORD)
-    def __init__(
-        self,
-        game: str,
-        *,
-        num_players: int = 4,
-        ruleset: Ruleset = None,
-        reward: str = "win_loss",
-        max_steps: int | None = None,
-        dinosaurs: Dinosaurs = None,
-        backend: str = "auto",
-        illegal: str = "forfeit",
-        render_mode: str | None = None,
-        render_seat: int | str | None = None,
-        history: int = 0,
-        memory: bool = True,
-        shaping: float = 0.0,
-        max_cycles: int | None = None,
-    ) -> None:
+    @keywords(*ANY_GAME, AEC_OPTIONS, num_players=4, reward="win_loss")
+    def __init__(self, game: str, **options: Any) -> None:
         """`game` is a name, as for `dinocards.make`."""
         super().__init__()
-        self.game = make(
-            game,
-            num_players=num_players,
-            ruleset=ruleset,
-            reward=reward,
-            max_steps=max_steps,
-            dinosaurs=dinosaurs,
-        )
-        players = self.game.num_players
-        if max_cycles is not None:
-            if max_steps is not None:
+        self.game = game_from(game, options)
+        players, history = self.game.num_players, options["history"]
+        if (cycles := options.get("max_cycles")) is not None:
+            if options.get("max_steps") is not None:
                 raise ValueError("give max_steps or max_cycles, not both")
-            cycles = checks.integer(max_cycles, 1, MAX_STEPS_LIMIT // players, "max_cycles")
-            self.game = varied(self.game, max_steps=cycles * players)
-        self._solo = Solo(self.game, backend, illegal, history)
-        self._observer, self._shaping = (
-            Observer(self.game, history, memory),
-            checked_shaping(shaping),
-        )
-        self._is_plain = not history and memory
-        self._renderer = Renderer.checked(render_mode, render_seat, players)
+            cycles = checks.integer(cycles, 1, MAX_STEPS_LIMIT // players, "max_cycles")
+            self.game = self.game.replace(max_steps=cycles * players)
+        of_a_batch = {name: options[name] for name in ("backend", "illegal", "history")}
+        self._single = SingleGame(self.game.batch(1, autoreset=False, **of_a_batch))
+        self._format = ObservationFormat(self.game, history, options["memory"])
+        self._shaping = checked_shaping(options["shaping"])
+        self._is_plain = not history and options["memory"]
+        mode, seat = options.get("render_mode"), options.get("render_seat")
+        self._renderer = Renderer.checked(mode, seat, self.game)
         self.render_mode = self._renderer.mode
         self.metadata = {
             "name": self.game.id.replace("-", "_"),
@@ -111,7 +77,7 @@ class CardGameEnv(AECEnv):
         self.action_spaces = {name: spaces.Discrete(count) for name in self._names}
         self.observation_spaces = {
             name: spaces.Dict(
-                **self._observer.parts(),
+                **self._format.parts(),
                 action_mask=spaces.Box(0, 1, (count,), dtype=np.int8),
             )
             for name in self._names
@@ -125,14 +91,17 @@ class CardGameEnv(AECEnv):
         self._mask_at_end[0] = 1
         self._acting: str | None = None  # None before the first reset and once the game has ended
         self._moves = 0  # calls of step and reset
-        # Why it cannot be used now. A lock, or a `with`, would cost a good part of a step.
-        self._refusal: str | None = None
+        self._guard = Guard()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if self._acting is not None:
+            self._single.legal()  # a deep copy has no observation yet
 
     @property
-    def _at_rest(self) -> Solo:
-        if self._refusal is not None:
-            raise RuntimeError(self._refusal)
-        return self._solo
+    def _at_rest(self) -> SingleGame:
+        self._guard.wait()
+        return self._single
 
     def _seat(self, agent: str) -> int:
         if agent not in self._seats:
@@ -150,64 +119,59 @@ class CardGameEnv(AECEnv):
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start the game of `seed`, or the next one, from `options["setup"]` if that is given."""
         setup = None if options is None else reset_options(options, self.game).get("setup")
-        if (refusal := self._refusal) is IN_USE:
-            raise RuntimeError(refusal)
-        try:
-            self._refusal = IN_USE
-            self._solo.reset(seed, setup, afresh=refusal is not None)
+        guard, names = self._guard, self._names
+        with guard.lock:
+            was_interrupted, guard.is_changing = guard.is_changing, True
+            try:
+                self._single.reset(seed, setup, afresh=was_interrupted)
+            except ValueError:  # nothing has changed
+                guard.is_changing = was_interrupted
+                raise
             self._moves += 1
-            names = self._names
             self.agents = list(names)
             self.rewards, self._cumulative_rewards = self._unpaid.copy(), self._unpaid.copy()
             self.terminations, self.truncations = self._unfinished.copy(), self._unfinished.copy()
             self.infos: dict[str, dict[str, Any]] = {name: {} for name in names}
-            self.agent_selection = self._acting = names[self._solo.seat]
-            self._refusal = None
-        except ValueError:  # nothing has changed
-            self._refusal = refusal
-            raise
-        except BaseException:
-            self._refusal = INTERRUPTED
-            raise
+            self.agent_selection = self._acting = names[self._single.seat]
+            guard.is_changing = False
         if self.render_mode == "human":
             self.render()
 
     def step(self, action: Any) -> None:
         """Play an action's index or name; None for each agent once the game has ended."""
-        if self._refusal is not None:
-            raise RuntimeError(self._refusal)
-        self._moves += 1
-        if self._acting is None and not self.agents:
-            warnings.warn("step() was called after the game ended; call reset()", stacklevel=2)
-            return
-        try:
-            self._refusal = IN_USE
-            agent, solo = self.agent_selection, self._solo
-            # Wrappers set these flags too.
-            if self._acting is None or self.terminations[agent] or self.truncations[agent]:
-                self._retire(agent, action)
-                self._refusal = None
+        guard = self._guard
+        with guard.lock:
+            if guard.is_changing:
+                guard.wait()
+            self._moves += 1
+            if self._acting is None and not self.agents:
+                warnings.warn("step() was called after the game ended; call reset()", stacklevel=2)
                 return
-            before = solo.scores() if self._shaping else None
-            solo.step(action)
-            self.agent_selection = self._acting = self._names[solo.seat]
-            if solo.end or before:
+            agent, single = self.agent_selection, self._single
+            guard.is_changing = True
+            try:
+                # Wrappers set these flags too.
+                if self._acting is None or self.terminations[agent] or self.truncations[agent]:
+                    self._retire(agent, action)
+                    guard.is_changing = False
+                    return
+                before = single.scores() if self._shaping else None
+                single.step(action)
+            except (ValueError, Warning):  # nothing has changed
+                guard.is_changing = False
+                raise
+            self.agent_selection = self._acting = self._names[single.seat]
+            if single.end or before:
                 self._pay(agent, before)
-            self._refusal = None
-        except (ValueError, Warning):  # nothing has changed
-            self._refusal = None
-            raise
-        except BaseException:
-            self._refusal = INTERRUPTED
-            raise
+            guard.is_changing = False
         if self.render_mode == "human":
             self.render()
 
     def _pay(self, mover: str, scores_before: list[int] | None) -> None:
-        solo = self._solo
-        rewards = solo.rewards()
+        single = self._single
+        rewards = single.rewards()
         if scores_before:
-            gains = zip(rewards, scores_before, solo.scores(), strict=True)
+            gains = zip(rewards, scores_before, single.scores(), strict=True)
             rewards = [paid + self._shaping * (after - before) for paid, before, after in gains]
         self.rewards = dict(zip(self._names, rewards))  # noqa: B905 (a keyword doubles the time)
         if scores_before:
@@ -215,9 +179,9 @@ class CardGameEnv(AECEnv):
             self._accumulate_rewards()
         else:
             self._cumulative_rewards = self.rewards.copy()
-        if solo.end:
+        if single.end:
             self._acting = None
-            flags = self.truncations if solo.end == TRUNCATED else self.terminations
+            flags = self.truncations if single.end == TRUNCATED else self.terminations
             flags.update(dict.fromkeys(self._names, True))
 
     def _is_done(self, agent: str) -> bool:
@@ -241,20 +205,20 @@ class CardGameEnv(AECEnv):
             self.agent_selection = agents[0]
 
     def observe(self, agent: str) -> Observation:
-        if self._refusal is not None:
-            raise RuntimeError(self._refusal)
-        solo = self._solo
+        if self._guard.is_changing:
+            self._guard.wait()
+        single = self._single
         if agent == self._acting:
-            observation, mask = solo.observation, solo.mask
+            observation, mask = single.observation, single.mask
         else:
-            observation = solo.observe(self._seat(agent))
+            observation = single.observe(self._seat(agent))
             over = self._acting is None or self._is_done(agent)
             mask = self._mask_at_end if over else self._mask_of_others
         if self._is_plain:
             return {"observation": observation.copy(), "action_mask": mask.copy()}
         seat = np.array([self._seats[agent]])
-        seen = one_of(self._observer.observe(solo.engine, seat, observation[None]), 0)
-        parts = seen if self._observer.window else {"observation": seen}
+        seen = one_of(self._format.observe(engine_of(single.batch), seat, observation[None]), 0)
+        parts = seen if self._format.window else {"observation": seen}
         return parts | {"action_mask": mask.copy()}
 
     def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
@@ -280,7 +244,7 @@ class CardGameEnv(AECEnv):
     @property
     def fields(self) -> Fields:
         """The parts of the observation, by name."""
-        return self._observer.fields
+        return self._format.fields
 
     @property
     def scores(self) -> NDArray[np.int64]:

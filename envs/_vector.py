@@ -10,19 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments
 from dinocards._core.arguments import MAX_SIZE
-from dinocards._core.game import Dinosaurs, Game, Ruleset
-from dinocards._core.replay import Replay
-from dinocards._core.view import View
+from dinocards._core.batch import Game, Replay, View
 from dinocards._kit.arrays import Flags
 from dinocards._kit.fields import Fields
 from dinocards._kit.rulebook import Event, Table
 from dinocards._util import checks
 from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA
-from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from, reset_options
-from dinocards.envs._learner import LearnerGames, Result, Turn
-from dinocards.envs._observer import Observations
-from dinocards.envs._opponents import Pool
+from dinocards.envs._options import ANY_GAME, SINGLE_AGENT_OPTIONS, game_from, reset_options
+from dinocards.envs._showing import Observations
+from dinocards.envs._single_agent import LearnerStep, Pool, SingleAgentBatch
 
 Info = dict[str, Any]
 
@@ -30,7 +27,7 @@ Info = dict[str, Any]
 class LearnerVectorEnv(VectorEnv):
     """A learner against built-in opponents in each game. Get one from `gymnasium.make_vec`."""
 
-    @keywords(*LEARNER_KEYWORDS)
+    @keywords(*ANY_GAME, SINGLE_AGENT_OPTIONS, illegal="raise")
     def __init__(
         self,
         game: str | Game,
@@ -38,23 +35,7 @@ class LearnerVectorEnv(VectorEnv):
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
-        num_players: int | None = None,
-        ruleset: Ruleset = None,
-        reward: str | None = None,
-        max_steps: int | None = None,
-        dinosaurs: Dinosaurs = None,
-        opponents: Pool = "random",
-        opponent_weights: ArrayLike | None = None,
-        seat: int | None = None,
-        threads: int = 1,
-        record: bool = False,
-        backend: str = "auto",
-        illegal: str = "raise",
-        render_mode: str | None = None,
-        render_seat: int | str | None = None,
-        history: int = 0,
-        memory: bool = True,
-        shaping: float = 0.0,
+        **options: Any,
     ) -> None:
         """`num_envs` games of `game`: a name with any game options, or a Game without them.
 
@@ -68,30 +49,11 @@ class LearnerVectorEnv(VectorEnv):
         if max_episode_steps is not None:
             max_episode_steps = checks.integer(max_episode_steps, 1, 2**62, "max_episode_steps")
         at_once = self.autoreset_mode is AutoresetMode.SAME_STEP
-        game = game_from(
-            game,
-            num_players=num_players,
-            ruleset=ruleset,
-            reward=reward,
-            max_steps=max_steps,
-            dinosaurs=dinosaurs,
-        )
-        self._games = LearnerGames(
-            game,
+        self._games = SingleAgentBatch(
+            game_from(game, options),
             self.num_envs,
+            options,
             autoreset=at_once,
-            opponents=opponents,
-            opponent_weights=opponent_weights,
-            seat=seat,
-            threads=threads,
-            record=record,
-            backend=backend,
-            illegal=illegal,
-            render_mode=render_mode,
-            render_seat=render_seat,
-            history=history,
-            memory=memory,
-            shaping=shaping,
             max_episode_steps=max_episode_steps,
         )
         self.game = self._games.game
@@ -115,37 +77,37 @@ class LearnerVectorEnv(VectorEnv):
             where = arguments.flags(where, self.num_envs, "reset_mask")
         if seed is None and self._np_random is None and not self._games.dealt:
             seed = arguments.seed(None)  # so that `np_random_seed` repeats the games
-        turn = self._games.reset(seed, given.get("setup"), where)
+        step = self._games.reset(seed, given.get("setup"), where)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-        return self._shown(turn)
+        return self._shown(step)
 
     def step(self, actions: Any) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
-        turn, result = self._games.step(actions, self.autoreset_mode is AutoresetMode.NEXT_STEP)
-        observations, info = self._shown(turn)
-        if result.last_observations:
-            info |= self._final_info(result)
-        if np.count_nonzero(result.forfeited):
-            flags = {"forfeit": result.forfeited, "_forfeit": result.forfeited.copy()}
+        step = self._games.step(actions, self.autoreset_mode is AutoresetMode.NEXT_STEP)
+        observations, info = self._shown(step)
+        if step.last_observations:
+            info |= self._final_info(step)
+        if np.count_nonzero(step.forfeited):
+            flags = {"forfeit": step.forfeited, "_forfeit": step.forfeited.copy()}
             info.get("final_info", info).update(flags)
-        reward = result.reward.astype(np.float64)
-        return observations, reward, result.terminated, result.truncated, info
+        reward = step.reward.astype(np.float64)
+        return observations, reward, step.terminated, step.truncated, info
 
-    def _shown(self, turn: Turn) -> tuple[Observations, Info]:
+    def _shown(self, step: LearnerStep) -> tuple[Observations, Info]:
         if self.render_mode == "human":
             self.render()
-        masks = turn.masks.view(np.int8)
+        masks = step.masks.view(np.int8)
         info = {"action_mask": masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
-        return turn.observations, info
+        return step.observations, info
 
-    def _final_info(self, result: Result) -> Info:
-        ended = result.terminated | result.truncated
+    def _final_info(self, step: LearnerStep) -> Info:
+        ended = step.terminated | step.truncated
         observations = np.empty(self.num_envs, object)
-        for row, observation in result.last_observations.items():
+        for row, observation in step.last_observations.items():
             observations[row] = observation
         masks = np.zeros((self.num_envs, len(self.game.actions)), np.int8)
         masks[:, 0] = ended
-        for row, mask in result.last_masks.items():
+        for row, mask in step.last_masks.items():
             masks[row] = mask
         return {
             "final_obs": observations,
@@ -174,7 +136,7 @@ class LearnerVectorEnv(VectorEnv):
     @property
     def fields(self) -> Fields:
         """The parts of the observation, by name."""
-        return self._games.observer.fields
+        return self._games.format.fields
 
     @property
     def scores(self) -> NDArray[np.int64]:

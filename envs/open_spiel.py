@@ -1,30 +1,24 @@
 """Both games in OpenSpiel. Importing this module registers them there."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
-from dinocards._core.game import DINOSAURS_KEYWORD, GAME_KEYWORDS, Dinosaurs, Game, Ruleset
+from dinocards._core.batch import Game
 from dinocards._util.keywords import keywords
-from dinocards.envs._keywords import game_from
 from dinocards.envs._open_spiel.game import SpielGame
 from dinocards.envs._open_spiel.parameters import DEFAULT_WINDOW
-
-if TYPE_CHECKING:
-    import pyspiel
+from dinocards.envs._options import ANY_GAME, game_from
 
 __all__ = ["game"]
 
 
-@keywords(GAME_KEYWORDS, DINOSAURS_KEYWORD)
+@keywords(*ANY_GAME)
 def game(
     game: str | Game,
     num_players: int | None = None,
     *,
-    ruleset: Ruleset = None,
-    reward: str | None = None,
-    max_steps: int | None = None,
-    dinosaurs: Dinosaurs = None,
     history: int = DEFAULT_WINDOW,
-) -> "pyspiel.Game":
+    **options: Any,
+) -> SpielGame:
     """A `pyspiel.Game`, whose first chance nodes are the seven bytes of a seed.
 
     Args:
@@ -32,12 +26,4 @@ def game(
         history: How many events follow the observation in the information-state tensor. The
             information-state string has perfect recall whatever this is.
     """
-    played = game_from(
-        game,
-        num_players=num_players,
-        ruleset=ruleset,
-        reward=reward,
-        max_steps=max_steps,
-        dinosaurs=dinosaurs,
-    )
-    return SpielGame(played, history)
+    return SpielGame(game_from(game, options, num_players=num_players), history)

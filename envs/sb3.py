@@ -11,9 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments
 from dinocards._core.arguments import MAX_SIZE
-from dinocards._core.game import Dinosaurs, Game, Ruleset
-from dinocards._core.replay import Replay
-from dinocards._core.view import View
+from dinocards._core.batch import Game, Replay, View
 from dinocards._kit.arrays import Flags
 from dinocards._kit.chance import SLOT_STREAM
 from dinocards._kit.fields import Fields
@@ -22,11 +20,10 @@ from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA
-from dinocards.envs._keywords import LEARNER_KEYWORDS, game_from, reset_options
-from dinocards.envs._learner import Floats, LearnerGames, Turn
-from dinocards.envs._observer import Observations
-from dinocards.envs._opponents import Pool
+from dinocards.envs._options import ANY_GAME, SINGLE_AGENT_OPTIONS, game_from, reset_options
 from dinocards.envs._registration import gymnasium_id
+from dinocards.envs._showing import Observations
+from dinocards.envs._single_agent import LearnerStep, Pool, SingleAgentBatch
 
 require("stable_baselines3", "sb3")
 
@@ -36,60 +33,20 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices  # noqa:
 __all__ = ["make_vec_env"]
 
 
-@keywords(*LEARNER_KEYWORDS)
+@keywords(*ANY_GAME, SINGLE_AGENT_OPTIONS, illegal="raise")
 def make_vec_env(
-    game: str | Game,
-    n_envs: int = 1,
-    seed: int | None = None,
-    *,
-    num_players: int | None = None,
-    ruleset: Ruleset = None,
-    reward: str | None = None,
-    max_steps: int | None = None,
-    dinosaurs: Dinosaurs = None,
-    opponents: Pool = "random",
-    opponent_weights: ArrayLike | None = None,
-    seat: int | None = None,
-    threads: int = 1,
-    record: bool = False,
-    backend: str = "auto",
-    illegal: str = "raise",
-    render_mode: str | None = None,
-    render_seat: int | str | None = None,
-    history: int = 0,
-    memory: bool = True,
-    shaping: float = 0.0,
+    game: str | Game, n_envs: int = 1, seed: int | None = None, **options: Any
 ) -> VecMonitor:
     """`n_envs` games against built-in opponents, with masks for MaskablePPO and episode statistics.
 
     `game` is a name with any game options, or a Game without them. `seed` is for the first reset.
     """
     size = checks.integer(n_envs, 1, MAX_SIZE, "n_envs")
-    game = game_from(
-        game,
-        num_players=num_players,
-        ruleset=ruleset,
-        reward=reward,
-        max_steps=max_steps,
-        dinosaurs=dinosaurs,
-    )
-    options: dict[str, Any] = {
-        "opponents": opponents,
-        "opponent_weights": opponent_weights,
-        "seat": seat,
-        "threads": threads,
-        "record": record,
-        "backend": backend,
-        "illegal": illegal,
-        "render_mode": render_mode,
-        "render_seat": render_seat,
-        "history": history,
-        "memory": memory,
-        "shaping": shaping,
-    }
+    game = game_from(game, options)
+    options = {name: options.get(name) for name in SINGLE_AGENT_OPTIONS}
     single = gymnasium.spec(gymnasium_id(game.id))
     spec = replace(single, kwargs={"game": game.id, **game.options, **options})
-    env = _BatchVecEnv(LearnerGames(game, size, autoreset=True, **options), spec)
+    env = _BatchVecEnv(SingleAgentBatch(game, size, options, autoreset=True), spec)
     if seed is not None:
         env.seed(seed)
     monitor = VecMonitor(env)
@@ -106,7 +63,7 @@ def _fixed(name: str) -> AttributeError:
 
 
 class _BatchVecEnv(VecEnv):
-    def __init__(self, games: LearnerGames, spec: EnvSpec) -> None:
+    def __init__(self, games: SingleAgentBatch, spec: EnvSpec) -> None:
         self._games, self._spec = games, spec
         self.game = games.game
         super().__init__(games.size, games.observation_space, games.action_space)
@@ -121,18 +78,19 @@ class _BatchVecEnv(VecEnv):
     def reset(self) -> Observations:
         options = checks.items(self._options, "options", self.num_envs, self.num_envs)
         setups = [reset_options(each or None, self.game).get("setup") for each in options]
-        turn = self._games.reset(self._seeds, None if setups.count(None) == len(setups) else setups)
+        step = self._games.reset(self._seeds, None if setups.count(None) == len(setups) else setups)
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos[:] = [{"action_mask": mask} for mask in turn.masks.view(np.int8)]
-        return self._shown(turn)
+        self.reset_infos[:] = [{"action_mask": mask} for mask in step.masks.view(np.int8)]
+        return self._shown(step)
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[Observations, Floats, Flags, list[dict[str, Any]]]:
-        turn, (reward, terminated, truncated, forfeited, last, _) = self._games.step(self._actions)
-        masks = turn.masks.view(np.int8)
+    def step_wait(self) -> tuple[Observations, NDArray[np.float32], Flags, list[dict[str, Any]]]:
+        step = self._games.step(self._actions)
+        _, _, reward, terminated, truncated, forfeited, last, _ = step
+        masks = step.masks.view(np.int8)
         infos: list[dict[str, Any]] = [
             {"action_mask": mask, "TimeLimit.truncated": False} for mask in masks
         ]
@@ -142,12 +100,12 @@ class _BatchVecEnv(VecEnv):
             self.reset_infos[row] = {"action_mask": masks[row].copy()}
         for row in forfeited.nonzero()[0].tolist():
             infos[row]["forfeit"] = True
-        return self._shown(turn), reward, terminated | truncated, infos
+        return self._shown(step), reward, terminated | truncated, infos
 
-    def _shown(self, turn: Turn) -> Observations:
+    def _shown(self, step: LearnerStep) -> Observations:
         if self.render_mode == "human":
             self.render()
-        return turn.observations
+        return step.observations
 
     def action_masks(self) -> Flags:
         """The learner's legal actions, (games, actions)."""
@@ -164,7 +122,7 @@ class _BatchVecEnv(VecEnv):
     @property
     def fields(self) -> Fields:
         """The parts of the observation, by name."""
-        return self._games.observer.fields
+        return self._games.format.fields
 
     @property
     def scores(self) -> NDArray[np.int64]:
@@ -222,7 +180,7 @@ class _Slot:
     """One game of the batch, with the single env's members, for `get_attr` and `env_method`."""
 
     spec = property(lambda self: self._spec)
-    fields = property(lambda self: self._games.observer.fields)
+    fields = property(lambda self: self._games.format.fields)
     game = property(lambda self: self._games.game)
     render_mode = property(lambda self: self._games.render_mode)
     observation_space = property(lambda self: self._games.observation_space)
@@ -232,7 +190,7 @@ class _Slot:
     scores = property(lambda self: self._games.batch.scores[self._row])
     set_opponents = property(lambda self: self._games.set_opponents)
 
-    def __init__(self, games: LearnerGames, spec: EnvSpec, row: int) -> None:
+    def __init__(self, games: SingleAgentBatch, spec: EnvSpec, row: int) -> None:
         self._games, self._spec, self._row = games, spec, row
 
     @property

@@ -5,18 +5,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core import arguments
-from dinocards._core.batch import Batch
-from dinocards._core.game import DINOSAURS_KEYWORD, GAME_KEYWORDS, Dinosaurs, Game, Ruleset, varied
-from dinocards._core.internals import dealer_of
+from dinocards._core.batch import Game, Replay, View
 from dinocards._core.prompts import WINDOW, Question, prompts, questions
-from dinocards._core.replay import Replay
-from dinocards._core.replies import UnreadableReplyError, checked_retries, move_in, reply_text
-from dinocards._core.view import View
-from dinocards._engine.interface import FORFEIT
-from dinocards._kit.chance import next_seed
+from dinocards._core.replies import UnreadableReplyError, checked_retries, reply_text
+from dinocards._core.single import SingleGame
 from dinocards._util.keywords import keywords
-from dinocards.envs._keywords import game_from
+from dinocards.envs._options import ANY_GAME, game_from
 
 __all__ = ["TextEnv", "env", "prompts"]
 
@@ -26,21 +20,19 @@ class TextEnv:
 
     def __init__(self, game: Game, retries: int, backend: str) -> None:
         self._retries, self._backend = checked_retries(retries), backend
-        self._batch = self._batch_of(game)
+        self._single = self._single_of(game)
 
-    def _batch_of(self, game: Game) -> Batch:
-        return game.batch(1, backend=self._backend, autoreset=False, record=True, history=WINDOW)
+    def _single_of(self, game: Game) -> SingleGame:
+        return SingleGame(game.batch(1, backend=self._backend, autoreset=False, history=WINDOW))
 
     def reset(self, num_players: int | None = None, seed: int | None = None) -> None:
         """Deal. Without `num_players` there are as many as before; without a seed, the next."""
-        batch = self._batch
+        single = self._single
         if num_players not in (None, self.game.num_players):
-            batch = self._batch_of(varied(self.game, num_players=num_players))
-            if seed is None and dealer_of(self._batch).is_dealt:
-                seed = int(next_seed(dealer_of(self._batch).engine.seed)[0])
-        batch.reset(seed=None if seed is None else [arguments.seed(seed)])
-        self._batch, seats = batch, range(batch.game.num_players)
-        self._rewards = np.zeros(len(seats))
+            seed = single.next_seed() if seed is None else seed
+            single = self._single_of(self.game.replace(num_players=num_players))
+        single.reset(seed)
+        self._single, seats = single, range(single.batch.game.num_players)
         self._told: dict[int, int] = {}  # events, by the seats that have been prompted
         self._counts = [{"replies": 0, "unreadable": 0} for _ in seats]
         self._go_on()
@@ -62,15 +54,15 @@ class TextEnv:
         reply = reply_text(reply, "a reply")
         self._counts[question.seat]["replies"] += 1
         try:
-            action = question.actions[move_in(reply, question.labels)]
+            action = question.action_in(reply)
         except UnreadableReplyError as refusal:
             self._counts[question.seat]["unreadable"] += 1
             self._refusals.append(str(refusal))
             if len(self._refusals) > self._retries:
-                self._play(FORFEIT)
+                self._single.forfeit()
             return self.done, {"action": None, "error": str(refusal)}
         self._told[question.seat] = int(self.view().history.total[0])
-        self._play(action)
+        self._single.step(action)
         self._go_on()
         return self.done, {"action": self.game.actions[action], "error": None}
 
@@ -83,17 +75,17 @@ class TextEnv:
             | {"forfeited": seat == replay.offender, **counts}
             for seat, counts in enumerate(self._counts)
         }
-        return dict(enumerate(self._rewards.tolist())), info
+        return dict(enumerate(self._single.rewards())), info
 
     @property
     def game(self) -> Game:
         """The game that is played."""
-        return self._batch.game
+        return self._single.batch.game
 
     @property
     def done(self) -> bool:
         """Whether the game is over."""
-        return not self._batch.running[0]
+        return not self._single.batch.running[0]
 
     @property
     def unwrapped(self) -> Self:
@@ -103,15 +95,15 @@ class TextEnv:
     @property
     def scores(self) -> NDArray[np.int64]:
         """Lives or tokens, (seats,)."""
-        return self._batch.scores[0]
+        return self._single.batch.scores[0]
 
     def view(self) -> View:
         """The game as the acting seat may know it, so that any agent can reply in its place."""
-        return self._batch.view()
+        return self._single.recorded().view()
 
     def replay(self) -> Replay:
         """The game so far."""
-        return self._batch.replay(0)
+        return self._single.recorded().replay(0)
 
     def _asked(self) -> Question:
         if self.done:
@@ -119,28 +111,21 @@ class TextEnv:
         view = self.view()
         return questions(view, [0], self._told.get(int(view.seat[0]), 0))[0]
 
-    def _play(self, action: int) -> None:
-        outcome = dealer_of(self._batch).apply(np.array([action]), autoreset=False)
-        self._rewards += outcome.reward[0]
-
     def _go_on(self) -> None:
         """To the next decision that has a choice."""
         self._refusals: list[str] = []
-        while len(legal := self.view().action_mask[0].nonzero()[0]) == 1:
-            self._play(legal[0])
+        while len(legal := self._single.legal()) == 1:
+            self._single.step(legal[0])
 
 
-@keywords(GAME_KEYWORDS, DINOSAURS_KEYWORD)
+@keywords(*ANY_GAME)
 def env(
     game: str | Game,
     num_players: int | None = None,
     *,
-    ruleset: Ruleset = None,
-    reward: str | None = None,
-    max_steps: int | None = None,
-    dinosaurs: Dinosaurs = None,
     retries: int = 1,
     backend: str = "numpy",
+    **options: Any,
 ) -> TextEnv:
     """An environment whose observations are prompts, and whose actions are replies.
 
@@ -149,5 +134,4 @@ def env(
         retries: How often a reply without a legal move is asked for again.
         backend: "numpy" is ample for one game, and compiles nothing. Or "numba" or "auto".
     """
-    options = {"ruleset": ruleset, "reward": reward, "max_steps": max_steps, "dinosaurs": dinosaurs}
-    return TextEnv(game_from(game, num_players=num_players, **options), retries, backend)
+    return TextEnv(game_from(game, options, num_players=num_players), retries, backend)

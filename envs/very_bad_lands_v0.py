@@ -1,47 +1,23 @@
 """Very Bad Lands: T-Rex as a PettingZoo AEC environment."""
 
-from dinocards._core.game import DINOSAURS_KEYWORD, Dinosaurs, Ruleset
+from typing import Any
+
+from dinocards import _games
+from dinocards._core.options import GAME_OPTIONS, own_options
 from dinocards._util.keywords import keywords
 from dinocards.envs._aec import CardGameEnv
-from dinocards.envs._keywords import AEC_KEYWORDS
+from dinocards.envs._options import AEC_OPTIONS
 
 __all__ = ["env", "raw_env"]
+_ID = "very_bad_lands-v0"
 
 
-@keywords(*AEC_KEYWORDS, DINOSAURS_KEYWORD)
-def env(
-    *,
-    num_players: int = 4,
-    ruleset: Ruleset = None,
-    reward: str = "win_loss",
-    max_steps: int | None = None,
-    dinosaurs: Dinosaurs = None,
-    backend: str = "auto",
-    illegal: str = "forfeit",
-    render_mode: str | None = None,
-    render_seat: int | str | None = None,
-    history: int = 0,
-    memory: bool = True,
-    shaping: float = 0.0,
-    max_cycles: int | None = None,
-) -> CardGameEnv:
+@keywords(
+    GAME_OPTIONS, own_options(_games.find(_ID)), AEC_OPTIONS, num_players=4, reward="win_loss"
+)
+def env(**options: Any) -> CardGameEnv:
     """One game of Very Bad Lands: T-Rex, with the agents `player_0` and up."""
-    return CardGameEnv(
-        "very_bad_lands-v0",
-        num_players=num_players,
-        ruleset=ruleset,
-        reward=reward,
-        max_steps=max_steps,
-        dinosaurs=dinosaurs,
-        backend=backend,
-        illegal=illegal,
-        render_mode=render_mode,
-        render_seat=render_seat,
-        history=history,
-        memory=memory,
-        shaping=shaping,
-        max_cycles=max_cycles,
-    )
+    return CardGameEnv(_ID, **options)
 
 
 raw_env = env  # the environment makes the checks of PettingZoo's usual wrappers itself

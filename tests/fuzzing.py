@@ -19,7 +19,7 @@ import numpy as np
 
 import dinocards
 from dinocards import replays
-from dinocards._core.internals import dealer_of, rulebook_of, selection_of
+from dinocards._core.batch import engine_of, rulebook_of
 from tests.helpers import BACKENDS, PLAYER_COUNTS, assert_same_step, random_actions
 from tests.recordings import recorded
 
@@ -91,16 +91,15 @@ def play(game, setup, seed, scratch):
         steps = [batch.step(actions) for batch in batches]
     compiled = batches[-1]
     for _ in range(10 * STEPS):  # further than the slower backend has time for
-        observation = compiled.step(selection_of(compiled.view()).random_actions(seed)).observation
+        observation = compiled.step(compiled.view().random_actions(seed)).observation
         seed += 1
     for name, field in game.fields.items():
         assert field.of(observation).max(initial=0) <= field.bound, name
     assert np.array_equal(compiled.resample(0, seed).observe(0), compiled.observe(0))
     assert compiled.view().text(0).replace("\n", "").isprintable()
-    replays.write(scratch, dealer_of(compiled).replays(np.arange(2)))
+    replays.write(scratch, compiled.replays(np.arange(2)))
     assert (
-        sum(map(len, replays.transitions(scratch)))
-        == dealer_of(compiled).engine.column("steps")[:2].sum()
+        sum(map(len, replays.transitions(scratch))) == engine_of(compiled).column("steps")[:2].sum()
     )
 
 
@@ -158,7 +157,7 @@ def bounds_are_checked():
     batch = dinocards.make("super_tooth").batch(1, backend="numba")
     batch.reset(seed=0)
     try:
-        dealer_of(batch).engine.observations(np.array([1]), np.array([0]))  # one game past the last
+        engine_of(batch).observations(np.array([1]), np.array([0]))  # one game past the last
     except IndexError:
         return True
     return False

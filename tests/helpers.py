@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.special import chdtrc
 
-from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._core.batch import engine_of, rulebook_of
 
 BACKENDS = ("numpy", "numba")
 PLAYER_COUNTS = {"very_bad_lands": range(2, 11), "super_tooth": range(2, 5)}
@@ -38,7 +38,7 @@ def legal_names(game, mask):
 
 def tables(batch, observer=None):
     """`batch.table` of every game, in one call."""
-    return rulebook_of(batch.game).tables(dealer_of(batch).engine.states(), observer)
+    return rulebook_of(batch.game).tables(engine_of(batch).states(), observer)
 
 
 def picture_of(game, table):

@@ -3,7 +3,7 @@
 import sys
 
 # The rules are long and all alike to their caller, so only some of their lines are tried.
-_EVERY_LINE = ("dinocards._core.dealer", "dinocards._core.batch", "dinocards.envs")
+_EVERY_LINE = ("dinocards._core.single", "dinocards._core.batch", "dinocards.envs")
 _OTHER_LINES = 15
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from dinocards._cli import main
-from dinocards._core.internals import dealer_of
 from tests.helpers import random_actions
 
 HOSTILE_NAME = "\x1b[2J<script>\x07\u202e"
@@ -40,7 +39,7 @@ def recorded(game, count, seed=0, *, setup=None, steps=None, forfeit=False, play
     if forfeit:
         with warnings.catch_warnings(action="ignore"):
             rewards += batch.step(step.action_mask.argmin(axis=1)).reward
-    return Recorded(dealer_of(batch).replays(np.arange(count), players), decisions, rewards)
+    return Recorded(batch.replays(np.arange(count), players), decisions, rewards)
 
 
 def edit(path, number, **changes):

@@ -14,7 +14,6 @@ import numpy as np
 
 import dinocards
 from dinocards import _games, envs
-from dinocards._core.internals import dealer_of
 from tests import generated
 from tests.helpers import random_actions
 
@@ -91,9 +90,7 @@ def _replays(game_id, seed):
                 with warnings.catch_warnings(action="ignore"):
                     batch.step(step.action_mask.argmin(axis=1))
             names = ["Zoë", "名前", 'a "quoted" name', *(f"seat {seat}" for seat in range(3, 10))]
-            yield dealer_of(batch).replays(
-                np.array([0]), names[: game.num_players] if seed else None
-            )[0]
+            yield batch.replays(np.array([0]), names[: game.num_players] if seed else None)[0]
 
 
 def main():

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from dinocards._core import arguments
-from dinocards._core.agent import AgentLike, files_of, history_for, load
+from dinocards._core.agent import AgentLike, distinct_names, history_for
 from dinocards._core.arguments import MAX_SIZE
-from dinocards._core.game import Game, as_game
-from dinocards._core.internals import dealer_of
-from dinocards._core.names import distinct_names
+from dinocards._core.batch import Game, as_game, engine_of
+from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
 from dinocards._util.files import FilePath, check_outputs, is_stream
@@ -22,6 +21,7 @@ from dinocards.agents._arena.outputs import Outputs
 from dinocards.agents._arena.play import Outcomes, Played, Sitting, Split, Tables
 from dinocards.agents._arena.result import ArenaResult
 from dinocards.agents._arena.tally import Tally
+from dinocards.agents._loading import files_of, load
 
 __all__ = ["ArenaResult", "arena"]
 
@@ -129,16 +129,19 @@ def arena(
 def _played(sitting: Sitting, tables: Tables, journal: Journal, bar: Any) -> Played:
     playing, earlier = journal.catch_up(sitting)
     bar.update(len(sitting.batch) - len(playing.batch))
+
+    def after(ended: Indices) -> None:
+        if len(ended):
+            journal.games_ended(playing, ended)
+        if not bar.disable:
+            decisions = playing.batch.steps.sum()
+            bar.set_postfix_str(f"{decisions:,} decisions in this batch", refresh=False)
+        bar.update(len(ended))
+
     with journal.transcript.listening(playing):
-        for ended in tables.play_out(playing):
-            if len(ended):
-                journal.games_ended(playing, ended)
-            if not bar.disable:
-                decisions = dealer_of(playing.batch).engine.steps.sum()
-                bar.set_postfix_str(f"{decisions:,} decisions in this batch", refresh=False)
-            bar.update(len(ended))
+        tables.play_out(playing, after)
     journal.table_ended(sitting, playing)
-    outcomes = Outcomes.of(dealer_of(playing.batch).engine, tables.split)
+    outcomes = Outcomes.of(engine_of(playing.batch), tables.split)
     if earlier is not None:
         for whole, part in zip(earlier, outcomes, strict=True):
             np.asarray(whole)[journal.to_play] = part

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from dinocards._core.agent import Agent
-from dinocards._core.internals import dealer_of
 from dinocards._engine.policies import Compilable
 from dinocards._kit.arrays import Indices
 from dinocards._util.files import FilePath, check_outputs, claimed, expanded, is_stream
@@ -112,7 +111,7 @@ class Journal:
         self._begin()
         lone_seats = playing.seat[rows] * (playing.pair[0] != playing.pair[1])
         for alike in np.split(rows, np.flatnonzero(np.diff(lone_seats)) + 1):
-            replays = dealer_of(playing.batch).replays(alike, playing.players(alike[0]))
+            replays = playing.batch.replays(alike, playing.players(alike[0]))
             text = "".join(map(line_of, replays))
             self._lines[self.to_play[alike]] = self._games.add(text, len(replays))
 

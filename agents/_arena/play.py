@@ -1,16 +1,13 @@
 """Playing the same deals at every table of an arena."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from dinocards._core.agent import Agent, history_for
-from dinocards._core.batch import Batch
-from dinocards._core.game import Game, varied
-from dinocards._core.internals import dealer_of, rulebook_of
-from dinocards._core.play_out import playing_out
+from dinocards._core.batch import Batch, Game, rulebook_of
 from dinocards._engine.interface import Engine
 from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.chance import SLOT_STREAM, derived_seeds
@@ -39,7 +36,7 @@ class Split:
             self.field, self.labels, self.assumed, options, obstacle = groupings[self.by]
             if obstacle:
                 raise ValueError(f"cannot split by {self.by}: {obstacle}")
-            self.game = varied(game, **options)
+            self.game = game.replace(**options)
 
     def groups(self, games: Engine) -> Indices:
         """(games, seats): an index into `labels`."""
@@ -150,18 +147,14 @@ class Tables:
         batch = self.game.batch(
             len(deal), backend=self.backend, autoreset=False, record=self._record, history=window
         )
-        dealer_of(batch).deal(derived_seeds(self._seed, SLOT_STREAM, deal))
+        batch.reset(derived_seeds(self._seed, SLOT_STREAM, deal))
         return batch
 
-    def play_out(self, sitting: Sitting) -> Iterator[Indices]:
-        """`Batch.play_out`, with the lone agent in its seat. Yields games as they end."""
-        batch, names = sitting.batch, list(dict.fromkeys(sitting.pair))
+    def play_out(self, sitting: Sitting, callback: Callable[[Indices], None]) -> None:
+        """`Batch.play_out`, with the lone agent in its seat."""
+        agents = {name: self._players[name] for name in sitting.pair}
         at_table = np.arange(self.game.num_players) != sitting.seat[:, None]
-        players = (at_table * (len(names) - 1)).astype(np.int32)
-        running = batch.running
-        for _ in playing_out(batch, [self._players[name] for name in names], players, names):
-            before, running = running, batch.running
-            yield np.flatnonzero(before & ~running)
+        sitting.batch.play_out(agents, at_table * (len(agents) - 1), callback)
 
 
 def _lineup(pair: Pair, lone_seat: int, seats: int) -> tuple[str, ...]:

@@ -8,8 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 import dinocards
-from dinocards._core.game import Game
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import Game, rulebook_of
 from dinocards._util import checks
 from dinocards._util.files import FilePath
 from dinocards.agents._arena.matchup import Matchup

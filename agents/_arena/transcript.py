@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from dinocards._core.agent import Agent
-from dinocards._core.internals import dealer_of
+from dinocards._core.batch import engine_of
 from dinocards._kit.arrays import Indices
 from dinocards._util import checks
 from dinocards._util.files import FilePath, expanded
@@ -65,7 +65,7 @@ class Transcript:
     def listening(self, sitting: Sitting) -> Iterator[None]:
         def note(exchange: Exchange) -> None:
             slot, seat, attempt, prompt, reply, action, fallback = exchange
-            engine, players = dealer_of(sitting.batch).engine, sitting.players(slot)
+            engine, players = engine_of(sitting.batch), sitting.players(slot)
             line = {"seed": int(engine.seed[slot]), "players": players, "against": sitting.pair[1]}
             line |= {"step": int(engine.steps[slot]), "seat": seat, "agent": players[seat]}
             line |= {"attempt": attempt, "action": action, "fallback": fallback}

@@ -7,16 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from dinocards._core.agent import (
-    AgentLike,
-    Seated,
-    built_in_name,
-    history_for,
-    load,
-    window_of,
-)
-from dinocards._core.game import Game
-from dinocards._core.names import name_of
+from dinocards._core.agent import AgentLike, history_for, name_of, window_of
+from dinocards._core.batch import Game
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
 from dinocards.agents import _tensor_files as tensor_files
@@ -24,6 +16,7 @@ from dinocards.agents._checkpoints import MAX_BYTES
 from dinocards.agents._expert.beliefs import Beliefs
 from dinocards.agents._expert.search import ExpertAgent
 from dinocards.agents._fingerprints import fingerprint_of, hashed
+from dinocards.agents._loading import built_in_name, load
 from dinocards.agents._search_options import MAX_BUDGET
 from dinocards.agents._shipped import weights_file
 
@@ -31,7 +24,7 @@ DEFAULT_BUDGET = 4096
 LEARNING_STEPS = 1000  # of the beliefs, for a guide that does not come with any
 
 
-class _SeatedExpert(ExpertAgent, Seated):
+class _SeatedExpert(ExpertAgent):
     """It fits wherever its guide fits."""
 
     history_window: int | None
@@ -41,7 +34,7 @@ class _SeatedExpert(ExpertAgent, Seated):
         guide = fingerprint_of(self._guide)  # its beliefs are learned from that
         return guide and hashed("expert", guide, self._budget)
 
-    def seated_in(self, game: Game, any_ruleset: bool) -> Self:
+    def for_game(self, game: Game, any_ruleset: bool = False) -> Self:
         guide = load(self._guide, game, any_ruleset=any_ruleset)
         if guide is self._guide:
             return self

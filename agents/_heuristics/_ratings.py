@@ -11,9 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core.game import Game
-from dinocards._core.internals import rulebook_of
-from dinocards._core.view import View
+from dinocards._core.batch import Game, View, rulebook_of
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Indices
 from dinocards._util.sources import source_digest

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.game import Game
+from dinocards._core.batch import Game
 from dinocards._games.super_tooth import cards as card
 from dinocards._games.super_tooth.ruleset import exchange_rates
 from dinocards._kit.arrays import Indices

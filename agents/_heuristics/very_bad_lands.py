@@ -12,8 +12,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.game import Game
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import Game, rulebook_of
 from dinocards._games.very_bad_lands import VeryBadLands
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.powers import Entry

@@ -7,7 +7,7 @@ from typing import Any
 
 import dinocards
 from dinocards._core import arguments
-from dinocards._core.game import Game, make, varied
+from dinocards._core.batch import Game, make
 from dinocards._util import checks
 from dinocards._util.checks import number
 from dinocards.agents import _tensor_files as tensor_files
@@ -56,7 +56,7 @@ class Manifest:
         self.mix = []
         for entry in entries:
             changes = dict(checks.keyed(entry, self.game.options, "game option in mix"))
-            game = varied(self.game, **changes)
+            game = self.game.replace(**changes)
             if game.fingerprint != self.game.fingerprint:
                 raise ValueError(
                     "mix cannot change num_players or the ruleset: one network plays all"

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dinocards._core.agent import load
-from dinocards._core.game import Game
+from dinocards._core.batch import Game
 from dinocards.agents._inputs import Inputs
+from dinocards.agents._loading import load
 from dinocards.agents._policy import Floats, Layer
 
 _SAMPLE_GAMES, _SAMPLE_STEPS = 64, 128

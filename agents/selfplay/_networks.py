@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from dinocards._core.agent import AgentLike, load
-from dinocards._core.game import Game
-from dinocards._core.names import name_of
+from dinocards._core.agent import AgentLike, name_of
+from dinocards._core.batch import Game
 from dinocards._util import checks
 from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents._fit import identity
 from dinocards.agents._inputs import Positions, outputs_of
+from dinocards.agents._loading import load
 from dinocards.agents._own_network import Blueprint, NetworkAgent
 from dinocards.agents._policy import PolicyAgent, SoftmaxAgent
 from dinocards.agents._probes import probe_of, trial_positions

@@ -17,11 +17,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dinocards._core.agent import Agent, AgentLike, ask, history_for, load
-from dinocards._core.game import Game
+from dinocards._core.agent import Agent, AgentLike, ask, history_for
+from dinocards._core.batch import Game
 from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import SEATING_STREAM, SEED_LIMIT, below_each
 from dinocards.agents._inputs import Positions, outputs_of, shown
+from dinocards.agents._loading import load
 from dinocards.agents._policy import Floats, Menu, draw
 from dinocards.agents._torch_state import as_real
 from dinocards.agents.selfplay._mlp import Mlp, unchanging

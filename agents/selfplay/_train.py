@@ -11,9 +11,8 @@ from typing import Any
 
 from dinocards import __version__
 from dinocards._core import arguments
-from dinocards._core.agent import AgentLike, files_of
-from dinocards._core.game import Game, as_game, varied
-from dinocards._core.names import name_of
+from dinocards._core.agent import AgentLike, name_of
+from dinocards._core.batch import Game, as_game
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._util import checks
 from dinocards._util.extras import require
@@ -21,6 +20,7 @@ from dinocards._util.files import FilePath
 from dinocards.agents._checkpoints import needs_its_class
 from dinocards.agents._fingerprints import fingerprint_of
 from dinocards.agents._fit import check_game, differences, identity
+from dinocards.agents._loading import files_of
 from dinocards.agents._tensor_files import Facts
 from dinocards.agents.selfplay import _folder
 from dinocards.agents.selfplay._manifest import Manifest, manifest_of
@@ -143,7 +143,7 @@ def train(
             _state.restore(learner, arrays, manifest.counters, facts.get("layout"))
             if blueprint is not None:
                 blueprint.check_class(copy_of(module).cpu(), facts, f"the run in {out}")
-        learner.sit_down(opponents, network, [varied(game, **each) for each in manifest.mix])
+        learner.sit_down(opponents, network, [game.replace(**each) for each in manifest.mix])
         manifest.opponent_fingerprints = [*map(fingerprint_of, learner.opponents)]
         team.agree({"opponent": manifest.opponent_fingerprints})
         run = Run(learner, blueprint, manifest, out, callback, progress)

@@ -4,7 +4,7 @@ import argparse
 import json
 
 from dinocards._cli import options
-from dinocards._core.names import distinct_names
+from dinocards._core.agent import distinct_names
 from dinocards._util import checks
 from dinocards._util.commands import add_json, whole_number, writing
 from dinocards._util.files import check_outputs

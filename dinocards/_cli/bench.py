@@ -16,7 +16,7 @@ from dinocards._cli import options, simulate
 from dinocards._cli.paths import PATHS, RECORDED_GAMES, Burst, Setting
 from dinocards._cli.throughput import interleaved, machine, machine_in_words, random_play
 from dinocards._core.arguments import MAX_SIZE
-from dinocards._core.game import Game, make
+from dinocards._core.batch import Game, make
 from dinocards._engine import engine_class
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._util import checks

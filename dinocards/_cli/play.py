@@ -13,14 +13,13 @@ from dinocards._cli.replay import game_number, verified
 from dinocards._cli.review import with_progress
 from dinocards._cli.review_report import say_costliest
 from dinocards._core import arguments
-from dinocards._core.agent import ask, built_in_name, history_for
-from dinocards._core.batch import Batch
-from dinocards._core.internals import dealer_of
-from dinocards._core.names import MAX_PLAYER_NAME, name_of, player_name
+from dinocards._core.agent import MAX_PLAYER_NAME, ask, history_for, name_of, player_name
+from dinocards._core.batch import Batch, advance, deal
 from dinocards._util import checks
 from dinocards._util.commands import whole_number, writing
 from dinocards._util.files import expanded, is_stream
 from dinocards.agents import _flags as flags
+from dinocards.agents._loading import built_in_name
 from dinocards.agents._review import judge_for
 from dinocards.replays._writing import write
 
@@ -115,11 +114,11 @@ class _SavedGame:
         self.save()
 
     def _note(self) -> None:
-        (self.replay,) = dealer_of(self._batch).replays(np.arange(1), self._players)
+        (self.replay,) = self._batch.replays(np.arange(1), self._players)
 
     def play(self, action: object) -> None:
         """Ctrl-C may leave the batch in the middle of a step, but never `replay`."""
-        dealer_of(self._batch).advance([action])
+        advance(self._batch, [action])
         self._note()
         self.keeps_old_file = False
 
@@ -149,7 +148,7 @@ def _dealt(args: argparse.Namespace, seed: int) -> tuple[Batch, int, list[str]]:
         raise ValueError(f"name a game ({', '.join(_games.NAMES)}), or use --from FILE")
     game = flags.game_from(args)
     batch = game.batch(1, backend=args.backend, autoreset=False, record=True)
-    dealer_of(batch).deal([seed])
+    deal(batch, [seed])
     return batch, 0, ["random"] * game.num_players
 
 

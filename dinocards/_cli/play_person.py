@@ -6,10 +6,8 @@ from collections.abc import Callable, Sequence
 
 from dinocards._cli import terminal
 from dinocards._cli.terminal import say
-from dinocards._core.agent import Agent
-from dinocards._core.batch import Batch
-from dinocards._core.internals import dealer_of, rulebook_of
-from dinocards._core.names import seat_names
+from dinocards._core.agent import Agent, seat_names
+from dinocards._core.batch import Batch, events_for, rulebook_of, table_for
 from dinocards._util import checks
 
 _HELP = [
@@ -107,7 +105,7 @@ class Person:
             self._show_table()
             self._show_moves(legal)
         elif command == "history":
-            terminal.say_events(dealer_of(self._batch).events(0, self._seat, self._names))
+            terminal.say_events(events_for(self._batch, 0, self._seat, self._names))
         else:
             terminal.say_columns(_HELP)
 
@@ -138,17 +136,17 @@ class Person:
         return f"{self._adviser_name} would play {', '.join(moves if len(moves) > 1 else likely)}."
 
     def _tell_news(self) -> None:
-        events = dealer_of(self._batch).events(0, self._seat, self._names)
+        events = events_for(self._batch, 0, self._seat, self._names)
         print()
         terminal.say_events(events[self._told :])
         self._told = len(events)
 
     def _show_table(self) -> None:
         print()
-        say(self._book.describe(dealer_of(self._batch).table(0, self._seat), self._names))
+        say(self._book.describe(table_for(self._batch, 0, self._seat), self._names))
 
     def _show_moves(self, legal: Sequence[str]) -> None:
-        book, table = self._book, dealer_of(self._batch).table(0, self._seat)
+        book, table = self._book, table_for(self._batch, 0, self._seat)
         terminal.say_columns(
             [
                 (f"{number:>2}. {book.label(move)}", book.explained(move, table, self._names))

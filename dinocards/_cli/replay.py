@@ -8,9 +8,8 @@ from typing import Any
 
 from dinocards._cli import options, replay_listing
 from dinocards._cli.replay_stepping import Walkthrough
-from dinocards._core.agent import Agent
-from dinocards._core.names import name_of
-from dinocards._core.replay import Replay, game_of
+from dinocards._core.agent import Agent, name_of
+from dinocards._core.batch import Replay, game_of
 from dinocards._util import checks
 from dinocards._util.commands import add_json, say, whole_number, writing
 from dinocards._util.files import replacing

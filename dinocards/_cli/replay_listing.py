@@ -8,7 +8,7 @@ from itertools import starmap
 from typing import Any
 
 from dinocards._cli.terminal import short
-from dinocards._core.replay import Replay
+from dinocards._core.batch import Replay
 from dinocards._kit.states import END_NAMES
 from dinocards._util import checks
 from dinocards._util.commands import whole_number

@@ -6,9 +6,8 @@ from typing import Any
 from dinocards._cli import terminal
 from dinocards._cli.replay_listing import summary
 from dinocards._cli.terminal import say
-from dinocards._core.agent import Agent, history_for
-from dinocards._core.internals import dealer_of, rulebook_of
-from dinocards._core.names import seat_names
+from dinocards._core.agent import Agent, history_for, seat_names
+from dinocards._core.batch import advance, events_for, rulebook_of, table_for
 from dinocards._kit.rulebook import Event, Observer
 from dinocards._util import checks
 from dinocards.replays._rerun import Entry
@@ -42,7 +41,7 @@ class Walkthrough:
     def _look_as(self, observer: Observer) -> None:
         self._observer = observer
         self._events: dict[int, list[Event]] = defaultdict(list)
-        for event in dealer_of(self._whole).events(0, observer, self._names):
+        for event in events_for(self._whole, 0, observer, self._names):
             self._events[event["step"]].append(event)
 
     def _history(self) -> list[Event]:
@@ -52,7 +51,7 @@ class Walkthrough:
         if step < self._step:
             self._step, self._batch = 0, self._start.clone()
         for action in self._replay.actions[self._step : step]:
-            dealer_of(self._batch).advance([action])
+            advance(self._batch, [action])
         self._step = step
 
     def as_data(self, step: int | None) -> dict[str, Any]:
@@ -60,7 +59,7 @@ class Walkthrough:
         data = summary(self._number, self._replay)
         if self._observer is not None:
             data["seed"] = None  # it gives every card away
-        table = dealer_of(self._batch).table(0, self._observer)
+        table = table_for(self._batch, 0, self._observer)
         return data | {"step": self._step, "table": table, "events": self._history()}
 
     def recite(self, only: int | None) -> None:
@@ -114,9 +113,7 @@ class Walkthrough:
         terminal.say_events(self._events[step])
         print()
         say(
-            rulebook_of(self._game).describe(
-                dealer_of(self._batch).table(0, self._observer), self._names
-            )
+            rulebook_of(self._game).describe(table_for(self._batch, 0, self._observer), self._names)
         )
         if step < self._last:
             self._show_decision(self._replay.actions[step])

@@ -11,10 +11,8 @@ from typing import Any
 from dinocards._cli import options, replay_listing
 from dinocards._cli.replay import game_number, refuse, verified, write_page
 from dinocards._cli.review_report import Summary, say_costliest
-from dinocards._core.agent import Agent, AgentLike
-from dinocards._core.game import Game
-from dinocards._core.names import name_of
-from dinocards._core.replay import Replay, game_of
+from dinocards._core.agent import Agent, AgentLike, name_of
+from dinocards._core.batch import Game, Replay, game_of
 from dinocards._util import checks
 from dinocards._util.commands import add_json, writing
 from dinocards._util.progress import ticking_bar

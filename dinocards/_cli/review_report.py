@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dinocards._cli.terminal import LONGEST_NAME, say, say_columns
-from dinocards._core.internals import rulebook_of
-from dinocards._core.names import seat_names
-from dinocards._core.replay import Replay, game_of
+from dinocards._core.agent import seat_names
+from dinocards._core.batch import Replay, game_of, rulebook_of
 from dinocards._kit.rulebook import Rulebook
 from dinocards._util import checks
 from dinocards._util.words import counted

@@ -5,7 +5,7 @@ import codecs
 import json
 import sys
 
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
 from dinocards._util.commands import add_json
 from dinocards.agents import _flags as flags
 

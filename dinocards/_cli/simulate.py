@@ -12,16 +12,16 @@ import numpy as np
 
 from dinocards._cli import options
 from dinocards._cli.simulate_deals import sittings
-from dinocards._core.agent import Agent, ask, history_for, load
-from dinocards._core.batch import Batch
-from dinocards._core.internals import dealer_of
-from dinocards._core.names import name_of, player_name
-from dinocards._engine.interface import SKIP, StepRewards
+from dinocards._core.agent import Agent, ask, history_for, name_of, player_name
+from dinocards._core.autoplay import Lineup
+from dinocards._core.batch import Batch, apply, deal
+from dinocards._engine.interface import StepRewards
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._kit.arrays import Indices
 from dinocards._util.commands import add_json, whole_number, writing
 from dinocards._util.progress import progress_bar
 from dinocards.agents import _flags as flags
+from dinocards.agents._loading import load
 from dinocards.replays._writing import Backlog, Recorder
 
 Steps = Iterator[tuple[Batch, StepRewards, int]]  # each with its number of decisions
@@ -89,29 +89,21 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _steps(
-    batch: Batch, seeds: Indices, games: Indices, agents: Sequence[Agent], names: Sequence[str]
+    batch: Batch, seeds: Indices, games: Indices, agents: list[Agent], names: list[str]
 ) -> Steps:
     """Agents look through their views, so a step makes no observations of its own."""
-    size, dealer, remaining = len(batch), dealer_of(batch), games.copy()
-    dealer.deal(seeds)
+    seats = np.arange(batch.game.num_players) % len(agents)
+    lineup, remaining = Lineup(agents, names, np.tile(seats, (len(batch), 1))), games.copy()
+    deal(batch, seeds)
     while playing := int(np.count_nonzero(remaining)):
-        where = remaining > 0
-        if len(agents) == 1 and playing == size:
-            actions = ask(agents[0], batch.view(), names[0])
-        else:
-            actions = np.full(size, SKIP)
-            for seat, agent in enumerate(agents):
-                asked = where & (dealer.engine.to_play == seat) if len(agents) > 1 else where
-                if asked.any():
-                    actions[asked] = ask(agent, batch.view(asked), names[seat])
-        outcome = dealer.apply(actions, autoreset=True)  # `ask` has checked them
+        outcome = apply(batch, lineup.actions(batch, remaining > 0), True)
         remaining -= outcome.terminated | outcome.truncated
         yield batch, outcome, playing
 
 
 def _recorded(steps: Steps, backlog: Backlog) -> Steps:
     for step in steps:
-        backlog.after_step(dealer_of(step[0]))
+        backlog.after_step(step[0])
         yield step
     backlog.write()  # while the clock runs
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from dinocards._cli.options import DEFAULT_BATCH
-from dinocards._core.batch import Batch
-from dinocards._core.internals import dealer_of
+from dinocards._core.batch import Batch, deal
 from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import SLOT_STREAM, derived_seeds
 
@@ -36,8 +35,7 @@ def _side_by_side(
     ahead: Batch, seeds: Indices, remaining: Indices, stretches: int
 ) -> Iterator[tuple[Indices, Indices]]:
     """Cut each slot's run of games into stretches. Dealing finds where they start."""
-    dealer = dealer_of(ahead)
-    dealer.deal(seeds)
+    deal(ahead, seeds)
     while remaining.any():
         length = min(-(-int(remaining.max()) // stretches), _LONGEST_STRETCH)
         starts, quotas = np.empty((2, stretches, len(ahead)), np.int64)
@@ -45,5 +43,5 @@ def _side_by_side(
             starts[stretch], quotas[stretch] = ahead.seeds, np.minimum(remaining, length)
             remaining = remaining - quotas[stretch]
             for _ in range(length):
-                dealer.deal()
+                deal(ahead)
         yield starts[quotas > 0], quotas[quotas > 0]

@@ -13,9 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.agent import Agent, ask, ask_probabilities
-from dinocards._core.game import Game
-from dinocards._core.internals import rulebook_of
-from dinocards._core.view import View
+from dinocards._core.batch import Game, View, rulebook_of
 from dinocards._kit.rulebook import Event
 from dinocards._util import checks
 from dinocards._util.words import last_part

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import dinocards
 from dinocards._cli.paths import Burst, Setting, batch
-from dinocards._core.game import Game
+from dinocards._core.batch import Game
 
 Key = TypeVar("Key", bound=Hashable)
 

@@ -8,9 +8,8 @@ from dataclasses import fields, replace
 from typing import Any
 
 from dinocards._cli import options
-from dinocards._core.agent import AgentLike, built_in_name, is_checkpoint
-from dinocards._core.game import Game, make
-from dinocards._core.late import NAMED_AGENTS
+from dinocards._core.agent import AgentLike
+from dinocards._core.batch import Game, make
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._util.checks import printable
 from dinocards._util.commands import add_json, whole_number
@@ -19,6 +18,7 @@ from dinocards._util.files import expanded
 from dinocards._util.streams import report_may_go_unread
 from dinocards.agents import _flags as flags
 from dinocards.agents._fingerprints import fingerprint_of
+from dinocards.agents._loading import NAMED_AGENTS, built_in_name, is_checkpoint
 from dinocards.agents.selfplay import Result, Settings, train
 from dinocards.agents.selfplay._folder import STATE_FILE, check_sources_are_kept, saved_state
 from dinocards.agents.selfplay._manifest import MAX_STEPS, Manifest, manifest_of

@@ -23,6 +23,10 @@ Setup = dict[str, Any]
 _INT64 = np.dtype(np.int64)
 
 
+class IllegalActionError(ValueError):
+    """An action that exists, but that the rules do not allow in this position."""
+
+
 def _array(value: object, size: int | None, what: str) -> NDArray[Any]:
     try:
         array = np.asarray(value)

@@ -1,55 +1,369 @@
-"""Many games that step together."""
+"""What users hold: a Game, its Batches, their Steps, Views and Histories, and Replays.
 
-from collections.abc import Sequence
+They name each other by nature, so they share a module. A Batch checks every argument before
+anything changes, because engines trust it and kernels check no bounds.
+"""
+
+# ruff: noqa: SLF001 (these classes know each other's insides, and no other code does)
+
+import copy
+import hashlib
+import json
+import warnings
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
+from pkgutil import resolve_name
 from threading import RLock
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core import arguments, pickles
-from dinocards._core.agent import Agent, AgentLike, seated
-from dinocards._core.arguments import MAX_SIZE, Seed
-from dinocards._core.dealer import Dealer
+from dinocards._core import arguments, stored
+from dinocards._core.arguments import MAX_SIZE, IllegalActionError, Seed
+from dinocards._core.autoplay import Agents, Lineup
+from dinocards._core.guard import Guard
 from dinocards._core.notebook import DrawnTable
-from dinocards._core.play_out import playing_out
-from dinocards._core.replay import Replay
-from dinocards._core.seat_history import History
-from dinocards._core.selection import Selection
-from dinocards._core.step import Step
-from dinocards._core.view import View
-from dinocards._engine.interface import Players, StepRewards
-from dinocards._kit.arrays import Bytes, Flags
-from dinocards._kit.rulebook import Event, Observer, Table
-from dinocards._kit.states import FINISHED
+from dinocards._core.options import GAME_OPTIONS, OWN_OPTIONS, checked_spec
+from dinocards._core.recording import Recording, digest_of, digests_of
+from dinocards._core.stored import by_public_name
+from dinocards._engine import engine_class
+from dinocards._engine.interface import (
+    FORFEIT,
+    NO_LEARNERS,
+    SKIP,
+    Autoplay,
+    Engine,
+    GameSpec,
+    LearnerBuffers,
+    Seating,
+    StepResult,
+    StepRewards,
+)
+from dinocards._engine.policies import CompiledPolicy
+from dinocards._engine.threads import MAX_THREADS
+from dinocards._kit.arrays import Bytes, Flags, Indices, OwnsArrays
+from dinocards._kit.chance import RESAMPLE_STREAM, SLOT_STREAM, next_seed
+from dinocards._kit.fields import Fields, size_of
+from dinocards._kit.logs import with_logs
+from dinocards._kit.rulebook import Event, Grouping, Observer, Rulebook, Table
+from dinocards._kit.states import END_NAMES, FINISHED, FORFEITED, TRUNCATED, States, seats_in
 from dinocards._util import checks
+from dinocards._util.keywords import keywords
 
-if TYPE_CHECKING:
-    from dinocards._core.game import Game
+REPLAY_FORMAT = 1
+ILLEGAL_MODES = ("raise", "forfeit")
+MASK_ADVICE = (
+    "Choose among the actions that the mask allows. With sb3-contrib, pass action_masks= to "
+    "predict and evaluate with MaskableEvalCallback."
+)
+NO_HISTORY = (
+    "no history is kept here; make the batch or the env with history=64, say, or give the agent "
+    "an attribute history_window"
+)
+_NO_RECORD = np.empty((0, 0), np.int16)
+
+
+@keywords(GAME_OPTIONS, OWN_OPTIONS, reward="win_loss")
+def make(game: str, num_players: int = 4, **options: Any) -> "Game":
+    """Make "very_bad_lands" or "super_tooth"; "super_tooth-v0" pins the version."""
+    return Game(checked_spec(game, num_players, **options))
+
+
+make.__module__ = "dinocards"  # as pickles of a Game name it
+
+
+def as_game(game: "Game | str", **options: Any) -> "Game":
+    """`make` for a name, with None for an option that was left out. A Game is taken as it is."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if not isinstance(game, Game):
+        return make(game, **given)
+    if given:
+        named = ", ".join(given)
+        raise ValueError(f"a Game has its options already; give its name to set {named}")
+    return game
+
+
+class Game:
+    """An immutable description of a game. Get one from `dinocards.make`."""
+
+    _spec: GameSpec
+    _book: Rulebook
+
+    def __init__(self, spec: GameSpec) -> None:
+        vars(self).update(_spec=spec, _book=spec.book)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("a Game is immutable; make another with dinocards.make")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        self.__setattr__(name, None)
+
+    @property
+    def name(self) -> str:
+        """For example "super_tooth"."""
+        return self._book.name
+
+    @property
+    def id(self) -> str:
+        """The name with its version: "super_tooth-v0"."""
+        return f"{self._book.name}-v{self._book.version}"
+
+    @property
+    def num_players(self) -> int:
+        """The number of seats."""
+        return self._book.num_players
+
+    @property
+    def reward(self) -> str:
+        """How the end of a game pays: "win_loss" or "zero_sum"."""
+        return self._spec.reward
+
+    @property
+    def max_steps(self) -> int:
+        """The decisions after which a game is truncated."""
+        return self._spec.max_steps
+
+    @property
+    def ruleset(self) -> dict[str, Any]:
+        """A copy of the ruleset with nothing left to be worked out, as in the fingerprint."""
+        return json.loads(json.dumps(self._book.effective_ruleset()))
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The names of all actions. An action is an index into this."""
+        return self._book.actions
+
+    @property
+    def fields(self) -> Fields:
+        """The parts of an observation, by name."""
+        return self._book.fields
+
+    @property
+    def state_fields(self) -> Fields:
+        """The parts of `Batch.state()`, by name."""
+        return self._book.state_fields
+
+    @property
+    def event_fields(self) -> Fields:
+        """The columns of an event in a `History`, by name."""
+        return self._book.event_fields
+
+    @property
+    def event_kinds(self) -> tuple[str, ...]:
+        """The names of the kinds of event. An event's `kind` is an index into this."""
+        return tuple(self._book.log.KINDS)
+
+    @property
+    def observation_size(self) -> int:
+        """The length of an observation."""
+        return self._book.observation_size
+
+    @property
+    def state_size(self) -> int:
+        """The length of a row of `Batch.state()`."""
+        return size_of(self._book.state_fields)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """A copy of every option, with the whole ruleset: `make(game.id, **game.options)`."""
+        return copy.deepcopy(
+            {
+                "num_players": self.num_players,
+                "reward": self._spec.reward,
+                "max_steps": self._spec.max_steps,
+                **self._book.options,
+                "ruleset": self._book.ruleset,
+            }
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when the version, the players, the ruleset, the actions or the fields do."""
+        layout = [(name, field.shape, field.bound) for name, field in self.fields.items()]
+        facts = [self.id, self.num_players, self._book.effective_ruleset(), self.actions, layout]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
+
+    def replace(self, **options: Any) -> "Game":
+        """The same game with some other options."""
+        return make(self.id, **self.options | options)
+
+    def payoffs(self, winners: ArrayLike) -> NDArray[np.float32]:
+        """What a finished game pays each seat, given (..., seats) flags of who has won."""
+        return self._spec.win_payoffs[
+            np.asarray(winners, np.bool_) @ (1 << np.arange(self.num_players))
+        ]
+
+    def groupings(self) -> dict[str, Grouping]:
+        """What each seat is given, such as a Dinosaur, by which results can be split."""
+        return self._book.groupings()
+
+    def has_spaces_of(self, ruleset: object) -> bool:
+        """Whether that ruleset differs only in numbers, and gives the same actions and fields."""
+        ours = self._book
+        try:
+            given = checks.mapping(ruleset, "ruleset")
+            theirs = type(ours)(self.num_players, given, **ours.plainest_options)
+        except ValueError:
+            return False
+        shapes = [[(n, f.shape) for n, f in book.fields.items()] for book in (ours, theirs)]
+        return theirs.actions == ours.actions and shapes[0] == shapes[1]
+
+    def rules_text(self) -> str:
+        """The goal and the rules in English, under this ruleset and these options."""
+        book, spec = self._book, self._spec
+        pay = "A winner scores 1, and everyone else -1"
+        if spec.reward == "zero_sum":
+            pay += ", less the mean of those scores"
+        opening = (
+            f"{book.title} is a card game for {self.num_players} players, numbered from 0. Player "
+            f"1 sits on the left of Player 0, and so on round the table.\n\nGoal: {book.goal()} "
+            f"{pay}. A game is stopped after {spec.max_steps:,} decisions, and all then score 0."
+        )
+        return f"{opening}\n\n{book.rules_text()}"
+
+    def batch(
+        self,
+        size: int,
+        *,
+        backend: str = "auto",
+        threads: int = 1,
+        autoreset: bool = True,
+        illegal: str = "raise",
+        record: bool = False,
+        history: int = 0,
+    ) -> "Batch":
+        """`size` games that step together. Call `reset` on it first.
+
+        Args:
+            size: The number of games.
+            backend: "numba", "numpy", or "auto" for Numba where it works. They play alike.
+            threads: For the Numba backend; they pay from many thousands of games on.
+            autoreset: A game that ends is followed at once by its slot's next.
+            illegal: What an illegal action does: "raise", or "forfeit" its game with a warning.
+            record: Keep each game's actions, for `replay` and `events`.
+            history: Keep each game's last so many events, for `view.history`.
+        """
+        size = checks.integer(size, 1, MAX_SIZE, "the size of a batch")
+        threads = checks.integer(threads, 1, MAX_THREADS, "threads")
+        autoreset = checks.boolean(autoreset, "autoreset")
+        illegal = checks.choice(illegal, ILLEGAL_MODES, "value of illegal")
+        window = arguments.window(history, size)
+        recording = Recording.empty(size) if checks.boolean(record, "record") else None
+        shared = engine_class(backend), threads, autoreset, illegal, window, window
+        return Batch(BatchOptions(self, *shared), size, None, recording)
+
+    @cached_property
+    def _identity(self) -> str:
+        return json.dumps([self.id, self.options])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Game) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(make, self.id, **self.options), ()
+
+    def __deepcopy__(self, memo: object) -> "Game":
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Game {self.id}, {self.num_players} players, fingerprint {self.fingerprint}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The result of `reset` or `step`, for B games and N seats. Every array is fresh."""
+
+    observation: NDArray[np.uint8]  # (B, D), for the seat to act
+    action_mask: NDArray[np.bool_]  # (B, A); all false only in a game that has ended
+    seat: NDArray[np.int64]  # (B,)
+    reward: NDArray[np.float32]  # (B, N), by absolute seat, for the action just taken
+    terminated: NDArray[np.bool_]  # (B,): the game ended with that action
+    truncated: NDArray[np.bool_]  # (B,): it reached max_steps
+    winners: NDArray[np.bool_]  # (B, N), of the games that just terminated
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return by_public_name(self)
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """A seat's latest events in each game. `game.event_fields` has their columns."""
+
+    events: NDArray[np.int16]  # (rows, window, columns), oldest first, with zeros after `length`
+    length: NDArray[np.int64]  # (rows,)
+    total: NDArray[np.int64]  # (rows,): events since the game began
+    unread: NDArray[np.int64]  # (rows,): events from the seat's last decision on
+    key: NDArray[np.uint64]  # (rows,): a hash of all that it has witnessed, whatever the window
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return by_public_name(self)
+
+
+class BatchOptions(NamedTuple):
+    """What a batch shares with its copies, checked."""
+
+    game: Game
+    backend: type[Engine]
+    threads: int
+    autoreset: bool
+    illegal: str
+    history: int = 0  # the window that was asked for
+    logged: int = 0  # the events that are kept: more, if an agent in an env asks for more
+
+
+class Ended(NamedTuple):
+    """The games that the last step ended."""
+
+    engine: Callable[[], Engine]
+    recording: Recording | None
 
 
 class Batch:
     """Many games of one `Game`. Get one from `game.batch(size)`."""
 
-    def __init__(self, dealer: Dealer) -> None:
-        self._dealer = dealer
-        self._lock = RLock()  # calls from several threads are taken in turn
+    def __init__(
+        self, options: BatchOptions, size: int, engine: Engine | None, recording: Recording | None
+    ) -> None:
+        self._options, self._size, self._recording = options, size, recording
+        self._dealt, self._book = engine, options.game._book
+        self._ended: Ended | None = None
+        self._guard = Guard()
+        self._views: list[weakref.ref[View]] = []
+        # Not the guard's lock: an agent may read its view in a thread of its own.
+        self._lending = RLock()
 
     def __len__(self) -> int:
-        return self._dealer.size
+        return self._size
 
     def __repr__(self) -> str:
         return f"<Batch of {len(self):,} {self.game.id}, backend {self.backend}>"
 
     @property
-    def game(self) -> "Game":
+    def game(self) -> Game:
         """The game that is played."""
-        return self._dealer.game
+        return self._options.game
 
     @property
     def backend(self) -> str:
         """The backend in use: "numba" or "numpy"."""
-        return self._dealer.options.backend.name
+        return self._options.backend.name
+
+    @property
+    def _engine(self) -> Engine:
+        """To be read. Games are changed through the batch."""
+        if self._guard.is_changing:
+            self._guard.wait()
+        if self._dealt is None:
+            raise RuntimeError("these games have not been dealt: call reset() first")
+        return self._dealt
+
+    # Dealing
 
     def reset(self, seed: Seed = None, setup: Any = None, where: ArrayLike | None = None) -> Step:
         """Start new games, or only those marked in `where`.
@@ -57,128 +371,753 @@ class Batch:
         An integer seed is hashed with each slot, a sequence is taken as it is, and None goes on
         to each slot's next game. `setup` is one mapping, or a mapping or None for each game.
         """
-        with self._lock:
-            self._dealer.deal(seed, setup, where)
-            sight = self._dealer.engine.sight()
-        return Step(*(sight + StepRewards.blank(len(self), self.game.num_players)))
+        with self._guard.lock:
+            self._deal(seed, setup, where)
+            seen = self._engine.sight()
+        return Step(*seen + StepRewards.blank(self._size, self._book.num_players))
+
+    def _deal(self, seed: Seed = None, setup: Any = None, where: ArrayLike | None = None) -> None:
+        """`reset`, without observations."""
+        size, options = self._size, self._options
+        rows = np.arange(size) if where is None else arguments.flags(where, size).nonzero()[0]
+        if self._dealt is None and len(rows) < size:
+            raise ValueError("the first reset must start every game; leave out `where`")
+        engine = self._engine if len(rows) < size else None
+        if seed is None and self._dealt is not None:
+            seeds = next_seed(self._dealt.seed[rows])
+        else:
+            seeds = arguments.seeds(seed, size, SLOT_STREAM)[rows]
+        starts, setups = arguments.setups(setup, self._book, size, rows)
+        fresh = self._engine_for(with_logs(starts, options.logged))
+        fresh.open(seeds, own_setup=setups.astype(np.bool_))
+        if setup is not None and len(over := fresh.end.nonzero()[0]):
+            raise ValueError(
+                f"game {rows[over[0]]}: the setup ends the game before any decision; "
+                "leave something to play for"
+            )
+        self._before_change()
+        self._guard.is_changing = True
+        if engine is None:
+            self._dealt = fresh
+        else:
+            engine.put(rows, fresh)
+        if self._recording is not None:
+            self._recording.setups[rows] = setups
+        self._guard.is_changing = False
+
+    def _engine_for(self, states: States) -> Engine:
+        return self._options.backend(self.game._spec, self._options.threads, states)
+
+    def _keep_history(self, window: int) -> None:
+        """At least so much. Games under way do not get back the events that they have dropped."""
+        if window > self._options.logged:
+            arguments.window(window, self._size)
+            if self._dealt is not None:
+                self._dealt = self._engine_for(with_logs(self._engine.states(), window))
+            self._options = self._options._replace(logged=window)
+
+    # Playing
 
     def step(self, actions: ArrayLike | Sequence[Any], where: ArrayLike | None = None) -> Step:
         """Play an index or a name in each game, or only in those marked in `where`."""
-        with self._lock:
-            sight, outcome = self._dealer.step(actions, where)
-        return Step(*(sight + outcome))
+        with self._guard.lock:
+            accepted, autoreset = self._accepted(actions, where), self._options.autoreset
+            result, seen = self._before_move(accepted).step(accepted, autoreset)
+            return Step(*seen + self._after_move(result, autoreset))
 
-    def play_out(self, agent: AgentLike | Sequence[AgentLike]) -> NDArray[np.float32]:
+    def _advance(self, actions: object, where: ArrayLike | None = None) -> StepRewards:
+        """`step` without observations, for loops that look through views."""
+        return self._apply(self._accepted(actions, where), self._options.autoreset)
+
+    def _apply(self, accepted: Indices, autoreset: bool) -> StepRewards:
+        """`_advance`, for actions that are known to be legal, SKIP or FORFEIT."""
+        return self._after_move(self._before_move(accepted).advance(accepted, autoreset), autoreset)
+
+    def ask(
+        self, agent: Agents, players: ArrayLike | None = None, where: ArrayLike | None = None
+    ) -> Indices:
+        """What the agents choose in the running games, or in those marked in `where`; else -1.
+
+        `agent` and `players` are as for `play_out`. Each agent is asked once, for all its games.
+        """
+        lineup = Lineup.of(agent, players, self.game, self._size)
+        with self._guard.lock:
+            due = self._engine.running
+            return lineup.actions(
+                self, due if where is None else due & arguments.flags(where, len(due))
+            )
+
+    def play_out(
+        self,
+        agent: Agents,
+        players: ArrayLike | None = None,
+        callback: Callable[[Indices], object] | None = None,
+    ) -> NDArray[np.float32]:
         """Play every running game to its end, and return the rewards paid, (games, seats).
-
-        `agent` plays all seats, or is a list with one for each. One that is given by name or path
-        draws afresh in each call; to repeat its draws, pass `agents.load(name, game, seed)`.
 
         No new game starts, even with `autoreset`: the games stay ended until `reset`, and
         `final()` is empty. After an error or Ctrl-C, all games have been played out or none has
         moved.
+
+        Args:
+            agent: One for all seats, or a list with one for each, or a mapping from their names.
+                One that is given by name or path draws afresh in each call; to repeat its draws,
+                pass `agents.load(name, game, seed)`.
+            players: For other agents in each game: (games, seats) indices into that list, which
+                may then have any length.
+            callback: Called now and then with the indices of the games that have ended since.
         """
-        agents, of_seat = seated(agent, self.game)
-        with self._lock:
-            players, started = np.tile(of_seat, (len(self), 1)), self.running
-            self._play_out_a_copy(agents, players)
-            engine, payoffs = self._dealer.engine, self._dealer.spec.win_payoffs
+        lineup = Lineup.of(agent, players, self.game, self._size)
+        with self._guard.lock:
+            started = running = self._engine.running
+            undo = self._undoer()
+            try:
+                for _ in lineup.playing_out(self):
+                    if callback is not None:
+                        before, running = running, self._engine.running
+                        callback(np.flatnonzero(before & ~running))
+                self._ended = None
+            except BaseException:
+                undo()
+                raise
+            engine, payoffs = self._engine, self.game._spec.win_payoffs
             paid = started & (engine.end == FINISHED)
             return np.where(paid[:, None], payoffs[engine.winners], np.float32(0))
 
-    def _play_out_a_copy(self, agents: list[Agent], players: Players) -> None:
-        before = self._dealer
-        try:
-            self._dealer = before.take(np.arange(len(self)))
-            for _ in playing_out(self, agents, players):
-                pass
-        except BaseException:
-            self._dealer = before
-            raise
+    def _autoplay(
+        self, seating: Seating, room: int, learners: LearnerBuffers = NO_LEARNERS
+    ) -> Autoplay:
+        """`Engine.autoplay` for that many more actions. Call `_before_change` at each later use."""
+        engine, recording = self._engine, self._recording
+        if recording is not None:
+            recording.make_room(min(int(engine.steps.max()) + room, self.game.max_steps))
+        self._before_change()
+        return engine.autoplay(
+            seating, _NO_RECORD if recording is None else recording.actions, learners
+        )
 
-    def view(self, where: ArrayLike | None = None) -> View:
+    def _accepted(self, given: object, where: ArrayLike | None) -> Indices:
+        """A legal action, SKIP or FORFEIT for each running game."""
+        engine = self._engine
+        touched = None if where is None else arguments.flags(where, self._size)
+
+        def ignored() -> Flags:
+            return ~engine.running if touched is None else ~(engine.running & touched)
+
+        actions = arguments.actions(given, self._size, self._action_number, ignored)
+        refused = engine.refused(actions, touched)
+        if touched is not None:
+            actions = np.where(touched, actions, SKIP)
+        return self._with_forfeits(actions, refused) if len(refused) else actions
+
+    def _action_number(self, given: object, row: int) -> int:
+        """One game's action as a number whose range is not checked yet."""
+        try:
+            return arguments.action(given, self._book)
+        except ValueError as error:
+            raise ValueError(self._with_legal(str(error), row)) from None
+
+    def _with_legal(self, problem: str, row: int) -> str:
+        return checks.with_list(problem, "legal", self._legal_names(row))
+
+    def _legal_names(self, row: int) -> str:
+        legal = self._engine.masks(np.array([row]))[0].nonzero()[0]
+        return ", ".join(self._book.actions[action] for action in legal)
+
+    def _with_forfeits(self, actions: Indices, refused: Indices) -> Indices:
+        names = self._book.actions
+        for row in refused[(actions[refused] < 0) | (actions[refused] >= len(names))]:
+            problem = (
+                f"game {row}: there is no action {actions[row]}; "
+                f"actions are numbered from 0 to {len(names) - 1}"
+            )
+            raise ValueError(self._with_legal(problem, row))
+        row = refused[0]
+        action, seat = f"{actions[row]} ({names[actions[row]]})", self._engine.to_play[row]
+        problem = self._with_legal(f"game {row}: action {action} is illegal for seat {seat}", row)
+        if self._options.illegal == "raise":
+            raise IllegalActionError(problem)
+        more = f", as are {len(refused) - 1} more" if len(refused) > 1 else ""
+        warnings.warn(f"{problem}. The game is forfeited{more}. {MASK_ADVICE}", stacklevel=4)
+        actions = actions.copy()
+        actions[refused] = FORFEIT
+        return actions
+
+    def _before_change(self) -> None:
+        """Views read the games lazily, so any that is still held gets a copy of its own."""
+        if self._views:
+            for held in self._views:
+                if (view := held()) is not None:
+                    view._detach()
+            self._views.clear()
+        self._ended = None
+
+    def _before_move(self, accepted: Indices) -> Engine:
+        engine = self._engine
+        self._before_change()
+        self._guard.is_changing = True
+        if self._recording is not None:
+            self._recording.write(engine.steps, accepted)
+        return engine
+
+    def _after_move(self, result: StepResult, autoreset: bool) -> StepRewards:
+        """Keep the games that ended, for `final`."""
+        rewards, ended = result
+        if ended is not None:
+            recording = None
+            if self._recording is not None:
+                rows = (rewards.terminated | rewards.truncated).nonzero()[0]
+                recording = self._recording.take(rows)
+                if autoreset:
+                    self._recording.setups[rows] = None
+            self._ended = Ended(ended, recording)
+        self._guard.is_changing = False
+        return rewards
+
+    def _undoer(self) -> Callable[[], None]:
+        """What takes the batch back to where it is now."""
+        twin = self._take(np.arange(self._size)) if self._dealt is not None else copy.copy(self)
+        # `_ended` reads the engine's buffers, which the next step overwrites.
+        ended = self._ended and self._ended._replace(engine=partial(_copied, self._ended.engine()))
+
+        def undo() -> None:
+            self._before_change()
+            self._guard.is_changing = True
+            self._dealt, self._recording, self._ended = twin._dealt, twin._recording, ended
+            self._guard.is_changing = False
+
+        return undo
+
+    # Reading
+
+    def view(self, where: ArrayLike | None = None) -> "View":
         """The games, or those marked in `where`, each as its acting seat may know it."""
-        rows = None if where is None else arguments.flags(where, len(self)).nonzero()[0]
-        with self._lock:
-            return View(Selection(self._dealer, rows), Batch)
+        rows = None if where is None else arguments.flags(where, self._size).nonzero()[0]
+        with self._guard.lock:
+            return View(self, rows, rows, self._options.history)
 
     def observe(self, seat: ArrayLike) -> Bytes:
         """Observations for one seat, or for a seat per game."""
-        seats = arguments.seats(seat, len(self), self.game.num_players)
-        with self._lock:
-            return self._dealer.engine.observations(None, seats)
+        seats = arguments.seats(seat, self._size, self._book.num_players)
+        with self._guard.lock:
+            return self._engine.observations(None, seats)
 
     def history(self, seat: ArrayLike) -> History:
         """What one seat, or a seat per game, has witnessed. Needs `history=`."""
-        seats = arguments.seats(seat, len(self), self.game.num_players)
-        with self._lock:
-            return self._dealer.history(None, seats, self._dealer.options.history)
+        seats = arguments.seats(seat, self._size, self._book.num_players)
+        with self._guard.lock:
+            return self._history(None, seats, self._options.history)
+
+    def _history(self, rows: Indices | None, seats: Indices, window: int) -> History:
+        if not window:
+            raise ValueError(NO_HISTORY)
+        if window > self._options.logged:
+            raise ValueError(
+                f"the agent's history_window is {window}, but these games keep "
+                f"{self._options.logged} events; make the batch or the env with history={window}"
+            )
+        return History(*self._engine.recall(rows, seats, window))
 
     def state(self) -> Bytes:
         """The whole truth, laid out as `game.state_fields` says, with absolute seats."""
-        with self._lock:
-            return self._dealer.book.state(self._dealer.engine.columns())
+        with self._guard.lock:
+            return self._book.state(self._engine.columns())
 
     @property
     def running(self) -> Flags:
         """For each game, whether it has not ended."""
-        with self._lock:
-            return self._dealer.engine.running
+        with self._guard.lock:
+            return self._engine.running
+
+    @property
+    def truncated(self) -> Flags:
+        """For each game, whether it has ended by reaching `max_steps`."""
+        with self._guard.lock:
+            return self._engine.end == TRUNCATED
+
+    @property
+    def winners(self) -> Flags:
+        """Who has won the games that have ended, (games, seats)."""
+        with self._guard.lock:
+            return self.game._spec.winner_flags[self._engine.winners]
 
     @property
     def scores(self) -> NDArray[np.int64]:
         """Lives or tokens, (games, seats)."""
-        with self._lock:
-            scores = self._dealer.engine.column(self._dealer.book.score_field)
-            return scores[:, : self.game.num_players].astype(np.int64, order="C")
+        with self._guard.lock:
+            scores = self._engine.column(self._book.score_field)
+            return scores[:, : self._book.num_players].astype(np.int64, order="C")
 
     @property
     def seeds(self) -> NDArray[np.int64]:
         """The seed of each game."""
-        with self._lock:
-            return self._dealer.engine.seed.astype(np.int64)
+        with self._guard.lock:
+            return self._engine.seed.astype(np.int64)
+
+    @property
+    def steps(self) -> NDArray[np.int64]:
+        """The decisions so far in each game."""
+        with self._guard.lock:
+            return self._engine.steps.astype(np.int64)
+
+    def groups(self, by: str) -> NDArray[np.int64]:
+        """For one of `game.groupings()`: each seat's index into its labels, (games, seats)."""
+        groupings = self._book.groupings()
+        column = groupings[checks.choice(by, groupings, "grouping")].field
+        with self._guard.lock:
+            return self._engine.column(column)[:, : self._book.num_players].astype(np.int64)
 
     def table(self, i: int, seat: int | None = None) -> Table:
         """Game `i` in plain data; with a seat, None for each card that it cannot see."""
-        with self._lock:
-            return DrawnTable(self._dealer.table(i, self._observer(seat)), self._dealer.book)
+        with self._guard.lock:
+            return DrawnTable(self._table(i, self._observer(seat)), self._book)
+
+    def _table(self, i: int, observer: Observer) -> Table:
+        return self._book.tables(self._engine.states(self._row(i)), observer)[0]
 
     def events(self, i: int, seat: int | None = None) -> list[Event]:
         """All that has happened in game `i`, as far as the seat saw it. Needs `record=True`."""
-        with self._lock:
-            return self._dealer.events(i, self._observer(seat))
+        with self._guard.lock:
+            return self._events(i, self._observer(seat))
+
+    def _events(
+        self, i: int, observer: Observer, names: Sequence[str] | None = None
+    ) -> list[Event]:
+        recording = self._recorded(self._row(i))
+        game = self._engine.states(self._row(i)).games[0]
+        actions = recording.actions[0, : game["steps"]].tolist()
+        seed, setup, end = int(game["seed"]), recording.setups[0], END_NAMES[game["end"]]
+        recording.tellers.make_room(self._size * (self._book.num_players + 1))
+        return recording.tellers.events(self._book, seed, setup, actions, end, observer, names)
+
+    def replay(self, i: int) -> "Replay":
+        """Game `i` so far. Needs `record=True`."""
+        return self.replays(self._row(i))[0]
+
+    def replays(
+        self, indices: ArrayLike | None = None, players: Sequence[str] | None = None
+    ) -> list["Replay"]:
+        """The chosen games so far, or all, much faster than one by one. Needs `record=True`.
+
+        `players` are the seats' display names. The replays share one copy of their options.
+        """
+        game, rows = self.game, self._rows(indices)
+        seats = game.num_players
+        names = checks.items(
+            self._book.seat_names if players is None else players, "players", seats, seats
+        )
+        with self._guard.lock:
+            recording, states = self._recorded(rows), self._engine.states(rows)
+        game_id, options, name_of = game.id, game.options, game.actions.__getitem__
+        facts = states.games[["seed", "steps", "winners", "end", "to_play"]].tolist()
+        return [
+            Replay(
+                game=game_id,
+                options=options,
+                seed=seed,
+                setup=setup and json.loads(json.dumps(setup)),
+                players=names.copy(),
+                actions=list(map(name_of, actions[:steps].tolist())),
+                end=END_NAMES[end],
+                winners=seats_in(winners, seats),
+                digest=digest,
+                offender=to_play if end == FORFEITED else None,
+            )
+            for (seed, steps, winners, end, to_play), setup, actions, digest in zip(
+                facts,
+                recording.setups,
+                recording.actions,
+                digests_of(self._book, states),
+                strict=True,
+            )
+        ]
 
     def _observer(self, seat: object) -> Observer:
-        return None if seat is None else checks.integer(seat, 0, self.game.num_players - 1, "seat")
+        return None if seat is None else checks.integer(seat, 0, self._book.num_players - 1, "seat")
 
-    def replay(self, i: int) -> Replay:
-        """Game `i` so far. Needs `record=True`."""
-        with self._lock:
-            return self._dealer.replays(self._dealer.row(i))[0]
+    def _row(self, i: object) -> Indices:
+        """The index of a game that a user gave, as `rows`."""
+        if not self._size:
+            raise ValueError("this batch has no games")
+        return np.array([checks.integer(i, 0, self._size - 1, "the index of a game")])
+
+    def _rows(self, indices: ArrayLike | None) -> Indices:
+        return np.arange(self._size) if indices is None else arguments.indices(indices, self._size)
+
+    def _recorded(self, rows: Indices) -> Recording:
+        if self._recording is None:
+            raise ValueError(
+                "this batch keeps no record; make it with game.batch(size, record=True)"
+            )
+        return self._recording.take(rows)
+
+    # Copies
 
     def final(self) -> "Batch":
         """The games that the last step ended, as they stood, in index order."""
-        with self._lock:
-            return Batch(self._dealer.final())
+        with self._guard.lock:
+            if (ended := self._ended) is None or self._guard.is_changing:  # `_take` then refuses
+                none = self._take(np.empty(0, np.int64))
+                return self._without_autoreset(none._engine, none._recording)
+            engine, recording = ended.engine(), ended.recording
+            recording = recording and recording.take(np.arange(len(engine)))
+            return self._without_autoreset(engine, recording)
 
     def clone(self, indices: ArrayLike | None = None) -> "Batch":
         """A copy of the chosen games, repeats allowed, or of all."""
-        rows = np.arange(len(self)) if indices is None else arguments.indices(indices, len(self))
+        rows = self._rows(indices)
         checks.integer(len(rows), 0, MAX_SIZE, "the size of a batch")
-        arguments.window(self._dealer.options.logged, len(rows))
-        with self._lock:
-            return Batch(self._dealer.take(rows))
+        arguments.window(self._options.logged, len(rows))
+        with self._guard.lock:
+            return self._take(rows)
 
     def resample(self, seat: ArrayLike, seed: Seed = None) -> "Batch":
         """A copy in which all that the seat (one, or one per game) cannot know is drawn afresh."""
-        seats = arguments.seats(seat, len(self), self.game.num_players)
+        seats = arguments.seats(seat, self._size, self._book.num_players)
+        with self._guard.lock:
+            return self._resampled(np.arange(self._size), seats, seed, self._options.history)
+
+    def _resampled(self, rows: Indices, seats: Indices, seed: Seed, window: int) -> "Batch":
+        seeds, logged = arguments.seeds(seed, len(rows), RESAMPLE_STREAM), self._options.logged
+        window = arguments.window(min(window, logged), len(rows))
+        engine = self._engine.take(rows)
+        if window != logged:
+            engine = engine.of(with_logs(engine.states(), window))
+        engine.resample(seats, seeds)
+        engine.resample_logs(seats)
+        options = self._options._replace(autoreset=False, history=window, logged=window)
+        return Batch(options, len(rows), engine, None)
+
+    def _take(self, rows: Indices) -> "Batch":
+        recording = self._recording and self._recording.take(rows)
+        return Batch(self._options, len(rows), self._engine.take(rows), recording)
+
+    def _without_autoreset(self, engine: Engine, recording: Recording | None) -> "Batch":
+        return Batch(self._options._replace(autoreset=False), len(engine), engine, recording)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain data and arrays, so that no private class becomes a promise."""
+        with self._guard.lock:
+            game, backend, threads, autoreset, illegal, *history = self._options
+            ended = self._ended
+            return {
+                **{"format": stored.BATCH_FORMAT, "game": game, "backend": backend.name},
+                **{"threads": threads, "autoreset": autoreset, "illegal": illegal},
+                **{"history": tuple(history), "size": self._size},
+                "games": None if self._dealt is None else stored.arrays_of(self._engine),
+                "recording": stored.recorded_arrays(self._recording),
+                "ended": ended
+                and (stored.arrays_of(ended.engine()), stored.recorded_arrays(ended.recording)),
+            }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        saved = stored.current(state)
+        # The backends agree, so a batch may arrive where Numba is missing.
+        backend = engine_class("numpy" if saved["backend"] == "numpy" else "auto")
+        shared = saved["threads"], saved["autoreset"], saved["illegal"], *saved.get("history", ())
+        options, recording = BatchOptions(saved["game"], backend, *shared), saved["recording"]
+        Batch.__init__(self, options, saved["size"], None, stored.recording_of(recording))
+        if saved["games"]:
+            self._dealt = self._engine_for(stored.states_of(self._book, *saved["games"]))
+        if saved["ended"]:
+            games, recording = saved["ended"]
+            ended = self._engine_for(stored.states_of(self._book, *games))
+            self._ended = Ended(partial(_copied, ended), stored.recording_of(recording))
+
+
+def _copied(engine: Engine) -> Engine:
+    """Since whoever gets the ended games may change them."""
+    return engine.take(np.arange(len(engine)))
+
+
+class View(OwnsArrays):
+    """Some games of a batch, a row each. Get one from `batch.view()`.
+
+    Its arrays are made on first use, and show the games as they were when the view was taken.
+    """
+
+    def __init__(
+        self, batch: Batch, rows: Indices | None, slots: Indices | None, window: int
+    ) -> None:
+        """None is all rows. `slots` stay those of the first batch, after the view gets a copy."""
+        self._batch, self._rows, self._slots, self._window = batch, rows, slots, window
+        engine = batch._engine  # which refuses games that cannot be read
+        self._size, self._lock = len(engine if rows is None else rows), batch._lending
+        if batch._views:
+            batch._views = [held for held in batch._views if held() is not None]
+        batch._views.append(weakref.ref(self))
+
+    def _detach(self) -> None:
         with self._lock:
-            window = self._dealer.options.history
-            return Batch(self._dealer.resampled(np.arange(len(self)), seats, seed, window))
+            self._batch, self._rows = self._batch._take(self._all_rows()), None
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def game(self) -> Game:
+        """The game that is played."""
+        return self._batch._options.game
+
+    @cached_property
+    def observation(self) -> Bytes:
+        """Each acting seat's observation, (rows, features)."""
+        with self._lock:
+            return self._batch._engine.observations(self._rows, self._seats())
+
+    @cached_property
+    def action_mask(self) -> Flags:
+        """Its legal actions, (rows, actions)."""
+        with self._lock:
+            return self._batch._engine.masks(self._rows)
+
+    @cached_property
+    def history(self) -> History:
+        """What each acting seat has witnessed. Needs `history=`, or an agent's `history_window`."""
+        with self._lock:
+            return self._batch._history(self._rows, self._seats(), self._window)
+
+    @cached_property
+    def seat(self) -> Indices:
+        """Who acts in each row."""
+        with self._lock:
+            return self._seats()
+
+    @cached_property
+    def index(self) -> Indices:
+        """Each row's slot in the batch."""
+        return np.arange(self._size) if self._slots is None else self._slots.copy()
+
+    @cached_property
+    def first(self) -> Flags:
+        """Whether this is the seat's first decision of the game."""
+        with self._lock:
+            return self._of(self._batch._engine.acted) >> self._seats() & 1 == 0
+
+    @property
+    def window(self) -> int:
+        """The most events that `history` can have; 0 if the batch keeps none."""
+        return min(self._window, self._batch._options.logged)
+
+    def with_window(self, window: int) -> "View":
+        """The same games, with that many events in `history`."""
+        if window == self._window:
+            return self
+        with self._lock:
+            return View(self._batch, self._rows, self._slots, arguments.window(window))
+
+    def table(self, i: int) -> Table:
+        """Row `i` in plain data, with None for each card that its seat cannot see."""
+        with self._lock:
+            row = self._row(i)
+            table = self._batch._table(row, int(self._batch._engine.to_play[row]))
+        return DrawnTable(table, self._batch._book)
+
+    def text(self, i: int) -> str:
+        """Row `i` in words: its history if the batch records, its table, its legal actions."""
+        with self._lock:
+            batch, row = self._batch, self._row(i)
+            book, seat = batch._book, int(batch._engine.to_play[row])
+            parts = [f"You are {book.seat_names[seat]}."]
+            if batch._recording is not None:
+                parts.append("\n".join(event["text"] for event in batch._events(row, seat)))
+            parts.append(book.describe(batch._table(row, seat), book.seat_names))
+            parts.append(f"Legal actions: {batch._legal_names(row) or 'none'}")
+        return "\n\n".join(parts)
+
+    def resample(self, n: int, seed: Seed = None) -> Batch:
+        """A batch of `n` draws of each row, row by row, that its seat could not tell from it."""
+        n = checks.integer(n, 1, MAX_SIZE // max(self._size, 1), "the number of draws")
+        with self._lock:
+            rows, seats = self._all_rows().repeat(n), self._seats().repeat(n)
+            return self._batch._resampled(rows, seats, seed, self._window)
+
+    def legal(self, actions: object, who: str = "the player") -> Indices:
+        """An index or a name for each row, as indices. If one is not legal, `who` is blamed."""
+        with self._lock:
+            batch, rows = self._batch, self._rows
+            engine = batch._engine
+            try:
+                numbers = arguments.actions(
+                    actions, self._size, self._action_number, lambda: ~self._of(engine.running)
+                )
+            except ValueError as error:
+                raise ValueError(f"{who} gave no actions: {error}") from None
+            if rows is None:
+                refused = engine.refused(numbers, None)
+            else:
+                everyone, asked = np.zeros(len(batch), np.int64), np.zeros(len(batch), np.bool_)
+                everyone[rows], asked[rows] = numbers, True
+                refused = rows.searchsorted(engine.refused(everyone, asked))
+            for row in refused:
+                action, names = numbers[row], batch._book.actions
+                label = f" ({names[action]})" if 0 <= action < len(names) else ""
+                problem = (
+                    f"{who} chose the illegal action {action}{label} in game {self.index[row]}"
+                )
+                raise IllegalActionError(batch._with_legal(problem, self._row(row)))
+        return numbers
+
+    def random_actions(self, key: int) -> Indices:
+        """A legal action for each row, drawn evenly by a hash of `key` and the row."""
+        key = arguments.seed(key)
+        with self._lock:
+            return self._batch._engine.random_actions(self._rows, key)
+
+    def run_policy(self, compiled: Callable[[Game], CompiledPolicy | None]) -> Indices | None:
+        """For compiled agents: the choices of the policy that `compiled(game)` gives, if any.
+
+        It is None on NumPy, and after a caller has written to `observation` or `action_mask`.
+        """
+        options = self._batch._options
+        if not options.backend.runs_policies or (policy := compiled(options.game)) is None:
+            return None
+        observation, mask = vars(self).get("observation"), vars(self).get("action_mask")
+        with self._lock:
+            engine, rows = self._batch._engine, self._rows
+            if mask is not None and not np.array_equal(mask, engine.masks(rows)):
+                return None
+            if observation is not None and not np.array_equal(
+                observation, engine.observations(rows, self._seats())
+            ):
+                return None
+            return engine.policy_actions(rows, policy)
+
+    # Agents may write to a view's arrays, so checks and kernels go by the games themselves.
+
+    def _row(self, i: int) -> int:
+        i = checks.integer(i, 0, self._size - 1, "the row of a view")
+        return i if self._rows is None else int(self._rows[i])
+
+    def _all_rows(self) -> Indices:
+        return np.arange(self._size) if self._rows is None else self._rows
+
+    def _of(self, column: NDArray[Any]) -> NDArray[Any]:
+        return column if self._rows is None else column[self._rows]
+
+    def _seats(self) -> Indices:
+        return self._of(self._batch._engine.to_play).astype(np.int64)
+
+    def _action_number(self, given: object, i: int) -> int:
+        return self._batch._action_number(given, self._row(i))
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            return pickles.saved(self._dealer)
+            own = self._batch._take(self._all_rows())
+            return vars(self) | {"_batch": own, "_rows": None, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._dealer, self._lock = pickles.restored(state), RLock()
+        super().__setstate__(state | {"_lock": state["_batch"]._lending})
+
+
+@dataclass(frozen=True)
+class Replay:
+    """One game, with the keys of a line in a replay file as attributes."""
+
+    game: str  # with its version
+    options: dict[str, Any] = field(repr=False)
+    seed: int
+    setup: dict[str, Any] | None
+    players: list[str]  # display names
+    actions: list[str] = field(repr=False)
+    end: str  # "finished", "truncated", "forfeit" or "open"
+    winners: list[int]
+    digest: str  # of the final table
+    offender: int | None = None  # the seat that forfeited
+    format: int = REPLAY_FORMAT
+
+    def make(self) -> Game:
+        """The Game that was played."""
+        return game_of(self.game, self.options)
+
+    def batch(self, at: int | None = None, *, backend: str = "auto", history: int = 0) -> "Batch":
+        """The game after `at` actions, or after all, as a recording batch of one to play on.
+
+        Played to its end, a game that goes another way than was recorded is an error.
+        """
+        count = len(self.actions)
+        at = count if at is None else checks.integer(at, 0, count, "at (a number of actions)")
+        batch = self.make().batch(1, backend=backend, autoreset=False, record=True, history=history)
+        batch._deal([self.seed], self.setup)
+        for step, action in enumerate(self.actions[:at]):
+            try:
+                if not batch.running[0]:
+                    raise ValueError("the game is already over")
+                batch._advance([action])
+            except ValueError as error:
+                raise ValueError(f"the replay goes another way at step {step}: {error}") from None
+        batch._ended = None
+        if at == count and digest_of(batch.table(0)) != self.digest:
+            raise ValueError("the replay goes another way: its final table has another digest")
+        return batch
+
+    def _repr_html_(self) -> str:
+        """A notebook shows it in the viewer: one of the two look-ups that point upwards."""
+        return resolve_name("dinocards._viewer.page:embedded")(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return by_public_name(self)
+
+
+def game_of(game_id: str, options: dict[str, Any]) -> Game:
+    """The game of a replay, made once for all replays with the same options."""
+    return _game_of(game_id, json.dumps(options))
+
+
+@lru_cache(maxsize=64)
+def _game_of(game_id: str, options_text: str) -> Game:
+    options = checks.mapping(json.loads(options_text), "options")
+    # A path here would have the reader of a replay open any file that its author names.
+    checks.mapping(options.get("ruleset"), "options.ruleset")
+    if "game" in options:
+        raise ValueError("`game` belongs beside the options, not among them")
+    return make(game_id, **options)
+
+
+stored.keep_old_names(make, Step, History, Replay)
+
+# The way in for the rest of the library. Agents do without it, and use public names.
+
+deal, advance, apply, accepted = Batch._deal, Batch._advance, Batch._apply, Batch._accepted
+action_number, table_for, events_for = Batch._action_number, Batch._table, Batch._events
+autoplay, before_change = Batch._autoplay, Batch._before_change
+keep_history, undoer, row_of = Batch._keep_history, Batch._undoer, Batch._row
+
+
+def spec_of(game: Game) -> GameSpec:
+    return game._spec
+
+
+def rulebook_of(game: Game) -> Rulebook:
+    return game._book
+
+
+def engine_of(batch: Batch) -> Engine:
+    return batch._engine
+
+
+def is_dealt(batch: Batch) -> bool:
+    return batch._dealt is not None
+
+
+def guard_of(batch: Batch) -> Guard:
+    return batch._guard
+
+
+def recording_of(batch: Batch) -> Recording | None:
+    return batch._recording
+
+
+def ended_in(batch: Batch) -> Ended | None:
+    return batch._ended
+
+
+def with_recording(batch: Batch, recording: Recording) -> Batch:
+    """A copy of the games, with that record of them."""
+    return batch._without_autoreset(batch._engine.take(np.arange(len(batch))), recording)
+
+
+def deal_from(batch: Batch, starts: States) -> None:
+    """`deal` for a new batch that does not record, with starts that the caller vouches for."""
+    batch._dealt = batch._engine_for(with_logs(starts, batch._options.logged))
+    batch._dealt.begin(np.arange(len(batch), dtype=np.uint64))

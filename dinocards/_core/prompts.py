@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dinocards._core.internals import rulebook_of, selection_of, window_kept, with_window
-from dinocards._core.seat_history import History
-from dinocards._core.view import View
+from dinocards._core.batch import History, View, rulebook_of
+from dinocards._core.replies import move_in
 from dinocards._kit.rulebook import Rulebook
 from dinocards._util.words import counted
 
@@ -24,8 +23,13 @@ class Question(NamedTuple):
     menu: str
 
     def prompt(self, rules: str | None = None) -> str:
+        """The whole text, which opens with `rules` if they are given."""
         parts = rules, f"You are Player {self.seat}.", self.story, self.position, self.menu
         return "\n\n".join(part for part in parts if part)
+
+    def action_in(self, reply: str) -> int:
+        """The move that a reply states. Without one it is a ValueError, worded for the model."""
+        return self.actions[move_in(reply, self.labels)]
 
 
 def prompts(view: View) -> list[str]:
@@ -36,14 +40,13 @@ def prompts(view: View) -> list[str]:
 
 
 def questions(view: View, rows: Sequence[int], told: int = 0) -> list[Question]:
-    """The first `told` events of each game are known already."""
-    book, games = rulebook_of(view.game), selection_of(view)
+    """These rows as Questions for a language model. The first `told` events are known already."""
+    book = rulebook_of(view.game)
     history, asked = _history(view), []
     for row in rows:
         seat = int(view.seat[row])
         names = [f"Player {each}" + " (you)" * (each == seat) for each in range(book.num_players)]
-        with games.lock:
-            table = games.dealer.table(games.row(row), seat)
+        table = view.table(row)
         actions = view.action_mask[row].nonzero()[0].tolist()
         labels = [book.label(book.actions[action]) for action in actions]
         menu = [
@@ -63,8 +66,7 @@ def questions(view: View, rows: Sequence[int], told: int = 0) -> list[Question]:
 
 def _history(view: View) -> History | None:
     """As much as the batch keeps, since the position alone is enough to play by."""
-    kept = window_kept(view)
-    return with_window(view, min(kept, WINDOW)).history if kept else None
+    return view.with_window(min(view.window, WINDOW)).history if view.window else None
 
 
 def _story(book: Rulebook, history: History, row: int, names: Sequence[str], told: int) -> str:

@@ -1,5 +1,6 @@
-"""What a recording batch keeps beside each game's seed: its setup and its actions."""
+"""What a recording batch keeps beside each game's seed: its setup and its actions. And digests."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,11 @@ from numpy.typing import NDArray
 
 from dinocards._kit.arrays import Indices
 from dinocards._kit.events import Tellers
+from dinocards._kit.rulebook import Rulebook, Table
+from dinocards._kit.states import States
+from dinocards._util.json_columns import canonical, lines
+
+_FEW_TABLES = 16  # fewer are encoded faster one by one
 
 
 @dataclass
@@ -42,3 +48,18 @@ class Recording:
         """The actions that count, game by game."""
         places = np.arange(steps.max(initial=0), dtype=steps.dtype)
         return self.actions[:, : len(places)][places < steps[:, None]]
+
+
+def digest_of(table: Table) -> str:
+    return _digest(canonical(table).encode())
+
+
+def digests_of(book: Rulebook, states: States) -> list[str]:
+    """`digest_of` each game's table."""
+    if (count := len(states.games)) < _FEW_TABLES:
+        return list(map(digest_of, book.tables(states, None)))
+    return list(map(_digest, lines(book.tables_as_json(states), count).encode().split(b"\n")[:-1]))
+
+
+def _digest(text: bytes) -> str:
+    return hashlib.sha256(text).hexdigest()[:16]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 if TYPE_CHECKING:
-    from dinocards._core.game import Game
+    from dinocards._core.batch import Game
 
 AT_RANDOM = 0
 

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.agent import Agent, ask, ask_probabilities, history_for
-from dinocards._core.internals import rulebook_of
-from dinocards._core.view import View
+from dinocards._core.batch import View, rulebook_of
 from dinocards._viewer.story import Story
 
 LEAST_MISTAKE = 0.02  # of reward, which is a point of the chance to win

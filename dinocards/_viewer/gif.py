@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from PIL import Image
 
-from dinocards._core.replay import Replay
+from dinocards._core.batch import Replay
 from dinocards._drawing import raster
 from dinocards._kit.rulebook import SPECTATOR, Observer
 from dinocards._util import checks

@@ -9,15 +9,14 @@ from importlib import resources
 from string import Template
 from typing import Any, Generic, TypeVar
 
-from dinocards._core.agent import AgentLike, load
-from dinocards._core.internals import rulebook_of
-from dinocards._core.names import name_of
-from dinocards._core.replay import Replay
+from dinocards._core.agent import AgentLike, name_of
+from dinocards._core.batch import Replay, rulebook_of
 from dinocards._drawing import lettering, scene, svg
 from dinocards._kit.rulebook import SPECTATOR, Observer
 from dinocards._util import checks
 from dinocards._viewer.decisions import Judged, decisions
 from dinocards._viewer.story import Frame, Story, check_steps
+from dinocards.agents._loading import load
 
 MAX_STEPS = 5000
 NOTEBOOK_HEIGHT = 760

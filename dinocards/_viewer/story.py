@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dinocards._core.batch import Batch
-from dinocards._core.internals import dealer_of, rulebook_of
-from dinocards._core.names import seat_names
-from dinocards._core.replay import Replay, game_of
+from dinocards._core.agent import seat_names
+from dinocards._core.batch import Batch, Replay, advance, game_of, rulebook_of, table_for
 from dinocards._drawing import lettering
 from dinocards._drawing.scene import Picture
 from dinocards._kit.events import Teller
@@ -48,13 +46,12 @@ class Story:
         batch = self.replay.batch(at=0, backend=backend, history=history)
         yield batch
         for action in self.actions:
-            dealer_of(batch).advance([action])
+            advance(batch, [action])
             yield batch
 
     def frames(self, observers: Sequence[Observer]) -> list[Iterator[Frame]]:
         tables = [
-            [dealer_of(batch).table(0, observer) for observer in observers]
-            for batch in self.positions()
+            [table_for(batch, 0, observer) for observer in observers] for batch in self.positions()
         ]
         return [
             self._told(*each) for each in zip(observers, zip(*tables, strict=True), strict=True)

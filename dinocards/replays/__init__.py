@@ -1,6 +1,6 @@
 """Recorded games. A replay file is JSON Lines, a game a line, gzipped if its name ends in .gz."""
 
-from dinocards._core.replay import Replay
+from dinocards._core.batch import Replay
 from dinocards.replays._reading import read
 from dinocards.replays._transitions import Transitions, transitions
 from dinocards.replays._writing import write

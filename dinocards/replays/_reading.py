@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dinocards import _games
-from dinocards._core.internals import rulebook_of, spec_of
-from dinocards._core.names import MAX_PLAYER_NAME
-from dinocards._core.replay import FORMAT, Replay, game_of
+from dinocards._core.agent import MAX_PLAYER_NAME
+from dinocards._core.batch import REPLAY_FORMAT as FORMAT
+from dinocards._core.batch import Replay, game_of, rulebook_of, spec_of
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._kit.states import END_NAMES
 from dinocards._util import checks
@@ -19,7 +19,7 @@ from dinocards._util.files import FilePath, expanded
 from dinocards._util.text import as_text, from_json, or_windows
 
 if TYPE_CHECKING:
-    from dinocards._core.game import Game
+    from dinocards._core.batch import Game
 
 MAX_LINE = 2**24  # characters
 MAX_VALUES = 1_000_000  # in a line; parsed, each may take a hundred bytes

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.arguments import MAX_EVENTS
-from dinocards._core.internals import dealer_of
-from dinocards._core.replay import Replay, digests_of
+from dinocards._core.batch import Replay, deal, engine_of
+from dinocards._core.recording import digests_of
 from dinocards._engine.interface import FORFEIT, SKIP, Engine, StepObservations
 from dinocards._kit import piles
 from dinocards._kit.arrays import Indices
@@ -20,7 +20,7 @@ from dinocards._util.files import FilePath
 from dinocards.replays._skimming import Script, script_of, scripts
 
 if TYPE_CHECKING:
-    from dinocards._core.game import Game
+    from dinocards._core.batch import Game
 
 # A file is read in windows, which close at the first of these limits.
 WINDOW_GAMES = 2048
@@ -79,21 +79,21 @@ class Rerun:
 
     def _dealt(self, backend: str) -> Engine:
         window = self._watch.history if self._watch else 0
-        dealer = dealer_of(self.game.batch(len(self.replays), backend=backend, history=window))
+        batch = self.game.batch(len(self.replays), backend=backend, history=window)
         seeds = [replay.seed for replay in self.replays]
         setups = [replay.setup for replay in self.replays]
         try:
-            dealer.deal(seeds, setups if any(setups) else None)
+            deal(batch, seeds, setups if any(setups) else None)
         except ValueError:
             alone = self.game.batch(1, backend=backend)
             for row, (seed, setup) in enumerate(zip(seeds, setups, strict=True)):
                 try:
-                    dealer_of(alone).deal([seed], setup)
+                    deal(alone, [seed], setup)
                 except ValueError:
                     self._blame(row, "its setup ends the game before any decision")
                     setups[row] = None
-            dealer.deal(seeds, setups)
-        return dealer.engine
+            deal(batch, seeds, setups)
+        return engine_of(batch)
 
     def _play(self) -> None:
         # The longest games come first, so those that still have actions are the first so many.

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.internals import rulebook_of, spec_of
-from dinocards._core.replay import Replay
+from dinocards._core.batch import Replay, rulebook_of, spec_of
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._util.files import FilePath
 from dinocards._util.json_columns import compact
@@ -22,7 +21,7 @@ from dinocards._util.word_lists import UNKNOWN, WordList
 from dinocards.replays._reading import Parser, lines
 
 if TYPE_CHECKING:
-    from dinocards._core.game import Game
+    from dinocards._core.batch import Game
 
 BLOCK = 2**18  # characters that are skimmed together, which is also the longest such line
 _KEPT = 64  # models, and lists of actions

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core import arguments
-from dinocards._core.seat_history import History
+from dinocards._core.batch import History
 from dinocards._engine.interface import Engine
 from dinocards._kit.arrays import Indices
 from dinocards._kit.logs import Recalled
@@ -18,7 +18,7 @@ from dinocards._util.files import FilePath
 from dinocards.replays._rerun import Rerun, Watch, reruns
 
 if TYPE_CHECKING:
-    from dinocards._core.game import Game
+    from dinocards._core.batch import Game
 
 
 @dataclass(frozen=True, eq=False)

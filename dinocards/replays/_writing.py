@@ -10,10 +10,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.dealer import Dealer
-from dinocards._core.game import Game
-from dinocards._core.internals import rulebook_of
-from dinocards._core.replay import FORMAT, Replay, digests_of
+from dinocards._core.batch import REPLAY_FORMAT as FORMAT
+from dinocards._core.batch import Batch, Game, Replay, ended_in, rulebook_of
+from dinocards._core.recording import digests_of
 from dinocards._kit.states import END_NAMES, States, joined
 from dinocards._util import checks
 from dinocards._util.files import FilePath, claimed, expanded, is_stream, naming, replacing
@@ -147,10 +146,10 @@ class Backlog:
         self._waiting: list[tuple[States, NDArray[np.int16]]] = []  # with actions, game by game
         self._games = self._steps = 0
 
-    def after_step(self, dealer: Dealer) -> None:
+    def after_step(self, batch: Batch) -> None:
         """Take on the games that the step ended."""
-        if dealer.ended is not None:
-            states, recording = dealer.ended.engine().states(), dealer.ended.recording
+        if (ended := ended_in(batch)) is not None:
+            states, recording = ended.engine().states(), ended.recording
             assert recording is not None
             self._waiting.append((states, recording.played(states.games["steps"])))
             self._games += len(states.games)

@@ -7,16 +7,14 @@ import pyspiel
 from numpy.typing import NDArray
 
 from dinocards._core import arguments
-from dinocards._core.batch import Batch
-from dinocards._core.game import Game
-from dinocards._core.internals import spec_of
+from dinocards._core.batch import Batch, Game, spec_of
+from dinocards._core.single import SingleGame
 from dinocards._engine.interface import GameSpec
 from dinocards._games import RULEBOOKS
 from dinocards._kit.rulebook import Rulebook
 from dinocards._util import checks
 from dinocards.envs._open_spiel import parameters, reading
 from dinocards.envs._open_spiel.observer import Observer
-from dinocards.envs._open_spiel.position import Position
 from dinocards.envs._open_spiel.state import BYTE_VALUES, SEED_BYTES, SpielState
 
 _Type = pyspiel.GameType
@@ -47,7 +45,7 @@ class SpielGame(pyspiel.Game):
 
     def state_of(self, batch: Batch) -> SpielState:
         """A state without past actions. It takes over this batch of one, which has its window."""
-        return SpielState(self, Position(batch))
+        return SpielState(self, SingleGame(batch))
 
     def deserialize_state(self, text: str) -> SpielState:
         """The state of `state.serialize()`. Unlike OpenSpiel's own readers, this runs no code."""

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from dinocards._core.game import Game
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import Game, rulebook_of
 from dinocards.envs._open_spiel.state import SpielState
 
 

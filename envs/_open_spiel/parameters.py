@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
-from dinocards._core.game import Game, make
+from dinocards._core.batch import Game, make
 from dinocards._kit.rulebook import Rulebook
 from dinocards._util import checks
 from dinocards._util.text import from_json

@@ -15,12 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from dinocards._core import pickles
-from dinocards._core.batch import Batch
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
+from dinocards._core.single import SingleGame
 from dinocards._kit.logs import HEAD, room_for
 from dinocards._util import checks
-from dinocards.envs._open_spiel.position import Position
 from dinocards.envs._open_spiel.state import SpielState
 
 MAX_STATE = 2**22  # characters
@@ -30,7 +28,10 @@ _FORM = re.compile(
 )
 _NAMES = {
     ("dinocards.envs._open_spiel.position", "Position"),
+    ("dinocards._core.single", "SingleGame"),
     ("dinocards._core.batch", "Batch"),
+    ("dinocards", "make"),
+    ("functools", "partial"),
     ("dinocards._core.game", "_remake"),
     ("numpy", "dtype"),
     ("numpy", "ndarray"),
@@ -47,6 +48,9 @@ class _Call:
 
     def __init__(self, *given: Any) -> None:
         self.given = given
+
+    def __call__(self) -> "_Call":
+        return self
 
     def __setstate__(self, state: Any) -> None:
         self.state = state
@@ -85,14 +89,18 @@ def _played_again(game: Any, actions: list[int]) -> SpielState:
     return state
 
 
-def _position(game: Any, data: bytes) -> Position | None:
+def _position(game: Any, data: bytes) -> SingleGame | None:
     """It plays on the NumPy backend, since compiled code would trust every byte."""
     if any(code.name.endswith("PUT") for code, _, _ in pickletools.genops(data)):
         raise ValueError("its pickle numbers its objects, which could take any amount of memory")
     if (position := _Inert(io.BytesIO(data)).load()["position"]) is None:
         return None
     saved, played = position.given[0].state, game.played
-    if saved["game"].given != (played.id, played.options):
+    made = saved["game"]  # by a partial, or in 0.1.0 by a function of the id and the options
+    if ((*made.state[1], made.state[2]) if made.state else made.given) != (
+        played.id,
+        played.options,
+    ):
         raise ValueError("it is of another game, or of other options")
     games, _, heads, rings = (
         array.state[-1] if array.state else array.given[0] for array in saved["games"]
@@ -104,5 +112,6 @@ def _position(game: Any, data: bytes) -> Position | None:
         np.frombuffer(heads, HEAD).reshape(1),
         np.frombuffer(rings, np.int64).reshape(1, room_for(window), 2),
     )
-    blank = played.batch(1, backend="numpy", autoreset=False, history=window)
-    return Position(Batch(pickles.restored(blank.__getstate__() | {"games": arrays})))
+    batch = played.batch(1, backend="numpy", autoreset=False, history=window)
+    batch.__setstate__(batch.__getstate__() | {"games": arrays})
+    return SingleGame(batch)

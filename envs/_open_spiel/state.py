@@ -5,16 +5,17 @@ OpenSpiel clones a state by deep copies of its attributes, and serialises it by 
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from contextlib import suppress
+from typing import Any, NoReturn
 
 import pyspiel
 
-from dinocards._core.errors import IllegalActionError
-from dinocards._core.internals import rulebook_of
+from dinocards._core.arguments import IllegalActionError
+from dinocards._core.batch import rulebook_of
+from dinocards._core.single import SingleGame
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._kit.states import FINISHED, RUNNING
 from dinocards._util import checks
-from dinocards.envs._open_spiel.position import Position
 
 BYTE_VALUES = 256
 SEED_BYTES = 7
@@ -25,7 +26,7 @@ _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL
 
 
 class SpielState(pyspiel.State):
-    def __init__(self, game: Any, position: Position | None = None) -> None:
+    def __init__(self, game: Any, position: SingleGame | None = None) -> None:
         super().__init__(game)
         self.position = position  # None until the seed is whole
         self.drawn = b""  # of the seed until then, highest byte first
@@ -46,11 +47,11 @@ class SpielState(pyspiel.State):
     def legal_actions(self, player: int | None = None) -> list[int]:
         if self.position is None or player is not None:
             return super().legal_actions(self.current_player() if player is None else player)
-        return self.position.legal.copy()
+        return self.position.legal()
 
     def _legal_actions(self, player: int) -> list[int]:
         assert self.position is not None
-        return self.position.legal
+        return self.position.legal()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         if self.position is not None:
@@ -58,9 +59,11 @@ class SpielState(pyspiel.State):
         return _OUTCOMES[len(self.drawn)].copy()
 
     def _apply_action(self, action: int) -> None:
-        if self.position is not None:
-            self.position.step(action)
-            return
+        if (position := self.position) is not None:
+            if position.end == RUNNING:
+                with suppress(ValueError):
+                    return position.step(action)
+            self._refuse(position, action)
         if not 0 <= action < (values := _VALUES[len(self.drawn)]):
             raise IllegalActionError(f"chance has the outcomes 0 to {values - 1}, not {action}")
         drawn = self.drawn + bytes([action])
@@ -69,8 +72,17 @@ class SpielState(pyspiel.State):
             # Even without a window there must be a history, for its key.
             batch = game.played.batch(1, autoreset=False, history=max(game.window, 1))
             batch.reset(seed=[int.from_bytes(drawn)])
-            self.position, drawn = Position(batch), b""
+            self.position, drawn = SingleGame(batch), b""
         self.drawn = drawn
+
+    def _refuse(self, position: SingleGame, action: int) -> NoReturn:
+        if position.end != RUNNING:
+            raise IllegalActionError(f"action {action} is illegal, as the game is over")
+        names = position.batch.game.actions
+        label = f" ({names[action]})" if 0 <= action < len(names) else ""
+        legal = ", ".join(f"{each} ({names[each]})" for each in position.legal())
+        problem = f"action {action}{label} is illegal for seat {position.seat}"
+        raise IllegalActionError(checks.with_list(problem, "legal", legal))
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player == _CHANCE:
@@ -81,7 +93,7 @@ class SpielState(pyspiel.State):
     def returns(self) -> list[float]:
         if self.position is None or self.position.end != FINISHED:
             return [0.0] * self.num_players()
-        return self.get_game().payoffs[self.position.winners].tolist()
+        return self.get_game().payoffs[self.position.winners()].tolist()
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
         """A state that the player cannot tell from this one, drawn by `sampler` alone.
@@ -91,7 +103,7 @@ class SpielState(pyspiel.State):
         player = checks.integer(player, 0, self.num_players() - 1, "player")
         if self.position is not None:
             guess = self.position.batch.resample(player, _below(SEED_LIMIT, sampler))
-            return SpielState(self.get_game(), Position(guess))
+            return SpielState(self.get_game(), SingleGame(guess))
         state = SpielState(self.get_game())
         for values in _VALUES[: len(self.drawn)]:
             state.apply_action(_below(values, sampler))
@@ -104,7 +116,7 @@ class SpielState(pyspiel.State):
         while True:
             guesses = copies.resample(seat, _below(SEED_LIMIT, sampler))
             for row in range(_DRAWN_AT_ONCE):
-                yield SpielState(self.get_game(), Position(guesses.clone([row])))
+                yield SpielState(self.get_game(), SingleGame(guesses.clone([row])))
 
     def __str__(self) -> str:
         """The whole truth."""

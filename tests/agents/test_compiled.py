@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 import dinocards
 from dinocards import agents
-from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._core.batch import engine_of, rulebook_of
 from dinocards._engine.numba import ratings
 from dinocards._engine.numba.pointers import address_of, call_at
 from dinocards._engine.policies import policy_of
@@ -178,7 +178,7 @@ def test_a_kernel_draws_from_the_generator_just_as_act_does():
     played(batch, 30)
     batch.reset(where=np.arange(100) % 4 > 0)
     agent, twin = (agents.load("pretrained", GAME) for _ in range(2))
-    engine, policy, asked = dealer_of(batch).engine, policy_of(agent, GAME), np.arange(100) > 10
+    engine, policy, asked = engine_of(batch), policy_of(agent, GAME), np.arange(100) > 10
     games = engine.games, engine.book.rules, GAME.observation_size, engine._legal_bits()
     rows, actions = asked.nonzero()[0], np.full(89, -1)
     arguments = *games, rows, policy.address, np.empty(0), actions, 0, 89
@@ -287,7 +287,7 @@ def test_a_heuristic_s_key_in_the_cache_covers_its_own_source_and_its_game_s(mon
 CHECK = """
 import copy, sys, numpy as np
 from dinocards import agents
-from dinocards._core.internals import dealer_of, spec_of
+from dinocards._core.batch import engine_of, spec_of
 from dinocards._engine.numba.engine import NumbaEngine
 from dinocards._engine.policies import policy_of
 from dinocards._kit.action_bits import packed
@@ -296,7 +296,7 @@ from tests.agents.test_compiled import midgame, network
 
 for game in (make() for make in generated.EXTREMES.values()):
     batch = midgame(game, backend="numpy")
-    engine = NumbaEngine(spec_of(game), 1, dealer_of(batch).engine.states())
+    engine = NumbaEngine(spec_of(game), 1, engine_of(batch).states())
     engine._legal[:], engine._legal_is_current = packed(batch.view().action_mask).T, True
     for agent in agents.load("heuristic", game), network(game, [1024, 70]):
         expected = copy.deepcopy(agent).act(batch.view())

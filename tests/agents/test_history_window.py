@@ -8,8 +8,7 @@ import pytest
 
 import dinocards
 from dinocards import agents, replays
-from dinocards._core import late
-from dinocards.agents import exploit, selfplay
+from dinocards.agents import _loading, exploit, selfplay
 from tests.readers import READERS
 from tests.recordings import command, recorded
 
@@ -116,11 +115,11 @@ def test_an_agent_with_a_window_is_exploited_by_training_and_not_from_a_table():
     ],
 )
 def test_the_commands_give_an_agent_its_window(words, tmp_path, monkeypatch, capsys):
-    agent, true = Mindful(60), late.agent_factory
+    agent, true = Mindful(60), _loading.agent_factory
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"hint\n1\n" * 4), "utf-8"))
     monkeypatch.setattr(
-        late,
+        _loading,
         "agent_factory",
         lambda name: (lambda game, seed: agent) if name == "heuristic" else true(name),
     )

@@ -10,7 +10,7 @@ import pytest
 import dinocards
 from dinocards import agents, replays
 from dinocards._cli.play_person import moves_meant
-from dinocards._core.dealer import Dealer
+from dinocards._core.batch import advance, engine_of
 from tests.recordings import HOSTILE_NAME, command, recorded
 
 PROMPT = r"Your move \([^)]*\) > "
@@ -98,16 +98,14 @@ def test_it_opens_with_the_goal_and_offers_the_rules(play, name):
 
 
 def test_an_interrupt_in_the_middle_of_a_step_spoils_no_record(play, monkeypatch):
-    step = Dealer.advance
-
-    def interrupted(dealer, actions):
-        step(dealer, actions)
-        if dealer.engine.steps[0] > 2:
-            dealer.engine.column("lives")[0] = 0
+    def interrupted(batch, actions):
+        advance(batch, actions)
+        if batch.steps[0] > 2:
+            engine_of(batch).column("lives")[0] = 0
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Dealer, "advance", interrupted)
+        patch.setattr("dinocards._cli.play.advance", interrupted)
         assert play("very-bad-lands --record a.jsonl", b"1\n").status == 130
     assert len(the_record().actions) == 2
     assert the_record().batch().scores.tolist() == [[3, 3, 3, 3]]

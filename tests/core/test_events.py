@@ -8,7 +8,7 @@ import pytest
 
 import dinocards
 from dinocards import envs
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
 from dinocards._kit import events
 from tests import generated
 from tests.helpers import forfeits_expected, played, random_actions

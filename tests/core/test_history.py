@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import dinocards
-from dinocards._core.internals import dealer_of
+from dinocards._core.batch import engine_of
 from tests import generated
 from tests.helpers import assert_same_step, played, random_actions
 from tests.histories import assert_is_tail, assert_same_histories
@@ -129,7 +129,7 @@ def test_a_long_game_takes_no_more_room_than_a_new_one():
     sizes = []
     for steps in (0, 300):
         played(batch, steps)
-        sizes.append(len(pickle.dumps(dealer_of(batch).engine.states())))
+        sizes.append(len(pickle.dumps(engine_of(batch).states())))
     assert batch.history(0).total.min() > 1000
     assert sizes[0] == sizes[1]
 

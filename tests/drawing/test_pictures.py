@@ -13,7 +13,7 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 
 import dinocards
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
 from dinocards._drawing import lettering, raster, scene, svg
 from dinocards._drawing.glyphs import glyphs
 from dinocards._drawing.scene import Box, Glyph, Text, Tip

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import dinocards
 from benchmarks import agreement
 from dinocards import agents
-from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._core.batch import engine_of, rulebook_of
 from dinocards._engine.numpy import NumpyEngine
 from dinocards._engine.numpy import engine as numpy_engine
 from tests import generated
@@ -80,7 +80,7 @@ def assert_events_retrace_the_game(batch, row):
     game = book.begun(book.start(replay.setup or {}), replay.seed, lambda *noted: None)
     for action in replay.actions:
         book.rules_numba.play(game, book.plain_rules, game.stack, batch.game.actions.index(action))
-    record = dealer_of(batch).engine.states().games[row]
+    record = engine_of(batch).states().games[row]
     for field in set(record.dtype.names) - {"steps", "acted", "end"}:  # which the engines keep
         assert getattr(game, field) == record[field].tolist(), field
     last = batch.events(row)[-1]

@@ -10,7 +10,7 @@ from gymnasium.error import ResetNeeded
 
 import dinocards
 from dinocards import agents
-from dinocards._core import play_out
+from dinocards._core import autoplay
 from dinocards.envs import _sitting
 from tests import learners
 from tests.helpers import assert_same_games, forfeits_expected, played
@@ -186,8 +186,8 @@ def test_an_interrupted_step_is_whole_or_undone(mode):
 
 @pytest.mark.parametrize("options", [{}, {"record": True}, {"history": 5}])
 def test_a_play_out_is_the_same(name, options, monkeypatch):
-    monkeypatch.setattr(play_out, "_FIRST_CALL", 500)
-    monkeypatch.setattr(play_out, "_GROWTH", 1)
+    monkeypatch.setattr(autoplay, "_FIRST_CALL", 500)
+    monkeypatch.setattr(autoplay, "_GROWTH", 1)
     game = dinocards.make(name, 3, max_steps=90)
     batch = game.batch(100, autoreset=False, **options)
     played(batch, 12)

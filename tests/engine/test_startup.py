@@ -17,7 +17,7 @@ from numba.core import event
 import dinocards
 from benchmarks import startup
 from dinocards import agents
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
 from dinocards._engine.numba.cache import MAX_FOLDERS, compiled
 from tests.helpers import python
 
@@ -26,25 +26,25 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 LOOK = """
 import dinocards, numpy as np
-from dinocards._core.internals import dealer_of, spec_of
+from dinocards._core.batch import engine_of, spec_of
 from dinocards._engine.numba.engine import NumbaEngine
 
 game = dinocards.make("very_bad_lands", {options})
 batch = game.batch(8, backend="numpy")
 step = batch.reset(seed=0)
-engine = NumbaEngine(spec_of(game), 1, dealer_of(batch).engine.states())
+engine = NumbaEngine(spec_of(game), 1, engine_of(batch).states())
 print(np.array_equal(engine.sight().observation, step.observation))
 """
 KEYS = """
 import dinocards
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
 from dinocards._engine.numba.cache import key_of
 
 print(key_of(rulebook_of(dinocards.make("super_tooth"))))
 """
 SMALL_KERNEL = """
 import dinocards
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
 from dinocards._engine.numba.kernels import kernels_for
 
 kernel = kernels_for(rulebook_of(dinocards.make("super_tooth"))).refuse

@@ -163,7 +163,7 @@ def test_a_game_that_ends_before_the_learners_turn_is_dealt_again():
 
 
 def test_a_learner_that_can_never_move_is_an_error(monkeypatch):
-    monkeypatch.setattr("dinocards.envs._sitting.MAX_DEALS", 20)
+    monkeypatch.setattr("dinocards.envs._single_agent.MAX_DEALS", 20)
     with pytest.raises(ValueError, match="20 games in a row ended before the learner's first turn"):
         make("super_tooth", max_steps=1, seat=3).reset(seed=0, options={"setup": {"active": 0}})
 

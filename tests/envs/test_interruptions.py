@@ -1,7 +1,7 @@
 """Ctrl-C at any line, and other threads, never leave an environment silently half changed."""
 
 import copy
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -95,37 +95,47 @@ def test_an_interrupted_single_agent_env_is_whole_or_undone(mode, call):
     assert {allowed.index(facts(env)) for env in interrupted(prepared)} == {0, 1}
 
 
-def refusals(*calls):
-    with ThreadPoolExecutor(1) as pool:
-        return [str(pool.submit(call).exception(timeout=10)) for call in calls]
+def started(pool, calls):
+    """In other threads, where none can finish while a step is under way."""
+    running = [pool.submit(call) for call in calls]
+    assert not wait(running, timeout=0.1).done
+    return running
 
 
-def test_a_single_agent_env_refuses_a_second_thread_during_a_step():
+def test_other_threads_wait_for_a_step_of_a_single_agent_env():
     class Meddler(Steady):
         def act(self, view):
-            said.extend(refusals(lambda: env.step(0), env.reset, env.view, env.action_masks))
+            if is_stepping and not waiting:
+                waiting.extend(started(pool, [env.replay, env.action_masks, env.view]))
             return super().act(view)
 
-    said = []
     env, alone = (make("very_bad_lands", opponents=each()).unwrapped for each in (Meddler, Steady))
-    for each in env, alone:
-        each.reset(seed=0)
-        each.step(each.action_masks().argmax())
-    assert {"another thread" in each for each in said} == {True}
-    assert env.replay() == alone.replay()
+    with ThreadPoolExecutor(3) as pool:
+        waiting = []
+        for each in env, alone:
+            is_stepping = False
+            each.reset(seed=0)
+            is_stepping = True
+            each.step(each.action_masks().argmax())
+    replay, mask, view = (each.result() for each in waiting)
+    assert replay == alone.replay()
+    assert mask.tolist() == view.action_mask[0].tolist() == alone.action_masks().tolist()
 
 
-def test_an_aec_env_refuses_a_second_thread_during_a_step():
+def test_other_threads_wait_for_a_step_of_an_aec_env():
     class SlowAction:
         ndim = 0
 
         def item(self):
-            said.extend(refusals(lambda: env.step(action), env.reset, env.last, env.replay))
+            waiting.extend(started(pool, [env.replay, lambda: env.observe("player_0")]))
             return action
 
-    said, env = [], very_bad_lands_v0.env()
+    waiting, env = [], very_bad_lands_v0.env()
     env.reset(seed=0)
     action = env.last()[0]["action_mask"].argmax()
-    env.step(SlowAction())
-    assert ["another thread" in each for each in said] == [True] * 4
-    assert env.replay().actions == [env.game.actions[action]]
+    with ThreadPoolExecutor(2) as pool:
+        env.step(SlowAction())
+    assert waiting[0].result().actions == [env.game.actions[action]]
+    assert np.array_equal(
+        waiting[1].result()["observation"], env.observe("player_0")["observation"]
+    )

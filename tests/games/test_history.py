@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dinocards
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
 from tests import generated
 from tests.games.test_leaks import TRIALS
 from tests.helpers import every_seating, forfeits_expected, played, random_actions

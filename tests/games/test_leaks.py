@@ -15,7 +15,7 @@ from numpy.lib.recfunctions import repack_fields
 
 import dinocards
 from dinocards import envs
-from dinocards._core.internals import dealer_of, rulebook_of, with_window
+from dinocards._core.batch import engine_of, rulebook_of
 from dinocards._engine.interface import Engine
 from dinocards._engine.numpy import NumpyEngine
 from dinocards._games.super_tooth.helpers_numpy import hand_of
@@ -155,7 +155,7 @@ def every_history(guess):
 
 def resampled(guess, look=every_history):
     """All that it shows, all that a pickle of it would hold, and what comes of playing it on."""
-    kept = dealer_of(guess).engine.states()
+    kept = engine_of(guess).states()
     found = [tables(guess), guess.state().tolist(), plain(kept.games), kept.stacks.tolist()]
     found += [look(guess), pickled(guess)]
     for _ in range(6):
@@ -165,7 +165,7 @@ def resampled(guess, look=every_history):
 
 def resampled_by_an_agent(batch, seat):
     """Whose `history_window` is shorter than the batch's, or 0."""
-    short, none = (with_window(batch.view(), each).resample(2, 5) for each in (SHORT_WINDOW, 0))
+    short, none = (batch.view().with_window(each).resample(2, 5) for each in (SHORT_WINDOW, 0))
     return resampled(short), resampled(none, len)
 
 

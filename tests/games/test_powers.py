@@ -8,7 +8,7 @@ import pytest
 
 import dinocards
 from dinocards import agents
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
 from dinocards._drawing.scene import Glyph, Text
 from dinocards._games.very_bad_lands.powers import KINDS
 from dinocards._games.very_bad_lands.state import RULES

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import dinocards
-from dinocards._core.internals import rulebook_of
+from dinocards._core.batch import rulebook_of
 from dinocards._engine.numba import lanes  # noqa: F401 (it teaches Numba the type)
 from dinocards._engine.numba.intrinsics import OPTIONS
 from dinocards._kit import lanes as L

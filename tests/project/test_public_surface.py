@@ -14,9 +14,9 @@ import pytest
 
 import dinocards
 from dinocards import agents
-from dinocards._core.late import NAMED_AGENTS
 from dinocards._games import RULEBOOKS
 from dinocards.agents import maskable_ppo
+from dinocards.agents._loading import NAMED_AGENTS
 from dinocards.agents._search_options import search
 from dinocards.envs import sb3, super_tooth_v0
 from dinocards.envs._aec import CardGameEnv

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import dinocards
 from dinocards import replays
-from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._core.batch import engine_of, rulebook_of
 from dinocards._kit.rulebook import Rulebook
 from dinocards._kit.states import joined
 from dinocards._util import json_columns
@@ -34,7 +34,7 @@ def phases_with_the_same_json(game, count, steps, seed=0):
     step = batch.reset(seed=seed, setup=generated.random_setups(game, count, seed))
     moments = []
     for _ in range(steps):
-        moments.append(dealer_of(batch).engine.states(np.arange(count)))
+        moments.append(engine_of(batch).states(np.arange(count)))
         step = batch.step(random_actions(step.action_mask, rng))
     book, everything, phases = rulebook_of(game), joined(moments), set()
     for states in (everything, moments[0], moments[-1], moments[-1].take(np.arange(1))):
@@ -70,7 +70,7 @@ def test_tables_as_json_are_the_tables_under_any_ruleset(name, data, seed):
 def test_a_game_need_not_have_its_own_way_to_json(name):
     batch = dinocards.make(name).batch(3)
     batch.reset(seed=0)
-    book, states = rulebook_of(batch.game), dealer_of(batch).engine.states()
+    book, states = rulebook_of(batch.game), engine_of(batch).states()
     own, plain = book.tables_as_json(states), Rulebook.tables_as_json(book, states)
     assert json_columns.lines(plain, 3) == json_columns.lines(own, 3)
 

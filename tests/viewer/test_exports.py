@@ -9,7 +9,7 @@ from IPython.core.formatters import DisplayFormatter
 from PIL import Image, ImageSequence
 
 from dinocards import agents
-from dinocards._core.internals import dealer_of
+from dinocards._core.batch import events_for
 from dinocards._drawing import raster
 from dinocards._kit.rulebook import SPECTATOR
 from dinocards._util.checks import normal
@@ -104,9 +104,7 @@ def test_each_observer_is_told_every_event_that_it_saw(name):
     for seen, observer in zip(data["observers"], (None, SPECTATOR, 0, 1, 2), strict=True):
         told = [(frame[0], data["words"][text]) for frame in seen["frames"] for _, text in frame[4]]
         assert len(told) >= len(replay.actions) > 0
-        assert told == [
-            (event["step"], event["text"]) for event in dealer_of(batch).events(0, observer)
-        ]
+        assert told == [(event["step"], event["text"]) for event in events_for(batch, 0, observer)]
 
 
 def test_decisions_hold_the_legal_actions_the_move_and_the_probabilities(name):

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image, ImageStat
 from playwright.sync_api import expect, sync_playwright
 
-from dinocards._core.internals import dealer_of
+from dinocards._core.batch import table_for
 from dinocards._kit.rulebook import SPECTATOR
 from dinocards._util.checks import normal, printable
 from dinocards._util.words import spoken
@@ -211,7 +211,7 @@ def test_a_view_shows_no_card_or_choice_that_it_could_not_see_at_any_step(opened
         frames = [frame for frame in tab.evaluate(WALK, key) if "Reveal" not in frame["title"]]
         batch = replay.batch(at=0, backend="numpy")
         for step, (frame, action) in enumerate(zip(frames, [*replay.actions, None], strict=True)):
-            table = dealer_of(batch).table(0, viewer)
+            table = table_for(batch, 0, viewer)
             assert frame["place"].startswith(f"Step {step} ")
             assert cards_named(frame["tips"]) == cards_in_sight(table)
             own = table["to_play"] == viewer

@@ -1,6 +1,7 @@
-"""What an environment shows its learners: the options `history` and `memory`."""
+"""What an environment shows: observations to its learners, and a rendering to people."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,20 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from dinocards._core import arguments
-from dinocards._core.game import Game
+from dinocards._core.batch import Batch, Game, engine_of, rulebook_of, table_for
 from dinocards._engine.interface import Engine
 from dinocards._kit.arrays import Indices
 from dinocards._kit.fields import Fields, bounds, in_sight, size_of
+from dinocards._kit.rulebook import SPECTATOR, Observer
+from dinocards._kit.states import FORFEITED, TRUNCATED
 from dinocards._util import checks
 
 Observations = Any  # an array with a row for each game, or with `history` a dict of those
 
 
-class Observer:
+class ObservationFormat:
+    """The options `history` and `memory`."""
+
     def __init__(self, game: Game, history: object, memory: object) -> None:
         self.window = arguments.window(history)
         self._game, self._remembers = game, checks.boolean(memory, "memory")
@@ -69,3 +74,52 @@ def one_of(observations: Observations, row: int) -> Any:
     if isinstance(observations, dict):
         return {key: part[row] for key, part in observations.items()}
     return observations[row]
+
+
+RENDER_MODES = ("human", "ansi", "rgb_array")
+RENDER_FPS = 2
+
+
+@dataclass(frozen=True)
+class Renderer:
+    mode: str | None
+    observer: Observer
+
+    @classmethod
+    def checked(cls, mode: object, seat: object, game: Game) -> "Renderer":
+        """`seat` is None for a spectator, a seat, or "all"."""
+        observer: Observer = SPECTATOR
+        if isinstance(seat, str) and checks.normal(seat) == "all":
+            observer = None
+        elif seat is not None:
+            observer = checks.integer(
+                seat, 0, game.num_players - 1, 'render_seat, unless None or "all",'
+            )
+        return cls(
+            None if mode is None else checks.choice(mode, RENDER_MODES, "render_mode"), observer
+        )
+
+    def render(self, batch: Batch, index: int = 0) -> Any:
+        book = rulebook_of(batch.game)
+        table, stopped = table_for(batch, index, self.observer), _why_stopped(batch, index)
+        if self.mode == "rgb_array":
+            from dinocards._drawing import raster  # which loads Pillow
+
+            picture = book.picture(table, book.seat_names)
+            return np.array(raster.image(picture._replace(status=stopped or picture.status)))
+        text = book.describe(table, book.seat_names)
+        if stopped:  # in place of the last line, which says who is to play
+            text = "\n".join([*text.splitlines()[:-1], f"{stopped}."])
+        if self.mode == "human":
+            print(text, end="\n\n")
+            return None
+        return text
+
+
+def _why_stopped(batch: Batch, index: int) -> str:
+    """The table of a truncated or forfeited game still waits for a move."""
+    engine = engine_of(batch)
+    end, steps, seat = engine.end[index], engine.steps[index], engine.to_play[index]
+    if end == FORFEITED:
+        return f"{rulebook_of(batch.game).seat_names[seat]} forfeits with an illegal action"
+    return f"The game is stopped after {steps} decisions" if end == TRUNCATED else ""
