@@ -97,7 +97,7 @@ def play(game, setup, seed, scratch):
         assert field.of(observation).max(initial=0) <= field.bound, name
     assert np.array_equal(compiled.resample(0, seed).observe(0), compiled.observe(0))
     assert compiled.view().text(0).replace("\n", "").isprintable()
-    replays.write(scratch, dealer_of(compiled).replays(np.arange(2)))
+    replays.write(scratch, dealer_of(compiled).replays(np.arange(2)), overwrite=True)
     assert (
         sum(map(len, replays.transitions(scratch)))
         == dealer_of(compiled).engine.column("steps")[:2].sum()
@@ -142,7 +142,7 @@ def fuzz_replay(base, rng, scratch):
     part = {key: line.pop(key) for key in rng.sample(list(line), rng.choice([1, 2, len(line)]))}
     content = json.dumps(line | mutated(part, rng)).encode()
     if rng.random() < 0.3:
-        replays.write(scratch, [replay] * 2)
+        replays.write(scratch, [replay] * 2, overwrite=True)
         content = damaged(rng.choice([gzip.compress, bytes])(scratch.read_bytes()), rng)
     scratch.write_bytes(content)
     found = accepts(lambda: list(replays.read(scratch)))

@@ -48,7 +48,11 @@ def midgame(game, size=64, steps=15, **options):
 def rewrite(file, change_arrays=None, **changes):
     """A file that is whole, with a true checksum, but says something else."""
     arrays, facts = tensor_files.read("agent", file, checkpoints.MAX_BYTES)
-    file.write_bytes(tensor_files.encode("agent", arrays | (change_arrays or {}), facts | changes))
+    arrays |= {
+        name: array.astype(np.float32) if array.dtype == float else array
+        for name, array in (change_arrays or {}).items()
+    }
+    file.write_bytes(tensor_files.encode("agent", arrays, facts | changes))
 
 
 def test_format_1_opens_for_ever():

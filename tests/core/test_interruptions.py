@@ -16,7 +16,7 @@ CALLS = {
     "step": lambda batch, actions: batch.step(actions),
     "reset": lambda batch, _: batch.reset(seed=1),
     "reset some": lambda batch, _: batch.reset(seed=1, setup={"first_player": 1}, where=SOME),
-    "play_out": lambda batch, _: batch.play_out("random"),
+    "play_out": lambda batch, _: batch.play_out(agents.load("random", batch.game)),
 }
 
 

@@ -31,7 +31,7 @@ SEEDS = [5, 0, 2**53 - 1, 5, 11]
     ids=["pool", "truncated", "heuristic", "dealt again", "time limit", "limit of one"],
 )
 def test_it_matches_sync_vector_env(name, options, steps, mode):
-    ours = make_vec(name, len(SEEDS), autoreset_mode=mode, **options)
+    ours = make_vec(name, len(SEEDS), autoreset_mode=mode, illegal="forfeit", **options)
     theirs = SyncVectorEnv([lambda: make(name, **options)] * len(SEEDS), autoreset_mode=mode)
     for space in "observation_space", "action_space", "single_observation_space":
         assert getattr(ours, space) == getattr(theirs, space)

@@ -165,7 +165,7 @@ def test_only_the_leader_s_folder_and_first_network_count(tmp_path):
 update = _ppo.Learner.update
 
 def noted_update(learner, *arguments):
-    note({name: array.tolist() for name, array in _state.arrays(learner).items()})
+    note({name: array.tolist() for name, array in _state.saved(learner).arrays.items()})
     return update(learner, *arguments)
 
 _ppo.Learner.update = noted_update
