@@ -7,14 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core import arguments
-from dinocards._core.agent import shown_to
-from dinocards._core.batch import Game, View
+from dinocards import Game, View
 from dinocards._kit.arrays import Indices
-from dinocards._kit.fields import in_sight, size_of
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards.agents._fingerprints import hashed
+from dinocards.toolkit import checked_seed, shown_to
 
 Policy = Callable[[NDArray[np.float32], NDArray[np.bool_]], Any]
 # What a model's Dict may have besides the observation.
@@ -82,7 +80,7 @@ def from_sb3(
     if vec_normalize is not None:
         _check_normalizer(vec_normalize, model)
     name = str(name or type(model).__name__)
-    return Sb3Agent(model, name, greedy, arguments.seed(seed), vec_normalize)
+    return Sb3Agent(model, name, greedy, checked_seed(seed), vec_normalize)
 
 
 def _shapes(space: Any) -> dict[str | None, tuple[int, ...]]:
@@ -192,7 +190,7 @@ class Sb3Agent:
                 "use agents.from_function"
             )
         features, size = game.observation_size, math.prod(shapes[key])
-        if size == size_of(in_sight(game.fields)):
+        if size == sum(math.prod(f.shape) for f in game.fields.values() if not f.remembered):
             features = size  # it was trained with memory=False
         if actions == len(game.actions) and size > features and size % features == 0:
             raise ValueError(

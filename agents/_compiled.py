@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import Any
 
-from dinocards._core.batch import Game, View
+from dinocards import Game, View
 from dinocards._engine.policies import Compilable, CompiledPolicy
 from dinocards._kit.arrays import Indices, OwnsArrays
 from dinocards.agents._fit import OneGameAgent

@@ -1,11 +1,10 @@
 """Whether what was made for one game fits another, and if not, how the two differ."""
 
 import copy
-import json
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-from dinocards._core.batch import Game, View, rulebook_of
+from dinocards import Game, View
 from dinocards._util import checks
 from dinocards.agents._tensor_files import Facts
 
@@ -22,7 +21,7 @@ class OneGameAgent:
     name: str
     _made_for: Facts | None = None
     _as_good_in: Callable[[Game], bool] | None = None
-    _any_ruleset = False
+    plays_any_ruleset = False
     _accepted: frozenset[str] = frozenset()  # fingerprints of the games that have passed
 
     def made_for(self, facts: Facts, as_good_in: Callable[[Game], bool] | None = None) -> Self:
@@ -31,12 +30,12 @@ class OneGameAgent:
         return self
 
     def for_game(self, game: Game, any_ruleset: bool = False) -> Self:
-        if any_ruleset and not self._any_ruleset:
+        if any_ruleset and not self.plays_any_ruleset:
             agent = copy.copy(self)  # the leave is not for whoever else holds this one
-            vars(agent).update(_any_ruleset=True)
+            agent.plays_any_ruleset = True
             return agent.for_game(game, any_ruleset)
         if (facts := self._made_for) is not None and game.fingerprint not in self._accepted:
-            leave = self._any_ruleset
+            leave = self.plays_any_ruleset
             if not leave and self._as_good_in and fits_but_for_numbers(facts, game):
                 leave = self._as_good_in(game)
             check_fit(facts, game, f"agent {self.name!r}", leave)
@@ -71,7 +70,7 @@ def identity(game: Game) -> Facts:
     return {
         "game": game.id,
         "num_players": game.num_players,
-        "ruleset": json.loads(json.dumps(rulebook_of(game).effective_ruleset())),
+        "ruleset": game.ruleset,
         "fingerprint": game.fingerprint,
     }
 
@@ -79,18 +78,8 @@ def identity(game: Game) -> Facts:
 def fits_but_for_numbers(facts: Facts, game: Game) -> bool:
     """Whether the game of `facts` has another fingerprint, but this one's actions and fields."""
     same_table = (facts.get("game"), facts.get("num_players")) == (game.id, game.num_players)
-    if not same_table or facts.get("fingerprint") == game.fingerprint:
-        return False
-    ours = rulebook_of(game)
-    try:
-        ruleset = checks.mapping(facts.get("ruleset"), "ruleset")
-        theirs = type(ours)(game.num_players, ruleset, **ours.plainest_options)
-    except ValueError:
-        return False  # `check_game` says how it differs
-    shapes = [
-        [(name, field.shape) for name, field in book.fields.items()] for book in (ours, theirs)
-    ]
-    return theirs.actions == ours.actions and shapes[0] == shapes[1]
+    is_another = facts.get("fingerprint") != game.fingerprint
+    return same_table and is_another and game.has_spaces_of(facts.get("ruleset"))
 
 
 def check_game(facts: Facts, game: Game, source: object, advice: str = "") -> None:

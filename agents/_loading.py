@@ -8,24 +8,23 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from dinocards._core import arguments
-from dinocards._core.agent import Agent, AgentLike, name_of
-from dinocards._core.batch import Game, as_game
+from dinocards import Agent, Game
 from dinocards._util import checks
 from dinocards._util.files import expanded
 from dinocards._util.keywords import keywords
+from dinocards.toolkit import AgentLike, as_game, checked_seed, name_of
 
 AGENT_FILE = "agent.safetensors"  # in a run's folder
 # Looked up on use, since some load others. Each is called as factory(game, seed, **options).
 NAMED_AGENTS = {
     "random": "dinocards.agents._random:RandomAgent",
     "heuristic": "dinocards.agents._heuristics:heuristic",
-    "search": "dinocards.agents._search_options:search",
+    "search": "dinocards.agents._search:search",
     "pretrained": "dinocards.agents._shipped:pretrained",
     "champion": "dinocards.agents._shipped:champion",
     "champion-v1": "dinocards.agents._shipped:champion_v1",
     "expert": "dinocards.agents._expert:expert",
-    "nash": "dinocards.agents._nash:nash",
+    "nash": "dinocards.agents.exploit._equilibrium:nash",
 }
 # Called as factory(path, game, seed, **options).
 _CHECKPOINT_AGENT = "dinocards.agents._checkpoints:load_checkpoint"
@@ -72,7 +71,7 @@ def load(
         given = {"greedy": greedy, "budget": budget, "rollout": rollout}
         options = {option: value for option, value in given.items() if value is not None}
         agent = _made(
-            agent, played, arguments.seed(seed), options, any_ruleset=any_ruleset, network=network
+            agent, played, checked_seed(seed), options, any_ruleset=any_ruleset, network=network
         )
     if (for_game := getattr(agent, "for_game", None)) is None:
         return agent

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core import arguments
-from dinocards._core.agent import name_of, shown_to
-from dinocards._core.batch import Game, View
+from dinocards import Game, View
 from dinocards._kit.arrays import Indices
-from dinocards._kit.chance import SEED_LIMIT
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards.agents._fit import OneGameAgent, identity
+from dinocards.toolkit import checked_seed, name_of, shown_to
 
 _TOLERANCE = 0.01  # of a sum of probabilities
 
@@ -45,7 +43,7 @@ def from_open_spiel(
     if len(set(map(str, games))) > 1:
         raise ValueError(f"these players are for different games: {checks.show(games)}")
     name = str(name or name_of(players[0]))
-    return kinds.pop()(players, by_seat, games[0] if games else None, arguments.seed(seed), name)
+    return kinds.pop()(players, by_seat, games[0] if games else None, checked_seed(seed), name)
 
 
 def _agent_class(player: Any, by_seat: bool) -> type["SpielAgent"]:
@@ -83,8 +81,7 @@ def _plays(player: Any, seat: int) -> bool:
 
 class SpielAgent(OneGameAgent):
     def __init__(self, players: list[Any], by_seat: bool, game: Any, seed: int, name: str) -> None:
-        from dinocards.envs._open_spiel.game import SpielGame
-        from dinocards.envs._open_spiel.parameters import DEFAULT_WINDOW
+        from dinocards.envs.open_spiel import DEFAULT_WINDOW, SpielGame
 
         self.name = name
         self._players, self._by_seat = players, by_seat
@@ -118,7 +115,7 @@ class SpielAgent(OneGameAgent):
         if view.game not in self._games:  # the player's own may pay or deal otherwise
             self._games[view.game] = self._game_class(view.game, self._window)
         game = self._games[view.game]
-        guesses = view.resample(1, int(self._generator.integers(SEED_LIMIT)))
+        guesses = view.resample(1, int(self._generator.integers(2**53)))
         for row in np.flatnonzero(view.action_mask.sum(axis=1) > 1).tolist():
             state = game.state_of(guesses.clone([row]))
             seat = state.current_player()

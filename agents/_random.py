@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.batch import Game, View
+from dinocards import Game, View
 from dinocards._engine.policies import AT_RANDOM, Compilable, CompiledPolicy
 from dinocards._kit.action_bits import packed, random_actions
 from dinocards._kit.chance import CHOICE_STREAM, Seeds

@@ -10,27 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core import arguments
-from dinocards._core.agent import Agent, AgentLike, history_for, name_of, shown_to
-from dinocards._core.batch import (
-    Batch,
-    Game,
-    Replay,
-    advance,
-    engine_of,
-    game_of,
-    make,
-    rulebook_of,
-)
+from dinocards import Agent, Batch, Game, make
 from dinocards._kit.arrays import Indices
 from dinocards._util import checks
 from dinocards.agents._arena.statistics import student
-from dinocards.agents._expert import expert
-from dinocards.agents._expert.search import ExpertAgent
+from dinocards.agents._expert import ExpertAgent, expert
 from dinocards.agents._loading import built_in_name, load
-from dinocards.agents._search import SearchAgent
-from dinocards.agents._search_options import search
+from dinocards.agents._search import SearchAgent, search
 from dinocards.agents._shipped import champion
+from dinocards.replays import Replay
+from dinocards.toolkit import AgentLike, checked_seed, history_for, name_of, shown_to
 
 # How often `action_values` is asked: to choose the best action, and then to measure its lead.
 CHOOSING, MEASURING = 4, 16
@@ -71,11 +60,11 @@ def review(
     """
     if not isinstance(replay, Replay):
         raise ValueError(f"review takes a Replay, as from replays.read, not {checks.show(replay)}")
-    game = game_of(replay.game, replay.options)
+    game = replay.make()
     if seat is not None:
         seat = checks.integer(seat, 0, game.num_players - 1, "seat")
     replay.batch()  # which refuses a game that goes another way
-    return list(verdicts(replay, judge_for(game, agent, arguments.seed(seed)), seat))
+    return list(verdicts(replay, judge_for(game, agent, checked_seed(seed)), seat))
 
 
 def judge_for(game: Game, agent: AgentLike | None, seed: int, **options: Any) -> Agent:
@@ -107,7 +96,7 @@ def _mean_length(game: Game) -> float:
     batch = game.batch(_PILOT_GAMES)
     batch.reset(seed=0)
     batch.play_out(load("random", game))
-    return float(engine_of(batch).steps.mean())
+    return float(batch.steps.mean())
 
 
 def adviser_for(game: Game, agent: AgentLike | None, seed: int, **options: Any) -> Agent | None:
@@ -123,9 +112,9 @@ def adviser_for(game: Game, agent: AgentLike | None, seed: int, **options: Any) 
 def verdicts(replay: Replay, judge: Agent, seat: int | None) -> Iterator[Verdict]:
     """`best` is chosen on one sample and measured on another, or noise would pass for mistakes."""
     for steps, games in _decisions(replay, seat, history_for([judge])):
-        view, book = games.view(), rulebook_of(games.game)
+        view, names = games.view(), games.game.actions
         rows = np.arange(len(steps))
-        played = np.array([book.action_number(replay.actions[step]) for step in steps])
+        played = view.legal([replay.actions[step] for step in steps])
         values = _sampled(judge, games, CHOOSING).mean(axis=0)
         best = np.nanargmax(values, axis=1)
         best = np.where(values[rows, best] > values[rows, played], best, played)
@@ -138,11 +127,11 @@ def verdicts(replay: Replay, judge: Agent, seat: int | None) -> Iterator[Verdict
             yield Verdict(
                 step=int(steps[row]),
                 seat=int(view.seat[row]),
-                action=book.actions[played[row]],
-                best=book.actions[best[row]],
+                action=names[played[row]],
+                best=names[best[row]],
                 loss=max(float(leads[row]), 0.0),
                 error=float(errors[row]),
-                values={book.actions[a]: float(values[row, a]) for a in np.flatnonzero(legal)},
+                values={names[a]: float(values[row, a]) for a in np.flatnonzero(legal)},
             )
 
 
@@ -167,11 +156,11 @@ def _decisions(replay: Replay, seat: int | None, window: int) -> Iterator[tuple[
         if seat in (None, view.seat[0]) and view.action_mask.sum() > 1:
             start = start or game.clone()
             steps.append(step)
-        advance(game, [action])
+        game.step([action])
         if start and (len(steps) == _DECISIONS_AT_ONCE or step == len(replay.actions) - 1):
             games, wanted = start.clone([0] * len(steps)), np.array(steps)
             for earlier in range(steps[0], steps[-1]):
-                advance(games, [replay.actions[earlier]] * len(steps), earlier < wanted)
+                games.step([replay.actions[earlier]] * len(steps), earlier < wanted)
             yield wanted, games
             start, steps = None, []
 

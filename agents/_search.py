@@ -1,15 +1,21 @@
-"""Information-set Monte Carlo search, one decision deep. It uses only public names."""
+"""Information-set Monte Carlo search, one decision deep."""
 
+import copy
 from collections.abc import Callable, Iterator
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards import Agent, Batch, View
-from dinocards.agents import ask
+from dinocards import Agent, Batch, Game, View
+from dinocards._util import checks
+from dinocards.agents._fingerprints import fingerprint_of, hashed
+from dinocards.agents._loading import load
+from dinocards.toolkit import AgentLike, agent_seed, ask, history_for, window_of
 
 Actions = NDArray[np.int64]
 Rewards = NDArray[np.float32]  # (worlds, legal actions), of the acting seat in one game
+DEFAULT_BUDGET, MAX_BUDGET = 1024, 100_000
 _ROLLOUTS_AT_ONCE = 8192  # more would only leave the processor's cache
 _DOUBT = 0.5  # standard errors by which an action must beat the rollout policy's own
 
@@ -22,8 +28,25 @@ class SearchAgent:
 
     name = "search"
 
-    def __init__(self, rollout: Agent, budget: int, next_seed: Callable[[], int]) -> None:
-        self._rollout, self.budget, self._next_seed = rollout, budget, next_seed
+    def __init__(self, rollout: Agent, budget: int, seed: int, history_window: int | None) -> None:
+        self.rollout, self.budget, self.history_window = rollout, budget, history_window
+        self._rng = np.random.default_rng(seed)
+
+    @property
+    def fingerprint(self) -> str | None:
+        rollout = fingerprint_of(self.rollout)
+        return rollout and hashed("search", rollout, self.budget)
+
+    def for_game(self, game: Game, any_ruleset: bool = False) -> Self:
+        """It knows no more of a game than its rollout agent does, so it fits wherever that fits."""
+        if (rollout := load(self.rollout, game, any_ruleset=any_ruleset)) is self.rollout:
+            return self
+        agent = copy.copy(self)
+        agent.rollout = rollout
+        return agent
+
+    def _next_seed(self) -> int:
+        return int(self._rng.integers(2**53))
 
     def act(self, view: View) -> Actions:
         if not len(view):
@@ -31,7 +54,7 @@ class SearchAgent:
         # From here on there is only a guess, so nothing below could use the truth.
         guess = view.resample(1, self._next_seed())
         mask = guess.view().action_mask
-        actions = ask(self._rollout, guess.view()).copy()
+        actions = ask(self.rollout, guess.view()).copy()
         undecided = (mask.sum(axis=1) > 1).nonzero()[0]
         for row, rewards in zip(undecided, self._trials(guess, mask, undecided), strict=True):
             actions[row] = _chosen(rewards, mask[row].nonzero()[0], actions[row])
@@ -64,7 +87,7 @@ class SearchAgent:
         trials = worlds.clone(np.arange(len(worlds)).repeat(widths.repeat(draws)))
         seats = trials.view().seat
         rewards = trials.step(np.concatenate(list(map(np.tile, legal, draws)))).reward
-        rewards += trials.play_out(self._rollout)
+        rewards += trials.play_out(self.rollout)
         by_game = np.split(rewards[np.arange(len(trials)), seats], np.cumsum(draws * widths)[:-1])
         return [own.reshape(-1, width) for own, width in zip(by_game, widths, strict=True)]
 
@@ -74,3 +97,19 @@ def _chosen(rewards: Rewards, legal: Actions, usual: int) -> int:
     gains = rewards - rewards[:, legal == usual]
     sure = gains.mean(axis=0) - _DOUBT * gains.std(axis=0) / np.sqrt(len(gains))
     return int(legal[sure.argmax()] if sure.max() > 0 else usual)
+
+
+def search(
+    game: Game,
+    seed: int,
+    *,
+    budget: int = DEFAULT_BUDGET,
+    rollout: AgentLike = "heuristic",
+    network: Callable[..., Any] | None = None,
+    any_ruleset: bool = False,
+) -> SearchAgent:
+    budget = checks.integer(budget, 1, MAX_BUDGET, "budget (rollouts for a decision)")
+    player = load(rollout, game, agent_seed(seed, 0), network=network, any_ruleset=any_ruleset)
+    # Guesses are played out faster without a history. What is loaded here says if it reads one.
+    window = window_of(player) if player is rollout else history_for([player])
+    return SearchAgent(player, budget, seed, window)

@@ -3,8 +3,7 @@
 from importlib import resources
 from importlib.resources.abc import Traversable
 
-from dinocards._core.batch import Game, make
-from dinocards._games import find
+from dinocards import Game, make
 from dinocards.agents._checkpoints import load_checkpoint
 from dinocards.agents._fit import PLAY_ANYWAY, fits_but_for_numbers, identity
 from dinocards.agents._policy import SoftmaxAgent
@@ -51,7 +50,7 @@ def _shipped(name: str, game: Game, seed: int, greedy: bool, any_ruleset: bool) 
     standard = usual.fingerprint == game.fingerprint
     fits = file.is_file() and fits_but_for_numbers(identity(usual), game)
     if not (file.is_file() and standard) and not (fits and any_ruleset):
-        counts = [n for n in find(game.id).player_counts if _file(name, game.id, n).is_file()]
+        counts = [n for n in game.player_counts if _file(name, game.id, n).is_file()]
         raise ValueError(
             f"there is no {name} agent for {game.id} with {game.num_players} players"
             f"{'' if standard else ' and this ruleset'}, only for the default ruleset with "

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dinocards._core.agent import window_of
-from dinocards._core.batch import View
-from dinocards._core.prompts import WINDOW, Question, questions
-from dinocards._core.replies import UnreadableReplyError, checked_retries, reply_text
+from dinocards import View
 from dinocards._kit.arrays import Indices
 from dinocards._util import checks
 from dinocards.agents._fingerprints import hashed
+from dinocards.toolkit import Question, questions, window_of
 
+MAX_RETRIES = 100
 Complete = Callable[[list[str]], Sequence[str]]
 
 
@@ -70,7 +69,7 @@ def counting_replies() -> Iterator[dict[str, Replies]]:
 class TextAgent:
     """Counts its `replies`, the `unreadable` ones, and its `fallbacks` to a random move."""
 
-    history_window = WINDOW
+    history_window = 128  # events: as many as a prompt can tell
 
     def __init__(self, complete: Complete, retries: int, name: str) -> None:
         self.name, self._complete, self._retries = name, complete, retries
@@ -94,7 +93,7 @@ class TextAgent:
                 try:
                     actions[row] = question.action_in(reply)
                     name = view.game.actions[actions[row]]
-                except UnreadableReplyError as refusal:
+                except ValueError as refusal:
                     first = question.prompt(rules)
                     waiting[row] = f"{first}\n\nYou have replied once. {refusal} Reply again."
                     actions[row] = _at_random(question, first)
@@ -107,7 +106,10 @@ class TextAgent:
             return []
         count, what = len(prompts), f"the replies of agent {self.name!r}, one for each prompt,"
         replies = checks.items(self._complete(prompts), what, count, count)
-        return [reply_text(reply, what) for reply in replies]
+        for reply in replies:
+            if not isinstance(reply, str | None):  # a server gives None when the model is silent
+                raise ValueError(f"{what} must be text, not {checks.show(reply)}")
+        return [str(reply or "") for reply in replies]
 
     def _note(self, exchange: Exchange) -> None:
         self.replies += 1
@@ -138,4 +140,4 @@ def from_text(complete: Complete, retries: int = 1, name: str = "language model"
     """
     if not callable(complete):
         raise ValueError(f"complete must be a function of prompts, not {checks.show(complete)}")
-    return TextAgent(complete, checked_retries(retries), str(name))
+    return TextAgent(complete, checks.integer(retries, 0, MAX_RETRIES, "retries"), str(name))

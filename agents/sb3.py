@@ -4,18 +4,17 @@ import copy
 from collections import deque
 from typing import Any
 
-from dinocards._core import arguments
-from dinocards._core.agent import Agent
-from dinocards._kit.chance import AGENT_STREAM, derived_seed
+from dinocards import Agent
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards.agents._adapters import from_sb3
-from dinocards.envs._single_agent import MAX_POOL
+from dinocards.toolkit import agent_seed, checked_seed
 
 require("stable_baselines3", "sb3")
 
 from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
 
+MAX_POOL = 1_000  # as the environments take
 __all__ = ["SelfPlayCallback"]
 
 
@@ -30,7 +29,7 @@ class SelfPlayCallback(BaseCallback):
         super().__init__()
         self._every = checks.integer(every, 1, 10**15, "every")
         self._pool: deque[Agent] = deque(maxlen=checks.integer(pool_size, 1, MAX_POOL, "pool_size"))
-        self._seed = arguments.seed(seed)
+        self._seed = checked_seed(seed)
         self._copied_at = 0
 
     @property
@@ -52,7 +51,7 @@ class SelfPlayCallback(BaseCallback):
         model: Any = self.model
         self._copied_at = steps = model.num_timesteps
         normalizer = copy.deepcopy(model.get_vec_normalize_env())
-        seed = derived_seed(self._seed, AGENT_STREAM, steps)
+        seed = agent_seed(self._seed, steps)
         self._pool.append(
             from_sb3(
                 _Frozen(model),

@@ -18,7 +18,7 @@ import dinocards
 from dinocards import agents
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents import selfplay
-from dinocards.agents._expert.beliefs import Beliefs
+from dinocards.agents._beliefs import Beliefs
 
 MILLIONS_OF_DECISIONS = {
     "very_bad_lands": {2: 120, 3: 60, 4: 180, 5: 50, 6: 50, 7: 15, 8: 15, 9: 15, 10: 15},

@@ -4,6 +4,7 @@ Ours use nothing else, so yours can do all that they do.
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,9 +21,10 @@ from dinocards._core.agent import (
     shown_to,
     window_of,
 )
-from dinocards._core.batch import as_game
+from dinocards._core.batch import Batch, Game, as_game, deal_from, rulebook_of
 from dinocards._core.prompts import Question, questions
 from dinocards._kit.chance import AGENT_STREAM, SLOT_STREAM, derived_seed, derived_seeds
+from dinocards._kit.states import States
 
 __all__ = [
     "AgentLike",
@@ -39,6 +41,7 @@ __all__ = [
     "name_of",
     "questions",
     "shown_to",
+    "stacked",
     "window_of",
 ]
 
@@ -61,3 +64,25 @@ def game_seeds(seed: int, slots: ArrayLike) -> NDArray[np.int64]:
 def games() -> dict[str, Mapping[str, str]]:
     """The name of each game, with the help for each option that it alone has."""
     return {book.name: dict(book.own_options) for book in _games.RULEBOOKS.values()}
+
+
+def stacked(game: Game, setup: Mapping[str, Any], decks: ArrayLike) -> Batch:
+    """A game for each row of `decks`, as `reset` deals it from `setup` with that `deck` on top.
+
+    The cards are numbers, and zeros pad a row. This is far faster than a setup for each game. The
+    batch runs on NumPy, and does not reset itself.
+    """
+    book, tops = rulebook_of(game), np.array(decks, ndmin=2)
+    if (
+        tops.ndim != 2
+        or tops.dtype.kind not in "iu"
+        or (np.diff(tops == 0, axis=1) & (tops[:, 1:] != 0)).any()
+    ):
+        raise ValueError("decks must be (games, cards) of whole numbers, with any zeros last")
+    for card in np.unique(tops[tops != 0]).tolist():  # as often as any row has it
+        book.checked_setup({**setup, "deck": [card] * (tops == card).sum(axis=1).max()})
+    starts = book.start(book.checked_setup(setup)).games.repeat(len(tops))
+    starts["stacked"] = np.count_nonzero(tops, axis=1)
+    batch = game.batch(len(tops), backend="numpy", autoreset=False)
+    deal_from(batch, States(starts, tops.astype(np.uint8)))
+    return batch

@@ -151,6 +151,12 @@ class SingleAgentBatch(OwnsArrays):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_compiled": None}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        opponents = state["_opponents"]
+        super().__setstate__(
+            state | {"_opponents": opponents._replace(players=opponents.players.copy())}
+        )
+
     # Reading
 
     @property

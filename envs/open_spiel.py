@@ -8,7 +8,7 @@ from dinocards.envs._open_spiel.game import SpielGame
 from dinocards.envs._open_spiel.parameters import DEFAULT_WINDOW
 from dinocards.envs._options import ANY_GAME, game_from
 
-__all__ = ["game"]
+__all__ = ["SpielGame", "game"]
 
 
 @keywords(*ANY_GAME)

@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable
 from functools import partial
 
-from dinocards._core.batch import Game
+from dinocards import Game
 from dinocards.agents._fit import identity
 from dinocards.agents._heuristics import super_tooth, very_bad_lands
 from dinocards.agents._heuristics._ratings import RatingAgent

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dinocards._core.batch import Game, View, rulebook_of
+from dinocards import Game, View
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Indices
 from dinocards._util.sources import source_digest
@@ -70,8 +70,7 @@ class RatingAgent(CompiledAgent):
         # Under another ruleset a key may lie outside the lookup, which only NumPy would notice.
         if not self._is_at_home_in(game):
             return None
-        book = rulebook_of(game)
-        subject = Subject(f"{book.name}_heuristic", book.title, book.code_digest + _DIGEST)
+        subject = Subject(f"{game.name}_heuristic", "the heuristic", _DIGEST)
         ratings = Ratings(self._lookup, self._subjects, self._offsets, self._bonuses)
         return rating_policy(
             self._sums.weights, self._finish_keys, self._tables(), ratings, subject

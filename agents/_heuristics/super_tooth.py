@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.batch import Game
-from dinocards._games.super_tooth import cards as card
-from dinocards._games.super_tooth.ruleset import exchange_rates
+from dinocards import Game
 from dinocards._kit.arrays import Indices
 from dinocards.agents._heuristics._ratings import RatingAgent, Sums
 
@@ -30,7 +28,8 @@ EVENT_ORDER = ("hot_sun", "volcano", "quetzalcoatlus", "egg", "asteroid", "t_rex
 # Whoever burns is not the one to collect, so takes away what would help most.
 BURNING = {"quetzalcoatlus": 2.5, "egg": 2.0, "hot_sun": 2.0}  # in blind cards
 
-_COUNTS = np.arange(card.MAX_CARDS + card.MAX_LANDSCAPE + 2)
+MAX_CARDS, MAX_LANDSCAPE = 255, 4  # in a deck, and face up under Hot Sun
+_COUNTS = np.arange(MAX_CARDS + MAX_LANDSCAPE + 2)
 Rating = tuple[int, Any]  # a subject, and a rating for each of its keys
 
 
@@ -50,13 +49,13 @@ class Heuristic(RatingAgent):
         ruleset, fields, players = game.options["ruleset"], game.fields, game.num_players
         plants = {name: number for number, name in enumerate(ruleset["plant_eaters"])}
         chasers = [name for name in plants if "chases" in ruleset["plant_eaters"][name]]
-        sets = {name: exchange_rates(ruleset, name) for name in plants}
+        sets = {name: _exchange_rates(ruleset, name) for name in plants}
         self._target = target = fields["tokens"].bound
         landscape, hand = len(plants), len(plants) + 1
 
         # A plant-eater's key: the tokens needed, its cards in hand, and those in the Landscape.
         aims = [min(tokens, target) for tokens in (*range(1, HORIZON + 1), target)]
-        shape = (len(aims), fields["hand"].bound + 1, card.MAX_LANDSCAPE + 1)
+        shape = (len(aims), fields["hand"].bound + 1, MAX_LANDSCAPE + 1)
         aim, held, there = np.indices(shape).reshape(3, -1)
         firsts = np.arange(len(plants)) * len(held)
         aim_by_tokens = np.clip(target - 1 - np.arange(target + 1), 0, HORIZON)
@@ -70,8 +69,8 @@ class Heuristic(RatingAgent):
 
         # The Landscape's key: the best that could be collected, and its number of meat-eaters.
         prizes, ranks = np.unique([gain(name, 0, there) for name in plants], return_inverse=True)
-        self._prizes = ranks.ravel() * (card.MAX_LANDSCAPE + 1)
-        ignoring = PACK * (np.arange(card.MAX_LANDSCAPE + 1) > 1) - prizes[:, None]
+        self._prizes = ranks.ravel() * (MAX_LANDSCAPE + 1)
+        ignoring = PACK * (np.arange(MAX_LANDSCAPE + 1) > 1) - prizes[:, None]
 
         # The hand's key: the cards that it is short of the average, and whether exchanging wins.
         self._cash = np.concatenate([_cash(sets[name])[held] for name in plants])
@@ -81,7 +80,7 @@ class Heuristic(RatingAgent):
         redeal = REDEALT_CARD * np.clip((short - most) / players, -4, 4)
 
         self._sums = sums = Sums(game, len(plants) + 3)
-        on_table = sums.at["landscape"][card.FIRST_PLANT :]
+        on_table = sums.at["landscape"][len(ruleset["events"]) :]
         for plant in plants.values():
             sums.weights[plant, [sums.at["hand"][plant], on_table[plant]]] = shape[2], 1
         sums.weights[landscape, on_table[len(plants) :]] = 1
@@ -168,3 +167,9 @@ def _cash(sets: dict[int, int]) -> Indices:
     for cards in range(1, len(_COUNTS)):
         most.append(max([0, *(pay + most[cards - n] for n, pay in sets.items() if n <= cards)]))
     return np.array(most)
+
+
+def _exchange_rates(ruleset: dict[str, Any], plant: str) -> dict[int, int]:
+    """The tokens for each size of set."""
+    rates = ruleset["plant_eaters"][plant].get("exchange", ruleset["exchange"])
+    return {int(size): tokens for size, tokens in rates.items()}

@@ -5,19 +5,27 @@ the player on the right, if that is known. It takes every other hand for a rando
 ignores lives and the others' powers.
 """
 
+import tomllib
 from collections.abc import Sequence
 from math import comb
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.batch import Game, rulebook_of
-from dinocards._games.very_bad_lands import VeryBadLands
-from dinocards._games.very_bad_lands import cards as card
-from dinocards._games.very_bad_lands.powers import Entry
+from dinocards import Game
 from dinocards._kit.arrays import Indices
 from dinocards.agents._heuristics._ratings import RatingAgent, Sums
+
+# What any player knows of the rules.
+VALUES = 11
+METEORITE, METEORITE_AT_NIGHT = 1, 12
+EFFECTS = 11, 8, 3, 7  # at the Reveal: Night, Earthquake, Glaciation and Hurricane
+LOWEST_KNOCK = 6
+SHAKEN_FROM, SHAKEN_TO = 5, 7  # the values that an Earthquake protects
+MOVES = ("keep", "show", "bury", "swap river", "swap left", "swap deck", "steal", "take back")
+
+Entry = dict[str, Any]  # a Dinosaur's powers
 
 # In the draft, what each kind of power is worth; for a number, what each point of it is. It ranks
 # the first box by how often each Dinosaur survives when this player holds all four seats.
@@ -27,9 +35,8 @@ MERITS = {
     **{"refuses_swaps": 3, "takes_back": 2, "buries": 1},
 }
 IGUANODON_MERIT = 8  # whatever bonus `[iguanodon]` gives it
-EFFECTS = card.REVEAL_EFFECTS
 # What is known of a card: whether it knocked (unheard, high, low), and its value or 0.
-KNOWLEDGE = (3, card.VALUES + 1)
+KNOWLEDGE = (3, VALUES + 1)
 
 EXTRA_LIFE = 0.5  # as a share of the cost of losing one
 SECOND_CHANCE = 0.6  # of the risk of a blind swap, what is left if it can be taken back
@@ -49,7 +56,7 @@ class Holder(NamedTuple):
 
     @classmethod
     def of(cls, entry: Entry, *, shown: bool = False) -> "Holder":
-        values, for_showing = range(card.VALUES + 1), entry.get("show_bonus", 0) * shown
+        values, for_showing = range(VALUES + 1), entry.get("show_bonus", 0) * shown
         return cls(
             tuple(entry.get("card_bonus", {}).get(str(each), 0) + for_showing for each in values),
             tuple(each in entry.get("gains_life_with", ()) for each in values),
@@ -68,7 +75,7 @@ class Tables(NamedTuple):
 
 class Heuristic(RatingAgent):
     def __init__(self, game: Game) -> None:
-        powers = cast(VeryBadLands, rulebook_of(game)).powers
+        powers = tomllib.loads(game.ruleset_text())["powers"]
         plain, showing = ([Holder.of(e, shown=s) for e in powers.values()] for s in (False, True))
         holders = list(dict.fromkeys([Holder.of({}), *plain, *showing]))
         risks = _risks(game, holders)
@@ -81,7 +88,7 @@ class Heuristic(RatingAgent):
 
         self._sums = Sums(game, given_to + 1)
         weights, at = self._sums.weights.T, self._sums.at
-        values = np.arange(1, card.VALUES + 1)
+        values = np.arange(1, VALUES + 1)
         for column, usual in zip(at["dinosaurs"][0], plain, strict=True):
             weights[column, :given_to] = holders.index(usual) * holder
         for value, step in zip(EFFECTS, effects, strict=True):
@@ -95,7 +102,7 @@ class Heuristic(RatingAgent):
         weights[:, shown] = weights[:, 0]
         weights[at["dinosaurs"][0], shown] = [holders.index(each) * holder for each in showing]
         for move, place in ("swap left", 1), ("swap deck", deck), ("swap river", given):
-            weights[at["moves"][0, card.MOVES.index(move)], given_to] = place
+            weights[at["moves"][0, MOVES.index(move)], given_to] = place
         merits = {name: _merit(entry) for name, entry in powers.items()}
         if "iguanodon" in game.options["ruleset"]:
             merits["iguanodon"] = IGUANODON_MERIT
@@ -128,7 +135,7 @@ class Heuristic(RatingAgent):
     def _tables(self) -> Tables:
         at = self._sums.at
         victims = (len(at["robbed"]) - 1) * self._returns_thefts
-        stole = at["moves"][0, card.MOVES.index("steal")]
+        stole = at["moves"][0, MOVES.index("steal")]
         return Tables(self._given_to, victims, stole, at["robbed"][0], at["known"][0, 0])
 
     @staticmethod
@@ -138,8 +145,8 @@ class Heuristic(RatingAgent):
         if tables.victims:
             victim = np.int64(1)  # the first robbed seat whose card it knows
             for seat in range(tables.victims, 0, -1):
-                known, first = 0, tables.known + (seat - 1) * card.VALUES
-                for entry in range(first, first + card.VALUES):
+                known, first = 0, tables.known + (seat - 1) * VALUES
+                for entry in range(first, first + VALUES):
                     known = known | observation[entry]
                 likely = np.int64(known & observation[tables.robbed + seat])
                 victim = victim + (seat - victim) * likely
@@ -163,11 +170,11 @@ def _merit(entry: Entry) -> float:
 def _risks(game: Game, holders: Sequence[Holder]) -> NDArray[np.float64]:
     """By holder, the River's count of each effect, the card on the right or 0, and KNOWLEDGE."""
     counts = range(game.fields["river"].bound + 1)
-    axes = (range(len(holders)), *[counts] * len(EFFECTS), range(card.VALUES + 1))
-    seen = _risk_of_holding(game, holders, *np.ix_(*axes, range(1, card.VALUES + 1)))
+    axes = (range(len(holders)), *[counts] * len(EFFECTS), range(VALUES + 1))
+    seen = _risk_of_holding(game, holders, *np.ix_(*axes, range(1, VALUES + 1)))
     risks = np.empty(seen.shape[:-1] + KNOWLEDGE)
     risks[..., 1:] = seen[..., None, :]
-    low = card.LOWEST_KNOCK - 1
+    low = LOWEST_KNOCK - 1
     for knock, possible in enumerate([seen, seen[..., low:], seen[..., :low]]):
         risks[..., knock, 0] = possible.mean(axis=-1)
     risks[[bool(each.takes_back) for each in holders], ..., 0] *= SECOND_CHANCE
@@ -181,7 +188,7 @@ def _risk_of_holding(
     *river, right, printed = situation
     powers: Any = Holder._make(map(np.array, zip(*holders, strict=True)))  # each by holder
     rivals = game.num_players - 1
-    in_a_hand = 1 - (1 - 1 / card.VALUES) ** rivals
+    in_a_hand = 1 - (1 - 1 / VALUES) ** rivals
     night, earthquake, glaciation, hurricane = (
         np.where(
             (count > 0)
@@ -195,14 +202,14 @@ def _risk_of_holding(
 
     def risk(worth: Any, rival: Any, by_time: Any) -> NDArray[np.float64]:
         value = worth + powers.card_bonus[holder, printed] + by_time[holder]
-        under = np.clip((value - 1) / (card.VALUES + 1), 0, 1)  # the chance that a hand is lower
+        under = np.clip((value - 1) / (VALUES + 1), 0, 1)  # the chance that a hand is lower
         first, second, third = _places(rivals - 1, under, np.where(rival, rival < value, under))
         # A Glaciation spares the lowest, and a Hurricane takes one more.
         hit = (1 - glaciation) * (first + hurricane * second)
         hit += glaciation * (second + hurricane * third)
-        return hit * (1 - earthquake * ((value >= card.SHAKEN_FROM) & (value <= card.SHAKEN_TO)))
+        return hit * (1 - earthquake * ((value >= SHAKEN_FROM) & (value <= SHAKEN_TO)))
 
-    dark = [np.where(c == card.METEORITE, card.METEORITE_AT_NIGHT, c) for c in (printed, right)]
+    dark = [np.where(c == METEORITE, METEORITE_AT_NIGHT, c) for c in (printed, right)]
     total = night * risk(dark[0], dark[1], powers.night_bonus)
     total += (1 - night) * risk(printed, right, powers.day_bonus)
     thrives = powers.gains_life_with[holder, printed]

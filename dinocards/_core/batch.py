@@ -196,6 +196,15 @@ class Game:
             np.asarray(winners, np.bool_) @ (1 << np.arange(self.num_players))
         ]
 
+    @property
+    def player_counts(self) -> range:
+        """The numbers of players that the rules allow."""
+        return self._book.player_counts
+
+    def ruleset_text(self) -> str:
+        """The ruleset as a TOML file to edit, with every power spelt out."""
+        return self._book.ruleset_toml()
+
     def groupings(self) -> dict[str, Grouping]:
         """What each seat is given, such as a Dinosaur, by which results can be split."""
         return self._book.groupings()
@@ -1118,6 +1127,6 @@ def with_recording(batch: Batch, recording: Recording) -> Batch:
 
 
 def deal_from(batch: Batch, starts: States) -> None:
-    """`deal` for a new batch that does not record, with starts that the caller vouches for."""
-    batch._dealt = batch._engine_for(with_logs(starts, batch._options.logged))
+    """`deal` for a new batch that does not record, with starts that have been checked."""
+    batch._dealt = batch._engine_for(starts)
     batch._dealt.begin(np.arange(len(batch), dtype=np.uint64))

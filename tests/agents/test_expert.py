@@ -14,7 +14,7 @@ import dinocards
 from dinocards import agents
 from dinocards._cli import main
 from dinocards.agents import _expert
-from dinocards.agents._expert.search import Evidence
+from dinocards.agents._expert import Evidence
 from dinocards.agents._shipped import WEIGHTS, weights_file
 from dinocards.agents.exploit import exploitability
 from tests.helpers import played

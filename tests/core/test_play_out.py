@@ -78,3 +78,30 @@ def test_ask_gives_indices_for_names():
     batch.reset(seed=0)
     chooser = agents.from_function(lambda *_: ["Swap Left", "keep"])
     assert agents.ask(chooser, batch.view()).tolist() == [1, 0]
+
+
+def test_each_game_can_have_its_own_agents_and_a_callback_hears_of_each_end_once(backend):
+    game = dinocards.make("very_bad_lands", 2)
+    batch, ended = game.batch(40, backend=backend, record=True), []
+    batch.reset(seed=0)
+    first = agents.from_function(lambda observation, mask: mask.argmax(axis=1))
+    halves = np.arange(40) < 15, np.arange(40) >= 15
+    expected = [batch.clone(halves[0]), batch.clone(halves[1])]
+    expected[0].play_out("heuristic")
+    expected[1].play_out([first, "heuristic"])
+
+    def note(rows):
+        assert not batch.running[rows].any()
+        ended.extend(rows.tolist())
+
+    players = np.where(halves[0][:, None], [0, 0], [1, 0])
+    asked = batch.ask(["heuristic", first], players, halves[1])
+    assert asked.tolist() == [-1] * 15 + agents.ask(first, batch.view(halves[1])).tolist()
+    paid = batch.play_out({"rules": "heuristic", "first": first}, players, note)
+    assert sorted(ended) == [*range(40)]
+    assert batch.replays() == expected[0].replays() + expected[1].replays()
+    assert np.array_equal(paid, game.payoffs(batch.winners))
+    assert batch.steps.tolist() == [len(each.actions) for each in batch.replays()]
+    for wrong in players + 1, players[1:], players * 1.0:
+        with pytest.raises(ValueError, match=r"players must be \(40, 2\) indices"):
+            batch.play_out(["heuristic", first], wrong)

@@ -31,6 +31,12 @@ def test_a_view_offers_only_its_documented_members(batch):
         "text",
         "resample",
         "game",
+        "legal",
+        "random_actions",
+        "run_policy",
+        "table",
+        "window",
+        "with_window",
     }
 
 

@@ -61,7 +61,7 @@ CONSTANTS = {
     "Opponents in training": "agents.selfplay._train:MAX_OPPONENTS",
     "Entries in a training `mix`": "agents.selfplay._manifest:MAX_MIX",
     "`retries` of a reply": "_core.replies:MAX_RETRIES",
-    "The budget of `search` and `expert`": "agents._search_options:MAX_BUDGET",
+    "The budget of `search` and `expert`": "agents._search:MAX_BUDGET",
     "Agents in an arena": "agents._arena:MAX_AGENTS",
     "Characters in a serialised OpenSpiel state": "envs._open_spiel.reading:MAX_STATE",
     "Games in an arena": "agents._arena:MAX_GAMES",

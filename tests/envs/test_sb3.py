@@ -137,7 +137,7 @@ def test_past_opponents_are_let_go():
         if step < 30:
             env.set_opponents([Steady()])
         env.step(env.action_masks().argmax(axis=1))
-    assert len(env.unwrapped._games.opponents._members) == 1
+    assert len(env.unwrapped._games._opponents.agents) == 1
 
 
 def test_images_are_tiled():

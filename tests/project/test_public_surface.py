@@ -17,7 +17,7 @@ from dinocards import agents
 from dinocards._games import RULEBOOKS
 from dinocards.agents import maskable_ppo
 from dinocards.agents._loading import NAMED_AGENTS
-from dinocards.agents._search_options import search
+from dinocards.agents._search import search
 from dinocards.envs import sb3, super_tooth_v0
 from dinocards.envs._aec import CardGameEnv
 from dinocards.envs._gymnasium import LearnerEnv

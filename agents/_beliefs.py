@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards import Agent, Batch, Game
-from dinocards.agents import ask
+from dinocards.toolkit import ask
 
 Floats = NDArray[np.float32]
 Bytes = NDArray[np.uint8]

@@ -1,17 +1,29 @@
-"""Search that a trained policy guides, one decision deep. It uses only public names."""
+"""Search that a trained policy guides, one decision deep."""
 
-from typing import Any
+import copy
+from collections.abc import Callable
+from importlib import resources
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards import Batch, View
-from dinocards.agents import ask
-from dinocards.agents._expert.beliefs import Beliefs
+from dinocards import Batch, Game, View
+from dinocards._util import checks
+from dinocards.agents import _tensor_files as tensor_files
+from dinocards.agents._beliefs import Beliefs
+from dinocards.agents._checkpoints import MAX_BYTES
+from dinocards.agents._fingerprints import fingerprint_of, hashed
+from dinocards.agents._loading import built_in_name, load
+from dinocards.agents._search import MAX_BUDGET
+from dinocards.agents._shipped import weights_file
+from dinocards.toolkit import AgentLike, agent_seed, ask, history_for, name_of, window_of
 
 Actions = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
+DEFAULT_BUDGET = 4096
+LEARNING_STEPS = 1000  # of the beliefs, for a guide that does not come with any
 BETA = 0.005  # the sure gain in reward that makes an action e times likelier
 TYPICAL_GAIN = 0.03  # a gain with this standard error is half believed
 LEAST_CHANCE = 1e-3  # evidence can outweigh a guide that is certain
@@ -59,8 +71,24 @@ class ExpertAgent:
 
     name = "expert"
 
-    def __init__(self, guide: Any, beliefs: Beliefs, budget: int, rng: np.random.Generator) -> None:
-        self._guide, self._beliefs, self._budget, self._rng = guide, beliefs, budget, rng
+    def __init__(
+        self, guide: Any, beliefs: Beliefs, budget: int, seed: int, history_window: int | None
+    ) -> None:
+        self.guide, self.budget, self.history_window = guide, budget, history_window
+        self._beliefs, self._rng = beliefs, np.random.default_rng(seed)
+
+    @property
+    def fingerprint(self) -> str | None:
+        guide = fingerprint_of(self.guide)  # its beliefs are learned from that
+        return guide and hashed("expert", guide, self.budget)
+
+    def for_game(self, game: Game, any_ruleset: bool = False) -> Self:
+        """It fits wherever its guide fits."""
+        if (guide := load(self.guide, game, any_ruleset=any_ruleset)) is self.guide:
+            return self
+        agent = copy.copy(self)
+        agent.guide = guide
+        return agent
 
     def act(self, view: View) -> Actions:
         if not len(view):
@@ -69,7 +97,7 @@ class ExpertAgent:
         games = view.resample(1, self._seed())
         mask, prior = self._prior(games)
         evidence = Evidence(prior.argmax(axis=1), mask.shape[1])
-        rows, tried, left = np.arange(len(games)), mask, np.full(len(games), self._budget)
+        rows, tried, left = np.arange(len(games)), mask, np.full(len(games), self.budget)
         guesses = FIRST_GUESSES
         while len(open_rows := np.flatnonzero((tried.sum(axis=1) > 1) & (left > 0))):
             counts = np.clip(left // np.maximum(tried.sum(axis=1), 1), 1, guesses)
@@ -91,7 +119,7 @@ class ExpertAgent:
         games = view.resample(1, self._seed())
         mask, prior = self._prior(games)
         evidence = Evidence(prior.argmax(axis=1), mask.shape[1])
-        counts = np.maximum(self._budget // np.maximum(mask.sum(axis=1), 1), 1)
+        counts = np.maximum(self.budget // np.maximum(mask.sum(axis=1), 1), 1)
         self._gather(evidence, games, np.flatnonzero(mask.any(axis=1)), mask, counts)
         return np.where(mask, evidence.values(), np.nan)
 
@@ -101,7 +129,7 @@ class ExpertAgent:
         Both are played to the end of the game in `rounds` times `budget` guesses, so that any bias
         of the guide's values stays out.
         """
-        games, count = view.resample(1, self._seed()), rounds * self._budget
+        games, count = view.resample(1, self._seed()), rounds * self.budget
         found = np.zeros((2, len(view)))
         for row, pair in enumerate(zip(firsts, seconds, strict=True)):
             weights, leads = [], []
@@ -126,7 +154,7 @@ class ExpertAgent:
 
     def _prior(self, games: Batch) -> tuple[Flags, Floats]:
         """The legal actions, and the log of the guide's chance of each."""
-        mask, chances = games.view().action_mask, self._guide.probabilities(games.view())
+        mask, chances = games.view().action_mask, self.guide.probabilities(games.view())
         return mask, np.where(mask, np.log(np.maximum(chances, LEAST_CHANCE)), -np.inf)
 
     def _gather(
@@ -149,12 +177,12 @@ class ExpertAgent:
         """The acting seat's final reward in each trial, after it plays these actions."""
         rows, seats = np.arange(len(trials)), trials.view().seat
         step = trials.step(actions)
-        return (step.reward + trials.play_out(self._guide))[rows, seats].astype(np.float64)
+        return (step.reward + trials.play_out(self.guide))[rows, seats].astype(np.float64)
 
     def _outcomes(self, trials: Batch, actions: Actions) -> Floats:
         """What the acting seat can expect of each trial, after it plays these actions."""
         rows, seats = np.arange(len(trials)), trials.view().seat
-        values = getattr(self._guide, "values", None)
+        values = getattr(self.guide, "values", None)
         if values is None or np.isnan(values(trials.view(rows == 0))).any():
             return self._played_out(trials, actions)
 
@@ -167,6 +195,35 @@ class ExpertAgent:
             waits[waits] = step.action_mask[waits].sum(axis=1) > 1
             going &= trials.running & ~waits
             actions = np.zeros(len(trials), np.int64)
-            actions[going] = ask(self._guide, trials.view(going))
+            actions[going] = ask(self.guide, trials.view(going))
         outcomes[trials.running] += values(trials.view(trials.running))
         return outcomes
+
+
+def expert(
+    game: Game,
+    seed: int,
+    *,
+    budget: int = DEFAULT_BUDGET,
+    rollout: AgentLike | None = None,
+    network: Callable[..., Any] | None = None,
+    any_ruleset: bool = False,
+) -> ExpertAgent:
+    budget = checks.integer(budget, 1, MAX_BUDGET, "budget (trials for a decision)")
+    own_seed = agent_seed(seed, 0)
+    if rollout is None or built_in_name(rollout) == "champion":
+        guide = load(rollout or "champion", game, own_seed, any_ruleset=any_ruleset)
+        beliefs = _champions_beliefs(game)
+    else:
+        guide = load(rollout, game, own_seed, network=network, any_ruleset=any_ruleset)
+        if not hasattr(guide, "probabilities"):
+            raise ValueError(f"the guide {name_of(rollout)!r} must offer probabilities(view)")
+        beliefs = Beliefs.learned([game], guide, LEARNING_STEPS, seed)
+    window = window_of(guide) if guide is rollout else history_for([guide])
+    return ExpertAgent(guide, beliefs, budget, seed, window)
+
+
+def _champions_beliefs(game: Game) -> Beliefs:
+    """Learned beforehand, and for longer."""
+    with resources.as_file(weights_file("beliefs", game)) as path:
+        return Beliefs(**tensor_files.read("beliefs", path, MAX_BYTES)[0])
