@@ -2,16 +2,39 @@
 
     python -m benchmarks.selfplay_optimiser
 
-All get the same time, so Adam's cheaper steps buy it more decisions.
+All get the same time, so Adam's cheaper steps buy it more decisions. Each agent then plays alone at
+a table of `pretrained`, on deals that nothing was tuned on.
 """
 
 import argparse
+import statistics
 from collections.abc import Sequence
 from unittest.mock import patch
 
-from benchmarks.release import GAMES
-from benchmarks.selfplay_release import HEAD, edge, row
+import dinocards
+from dinocards import agents, toolkit
 from dinocards.agents.selfplay import Settings, _optimiser, train
+
+GAMES = list(toolkit.games())
+ARENA_SEED = 4_000_000
+HEAD = (
+    "| Game | Optimiser | Seconds | Decisions | Edge, by seed | Mean |\n|---|---|--:|--:|---|--:|"
+)
+
+
+def edge(name: str, agent: dinocards.Agent, games: int) -> float:
+    """In points, at a table of `pretrained`."""
+    players = [agent, "pretrained"]
+    result = agents.arena(name, players, games, ARENA_SEED, one_way=True, progress=False)
+    return 100 * result.matchups[0].edge.value
+
+
+def row(name: str, optimiser: str, seconds: float, runs: Sequence[tuple[int, float]]) -> str:
+    """Of runs that each give their decisions and their edge."""
+    steps, edges = zip(*runs, strict=True)
+    cells = [name, optimiser, f"{seconds:g}", f"{statistics.mean(steps) / 1e6:.1f}M"]
+    cells += [", ".join(f"{each:+.2f}" for each in edges), f"{statistics.mean(edges):+.2f}"]
+    return f"| {' | '.join(cells)} |"
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -234,6 +234,17 @@ def test_the_pretrained_agents_are_these_and_fit_in_5_mb():
     assert sum(file.stat().st_size for file in files) <= 5_000_000
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "players"), SHIPPED)
+def test_the_pretrained_agents_are_strong(name, players):
+    game, rivals = dinocards.make(name, players), ["pretrained", "heuristic", "random"]
+    result = agents.arena(game, rivals, 3000, seed=3_000_000, one_way=True, progress=False)
+    assert result["pretrained", "heuristic"].verdict == "above par"
+    # Par is 25% to 80%, by game and players. Each agent loses under half as often as that.
+    weak = result["pretrained", "random"]
+    assert weak.win_rate.low > max(0.7, (1 + weak.par_win_rate.value) / 2)
+
+
 @pytest.mark.parametrize(
     ("game", "command"),
     [

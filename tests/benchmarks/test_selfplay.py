@@ -8,16 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from benchmarks import (
-    champion,
-    champion_training,
-    expert,
-    responses,
-    review,
-    selfplay_minutes,
-    selfplay_pretrained,
-    selfplay_release,
-)
+from benchmarks import champion, champion_training, expert, responses, review, selfplay_minutes
 from dinocards._games import NAMES
 from dinocards.agents.selfplay import Settings
 from tests.helpers import printed_cells
@@ -45,16 +36,6 @@ def test_minutes(capsys):
     row = json.loads(capsys.readouterr().out)
     assert row["seconds"] >= 0.06
     assert row["random"]["won"][0] + row["random"]["lost"][0] == pytest.approx(1)
-
-
-@pytest.mark.slow
-def test_beside_an_earlier_commit(capsys):
-    pytest.importorskip("torch")
-    toy = "--game super_tooth --seconds 0.01 --seeds 0 --games 200"
-    selfplay_release.main([str(DOCS.parent), *toy.split()])
-    rows = printed_cells(capsys)[2:]
-    assert [row[2] for row in rows] == ["0.01", "0.02"]
-    assert all(float(row[-1]) < -10 for row in rows)  # they have learned next to nothing
 
 
 @pytest.mark.slow
@@ -87,20 +68,6 @@ def test_responses(capsys):
     [[game, players, gain, _]] = printed_cells(capsys)[2:]
     assert (game, players) == ("super_tooth", "2")
     assert float(gain) > 0.9
-
-
-@pytest.mark.slow
-def test_pretrained_agents_are_strong_and_their_commands_are_documented(capsys):
-    status = selfplay_pretrained.main(["--games", "3000", "--json"])
-    rows = json.loads(capsys.readouterr().out)
-    assert len(rows) == 8
-    assert (status, [row["verdict"] for row in rows]) == (0, ["above par"] * 8)
-    for row in rows:
-        # Par is 25% to 80%, by game and players. Each agent loses under half as often as that.
-        _, low, _ = row["won_against_random"]
-        assert low > max(0.7, (1 + row["par_against_random"]) / 2), row
-        assert row["commands"]
-        assert "\n".join(row["commands"]) in (DOCS / "strength.md").read_text("utf-8")
 
 
 def test_every_setting_is_documented_with_its_default():
