@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dinocards._core.batch import Game
+import dinocards.agents._tensor_files as tensor_files
+from dinocards import Game
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath, expanded
-from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._fit import check_fit, identity
 from dinocards.agents._loading import AGENT_FILE
 from dinocards.agents._policy import Layer, PolicyAgent, SoftmaxAgent
@@ -46,12 +46,12 @@ def load_checkpoint(
         raise needs_its_class(own, file)
     else:
         require("torch", "train")
-        from dinocards.agents._own_network import Blueprint, NetworkAgent
+        from dinocards.agents._own_network import NetworkAgent, NetworkFactory
 
-        blueprint = Blueprint.of(network, own["options"])
+        factory = NetworkFactory.of(network, own["options"])
         source = f"{file}, saved from {checks.show(own['name'])},"
-        module = blueprint.loaded(arrays, facts, game, source)
-        agent = NetworkAgent(module, blueprint, seed, name, greedy)
+        module = factory.load(arrays, facts, game, source)
+        agent = NetworkAgent(module, factory, seed, name, greedy)
     agent.reward_valued = reward_valued(facts.get("training"))
     return agent.made_for({key: facts.get(key) for key in identity(game)})
 
@@ -74,7 +74,7 @@ def needs_its_class(own: Facts, source: object) -> ValueError:
 
 
 def reward_valued(training: object) -> str | None:
-    """The `reward` whose sum in self-play the network's value foretells, if it learned no other."""
+    """The `reward` whose sum in self-play the network's value predicts, if it learned no other."""
     rewards = set(map(_reward_learned, training)) if isinstance(training, list) else set()
     return rewards.pop() if len(rewards) == 1 else None
 

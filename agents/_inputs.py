@@ -1,4 +1,4 @@
-"""What a torch network is shown: as arrays while they are kept, and as tensors for `forward`."""
+"""A torch network's inputs: as arrays while they are stored, and as tensors for `forward`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.agent import window_of
-from dinocards._core.batch import Batch, History
+from dinocards import Batch, History
 from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards.toolkit import window_of
 
 if TYPE_CHECKING:
     import torch
 
-_HISTORY = [each.name for each in fields(History)]
+_HISTORY_PARTS = [each.name for each in fields(History)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +28,15 @@ class Inputs:
     state: "torch.Tensor | None" = None  # with `uses_state`, in training only: float32
 
 
-class Positions(dict[str, NDArray[Any]]):
+class InputArrays(dict[str, NDArray[Any]]):
     """The arrays behind `Inputs`, in their own small types."""
 
     def with_history(self, history: History, window: int) -> Self:
         parts = dict(vars(history))
         if history.events.shape[1] > window:  # it was kept for another player
             first = np.maximum(history.length - window, 0)
-            places = first[:, None, None] + np.arange(window)[:, None]
-            parts["events"] = np.take_along_axis(history.events, places, axis=1)
+            latest = first[:, None, None] + np.arange(window)[:, None]
+            parts["events"] = np.take_along_axis(history.events, latest, axis=1)
             parts["length"] = history.length - first
         return type(self)(self | parts)
 
@@ -44,17 +44,17 @@ class Positions(dict[str, NDArray[Any]]):
         return type(self)({name: array.take(rows, axis=0) for name, array in self.items()})
 
     @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
         return cls({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
-    def inputs(self, device: "torch.device | str") -> Inputs:
+    def tensors(self, device: "torch.device | str") -> Inputs:
         import torch
 
         def tensor(name: str, dtype: type) -> torch.Tensor:
             # A copy, so a network may work in place.
             return torch.from_numpy(self[name].astype(dtype)).to(device)
 
-        history: dict[str, Any] = {n: tensor(n, np.int64) for n in _HISTORY if n in self}
+        history: dict[str, Any] = {n: tensor(n, np.int64) for n in _HISTORY_PARTS if n in self}
         return Inputs(
             tensor("observation", np.float32),
             tensor("action_mask", np.bool_),
@@ -64,19 +64,21 @@ class Positions(dict[str, NDArray[Any]]):
         )
 
 
-def shown(
+def network_inputs(
     network: object, batch: Batch, seat: Indices, observation: Bytes, mask: Flags
-) -> Positions:
+) -> InputArrays:
     """These, and whatever else the network asks for."""
-    positions = Positions(observation=observation, action_mask=mask, seat=seat)
+    inputs = InputArrays(observation=observation, action_mask=mask, seat=seat)
     if getattr(network, "uses_state", False):
-        positions["state"] = batch.state()
+        inputs["state"] = batch.state()
     if window := window_of(network):
-        positions = positions.with_history(batch.history(seat), window)
-    return positions
+        inputs = inputs.with_history(batch.history(seat), window)
+    return inputs
 
 
-def outputs_of(network: "torch.nn.Module", inputs: Inputs) -> tuple["torch.Tensor", "torch.Tensor"]:
+def checked_forward(
+    network: "torch.nn.Module", inputs: Inputs
+) -> tuple["torch.Tensor", "torch.Tensor"]:
     """The logits and the value as float32, if they have the right shapes."""
     from torch import Tensor
 
@@ -84,9 +86,9 @@ def outputs_of(network: "torch.nn.Module", inputs: Inputs) -> tuple["torch.Tenso
     parts = given if isinstance(given, tuple | list) else [given]
     found = [part.shape if isinstance(part, Tensor) else type(part).__name__ for part in parts]
     if found != wanted:
-        shown = (each if isinstance(each, str) else str(tuple(each)) for each in found)
+        names = (each if isinstance(each, str) else str(tuple(each)) for each in found)
         raise ValueError(
             f"{type(network).__name__}.forward must return logits of shape {tuple(wanted[0])} and "
-            f"a value of shape {tuple(wanted[1])}, not {' and '.join(shown)}"
+            f"a value of shape {tuple(wanted[1])}, not {' and '.join(names)}"
         )
     return parts[0].float(), parts[1].float()

@@ -1,33 +1,43 @@
-"""A user's torch network: how it is made, named in a file, and played."""
+"""A user's torch network: how it is made, recognised in a file, and played.
+
+A probe is a network's outputs on a few inputs. It tells whether a copy, or a class that is given
+for a checkpoint, is the same network.
+"""
 
 import copy
 import json
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import nn
 
-from dinocards._core.agent import shown_to, window_of
-from dinocards._core.batch import Game, View
+from dinocards import Batch, Game, View
 from dinocards._util import checks
 from dinocards.agents._fingerprints import hashed
-from dinocards.agents._inputs import Positions, outputs_of
+from dinocards.agents._inputs import InputArrays, checked_forward, network_inputs
+from dinocards.agents._loading import load
 from dinocards.agents._policy import Floats, SoftmaxAgent, chunks
-from dinocards.agents._probes import answers, are_alike, passes, trial_positions
+from dinocards.agents._stored import check_class_name
 from dinocards.agents._tensor_files import Arrays, Facts
-from dinocards.agents._torch_state import load_into, packed, unpacked
+from dinocards.agents._torch_state import flatten_state, load_into, unflatten_state
+from dinocards.toolkit import shown_to, window_of
+
+_PROBE_GAMES, _PROBE_STEPS = 32, 12
+_SAVED_ROWS = 8
+_TOLERANCE, _COARSE_TOLERANCE = 1e-3, 5e-2  # with room for another processor's order of sums
 
 
-class Blueprint(NamedTuple):
+class NetworkFactory(NamedTuple):
     """A network's class, or a function that makes one, and its keywords."""
 
     make: Callable[..., nn.Module]
     options: dict[str, Any]
 
     @classmethod
-    def of(cls, network: Any, options: object) -> "Blueprint":
+    def of(cls, network: Any, options: object) -> "NetworkFactory":
         if isinstance(network, nn.Module) or not callable(network):
             raise ValueError(
                 "network must be a torch.nn.Module's class, which is called with the game and "
@@ -67,14 +77,14 @@ class Blueprint(NamedTuple):
         """
         if getattr(network, "deep_copy_is_exact", False):
             return copy.deepcopy(network)
-        twin = self._holding(unpacked(*packed(network.state_dict()), "a copy"), game, "a copy")
+        state = unflatten_state(*flatten_state(network.state_dict()), "a copy")
+        twin = self._with_state(state, game, "a copy")
         trained = {id(each) for each in network.parameters() if each.requires_grad}
         if any(id(each) in trained for each in twin.parameters()):
             raise ValueError(f"{self.name} must make a network with weights of its own each time")
-        device, positions = next(network.parameters()).device, trial_positions(network, game)
-        if not are_alike(
-            answers(network, positions), answers(twin, positions), device.type != "cpu"
-        ):
+        device, inputs = next(network.parameters()).device, probe_inputs(network, game)
+        original, copied = _probe_outputs(network, inputs), _probe_outputs(twin, inputs)
+        if not _are_close(original, copied, on_a_gpu=device.type != "cpu"):
             raise ValueError(
                 f"{self.name} plays differently once it is made anew from its state_dict, so no "
                 "checkpoint of it would be right. Keep all that it learns, counts or draws in "
@@ -82,56 +92,53 @@ class Blueprint(NamedTuple):
             )
         return twin.to(device)
 
-    def _holding(self, state: Mapping[str, Any], game: Game, source: object) -> nn.Module:
+    def _with_state(self, state: Mapping[str, Any], game: Game, source: object) -> nn.Module:
         with torch.random.fork_rng(devices=[]):  # its first weights are thrown away
             torch.default_generator.seed()
             network = self.build(game)
         load_into(network, state, source)
         return network.eval()
 
-    def loaded(self, arrays: Arrays, facts: Facts, game: Game, source: object) -> nn.Module:
+    def load(self, arrays: Arrays, facts: Facts, game: Game, source: object) -> nn.Module:
         """The network of a checkpoint or a saved run, if this is the class that it was made by."""
-        network = self._holding(unpacked(arrays, facts.get("layout"), source), game, source)
+        state = unflatten_state(arrays, facts.get("layout"), source)
+        network = self._with_state(state, game, source)
         self.check_class(network, facts, source)
         return self.copy_of(network, game)
 
     def check_class(self, network: nn.Module, facts: Facts, source: object) -> None:
-        """`network` holds the state of that file. Without a probe, only its name can tell."""
-        if "probe" in facts:
-            if not passes(network, facts["probe"]):
-                raise ValueError(
-                    f"{source} gave other outputs than {self.name} does with the same weights; "
-                    "use the class as it was when it was trained"
-                )
-        elif (saved := _bare(facts["network"]["name"])) != _bare(self.name):
+        """Refuse `network`, which holds the state of that file, if another class saved it."""
+        if "probe" not in facts:
+            check_class_name(facts["network"]["name"], self.name, source)
+        elif not _matches_probe(network, facts["probe"]):
             raise ValueError(
-                f"{source} is not of the class {self.name}. If that is the same network under a "
-                f"new name, pass a subclass of it that is called {checks.show(saved)}"
+                f"{source} gave other outputs than {self.name} does with the same weights; "
+                "use the class as it was when it was trained"
             )
-
-
-def _bare(name: str) -> str:
-    """Without the module, which is `__main__` in the script that trained it."""
-    return name.rpartition(":")[2].rpartition(".")[2]
 
 
 class NetworkAgent(SoftmaxAgent):
     """It plays on the CPU, by a network that nothing else holds."""
 
     def __init__(
-        self, network: nn.Module, blueprint: Blueprint, seed: int, name: str, greedy: bool = False
+        self,
+        network: nn.Module,
+        factory: NetworkFactory,
+        seed: int,
+        name: str,
+        greedy: bool = False,
     ) -> None:
         super().__init__(seed, name, greedy)
-        self.network, self.blueprint = network.cpu().eval(), blueprint
+        self.network, self.factory = network.cpu().eval(), factory
         self.history_window = window_of(network) or 0
 
     @property
     def fingerprint(self) -> str:
-        return hashed(packed(self.network.state_dict()), self.blueprint.options, self._greedy)
+        return hashed(flatten_state(self.network.state_dict()), self.factory.options, self.greedy)
 
     def made_greedy(self) -> Self:
         agent = copy.copy(self)
-        vars(agent).update(_greedy=True)
+        agent.greedy = True
         return agent
 
     def _logits(self, view: View) -> Iterator[Floats]:
@@ -143,15 +150,81 @@ class NetworkAgent(SoftmaxAgent):
             yield from (value for _, value in self._outputs(view))
 
     def _outputs(self, view: View) -> Iterator[tuple[Floats, Floats]]:
-        positions = Positions(
+        inputs = InputArrays(
             observation=view.observation, action_mask=view.action_mask, seat=view.seat
         )
         if self.history_window:
-            positions = positions.with_history(shown_to(self, view).history, self.history_window)
+            inputs = inputs.with_history(shown_to(self, view).history, self.history_window)
         for rows in chunks(view):
-            chunk = Positions({name: array[rows] for name, array in positions.items()})
+            chunk = InputArrays({name: array[rows] for name, array in inputs.items()})
             with torch.no_grad():
-                logits, value = (t.numpy() for t in outputs_of(self.network, chunk.inputs("cpu")))
+                outputs = checked_forward(self.network, chunk.tensors("cpu"))
+            logits, value = (each.numpy() for each in outputs)
             if not np.isfinite(logits[chunk["action_mask"]]).all():
                 raise ValueError(f"agent {self.name!r} gave a legal action NaN or infinity")
             yield logits, value
+
+
+def probe_inputs(network: nn.Module, game: Game) -> InputArrays:
+    """Some games in mid-play, as the network would see them in training."""
+    batch = _probe_games(game, window_of(network) or 0)
+    view = batch.view()
+    return network_inputs(network, batch, view.seat, view.observation, view.action_mask)
+
+
+@lru_cache(8)
+def _probe_games(game: Game, window: int) -> Batch:
+    batch, agent = game.batch(_PROBE_GAMES, backend="numpy", history=window), load("random", game)
+    batch.reset(seed=0)
+    for _ in range(_PROBE_STEPS):
+        batch.step(agent.act(batch.view()))
+    return batch
+
+
+@torch.no_grad()
+def _probe_outputs(network: nn.Module, inputs: InputArrays) -> Floats:
+    """The legal actions' logits and the values, in one row, as outside training."""
+    stateless = InputArrays({name: part for name, part in inputs.items() if name != "state"})
+    device = next(network.parameters(), torch.empty(0)).device
+    with torch.random.fork_rng(devices=[]):  # a network may draw noise even as it plays
+        torch.default_generator.manual_seed(0)
+        logits, value = checked_forward(network, stateless.tensors(device))
+    return np.append(logits.cpu().numpy()[inputs["action_mask"]], value.cpu().numpy())
+
+
+def _are_close(first: Floats, second: Floats, on_a_gpu: bool) -> bool:
+    has_16_bits = not (first.view(np.uint32) & 0x1FFF).any()
+    tolerance = _COARSE_TOLERANCE if on_a_gpu or has_16_bits else _TOLERANCE
+    atol = tolerance * np.abs(first[np.isfinite(first)]).max(initial=1)
+    return first.shape == second.shape and np.allclose(first, second, 0, atol, equal_nan=True)
+
+
+def probe_of(network: nn.Module, game: Game) -> Facts:
+    """For a checkpoint. It holds the inputs themselves, so that it suits any game options."""
+    inputs = probe_inputs(network, game).take(np.arange(_SAVED_ROWS))
+    kept = {name: part for name, part in inputs.items() if name != "state"}
+    if "events" in kept:
+        kept["events"] = kept["events"][:, : kept["length"].max()]
+    return {
+        "positions": {name: part.tolist() for name, part in kept.items()},
+        "window": window_of(network) or 0,
+        "answers": _probe_outputs(network, inputs).tolist(),
+    }
+
+
+def _matches_probe(network: nn.Module, probe: Any) -> bool:
+    """Whether the network gives the outputs that the probe recorded."""
+    try:
+        if probe["window"] != (window := window_of(network) or 0):
+            return False
+        types = {"key": np.uint64, "action_mask": np.bool_}
+        inputs = InputArrays(
+            {n: np.array(part, types.get(n, np.int64)) for n, part in probe["positions"].items()}
+        )
+        if window:
+            padding = window - inputs["events"].shape[1]
+            inputs["events"] = np.pad(inputs["events"], [(0, 0), (0, padding), (0, 0)])
+        expected = np.array(probe["answers"], np.float32).ravel()
+        return _are_close(expected, _probe_outputs(network, inputs), on_a_gpu=False)
+    except (TypeError, ValueError, LookupError, AttributeError, OverflowError, RuntimeError):
+        return False  # it cannot even take those inputs

@@ -1,17 +1,17 @@
 """A trained network as an agent. It needs no more than NumPy."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._core.batch import Game, View, spec_of
+from dinocards import Game, View
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Flags, Indices
-from dinocards._kit.helpers_numpy import running_total
 from dinocards.agents._compiled import CompiledAgent
 from dinocards.agents._fingerprints import hashed
 
@@ -24,49 +24,52 @@ class Layer(NamedTuple):
     bias: Floats  # (outputs,)
 
 
-class Menu(NamedTuple):
-    """Each row's legal actions, packed. Few are legal, so a softmax over these is cheap."""
+class PackedLegal(NamedTuple):
+    """Each row's legal actions, without gaps. Few are legal, so a softmax over these is cheap."""
 
-    actions: Indices  # (places, rows), ascending, then padding
-    offered: Flags  # (places, rows), false for padding
+    actions: Indices  # (most legal, rows), ascending, then padding
+    valid: Flags  # (most legal, rows), false for padding
 
     @classmethod
-    def of(cls, mask: Flags) -> "Menu":
+    def of(cls, mask: Flags) -> "PackedLegal":
         size, width = mask.shape
         flat = np.flatnonzero(mask)
         rows = flat // width
         counts = np.bincount(rows, minlength=size)
-        places = np.arange(len(flat)) - (counts.cumsum() - counts)[rows]
+        legal_index = np.arange(len(flat)) - (counts.cumsum() - counts)[rows]
         actions = np.zeros((counts.max(initial=1), size), np.int64)
-        actions.ravel()[places * size + rows] = flat - rows * width
+        actions.ravel()[legal_index * size + rows] = flat - rows * width
         return cls(actions, np.arange(len(actions))[:, None] < counts)
 
-    def weights(self, logits: Floats) -> Floats:
-        """(places, rows): proportional to the softmax of the legal logits; the largest is 1."""
-        lowest = np.finfo(np.float32).min
-        own = logits.take(self.actions + np.arange(len(logits)) * logits.shape[1])
-        own = np.where(self.offered, own, lowest)
+    def take(self, rows: Indices) -> "PackedLegal":
+        return PackedLegal(self.actions.take(rows, axis=1), self.valid.take(rows, axis=1))
+
+    def odds(self, logits: Floats) -> Floats:
+        """(most legal, rows): proportional to the softmax of the legal logits; the largest is 1."""
+        legal = logits.take(self.actions + np.arange(len(logits)) * logits.shape[1])
+        legal = np.where(self.valid, legal, np.finfo(np.float32).min)
         with np.errstate(over="ignore", under="ignore"):
-            return np.exp(own - own.max(axis=0)) * self.offered
+            return np.exp(legal - legal.max(axis=0)) * self.valid
 
-    def at(self, places: Indices) -> Indices:
-        return self.actions[places, np.arange(len(places))]
+    def action_at(self, legal_index: Indices) -> Indices:
+        return self.actions[legal_index, np.arange(len(legal_index))]
 
 
-def draw(weights: Floats, rng: np.random.Generator) -> Indices:
-    """A place for each column, in proportion to its weights."""
-    totals = running_total(weights.astype(np.float64))
+def draw(odds: Floats, rng: np.random.Generator) -> Indices:
+    """An index into each column, in proportion to its odds."""
+    totals = odds.astype(np.float64)
+    for earlier, row in pairwise(totals):  # `cumsum` would go one column at a time
+        row += earlier
     return (totals < (1 - rng.random(totals.shape[1])) * totals[-1]).sum(axis=0)
 
 
 class SoftmaxAgent(CompiledAgent):
     """Samples from the softmax of a network's legal outputs, or takes the likeliest."""
 
-    reward_valued: str | None = None  # the `reward` that its value foretells in self-play
+    reward_valued: str | None = None  # the `reward` that its value predicts in self-play
 
     def __init__(self, seed: int, name: str, greedy: bool) -> None:
-        self.name = name
-        self._greedy = greedy
+        self.name, self.greedy = name, greedy
         self._rng = np.random.default_rng(seed)
 
     @abstractmethod
@@ -81,46 +84,50 @@ class SoftmaxAgent(CompiledAgent):
         return None
 
     def reseeded(self, seed: int) -> Self:
-        agent, rng = copy(self), np.random.default_rng(seed)
-        policies = {
-            key: policy and CompiledPolicy(policy.function, policy.data, policy.owners, rng)
-            for key, policy in (self._policies or {}).items()
-        }
-        vars(agent).update(_rng=rng, _policies=policies)
+        agent = copy(self)
+        agent.reseed(seed, self._policies or {})
         return agent
+
+    def reseed(self, seed: int, compiled: Mapping[str, CompiledPolicy | None]) -> None:
+        """Draw afresh. `compiled` has policies for these weights, which need not be made again."""
+        self._rng = rng = np.random.default_rng(seed)
+        self._policies = {
+            key: policy and CompiledPolicy(policy.function, policy.data, policy.owners, rng)
+            for key, policy in compiled.items()
+        }
 
     def _act_in_numpy(self, view: View) -> Indices:
         actions = np.zeros(len(view.action_mask), np.int64)
-        for rows, menu, weights in self._weighed(view):
-            actions[rows] = menu.at(draw(weights, self._rng))
+        for rows, legal, odds in self._legal_odds(view):
+            actions[rows] = legal.action_at(draw(odds, self._rng))
         return actions
 
     def probabilities(self, view: View) -> NDArray[np.float64]:
         """(rows, actions): the chance that `act` takes each."""
         self._check(view)
-        chances = np.zeros(view.action_mask.shape)
-        for rows, menu, weights in self._weighed(view):
-            shares = weights / np.maximum(weights.sum(axis=0, dtype=np.float64), 1)
-            _, columns = menu.offered.nonzero()
-            chances[rows][columns, menu.actions[menu.offered]] = shares[menu.offered]
-        return chances
+        probabilities = np.zeros(view.action_mask.shape)
+        for rows, legal, odds in self._legal_odds(view):
+            shares = odds / np.maximum(odds.sum(axis=0, dtype=np.float64), 1)
+            _, columns = legal.valid.nonzero()
+            probabilities[rows][columns, legal.actions[legal.valid]] = shares[legal.valid]
+        return probabilities
 
     def values(self, view: View) -> NDArray[np.float64]:
         """(rows,): the acting seat's expected final reward in self-play; NaN if it is not known."""
         self._check(view)
         values = np.full(len(view), np.nan)
-        if self.reward_valued == spec_of(view.game).reward:
+        if self.reward_valued == view.game.reward:
             for rows, part in zip(chunks(view), self._values(view), strict=False):
                 values[rows] = part
         return values
 
-    def _weighed(self, view: View) -> Iterator[tuple[slice, Menu, Floats]]:
+    def _legal_odds(self, view: View) -> Iterator[tuple[slice, PackedLegal, Floats]]:
         for rows, logits in zip(chunks(view), self._logits(view), strict=True):
-            menu = Menu.of(view.action_mask[rows])
-            weights = menu.weights(logits)
-            if self._greedy:
-                weights = weights * (np.arange(len(weights))[:, None] == weights.argmax(axis=0))
-            yield rows, menu, weights
+            legal = PackedLegal.of(view.action_mask[rows])
+            odds = legal.odds(logits)
+            if self.greedy:
+                odds = odds * (np.arange(len(odds))[:, None] == odds.argmax(axis=0))
+            yield rows, legal, odds
 
 
 class PolicyAgent(SoftmaxAgent):
@@ -142,7 +149,7 @@ class PolicyAgent(SoftmaxAgent):
 
     @property
     def fingerprint(self) -> str:
-        return hashed(self.weights(), self._greedy)
+        return hashed(self.weights(), self.greedy)
 
     def weights(self) -> tuple[tuple[Layer, ...], Layer | None]:
         """The policy's layers, and the value's if it has one."""
@@ -159,7 +166,7 @@ class PolicyAgent(SoftmaxAgent):
             weight.flags.writeable = bias.flags.writeable = False  # the policy has a copy
         if width != len(game.actions):
             return None
-        return network_policy(self._layers, self._greedy, self._rng)
+        return network_policy(self._layers, self.greedy, self._rng)
 
     def _logits(self, view: View) -> Iterator[Floats]:
         return (self._outputs(view.observation[rows], self._layers) for rows in chunks(view))
@@ -172,16 +179,16 @@ class PolicyAgent(SoftmaxAgent):
             )
 
     def _outputs(self, observation: Bytes, layers: Sequence[Layer]) -> Floats:
-        signal = observation.astype(np.float32)
+        activations = observation.astype(np.float32)
         with np.errstate(all="ignore"):
             for depth, (weight, bias) in enumerate(layers):
                 if depth:
-                    np.maximum(signal, 0, out=signal)
-                signal = signal @ weight
-                signal += bias
-        if not np.isfinite(signal).all():
+                    np.maximum(activations, 0, out=activations)
+                activations = activations @ weight
+                activations += bias
+        if not np.isfinite(activations).all():
             raise ValueError(f"the network of agent {self.name!r} overflows: its weights are huge")
-        return signal
+        return activations
 
 
 def chunks(view: View) -> list[slice]:

@@ -12,20 +12,20 @@ from dinocards.agents._tensor_files import Arrays, Facts
 _PLAIN = {"tensor": "float32"}, {"tensor": "int64"}
 
 
-class Packed(NamedTuple):
+class FlatState(NamedTuple):
     """`layout` describes each entry that is not simply the array of its name."""
 
     arrays: Arrays
     layout: Facts
 
 
-def packed(state: Mapping[str, Any]) -> Packed:
+def flatten_state(state: Mapping[str, Any]) -> FlatState:
     arrays: Arrays = {}
-    described = {name: _described(value, name, arrays) for name, value in state.items()}
-    return Packed(arrays, {name: each for name, each in described.items() if each not in _PLAIN})
+    described = {name: _flatten(value, name, arrays) for name, value in state.items()}
+    return FlatState(arrays, {name: each for name, each in described.items() if each not in _PLAIN})
 
 
-def _described(value: Any, name: str, arrays: Arrays) -> Facts:
+def _flatten(value: Any, name: str, arrays: Arrays) -> Facts:
     """Moves the tensors within a module's extra state into `arrays`."""
     if isinstance(value, Tensor) and value.layout == torch.strided and not value.is_quantized:
         tensor = as_real(value.detach().cpu())
@@ -36,10 +36,10 @@ def _described(value: Any, name: str, arrays: Arrays) -> Facts:
     if value is None or type(value) in (bool, int, float, str):
         return {"value": value}
     if type(value) in (list, tuple):
-        parts = [_described(each, f"{name}/{at}", arrays) for at, each in enumerate(value)]
+        parts = [_flatten(each, f"{name}/{at}", arrays) for at, each in enumerate(value)]
         return {type(value).__name__: parts}
     if isinstance(value, dict) and all(type(key) in (int, str) for key in value):
-        return {"dict": _described([[*pair] for pair in value.items()], name, arrays)["list"]}
+        return {"dict": _flatten([[*pair] for pair in value.items()], name, arrays)["list"]}
     raise ValueError(
         f"the network's state {checks.show(name)} cannot be saved, as it is {checks.show(value)}; "
         "keep to dense tensors, numbers and text, and lists and dicts of those"
@@ -51,19 +51,19 @@ def as_real(tensor: Tensor) -> Tensor:
     return torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
 
 
-def unpacked(arrays: Arrays, layout: object, source: object) -> dict[str, Any]:
+def unflatten_state(arrays: Arrays, layout: object, source: object) -> dict[str, Any]:
     """`layout` is None in a file that has only plain entries."""
     left = dict(arrays)
     try:
-        state = {name: _rebuilt(each, name, left) for name, each in dict(layout or {}).items()}  # type: ignore[call-overload]
+        state = {name: _unflatten(each, name, left) for name, each in dict(layout or {}).items()}  # type: ignore[call-overload]
     except (TypeError, ValueError, KeyError, RuntimeError) as error:
         raise ValueError(f"{source} has a damaged layout: {checks.show(error)}") from None
     return {name: torch.tensor(array) for name, array in left.items()} | state
 
 
-def _rebuilt(description: Any, name: str, arrays: Arrays) -> Any:
+def _unflatten(description: Any, name: str, arrays: Arrays) -> Any:
     def each_of(parts: list[Any]) -> list[Any]:
-        return [_rebuilt(part, f"{name}/{at}", arrays) for at, part in enumerate(parts)]
+        return [_unflatten(part, f"{name}/{at}", arrays) for at, part in enumerate(parts)]
 
     match description:
         case {"tensor": str(kind)} if isinstance(dtype := vars(torch).get(kind), torch.dtype):

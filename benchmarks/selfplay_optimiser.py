@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--games", type=int, default=400_000, help="for each agent")
     args = parser.parse_args(argv)
     # A matrix with a side beyond the longest gets plain Adam.
-    contenders = [("SOAP", _optimiser.LONGEST_SIDE, Settings.learning_rate)]
+    contenders = [("SOAP", _optimiser.MAX_PRECONDITIONED, Settings.learning_rate)]
     contenders += [("Adam", 0, rate) for rate in args.rates]
     print(HEAD)
     for name in [args.game] if args.game else GAMES:
@@ -57,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         for seed in args.seeds:
             for done, (_, longest, rate) in zip(runs, contenders, strict=True):
                 settings = Settings(learning_rate=rate, arena_games=0)
-                with patch.object(_optimiser, "LONGEST_SIDE", longest):
+                with patch.object(_optimiser, "MAX_PRECONDITIONED", longest):
                     run = train(name, minutes=args.seconds / 60, seed=seed, settings=settings)
                 done.append((run.steps, edge(name, run.agent, args.games)))
         for done, (optimiser, _, rate) in zip(runs, contenders, strict=True):

@@ -2,7 +2,7 @@
 
 from dinocards.agents._inputs import Inputs
 from dinocards.agents.selfplay._advantages import advantages
-from dinocards.agents.selfplay._results import Progress, Result
+from dinocards.agents.selfplay._manifest import Progress, Result
 from dinocards.agents.selfplay._settings import Settings
 from dinocards.agents.selfplay._train import train
 

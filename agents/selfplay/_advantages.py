@@ -1,11 +1,71 @@
-"""Per-seat credit for people who write their own loop."""
+"""Generalised advantage estimation (GAE) along each seat's own decisions. It needs no torch."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dinocards._kit.arrays import Flags, Indices
 from dinocards._util import checks
+
+_NONE = -1  # also the index of a spare last row, which takes the writes for seats with no decision
+
+
+class Trajectories:
+    """Links each decision to the same seat's next one in that game, or to the game's end.
+
+    Decisions are rows, numbered in the order in which they are added.
+    """
+
+    def __init__(self, games: int, seats: int, capacity: int) -> None:
+        self._latest = np.full((games, seats), _NONE)  # each seat's last row, in a running game
+        self._next = np.full(capacity + 1, _NONE)
+        self._reward = np.zeros(capacity + 1)  # paid to the seat before its next row
+        self._starts = [0]  # the first row of each step, and then the number of rows
+
+    def add(self, games: Indices, seats: Indices) -> None:
+        """One step, in which one seat decided in each of these games."""
+        start, stop = self._starts[-1], self._starts[-1] + len(games)
+        rows = np.arange(start, stop)
+        self._next[self._latest[games, seats]] = rows
+        self._next[start:stop], self._reward[start:stop] = _NONE, 0
+        self._latest[games, seats] = rows
+        self._starts.append(stop)
+
+    def pay(self, games: Indices, rewards: NDArray[Any]) -> None:
+        """Credit (games, seats) to each seat's latest decision."""
+        self._reward[self._latest[games]] += rewards
+
+    def end(self, games: Indices) -> None:
+        self._latest[games] = _NONE
+
+    def lambda_returns(
+        self, value: NDArray[Any], discount: float, gae_lambda: float
+    ) -> tuple[NDArray[Any], Flags]:
+        """Each row's value plus its advantage, and whether that is known.
+
+        It is not for a seat's latest decision in a running game, which gets its value.
+        """
+        known = np.ones(len(value), np.bool_)
+        known[self._latest[self._latest != _NONE]] = False
+        returns = np.where(known, self._reward[: len(value)].astype(value.dtype), value)
+        for stop, start in pairwise(reversed(self._starts)):
+            rows = start + np.flatnonzero(self._next[start:stop] != _NONE)
+            later = self._next[rows]
+            next_advantage = returns[later] - value[later]
+            returns[rows] += discount * (value[later] + gae_lambda * next_advantage)
+        return returns, known
+
+    def keep_latest(self) -> Indices:
+        """Drop the rows whose returns are known. The rest, which are returned, come first now."""
+        games, seats = (self._latest != _NONE).nonzero()
+        rows = self._latest[games, seats]
+        rewards = self._reward[rows]
+        self._latest[:], self._starts = _NONE, [0]
+        self.add(games, seats)
+        self._reward[: len(rows)] = rewards
+        return rows
 
 
 def advantages(
@@ -34,7 +94,7 @@ def advantages(
     """
     discount = checks.number(discount, 0, 1, "discount")
     gae_lambda = checks.number(gae_lambda, 0, 1, "gae_lambda")
-    rewards = np.asarray(reward, np.float64)
+    rewards = np.array(reward, np.float64)
     if rewards.ndim != 3:
         raise ValueError(f"reward must have shape (T, games, seats), not {rewards.shape}")
     steps, games, seats = rewards.shape
@@ -43,26 +103,23 @@ def advantages(
         raise ValueError(f"seat must hold whole numbers from 0 to {seats - 1}")
     values = _shaped(value, "value", actors.shape).astype(np.float64)
     ended = _shaped(terminated, "terminated", actors.shape).astype(np.bool_)
-    hopes = np.zeros_like(rewards)
     if truncated is not None:
         cut = _shaped(truncated, "truncated", actors.shape).astype(np.bool_) & ~ended
         ended |= cut
         if final_value is not None:
-            hopes[cut] = _shaped(final_value, "final_value", rewards.shape)[cut]
+            final_values = _shaped(final_value, "final_value", rewards.shape).astype(np.float64)
+            rewards[cut] += discount * final_values[cut]
         elif cut.any():
             raise ValueError("some games were truncated, so final_value is needed")
 
-    advantage, known = np.zeros(actors.shape, np.float32), np.zeros(actors.shape, np.bool_)
-    # For each seat of each game, what lies ahead of step t: its lambda-return, if there is one.
-    ahead, has_future = np.zeros((games, seats)), np.zeros((games, seats), np.bool_)
-    for t in reversed(range(steps)):
-        ahead[ended[t]], has_future[ended[t]] = discount * hopes[t, ended[t]], True
-        ahead += rewards[t]
-        actor = np.arange(games), actors[t]
-        known[t] = has_future[actor]
-        advantage[t] = gain = np.where(known[t], ahead[actor] - values[t], 0)
-        ahead[actor], has_future[actor] = discount * (values[t] + gae_lambda * gain), True
-    return advantage, known
+    trajectories, every_game = Trajectories(games, seats, capacity=values.size), np.arange(games)
+    for t in range(steps):
+        trajectories.add(every_game, actors[t])
+        trajectories.pay(every_game, rewards[t])
+        trajectories.end(np.flatnonzero(ended[t]))
+    returns, known = trajectories.lambda_returns(values.ravel(), discount, gae_lambda)
+    known = known.reshape(steps, games)
+    return np.where(known, returns.reshape(steps, games) - values, 0).astype(np.float32), known
 
 
 def _shaped(given: ArrayLike, name: str, shape: tuple[int, ...]) -> NDArray[Any]:

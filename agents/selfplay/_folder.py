@@ -6,11 +6,13 @@ import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+import dinocards.agents._tensor_files as tensor_files
 from dinocards._util.files import FilePath, check_outputs, claimed, expanded, replacing
-from dinocards.agents import _tensor_files as tensor_files
-from dinocards.agents._checkpoints import AGENT_FILE
+from dinocards.agents._loading import AGENT_FILE
 from dinocards.agents._tensor_files import Arrays, Facts
+from dinocards.agents.selfplay._manifest import ArenaEntry
 
 STATE_FILE, MANIFEST_FILE, CURVE_FILE, LOGS = "state.safetensors", "run.json", "curve.png", "logs"
 STATE_KIND = "training state"
@@ -60,7 +62,7 @@ def reserved(out: FilePath) -> Iterator[None]:
 
 
 @contextmanager
-def _dispensable(file: Path, fault: type[OSError] = OSError) -> Iterator[None]:
+def _warning_on_failure(file: Path, fault: type[OSError] = OSError) -> Iterator[None]:
     """For files that resuming does not need. On Windows, a viewer may have locked one."""
     try:
         yield
@@ -70,46 +72,55 @@ def _dispensable(file: Path, fault: type[OSError] = OSError) -> Iterator[None]:
 
 
 class Folder:
-    def __init__(self, out: FilePath, steps: int) -> None:
-        from dinocards.agents.selfplay import _logs
+    """Where a run writes, from `steps` on."""
 
+    def __init__(self, out: FilePath, steps: int) -> None:
         self._path = path = expanded(out)
-        self._drawn = 0
+        self._plotted = 0
         if not steps and (path / STATE_FILE).exists():
             for file in (path / CURVE_FILE, *path.glob(f"{LOGS}/{_EVENTS}.*")):
-                with _dispensable(file):
+                with _warning_on_failure(file):
                     file.unlink(missing_ok=True)
         self._events = path / LOGS / f"{_EVENTS}.{time.time():.6f}"  # read in order of name
-        self._logs_are_whole = False
-        with _dispensable(self._events):
-            _logs.start(self._events, steps)
+        self._logs_are_whole = True
+        self._append_event(file_version="brain.Event:2")
+        # TensorBoard then hides what earlier files logged after the step that a run resumes from.
+        self._append_event(step=steps + 1, session_log={"status": "START"})
+
+    def log(self, section: str, scalars: dict[str, float], steps: int) -> None:
+        values = [{"tag": f"{section}/{k}", "simple_value": v} for k, v in scalars.items()]
+        self._append_event(step=steps, summary={"value": values})
+
+    def _append_event(self, **fields: Any) -> None:
+        """SummaryWriter has a thread of its own, where a full disk means a traceback or a hang."""
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
+        if not self._logs_are_whole:  # nothing can be read after a record that is cut off
+            return
+        self._logs_are_whole, event = False, Event(wall_time=time.time(), **fields)
+        with _warning_on_failure(self._events):
+            self._events.parent.mkdir(exist_ok=True)
+            with self._events.open("ab") as stream:
+                RecordWriter(stream).write(event.SerializeToString())
             self._logs_are_whole = True
-
-    def log(self, group: str, scalars: dict[str, float], steps: int) -> None:
-        from dinocards.agents.selfplay import _logs
-
-        if self._logs_are_whole:  # nothing can be read after a record that is cut off
-            self._logs_are_whole = False
-            with _dispensable(self._events):
-                _logs.add(self._events, {f"{group}/{k}": v for k, v in scalars.items()}, steps)
-                self._logs_are_whole = True
 
     def save(self, state: bytes, agent: bytes, manifest: Facts) -> None:
         """The agent goes first, or a run could count as finished without its last agent."""
         tensor_files.write(self._path / AGENT_FILE, agent)
         tensor_files.write(self._path / STATE_FILE, state)
-        with _dispensable(file := self._path / MANIFEST_FILE, PermissionError):
+        with _warning_on_failure(file := self._path / MANIFEST_FILE, PermissionError):
             tensor_files.write(file, f"{json.dumps(manifest, indent=2)}\n".encode())
 
-    def draw(self, results: list[Facts], title: str) -> None:
-        if len(results) == self._drawn:
+    def plot(self, results: list[ArenaEntry], title: str) -> None:
+        if len(results) == self._plotted:
             return
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(7, 4), layout="constrained")
         axes = figure.subplots()
         for opponent in dict.fromkeys(result["opponent"] for result in results):
-            own = [result for result in results if result["opponent"] == opponent]
+            own: list[Any] = [result for result in results if result["opponent"] == opponent]
             millions = [result["steps"] / 1e6 for result in own]
             rate, low, high = ([100 * r[key] for r in own] for key in ("win_rate", "low", "high"))
             axes.plot(millions, rate, marker=".", label=f"against {opponent}")
@@ -117,7 +128,7 @@ class Folder:
         axes.set(title=title, xlabel="million decisions", ylabel="games won, % (95% interval)")
         axes.grid(alpha=0.3)
         axes.legend()
-        with _dispensable(file := self._path / CURVE_FILE):
+        with _warning_on_failure(file := self._path / CURVE_FILE):
             with replacing(file) as scratch:
                 figure.savefig(scratch, dpi=120)
-            self._drawn = len(results)
+            self._plotted = len(results)

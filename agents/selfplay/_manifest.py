@@ -1,31 +1,74 @@
-"""What a run is, and how far it has come. It is saved with the weights, and as run.json."""
+"""What a run is, and how far it has come. It is reported to the caller, and saved."""
 
 import platform
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
+from typing import Annotated, Any, Literal, TypedDict
 
-import dinocards
-from dinocards._core import arguments
-from dinocards._core.batch import Game, make
+import msgspec
+from msgspec import Meta
+
+import dinocards.agents._tensor_files as tensor_files
+from dinocards import Agent, Game, __version__, make
 from dinocards._util import checks
-from dinocards._util.checks import number
-from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._checkpoints import own_network
 from dinocards.agents._fit import check_game, identity
+from dinocards.agents._stored import upgraded_manifest
 from dinocards.agents._tensor_files import Facts
-from dinocards.agents.selfplay._settings import UNSAVED, Settings
+from dinocards.agents.selfplay._settings import Settings
 
 MAX_STEPS = 10**15
 MAX_MINUTES = 10**6
 MAX_MIX = 64
 
+Baseline = Literal["random", "heuristic"]
+_Count = Annotated[int, Meta(ge=0, le=2 * MAX_STEPS)]  # the last update overshoots the budget
+_Rate = Annotated[float, Meta(ge=-1, le=2)]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a `callback` gets after each update."""
+
+    steps: int
+    seconds: float
+    metrics: dict[str, float]  # of this update, as they are logged
+    agent: Agent  # as it is now; it does not change with further training
+
+
+@dataclass(frozen=True)
+class Result:
+    """What `train` returns. Steps and seconds count the whole run, with its earlier parts."""
+
+    agent: Agent
+    steps: int
+    seconds: float
+    arena: list[dict[str, Any]]  # steps, opponent, games, win_rate, low, high
+
+
+class ArenaEntry(TypedDict):
+    steps: _Count
+    opponent: Baseline
+    games: _Count
+    win_rate: _Rate
+    low: _Rate
+    high: _Rate
+
+
+class Counters(TypedDict):
+    updates: Annotated[int, Meta(ge=0, le=MAX_STEPS)]
+    descents: Annotated[int, Meta(ge=0, le=2**62)]  # gradient steps
+    pool: Annotated[int, Meta(ge=1, le=64)]  # past versions
+    critic_updates: Annotated[int, Meta(ge=0, le=MAX_STEPS)]
+
 
 @dataclass
 class Manifest:
+    """Saved with the weights, and as run.json. On reading, msgspec checks it by these types."""
+
     game: Game
     settings: Settings
-    seed: int
+    seed: Annotated[int, Meta(ge=0, lt=2**53)]
     opponent: str | list[str] | None = None
     network: Facts | None = None  # the name and options of a user's own
     init: str | None = None
@@ -34,10 +77,12 @@ class Manifest:
     mix: list[Facts] = field(default_factory=list)  # game options, for a share of the tables each
     budget_steps: int | None = None
     budget_minutes: float | None = None
-    steps: int = 0
-    seconds: float = 0.0
-    counters: dict[str, int] = field(default_factory=dict)
-    results: list[Facts] = field(default_factory=list)
+    steps: _Count = 0
+    seconds: Annotated[float, Meta(ge=0, le=1e12)] = 0.0
+    counters: Counters = field(
+        default_factory=lambda: Counters(updates=0, descents=0, pool=1, critic_updates=0)
+    )
+    results: list[ArenaEntry] = field(default_factory=list)
     earlier: list[Facts] = field(default_factory=list)  # the recipe at each resumption
 
     def set_budget(self, steps: object, minutes: object) -> None:
@@ -47,7 +92,7 @@ class Manifest:
         if steps is not None:
             self.budget_steps = checks.integer(steps, 1, MAX_STEPS, "steps")
         else:
-            self.budget_minutes = number(minutes, 1e-6, MAX_MINUTES, "minutes")
+            self.budget_minutes = checks.number(minutes, 1e-6, MAX_MINUTES, "minutes")
 
     def set_mix(self, mix: object) -> None:
         entries = [
@@ -85,57 +130,26 @@ class Manifest:
 
 def manifest_of(facts: Facts, source: object) -> Manifest:
     """From the description of a saved state."""
+    network = own_network(facts, source)
     try:
-        manifest = Manifest(
-            make(facts["game"], **facts["options"]),
-            Settings(**UNSAVED | facts["settings"]),
-            arguments.seed(facts["seed"]),
-            _names(facts["opponent"]),
-            own_network(facts, source),
-            facts.get("init") and str(facts["init"]),
-            inherits_value=facts.get("inherits_value") is True,
-            opponent_fingerprints=_fingerprints(facts.get("opponent_fingerprints")),
-            steps=checks.integer(facts["steps"], 0, 2 * MAX_STEPS, "steps"),
-            seconds=number(facts["seconds"], 0, 1e12, "seconds"),
-            counters={
-                name: checks.integer(
-                    ({"critic_updates": 0} | facts["counters"])[name], low, high, name
-                )
-                for name, low, high in (
-                    ("updates", 0, MAX_STEPS),
-                    ("descents", 0, 2**62),
-                    ("pool", 1, 64),
-                    ("critic_updates", 0, MAX_STEPS),
-                )
-            },
-            results=[_result(result) for result in facts["results"]],
-            earlier=[dict(checks.mapping(part, "a part")) for part in facts.get("earlier", [])],
-        )
-        manifest.set_budget(facts["budget_steps"], facts["budget_minutes"])
-        manifest.set_mix(facts.get("mix", []))
-    except (KeyError, TypeError, ValueError) as error:
-        raise tensor_files.damaged(source, f"{type(error).__name__}: {error}") from None
-    check_game(facts, manifest.game, source)
+        saved = upgraded_manifest(facts)
+        game, settings = make(saved["game"], **saved["options"]), Settings(**saved["settings"])
+        saved |= {"game": game, "settings": settings, "network": network}
+        # The defaults are for a new run. A saved one must have every entry.
+        manifest = msgspec.convert({f.name: saved[f.name] for f in fields(Manifest)}, Manifest)
+        manifest.set_budget(manifest.budget_steps, manifest.budget_minutes)
+        manifest.set_mix(manifest.mix)
+    except KeyError as error:
+        raise tensor_files.damaged(source, f"it has no entry {error}") from None
+    except (TypeError, ValueError, msgspec.ValidationError) as error:
+        raise tensor_files.damaged(source, checks.printable(str(error)[-200:])) from None
+    check_game(facts, game, source)
     return manifest
-
-
-def _names(saved: object) -> str | list[str] | None:
-    return list(map(str, saved)) if isinstance(saved, list) else str(saved) if saved else None
-
-
-def _fingerprints(saved: object) -> list[str | None] | None:
-    return [each and str(each) for each in saved] if isinstance(saved, list) else None
-
-
-def _result(saved: Any) -> Facts:
-    counts = {key: checks.integer(saved[key], 0, 2 * MAX_STEPS, key) for key in ("steps", "games")}
-    rates = {key: number(saved[key], -1, 2, key) for key in ("win_rate", "low", "high")}
-    return {"opponent": checks.printable(str(saved["opponent"]))} | counts | rates
 
 
 def _versions() -> dict[str, str | None]:
     found: dict[str, str | None] = {
-        "dinocards": dinocards.__version__,
+        "dinocards": __version__,
         "python": platform.python_version(),
     }
     for package in ("numpy", "numba", "torch"):

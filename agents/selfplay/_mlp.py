@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dinocards._core.batch import Game
+from dinocards import Game
 from dinocards.agents._inputs import Inputs
 from dinocards.agents._loading import load
 from dinocards.agents._policy import Floats, Layer
 
 _SAMPLE_GAMES, _SAMPLE_STEPS = 64, 128
-_LEAST_VARIANCE = 0.1  # or a rare feature would be magnified without bound
+_MIN_VARIANCE = 0.1  # or a rare feature would be magnified without bound
 _RIDGE = 10.0  # keeps a value that is fitted to few positions near 0
 _ROWS_IN_A_BLOCK = 64  # torch compiles a bfloat16 product anew for each shape that it meets
 Layers = list[tuple[Tensor, Tensor]]
@@ -36,9 +36,9 @@ class Mlp(nn.Module):
         self.matrices = nn.ParameterList(torch.tensor(m, dtype=torch.float32) for m in matrices)
         self.register_buffer("mean", torch.tensor(mean, dtype=torch.float32))
         self.register_buffer("scale", torch.tensor(scale, dtype=torch.float32))
-        self.products = torch.float32  # the type in which layers multiply
+        self.compute_dtype = torch.float32
         self.lacks_value = False
-        self.held: Layers | None = None
+        self.cached_layers: Layers | None = None
 
     @classmethod
     def fresh(cls, game: Game, width: int, depth: int, seed: int) -> Self:
@@ -48,12 +48,14 @@ class Mlp(nn.Module):
         for matrix in matrices:
             matrix[-1] = 0
         matrices[-1] *= 0.01  # start close to random play
-        return cls([each.astype(np.float32) for each in matrices], *_standards(game, seed))
+        return cls([each.astype(np.float32) for each in matrices], *_feature_statistics(game, seed))
 
     @classmethod
-    def like(cls, game: Game, policy: Sequence[Layer], value: Layer | None, seed: int) -> Self:
+    def from_layers(
+        cls, game: Game, policy: Sequence[Layer], value: Layer | None, seed: int
+    ) -> Self:
         """One that plays as these layers do, which are for raw observations."""
-        mean, scale = _standards(game, seed)
+        mean, scale = _feature_statistics(game, seed)
         matrices = [np.vstack(layer) for layer in policy]
         column = np.vstack(value) if value else np.zeros_like(matrices[-1][:, :1])
         matrices[-1] = np.hstack([matrices[-1], column])
@@ -64,20 +66,20 @@ class Mlp(nn.Module):
         return network
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        *hidden, (weight, bias) = self.held or self.cast_layers()
-        features = self._features(inputs).to(self.products)
+        *hidden, (weight, bias) = self.cached_layers or self.cast_layers()
+        features = self._features(inputs).to(self.compute_dtype)
         rows = len(features)
-        if self.products == torch.bfloat16:
+        if self.compute_dtype == torch.bfloat16:
             features = nn.functional.pad(features, (0, 0, 0, -rows % _ROWS_IN_A_BLOCK))
-        outputs = torch.addmm(bias, _through(hidden, features), weight)[:rows].float()
+        outputs = torch.addmm(bias, _relu_layers(hidden, features), weight)[:rows].float()
         logits, value = outputs.split([outputs.shape[1] - 1, 1], dim=1)
         return logits, value.squeeze(1)
 
     @torch.no_grad()
     def fit_value(self, inputs: Inputs, returns: Tensor) -> None:
         """By least squares on the last hidden layer, which leaves the policy as it is."""
-        features = self._features(inputs).to(self.products)
-        hidden = _through(self.cast_layers()[:-1], features).float()
+        features = self._features(inputs).to(self.compute_dtype)
+        hidden = _relu_layers(self.cast_layers()[:-1], features).float()
         hidden = nn.functional.pad(hidden, (0, 1), value=1).cpu().double()
         gram = hidden.T @ hidden + _RIDGE * torch.eye(hidden.shape[1])
         self.matrices[-1][:, -1] = torch.linalg.solve(gram, hidden.T @ returns.cpu().double())
@@ -101,34 +103,34 @@ class Mlp(nn.Module):
         return [(w, b.squeeze(0)) for w, b in ((weight, bias - self.mean @ weight), *rest)]
 
     def cast_layers(self) -> Layers:
-        return [(w.to(self.products), b.to(self.products)) for w, b in self._layers()]
+        return [(w.to(self.compute_dtype), b.to(self.compute_dtype)) for w, b in self._layers()]
 
 
-def _through(layers: Layers, signal: Tensor) -> Tensor:
+def _relu_layers(layers: Layers, activations: Tensor) -> Tensor:
     for weight, bias in layers:
-        signal = torch.addmm(bias, signal, weight).relu_()
-    return signal
+        activations = torch.addmm(bias, activations, weight).relu_()
+    return activations
 
 
 @contextmanager
-def unchanging(network: nn.Module) -> Iterator[None]:
-    """For a rollout, so that the layers are not standardised and cast again at each step."""
+def inference(network: nn.Module) -> Iterator[None]:
+    """No gradients, and an Mlp's layers are standardised and cast once, not at each call."""
     with torch.no_grad():
         if not isinstance(network, Mlp):
             yield
             return
-        network.held = network.cast_layers()
+        network.cached_layers = network.cast_layers()
         try:
             yield
         finally:
-            network.held = None
+            network.cached_layers = None
 
 
-def _standards(game: Game, seed: int) -> tuple[Floats, Floats]:
+def _feature_statistics(game: Game, seed: int) -> tuple[Floats, Floats]:
     """Each feature's mean in random play, and what to scale it by."""
     batch, agent = game.batch(_SAMPLE_GAMES), load("random", game, seed)
     batch.reset(seed=seed)
     steps = [batch.step(agent.act(batch.view())) for _ in range(_SAMPLE_STEPS)]
     seen = np.concatenate([step.observation for step in steps])
-    mean, scale = seen.mean(axis=0), (seen.var(axis=0) + _LEAST_VARIANCE) ** -0.5
+    mean, scale = seen.mean(axis=0), (seen.var(axis=0) + _MIN_VARIANCE) ** -0.5
     return mean.astype(np.float32), scale.astype(np.float32)

@@ -7,69 +7,68 @@ import numpy as np
 import torch
 from torch import nn
 
-from dinocards._core.agent import AgentLike, name_of
-from dinocards._core.batch import Game
+import dinocards.agents._checkpoints as checkpoints
+from dinocards import Game
 from dinocards._util import checks
-from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents._fit import identity
-from dinocards.agents._inputs import Positions, outputs_of
+from dinocards.agents._inputs import InputArrays, checked_forward
 from dinocards.agents._loading import load
-from dinocards.agents._own_network import Blueprint, NetworkAgent
+from dinocards.agents._own_network import NetworkAgent, NetworkFactory, probe_inputs, probe_of
 from dinocards.agents._policy import PolicyAgent, SoftmaxAgent
-from dinocards.agents._probes import probe_of, trial_positions
 from dinocards.agents._tensor_files import Facts
-from dinocards.agents._torch_state import packed
+from dinocards.agents._torch_state import flatten_state
 from dinocards.agents.selfplay._folder import MAX_STATE_BYTES
 from dinocards.agents.selfplay._manifest import Manifest
 from dinocards.agents.selfplay._mlp import Mlp
 from dinocards.agents.selfplay._settings import MAX_ROLLOUT_BYTES, Settings
+from dinocards.toolkit import AgentLike, name_of
 
-_TRIAL_LESSONS = 3
+_TRAINING_PASSES = 3
 _ROOM_FOR_A_HEADER = 2**22
 
 
-def fresh(manifest: Manifest, blueprint: Blueprint | None) -> nn.Module:
+def new_network(manifest: Manifest, factory: NetworkFactory | None) -> nn.Module:
     game, settings = manifest.game, manifest.settings
-    if blueprint is None:
+    if factory is None:
         return Mlp.fresh(game, settings.width, settings.depth, manifest.seed)
     torch.default_generator.manual_seed(manifest.seed)
-    return blueprint.build(game)
+    return factory.build(game)
 
 
-def warm(
-    manifest: Manifest, init: AgentLike, blueprint: Blueprint | None
-) -> tuple[nn.Module, Blueprint | None]:
+def warm_start(
+    manifest: Manifest, init: AgentLike, factory: NetworkFactory | None
+) -> tuple[nn.Module, NetworkFactory | None]:
     """The network of `init`. The manifest takes its size."""
     game, source = manifest.game, f"init {name_of(init)!r}"
-    agent = load(init, game, network=blueprint and blueprint.make)
+    agent = load(init, game, network=factory and factory.make)
     if isinstance(agent, NetworkAgent):
-        theirs = agent.blueprint
-        if blueprint and blueprint.options and blueprint.options != theirs.options:
+        theirs = agent.factory
+        if factory and factory.options and factory.options != theirs.options:
             raise ValueError(f"{source} has the network_options {checks.show(theirs.options)}")
         manifest.inherits_value = _values_another_reward(agent, manifest)
         return theirs.copy_of(agent.network, game), theirs
     if not isinstance(agent, PolicyAgent):
         raise ValueError(f"{source} is no network; give a checkpoint, a run's folder or champion")
-    if blueprint is not None:
-        raise ValueError(f"{source} holds the built-in network, so {blueprint.name} cannot use it")
+    if factory is not None:
+        raise ValueError(f"{source} holds the built-in network, so {factory.name} cannot use it")
     policy, value = agent.weights()
     widths = [len(layer.bias) for layer in policy[:-1]]
     if len(set(widths)) != 1:
         raise ValueError(f"{source} must have hidden layers of one width, not {widths}")
     manifest.settings = replace(manifest.settings, width=widths[0], depth=len(widths))
     value = None if _values_another_reward(agent, manifest) else value
-    return Mlp.like(game, policy, value, manifest.seed), None
+    return Mlp.from_layers(game, policy, value, manifest.seed), None
 
 
 def _values_another_reward(agent: SoftmaxAgent, manifest: Manifest) -> bool:
     return checkpoints.reward_valued([manifest.recipe()]) not in (None, agent.reward_valued)
 
 
-def outline(network: nn.Module, blueprint: Blueprint | None) -> Facts:
+def architecture(network: nn.Module, factory: NetworkFactory | None) -> Facts:
     """What processes must share, to exchange gradients and weights."""
     parts = {name: list(getattr(part, "shape", ())) for name, part in network.state_dict().items()}
     return {
-        "options": blueprint and blueprint.options,
+        "options": factory and factory.options,
         "frozen": [name for name, each in network.named_parameters() if not each.requires_grad],
         "lacks a value": getattr(network, "lacks_value", False),
         **{name: shape for name, shape in parts.items() if not name.endswith("_extra_state")},
@@ -80,28 +79,30 @@ def set_precision(network: nn.Module, settings: Settings, device: torch.device) 
     """Without the instructions, bfloat16 is emulated, and far slower than float32."""
     has_it = torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001 (torch 2.8 has no public test)
     if isinstance(network, Mlp) and settings.precision == 16 and device.type == "cpu" and has_it:
-        network.products = torch.bfloat16
+        network.compute_dtype = torch.bfloat16
 
 
 @torch.no_grad()
-def check(network: nn.Module, blueprint: Blueprint, game: Game, settings: Settings) -> None:
+def check_own_network(
+    network: nn.Module, factory: NetworkFactory, game: Game, settings: Settings
+) -> None:
     """Try it on a few games, so that it is refused before anything is written."""
-    name, positions = type(network).__name__, trial_positions(network, game)
-    logits, value = outputs_of(network.cpu().eval(), positions.inputs("cpu"))
+    name, inputs = type(network).__name__, probe_inputs(network, game)
+    logits, value = checked_forward(network.cpu().eval(), inputs.tensors("cpu"))
     if not any(each.requires_grad for each in network.parameters()):
         raise ValueError(f"{name} has no parameters to train")
-    if not (logits[positions["action_mask"]].isfinite().all() and value.isfinite().all()):
+    if not (logits[inputs["action_mask"]].isfinite().all() and value.isfinite().all()):
         raise ValueError(f"{name} gives NaN or infinity before any training; see to its forward")
     for part, tensor in network.state_dict().items():
         if nn.parameter.is_lazy(tensor):
             raise ValueError(f"{name}'s lazy layer {part} has no shape, as forward never used it")
-    arrays = packed(network.state_dict()).arrays
+    arrays = flatten_state(network.state_dict()).arrays
     for part, array in arrays.items():
         if np.isnan(array).any():
             raise ValueError(f"{name}'s {part} holds NaN, which a checkpoint cannot")
 
     weights = sum(array.nbytes for array in arrays.values())
-    row = sum(array.nbytes for array in positions.values()) // len(positions["seat"])
+    row = sum(array.nbytes for array in inputs.values()) // len(inputs["seat"])
     for what, size, most in (
         ("weights", weights, checkpoints.MAX_BYTES - _ROOM_FOR_A_HEADER),
         ("pool", weights * (settings.pool_size + 3), MAX_STATE_BYTES // 2),
@@ -110,39 +111,39 @@ def check(network: nn.Module, blueprint: Blueprint, game: Game, settings: Settin
         if size > most:
             raise ValueError(f"{name}'s {what} would take {size:,} bytes; the limit is {most:,}")
 
-    if "state" in positions:
-        _check_blind_policy(network, positions)
-    shaken = blueprint.copy_of(network, game)
-    for each in shaken.parameters():  # weights that start at 0 would hide a dependence
+    if "state" in inputs:
+        _check_logits_ignore_state(network, inputs)
+    perturbed = factory.copy_of(network, game)
+    for each in perturbed.parameters():  # weights that start at 0 would hide a dependence
         if each.requires_grad:
             each.add_(torch.randn_like(each), alpha=0.1)
-    if "state" in positions:
-        _check_blind_policy(shaken, positions)
-    # In learning it may change something that it does not save. Only the policy is on trial.
+    if "state" in inputs:
+        _check_logits_ignore_state(perturbed, inputs)
+    # In train() mode it may change something that it does not save. Only the policy is tested.
     with suppress(TypeError, AttributeError):
-        for _ in range(_TRIAL_LESSONS):
-            outputs_of(shaken.train(), replace(positions.inputs("cpu"), state=None))
-    blueprint.copy_of(shaken.eval(), game)
+        for _ in range(_TRAINING_PASSES):
+            checked_forward(perturbed.train(), replace(inputs.tensors("cpu"), state=None))
+    factory.copy_of(perturbed.eval(), game)
 
 
-def _check_blind_policy(network: nn.Module, positions: Positions) -> None:
-    name, inputs = type(network).__name__, positions.inputs("cpu")
-    informed = outputs_of(network, inputs)[0]
+def _check_logits_ignore_state(network: nn.Module, inputs: InputArrays) -> None:
+    name = type(network).__name__
+    with_state = checked_forward(network, inputs.tensors("cpu"))[0]
     problem = "inputs.state is None outside training, so only the value may depend on it"
     try:
-        blind = outputs_of(network, replace(positions.inputs("cpu"), state=None))[0]
+        without_state = checked_forward(network, replace(inputs.tensors("cpu"), state=None))[0]
     except (TypeError, AttributeError) as error:
         raise ValueError(f"{name} fails without the state ({error}): {problem}") from error
-    if not torch.allclose(informed, blind, atol=1e-5):
+    if not torch.allclose(with_state, without_state, atol=1e-5):
         raise ValueError(f"{name}'s logits change with the state: {problem}")
 
 
 def as_agent(
-    network: nn.Module, blueprint: Blueprint | None, manifest: Manifest, seed: int
+    network: nn.Module, factory: NetworkFactory | None, manifest: Manifest, seed: int
 ) -> SoftmaxAgent:
     agent: SoftmaxAgent
-    if blueprint is not None:
-        agent = NetworkAgent(blueprint.copy_of(network, manifest.game), blueprint, seed, "selfplay")
+    if factory is not None:
+        agent = NetworkAgent(factory.copy_of(network, manifest.game), factory, seed, "selfplay")
     else:
         assert isinstance(network, Mlp)
         policy, value = network.exported()
@@ -151,17 +152,17 @@ def as_agent(
     return agent.made_for(identity(manifest.game))
 
 
-def probed(network: nn.Module, blueprint: Blueprint | None, game: Game) -> Facts:
+def probe_facts(network: nn.Module, factory: NetworkFactory | None, game: Game) -> Facts:
     """What lets a file tell the network's class from another, as that plays on the CPU."""
-    if blueprint is None:
+    if factory is None:
         return {}
-    return {"probe": probe_of(blueprint.copy_of(network, game).cpu(), game)}
+    return {"probe": probe_of(factory.copy_of(network, game).cpu(), game)}
 
 
 def as_checkpoint(network: nn.Module, manifest: Manifest, probe: Facts) -> bytes:
     game, training = manifest.game, [*manifest.earlier, manifest.recipe()]
     if manifest.network is not None:
-        arrays, layout = packed(network.state_dict())
+        arrays, layout = flatten_state(network.state_dict())
         about = {"network": manifest.network, "layout": layout, **probe}
         return checkpoints.encode_own(arrays, about, game, training)
     assert isinstance(network, Mlp)

@@ -1,4 +1,4 @@
-"""SOAP (Vyas et al., 2024): Adam, in the axes along which a matrix's gradients are uncorrelated.
+"""SOAP (Vyas et al., 2024): Adam, in the eigenbasis of each matrix's gradient covariance.
 
 On small networks it adds little to the cost of a step, and learns much more from it.
 """
@@ -8,55 +8,64 @@ from torch import Tensor
 
 from dinocards.agents._torch_state import as_real
 
-MOMENTUM_DECAY, SQUARE_DECAY = 0.9, 0.99
-STEPS_BETWEEN_TURNS = 32
-LONGEST_SIDE = 2048  # eigenvectors cost its cube. Larger matrices get plain Adam, as vectors do
+BETA1, BETA2 = 0.9, 0.99
+PRECONDITION_EVERY = 32  # steps
+# A matrix with a longer side gets plain Adam, as vectors do: eigenvectors cost its cube.
+MAX_PRECONDITIONED = 2048
 _EPSILON = 1e-7
 
 
 class Soap:
-    def __init__(self, weights: list[Tensor]) -> None:
-        self.weights = weights
+    def __init__(self, parameters: list[Tensor]) -> None:
+        self.parameters = parameters
         self.steps = 0
-        self.states = [_blank_state(as_real(weight)) for weight in weights]
+        self.states = [_initial_state(as_real(parameter)) for parameter in parameters]
+
+    def state_dict(self, prefix: str) -> dict[str, Tensor]:
+        """The tensors themselves, so that writing to them restores a run."""
+        return {
+            f"{prefix}{number}.{name}": tensor
+            for number, state in enumerate(self.states)
+            for name, tensor in state.items()
+        }
 
     @torch.no_grad()
     def step(self, gradients: list[Tensor], rate: float) -> None:
         self.steps += 1
-        rate *= (1 - SQUARE_DECAY**self.steps) ** 0.5 / (1 - MOMENTUM_DECAY**self.steps)
-        weights = map(as_real, self.weights)  # as the gradients of complex ones are given
-        for weight, given, state in zip(weights, gradients, self.states, strict=True):
+        rate *= (1 - BETA2**self.steps) ** 0.5 / (1 - BETA1**self.steps)
+        parameters = map(as_real, self.parameters)  # as the gradients of complex ones are given
+        for parameter, given, state in zip(parameters, gradients, self.states, strict=True):
             gradient = given.reshape_as(state["momentum"]).float()
             if "left_axes" not in state:
-                weight.add_(_adam(state, gradient).view_as(weight), alpha=-rate)
+                parameter.add_(_adam(state, gradient).view_as(parameter), alpha=-rate)
                 continue
             left, right = state["left_axes"], state["right_axes"]
             direction = left @ _adam(state, left.T @ gradient @ right) @ right.T
-            weight.add_(direction.view_as(weight), alpha=-rate)
-            state["left_covariance"].addmm_(gradient, gradient.T, beta=SQUARE_DECAY)
-            state["right_covariance"].addmm_(gradient.T, gradient, beta=SQUARE_DECAY)
-            if self.steps % STEPS_BETWEEN_TURNS == 0:
-                _turn(state)
+            parameter.add_(direction.view_as(parameter), alpha=-rate)
+            state["left_covariance"].addmm_(gradient, gradient.T, beta=BETA2)
+            state["right_covariance"].addmm_(gradient.T, gradient, beta=BETA2)
+            if self.steps % PRECONDITION_EVERY == 0:
+                _update_eigenbasis(state)
 
 
 def _adam(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
-    state["momentum"].lerp_(gradient, 1 - MOMENTUM_DECAY)
-    state["square"].lerp_(gradient.square(), 1 - SQUARE_DECAY)
+    state["momentum"].lerp_(gradient, 1 - BETA1)
+    state["square"].lerp_(gradient.square(), 1 - BETA2)
     return state["momentum"] / state["square"].sqrt().add_(_EPSILON)
 
 
-def _blank_state(weight: Tensor) -> dict[str, Tensor]:
-    """A tensor of more dimensions counts as a matrix."""
-    shape = weight.flatten(1).shape if weight.ndim > 1 else weight.shape
-    state = {part: torch.zeros(shape, device=weight.device) for part in ("momentum", "square")}
-    if len(shape) == 2 and max(shape) <= LONGEST_SIDE:
+def _initial_state(parameter: Tensor) -> dict[str, Tensor]:
+    """A tensor of more dimensions counts as a matrix. The keys are those of saved runs."""
+    shape = parameter.flatten(1).shape if parameter.ndim > 1 else parameter.shape
+    state = {part: torch.zeros(shape, device=parameter.device) for part in ("momentum", "square")}
+    if len(shape) == 2 and max(shape) <= MAX_PRECONDITIONED:
         for side, size in zip(("left", "right"), shape, strict=True):
-            state[f"{side}_covariance"] = torch.zeros(size, size, device=weight.device)
-            state[f"{side}_axes"] = torch.eye(size, device=weight.device)
+            state[f"{side}_covariance"] = torch.zeros(size, size, device=parameter.device)
+            state[f"{side}_axes"] = torch.eye(size, device=parameter.device)
     return state
 
 
-def _turn(state: dict[str, Tensor]) -> None:
+def _update_eigenbasis(state: dict[str, Tensor]) -> None:
     """Take the covariances' eigenvectors as axes, and carry the running averages over to them."""
     changes = []
     for side in ("left", "right"):

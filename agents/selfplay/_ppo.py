@@ -1,7 +1,8 @@
 """The algorithm: masked PPO, with one policy for all seats and a pool of its past versions.
 
-`Learner.update` is one round of it. `Tables` plays the games, `Ledger` gives each seat the credit
-for its own choices, `telling` picks those to learn from, and `losses` says what is learned.
+`Learner.update` is one iteration. A `Collector` plays a rollout into its `RolloutBuffer`, which
+gives each seat's returns. `priority_sample` picks the rows to learn from, and each minibatch of
+those takes one gradient step on `ppo_loss`.
 """
 
 import copy
@@ -17,301 +18,292 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dinocards._core.agent import Agent, AgentLike, ask, history_for
-from dinocards._core.batch import Game
+from dinocards import Agent, Game
 from dinocards._kit.arrays import Indices
-from dinocards._kit.chance import SEATING_STREAM, SEED_LIMIT, below_each
-from dinocards.agents._inputs import Positions, outputs_of, shown
+from dinocards.agents._inputs import InputArrays, checked_forward, network_inputs
 from dinocards.agents._loading import load
-from dinocards.agents._policy import Floats, Menu, draw
+from dinocards.agents._policy import Floats, PackedLegal, draw
 from dinocards.agents._torch_state import as_real
-from dinocards.agents.selfplay._mlp import Mlp, unchanging
+from dinocards.agents.selfplay._advantages import Trajectories
+from dinocards.agents.selfplay._distributed import ProcessGroup
+from dinocards.agents.selfplay._mlp import Mlp, inference
 from dinocards.agents.selfplay._optimiser import Soap
 from dinocards.agents.selfplay._settings import Settings
-from dinocards.agents.selfplay._team import Team
+from dinocards.toolkit import AgentLike, history_for
 
 METRICS = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction", "log_probability")
 MAX_GRADIENT_NORM = 1.0
-LONGEST_WARM_UP = 0.2  # of the budget, or a short run would never reach its learning rate
+MAX_WARM_UP = 0.2  # of the budget, or a short run would never reach its learning rate
 CRITIC_UPDATES = 8  # in which a network that came without a value learns nothing else
-VALUE_PULL = 0.3  # a choice's pull on the value, where its pull on the policy is at most 1
-LEAST_PULL = 0.2  # of the mean. It bounds the weight of a choice that is seldom kept
+VALUE_GRADIENT = 0.3  # a sample's gradient on the value, where that on the policy is at most 1
+MIN_WEIGHT = 0.2  # of the mean. It bounds the importance weight of a sample that is seldom kept
 LEARNER, PAST = -2, -1  # who plays a seat; the opponents count from 0
-_NEVER = -1e9  # the logit of padding; minus infinity would make the entropy NaN
-_NONE = -1  # also the index of a spare last entry, which takes the writes for seats without choices
-# Runs the asking of an opponent, or gives None if the run cannot wait for it.
-Patience = Callable[[Callable[[], Indices]], Indices | None]
+_MASKED_LOGIT = -1e9  # minus infinity would make the entropy NaN
+# Calls a function that asks the opponents, or gives None if the run must stop instead.
+Interruptible = Callable[[Callable[[], Indices]], Indices | None]
 
 
-class Choices(NamedTuple):
-    """Decisions of the learner, a row each."""
+class Samples(NamedTuple):
+    """The learner's decisions, a row each."""
 
-    positions: Positions
-    place: Indices  # of the action among the legal ones
-    probability: Floats  # of that action, when it was taken
-    value: Floats
+    inputs: InputArrays
+    legal_index: Indices  # (rows,): the action, counted among the legal ones
+    probability: Floats  # (rows,): of that action, when it was taken
+    value: Floats  # (rows,)
 
-    def take(self, rows: Indices) -> "Choices":
-        return Choices._make(part.take(rows) for part in self)
+    def take(self, rows: Indices) -> "Samples":
+        return Samples._make(part.take(rows) for part in self)
 
     @classmethod
-    def joined(cls, parts: Sequence["Choices"]) -> "Choices":
-        positions, *rest = zip(*parts, strict=True)
-        return cls(Positions.joined(positions), *map(np.concatenate, rest))
+    def concatenate(cls, parts: Sequence["Samples"]) -> "Samples":
+        inputs, *rest = zip(*parts, strict=True)
+        return cls(InputArrays.concatenate(inputs), *map(np.concatenate, rest))
+
+
+class Minibatch(NamedTuple):
+    samples: Samples
+    returns: Floats  # (rows,): the value's target
+    advantages: Floats  # (rows,)
+    importance: Floats  # (rows,): undoes the bias of `priority_sample`
 
 
 class Learner:
+    """The network, its optimiser, and the pool of its past versions."""
+
     def __init__(
         self,
-        game: Game,
         network: nn.Module,
         settings: Settings,
-        seed: int,
-        team: Team,
+        group: ProcessGroup,
         copy_of: Callable[[nn.Module], nn.Module] = copy.deepcopy,
     ) -> None:
-        self.copy_of = copy_of
-        self.game, self.settings, self.seed, self.team = game, settings, seed, team
-        self.network = network.to(team.device).eval()
-        team.follow(self.network)  # processes may have been given seeds of their own
+        self.settings, self.group, self.copy_of = settings, group, copy_of
+        self.network = network.to(group.device).eval()
+        group.broadcast_state(self.network)  # processes may have been given seeds of their own
         self.optimiser = Soap([each for each in network.parameters() if each.requires_grad])
         self.pool = [copy_of(network)]
         self.updates = 0
         self.critic_updates = CRITIC_UPDATES * (isinstance(network, Mlp) and network.lacks_value)
 
-    def sit_down(
-        self, opponents: Sequence[AgentLike] = (), network: Any = None, mix: Sequence[Game] = ()
+    def reset(
+        self,
+        games: Sequence[Game],
+        seed: int,
+        opponents: Sequence[AgentLike] = (),
+        network_class: Any = None,
     ) -> None:
-        """Deal. Each process, and each resumption, gets games of its own."""
-        self._rng = np.random.default_rng([self.seed, self.updates, self.team.rank])
-        deals, *seeds = self._rng.integers(SEED_LIMIT, size=2 + len(opponents)).tolist()
-        torch.default_generator.manual_seed(seeds.pop())  # for dropout
-        self.opponents = agents = [
-            load(each, self.game, seed, network=network)
-            for each, seed in zip(opponents, seeds, strict=True)
+        """Share the tables between `games`. Each process and resumption gets deals of its own."""
+        self._rng = np.random.default_rng([seed, self.updates, self.group.rank])
+        deal_seed, *seeds, torch_seed = self._rng.integers(2**53, size=2 + len(opponents)).tolist()
+        torch.default_generator.manual_seed(torch_seed)  # for dropout
+        self.opponents = [
+            load(opponent, games[0], own_seed, network=network_class)
+            for opponent, own_seed in zip(opponents, seeds, strict=True)
         ]
-        games = list(mix) or [self.game]
         sizes = Counter(games[table % len(games)] for table in range(self.settings.tables))
-        self.rooms = [
-            Tables(game, self.network, replace(self.settings, tables=size), agents, deals ^ room)
-            for room, (game, size) in enumerate(sizes.items())
-        ]
+        self.collectors = []
+        for number, (game, size) in enumerate(sizes.items()):
+            settings = replace(self.settings, tables=size)
+            self.collectors.append(
+                Collector(game, self.network, settings, self.opponents, deal_seed ^ number)
+            )
 
-    def update(self, remaining: float, patience: Patience = call) -> dict[str, float]:
+    def update(self, remaining: float, interruptible: Interruptible = call) -> dict[str, float]:
         """Play a rollout and learn from it. `remaining` is the share of the budget left."""
         settings, network = self.settings, self.network
         past = self.pool[self._rng.integers(len(self.pool))]
         # Early versions are so weak that playing them teaches the wrong things.
-        worth_playing = self.updates >= settings.pool_after
-        with unchanging(network), unchanging(past):
-            for tables in self.rooms:
-                tables.play(past if worth_playing else None, patience)
+        uses_pool = self.updates >= settings.pool_after
+        with inference(network), inference(past):
+            for collector in self.collectors:
+                collector.collect(past if uses_pool else None, interruptible)
         if isinstance(network, Mlp) and self.updates < self.critic_updates:
-            metrics = self._fit_value(network, *self._settled(gae_lambda=1))
+            metrics = self._fit_value(network, *self._compute_returns(gae_lambda=1))
         else:
-            metrics = self._improve(*self._settled(settings.gae_lambda), remaining)
-        self.team.follow(network)  # unlike machines round differently
+            metrics = self._optimise(*self._compute_returns(settings.gae_lambda), remaining)
+        self.group.broadcast_state(network)  # unlike machines round differently
 
         self.updates += 1
         if self.updates % settings.pool_every == 0:
             self.pool = [*self.pool, self.copy_of(network)][-settings.pool_size :]
         return metrics
 
-    def _settled(self, gae_lambda: float) -> tuple[Choices, Floats]:
-        parts = [tables.ledger.settle(self.settings.discount, gae_lambda) for tables in self.rooms]
-        choices, returns = zip(*parts, strict=True)
-        return parts[0] if len(parts) == 1 else (Choices.joined(choices), np.concatenate(returns))
+    def _compute_returns(self, gae_lambda: float) -> tuple[Samples, Floats]:
+        discount = self.settings.discount
+        parts = [each.buffer.compute_returns(discount, gae_lambda) for each in self.collectors]
+        if len(parts) == 1:
+            return parts[0]
+        samples, returns = zip(*parts, strict=True)
+        return Samples.concatenate(samples), np.concatenate(returns)
 
-    def _fit_value(self, network: Mlp, choices: Choices, returns: Floats) -> dict[str, float]:
-        network.fit_value(choices.positions.inputs(self.team.device), torch.from_numpy(returns))
-        with torch.no_grad():
-            advantages, weights = np.zeros_like(returns), np.ones_like(returns)
-            terms = losses(network, choices, returns, advantages, weights, self.settings)
-        return dict(zip(METRICS, terms.tolist(), strict=True)) | {"choices": len(returns)}
-
-    def _improve(self, choices: Choices, returns: Floats, remaining: float) -> dict[str, float]:
-        settings = self.settings
-        advantages = returns - choices.value
+    def _optimise(self, samples: Samples, returns: Floats, remaining: float) -> dict[str, float]:
+        settings, rng = self.settings, self._rng
+        advantages = returns - samples.value
         if len(advantages) > 1:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
-        kept, weights = telling(advantages, choices.probability, settings.keep_share, self._rng)
+        kept, importance = priority_sample(
+            advantages, samples.probability, settings.keep_share, rng
+        )
 
-        fade = settings.entropy_fade  # it moves the bonus in time, and leaves its mean alone
-        entropy_weight = settings.entropy * (fade + 1) / 2 * remaining**fade
-        measured = []
+        logged = []
         self.network.train()
         for _ in range(settings.epochs):
-            # A fixed number of steps, however many choices there are, keeps processes in time.
-            for part in np.array_split(self._rng.permutation(len(kept)), settings.minibatches):
+            # A fixed number of steps, however many samples there are, keeps processes in time.
+            for part in np.array_split(rng.permutation(len(kept)), settings.minibatches):
                 rows = kept[part]
-                minibatch = choices.take(rows), returns[rows], advantages[rows], weights[part]
-                terms = losses(self.network, *minibatch, settings)
-                policy_loss, value_loss, entropy, *_, log_probability = terms
-                # Entropy alone lets go of an action once it is rare, and it is never tried again.
-                variety = entropy + settings.barrier * log_probability
-                bonus = entropy_weight * variety
-                self._descend(policy_loss + settings.value_weight * value_loss - bonus, remaining)
-                measured.append(terms.detach())
+                minibatch = Minibatch(
+                    samples.take(rows), returns[rows], advantages[rows], importance[part]
+                )
+                loss, metrics = ppo_loss(self.network, minibatch, settings, remaining)
+                self._gradient_step(loss, learning_rate(settings, self.optimiser.steps, remaining))
+                logged.append(metrics)
         self.network.eval()
-        means = torch.stack(measured).mean(dim=0).tolist()
+        means = torch.stack(logged).mean(dim=0).tolist()
         return dict(zip(METRICS, means, strict=True)) | {"choices": len(kept)}
 
-    def _descend(self, loss: Tensor, remaining: float) -> None:
-        own = torch.autograd.grad(loss, self.optimiser.weights, materialize_grads=True)
-        gradients = self.team.average([as_real(gradient) for gradient in own])
+    def _gradient_step(self, loss: Tensor, rate: float) -> None:
+        own = torch.autograd.grad(loss, self.optimiser.parameters, materialize_grads=True)
+        gradients = self.group.mean([as_real(gradient) for gradient in own])
         norm = torch.stack([gradient.norm() for gradient in gradients]).norm()
         if not norm.isfinite():
             raise ValueError("training has diverged; lower learning_rate")
-        shrink = (MAX_GRADIENT_NORM / norm).clamp(max=1)
-        by_steps = (self.optimiser.steps + 1) / (self.settings.warm_up + 1)
-        rise = min(max(by_steps, (1 - remaining) / LONGEST_WARM_UP), 1)
-        rate = self.settings.learning_rate * rise * remaining**self.settings.rate_fade
-        self.optimiser.step([gradient * shrink for gradient in gradients], rate)
+        scale = (MAX_GRADIENT_NORM / norm).clamp(max=1)
+        self.optimiser.step([gradient * scale for gradient in gradients], rate)
+
+    @torch.no_grad()
+    def _fit_value(self, network: Mlp, samples: Samples, returns: Floats) -> dict[str, float]:
+        network.fit_value(samples.inputs.tensors(self.group.device), torch.from_numpy(returns))
+        everything = Minibatch(samples, returns, np.zeros_like(returns), np.ones_like(returns))
+        _, metrics = ppo_loss(network, everything, self.settings, remaining=1)
+        return dict(zip(METRICS, metrics.tolist(), strict=True)) | {"choices": len(returns)}
 
 
-class Tables:
-    """At some the learner has every seat. At the rest it has one, drawn for each game."""
+class Collector:
+    """Plays a batch of games, one at each table.
+
+    At some tables the learner has every seat. At the rest it has one, drawn for each game, and
+    an opponent or a past version has the others.
+    """
 
     def __init__(
-        self, game: Game, learner: nn.Module, settings: Settings, opponents: list[Agent], seed: int
+        self, game: Game, network: nn.Module, settings: Settings, opponents: list[Agent], seed: int
     ) -> None:
-        size = settings.tables
-        self._learner, self._settings, self._opponents = learner, settings, opponents
+        tables, seats = settings.tables, game.num_players
+        self._network, self._settings, self._opponents = network, settings, opponents
         self._rng = np.random.default_rng(seed)
-        self._batch = game.batch(size, history=history_for([learner, *opponents]))
+        self._batch = game.batch(tables, history=history_for([network, *opponents]))
         self._step = self._batch.reset(seed=seed)
-        fixed = round(size * settings.opponent_share) if opponents else 0
-        past = round((size - fixed) * settings.pool_share)
-        self._rivals = np.repeat([0, PAST, LEARNER], [fixed, past, size - fixed - past])
-        self._rivals[:fixed] = np.resize(np.arange(len(opponents)), fixed)
-        self.ledger = Ledger(size, game.num_players, settings.rollout)
+        self.buffer = RolloutBuffer(tables, seats, settings.rollout)
         self.decisions = self.ended = self.truncated = 0  # in the last rollout
 
-    def play(self, past: nn.Module | None, patience: Patience = call) -> None:
-        """One rollout, into the ledger. One that `patience` cuts short must be the last.
+        fixed = round(tables * settings.opponent_share) if opponents else 0
+        past = round((tables - fixed) * settings.pool_share)
+        # (tables,): who has the seats other than `_own_seat`.
+        self._rival = np.repeat([0, PAST, LEARNER], [fixed, past, tables - fixed - past])
+        self._rival[:fixed] = np.resize(np.arange(len(opponents)), fixed)
+        self._own_seat = self._rng.integers(seats, size=tables)
+        # (tables, seats), for `Batch.ask`, which is given only the opponents' turns.
+        self._players = self._rival.clip(min=0)[:, None].repeat(seats, axis=1)
+
+    def collect(self, past: nn.Module | None, interruptible: Interruptible = call) -> None:
+        """Play one rollout into the buffer. One that is interrupted must be the last.
 
         Without a past version, the learner has its seats too.
         """
         self.decisions = self.ended = self.truncated = 0
         for _ in range(self._settings.rollout):
-            if (actions := self._actions(past, patience)) is None:
+            if (actions := self._actions(past, interruptible)) is None:
                 break
             self._step = step = self._batch.step(actions)
             ended = np.flatnonzero(step.terminated | step.truncated)
+            rewards, truncated = step.reward[ended], step.truncated[ended]
+            if truncated.any():
+                rewards[truncated] += self._settings.discount * self._final_values()[truncated]
+            self.buffer.end(ended, rewards)
+            self._own_seat[ended] = self._rng.integers(rewards.shape[1], size=len(ended))
             self.decisions += len(actions)
             self.ended += len(ended)
-            self.truncated += int(np.count_nonzero(step.truncated))
-            payoffs = step.reward[ended]
-            if (cut := step.truncated[ended]).any():
-                payoffs[cut] += self._settings.discount * self._final_values()[cut]
-            self.ledger.end(ended, payoffs)
+            self.truncated += int(np.count_nonzero(truncated))
 
-    def _actions(self, past: nn.Module | None, patience: Patience) -> Indices | None:
+    def _actions(self, past: nn.Module | None, interruptible: Interruptible) -> Indices | None:
         batch, step = self._batch, self._step
-        own_seat = below_each(batch.game.num_players, batch.seeds, SEATING_STREAM, 0)
-        player = np.where(step.seat == own_seat.astype(np.int64), LEARNER, self._rivals)
+        player = np.where(step.seat == self._own_seat, LEARNER, self._rival)
         if past is None:
             player[player == PAST] = LEARNER
-        positions = shown(self._learner, batch, step.seat, step.observation, step.action_mask)
-        menu = Menu.of(step.action_mask)
+        inputs = network_inputs(self._network, batch, step.seat, step.observation, step.action_mask)
+        legal = PackedLegal.of(step.action_mask)
         # With one legal action there is nothing to compute, and nothing to learn.
-        actions, has_choice = menu.actions[0].copy(), menu.offered[1:2].any(axis=0)
+        actions, has_choice = legal.actions[0].copy(), legal.valid[1:2].any(axis=0)
+
         rows = np.flatnonzero(has_choice & (player == LEARNER))
-        actions[rows], choices = self._choose(self._learner, positions, menu, rows)
-        self.ledger.add(rows, step.seat[rows], choices)
+        actions[rows], samples = self._sample(self._network, inputs.take(rows), legal.take(rows))
+        self.buffer.add(rows, step.seat[rows], samples)
         if past is not None and len(rows := np.flatnonzero(has_choice & (player == PAST))):
-            actions[rows], _ = self._choose(past, positions, menu, rows)
-        for number, opponent in enumerate(self._opponents):
-            if (asked := player == number).any():
-                if (answer := patience(partial(ask, opponent, batch.view(asked)))) is None:
-                    return None
-                actions[asked] = answer
+            actions[rows], _ = self._sample(past, inputs.take(rows), legal.take(rows))
+        if self._opponents and (asked := player >= 0).any():
+            answers = interruptible(partial(batch.ask, self._opponents, self._players, asked))
+            return None if answers is None else np.where(asked, answers, actions)
         return actions
 
-    def _choose(
-        self, network: nn.Module, positions: Positions, menu: Menu, rows: Indices
-    ) -> tuple[Indices, Choices]:
-        positions, menu = positions.take(rows), Menu._make(part.take(rows, 1) for part in menu)
-        logits, value = judged(network, positions)
-        weights = menu.weights(logits)
-        places = draw(weights, self._rng)
-        probability = weights[places, np.arange(len(rows))] / weights.sum(axis=0)
-        return menu.at(places), Choices(positions, places, probability, value)
+    def _sample(
+        self, network: nn.Module, inputs: InputArrays, legal: PackedLegal
+    ) -> tuple[Indices, Samples]:
+        logits, value = evaluate(network, inputs)
+        odds = legal.odds(logits)
+        chosen = draw(odds, self._rng)
+        probability = odds[chosen, np.arange(len(chosen))] / odds.sum(axis=0)
+        return legal.action_at(chosen), Samples(inputs, chosen, probability, value)
 
     def _final_values(self) -> Floats:
-        """(games just ended, seats): what each seat could still have expected."""
+        """(games just ended, seats): the values to bootstrap from."""
         final, values = self._batch.final(), []
-        anything = np.ones((len(final), len(final.game.actions)), np.bool_)
+        all_legal = np.ones((len(final), len(final.game.actions)), np.bool_)
         for seat in range(final.game.num_players):
             seats = np.full(len(final), seat)
-            positions = shown(self._learner, final, seats, final.observe(seat), anything)
-            values.append(judged(self._learner, positions)[1])
+            inputs = network_inputs(self._network, final, seats, final.observe(seat), all_legal)
+            values.append(evaluate(self._network, inputs)[1])
         return np.stack(values, axis=1)
 
 
 @torch.no_grad()
-def judged(network: nn.Module, positions: Positions) -> tuple[Floats, Floats]:
-    """The logits and the value. No network is asked about no rows."""
-    if not len(mask := positions["action_mask"]):
+def evaluate(network: nn.Module, inputs: InputArrays) -> tuple[Floats, Floats]:
+    """The logits (rows, actions) and the value (rows,). A network is never given no rows."""
+    if not len(mask := inputs["action_mask"]):
         return np.empty(mask.shape, np.float32), np.empty(0, np.float32)
-    logits, value = outputs_of(network, positions.inputs(next(network.parameters()).device))
+    logits, value = checked_forward(network, inputs.tensors(next(network.parameters()).device))
     return logits.cpu().numpy(), value.cpu().numpy().copy()
 
 
-class Ledger:
-    """Links each choice to the same seat's next one, or to the end of its game.
-
-    A seat's latest choice has neither yet. It stays open, and is settled in a later rollout.
-    """
+class RolloutBuffer:
+    """A rollout's samples. A seat's latest has no return yet, and waits for the next rollout."""
 
     def __init__(self, tables: int, seats: int, rollout: int) -> None:
-        capacity = tables * (seats + rollout) + 1
-        self._latest = np.full((tables, seats), _NONE)
-        self._next = np.full(capacity, _NONE)
-        self._payoff = np.zeros(capacity, np.float32)
-        self._steps: list[Choices] = []
-        self._size = 0
+        self._trajectories = Trajectories(tables, seats, capacity=tables * (rollout + seats))
+        self._samples: list[Samples] = []
 
-    def add(self, tables: Indices, seats: Indices, choices: Choices) -> None:
-        """Record one step, in which each of these tables made one choice."""
-        rows = np.arange(self._size, self._size + len(tables))
-        self._next[self._latest[tables, seats]] = rows
-        self._next[rows] = _NONE
-        self._latest[tables, seats] = rows
-        self._steps.append(choices)
-        self._size += len(rows)
+    def add(self, tables: Indices, seats: Indices, samples: Samples) -> None:
+        """Record one step, with a sample for each of these tables."""
+        self._trajectories.add(tables, seats)
+        self._samples.append(samples)
 
-    def end(self, tables: Indices, payoffs: Floats) -> None:
-        """Pay (tables, seats) to each seat's last choice in these games."""
-        self._payoff[self._latest[tables]] = payoffs
-        self._latest[tables] = _NONE
+    def end(self, tables: Indices, rewards: Floats) -> None:
+        """These games have ended, and paid (tables, seats)."""
+        self._trajectories.pay(tables, rewards)
+        self._trajectories.end(tables)
 
-    def settle(self, discount: float, gae_lambda: float) -> tuple[Choices, Floats]:
-        """Take out all but the open choices, with their lambda-returns."""
-        choices = Choices.joined(self._steps)
-        tables, seats = (self._latest != _NONE).nonzero()
-        still_open = self._latest[tables, seats]
-        is_open = np.zeros(self._size, np.bool_)
-        is_open[still_open] = True
-        value = choices.value
-        returns = np.where(is_open, value, self._payoff[: self._size])
-        stop = self._size
-        for step in reversed(self._steps):
-            start = stop - len(step.value)
-            rows = start + np.flatnonzero(self._next[start:stop] != _NONE)
-            later = self._next[rows]
-            returns[rows] = discount * (value[later] + gae_lambda * (returns[later] - value[later]))
-            stop = start
-        self._latest[:], self._steps, self._size = _NONE, [], 0
-        self.add(tables, seats, choices.take(still_open))
-        settled = np.flatnonzero(~is_open)
-        return choices.take(settled), returns[settled]
+    def compute_returns(self, discount: float, gae_lambda: float) -> tuple[Samples, Floats]:
+        """Take out the samples whose lambda-returns are known, with those returns."""
+        samples = Samples.concatenate(self._samples)
+        returns, known = self._trajectories.lambda_returns(samples.value, discount, gae_lambda)
+        self._samples = [samples.take(self._trajectories.keep_latest())]
+        rows = np.flatnonzero(known)
+        return samples.take(rows), returns[rows]
 
 
-def telling(
+def priority_sample(
     advantages: Floats, probability: Floats, share: float, rng: np.random.Generator
 ) -> tuple[Indices, Floats]:
-    """A share of the rows, mostly those that teach much, and weights that make them stand for all.
+    """A share of the rows, mostly those with large gradients, and their importance weights.
 
     It is priority sampling (Duffield et al., 2007), so a weighted mean over them has no bias.
     """
@@ -319,45 +311,58 @@ def telling(
     count = math.ceil(share * size)
     if count == size:
         return np.arange(size), np.ones(size, np.float32)
-    # Roughly the size of a row's gradient: a sure choice teaches the value, but not the policy.
-    pull = np.abs(advantages) * (1 - probability + VALUE_PULL)
-    pull += LEAST_PULL * pull.mean() + 1e-6
-    priority = pull / (1 - rng.random(size, np.float32))
+    # Roughly the size of a row's gradient: a sure action teaches the value, but not the policy.
+    weight = np.abs(advantages) * (1 - probability + VALUE_GRADIENT)
+    weight += MIN_WEIGHT * weight.mean() + 1e-6
+    priority = weight / (1 - rng.random(size, np.float32))
     order = np.argpartition(-priority, count)
-    kept, bar = order[:count], priority[order[count]]
-    return kept, np.maximum(bar / pull[kept], 1) * (count / size)
+    kept, threshold = order[:count], priority[order[count]]
+    return kept, np.maximum(threshold / weight[kept], 1) * (count / size)
 
 
-def losses(
-    network: nn.Module,
-    choices: Choices,
-    returns: Floats,
-    advantages: Floats,
-    weights: Floats,
-    settings: Settings,
-) -> Tensor:
-    """The weighted mean over a minibatch of each of `METRICS`."""
-    device = next(network.parameters()).device
-    if not len(returns):
-        return torch.zeros(len(METRICS), device=device, requires_grad=True)
-    every_logit, value = outputs_of(network, choices.positions.inputs(device))
-    menu = Menu.of(choices.positions["action_mask"])
-    actions, offered, place, probability, target, advantage, weight = (
+def ppo_loss(
+    network: nn.Module, minibatch: Minibatch, settings: Settings, remaining: float
+) -> tuple[Tensor, Tensor]:
+    """The loss, and the weighted mean of each of `METRICS`."""
+    device, samples = next(network.parameters()).device, minibatch.samples
+    if not (size := len(samples.value)):
+        nothing = torch.zeros(len(METRICS), device=device)
+        return nothing.sum().requires_grad_(), nothing
+    all_logits, value = checked_forward(network, samples.inputs.tensors(device))
+    legal = PackedLegal.of(samples.inputs["action_mask"])
+    actions, valid, chosen, old_probability, returns, advantages, importance = (
         torch.from_numpy(array).to(device)
-        for array in (*menu, choices.place, choices.probability, returns, advantages, weights)
+        for array in (*legal, samples.legal_index, samples.probability, *minibatch[1:])
     )
-    logits = every_logit.T.gather(0, actions).where(offered, _NEVER)  # (places, rows)
-
-    log_policy = logits.log_softmax(dim=0)
-    log_ratio = log_policy.gather(0, place[None])[0] - probability.log()
+    logits = all_logits.T.gather(0, actions).where(valid, _MASKED_LOGIT)  # (most legal, rows)
+    log_probs = logits.log_softmax(dim=0)
+    log_ratio = log_probs.gather(0, chosen[None])[0] - old_probability.log()
     ratio = log_ratio.exp()
     clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-    terms = (
-        -torch.minimum(ratio * advantage, clipped * advantage),
-        (value - target).square(),
-        -logits.softmax(dim=0) * log_policy,
-        ratio.detach() - 1 - log_ratio.detach(),
-        ratio != clipped,
-        log_policy * offered / offered.sum(dim=0),
-    )
-    return torch.stack([(term * weight).sum() for term in terms]) / len(returns)
+    terms = {
+        "policy_loss": -torch.minimum(ratio * advantages, clipped * advantages),
+        "value_loss": (value - returns).square(),
+        "entropy": -logits.softmax(dim=0) * log_probs,
+        "kl": ratio.detach() - 1 - log_ratio.detach(),
+        "clip_fraction": ratio != clipped,
+        "log_probability": log_probs * valid / valid.sum(dim=0),
+    }
+    metrics = torch.stack([(terms[name] * importance).sum() for name in METRICS]) / size
+    policy_loss, value_loss, entropy, *_, log_probability = metrics
+    # Entropy alone lets go of an action once it is rare, and it is never tried again.
+    entropy_bonus = entropy + settings.barrier * log_probability
+    loss = policy_loss + settings.value_weight * value_loss
+    return loss - entropy_weight(settings, remaining) * entropy_bonus, metrics.detach()
+
+
+def entropy_weight(settings: Settings, remaining: float) -> float:
+    """It decays to 0. `entropy_fade` moves the bonus in time, and leaves its mean alone."""
+    fade = settings.entropy_fade
+    return settings.entropy * (fade + 1) / 2 * remaining**fade
+
+
+def learning_rate(settings: Settings, gradient_steps: int, remaining: float) -> float:
+    """It warms up, by steps or by the budget if that is sooner, and decays to 0."""
+    by_steps = (gradient_steps + 1) / (settings.warm_up + 1)
+    warm_up = min(max(by_steps, (1 - remaining) / MAX_WARM_UP), 1)
+    return settings.learning_rate * warm_up * remaining**settings.rate_fade

@@ -7,16 +7,6 @@ from dinocards._util import checks
 
 MAX_ROLLOUT = 2**24  # decisions
 MAX_ROLLOUT_BYTES = 2**34
-# What runs did that were saved without these settings.
-UNSAVED = {
-    "keep_share": 1.0,
-    "precision": 32,
-    "warm_up": 0,
-    "rate_fade": 1.0,
-    "entropy_fade": 1.0,
-    "barrier": 0.0,
-    "pool_after": 0,
-}
 
 
 def _setting(default: float, low: float, high: float, meaning: str) -> Any:

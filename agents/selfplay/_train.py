@@ -9,11 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dinocards import __version__
-from dinocards._core import arguments
-from dinocards._core.agent import AgentLike, name_of
-from dinocards._core.batch import Game, as_game
-from dinocards._engine.threads import MAX_THREADS
+from dinocards import Game, __version__
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath
@@ -22,12 +18,18 @@ from dinocards.agents._fingerprints import fingerprint_of
 from dinocards.agents._fit import check_game, differences, identity
 from dinocards.agents._loading import files_of
 from dinocards.agents._tensor_files import Facts
-from dinocards.agents.selfplay import _folder
-from dinocards.agents.selfplay._manifest import Manifest, manifest_of
-from dinocards.agents.selfplay._results import Progress, Result
+from dinocards.agents.selfplay._folder import (
+    check_free,
+    check_sources_are_kept,
+    reserved,
+    saved_state,
+)
+from dinocards.agents.selfplay._manifest import Manifest, Progress, Result, manifest_of
 from dinocards.agents.selfplay._settings import Settings
+from dinocards.toolkit import AgentLike, as_game, checked_seed, name_of
 
 MAX_OPPONENTS = 64
+MAX_THREADS = 256  # torch's
 
 
 def train(
@@ -90,37 +92,39 @@ def train(
     if not (callback is None or callable(callback)):
         raise ValueError(f"callback must be a function of a Progress, not {checks.show(callback)}")
     require("torch", "train")
-    from dinocards.agents._own_network import Blueprint
-    from dinocards.agents.selfplay import _networks, _state
+    import dinocards.agents.selfplay._networks as networks
+    from dinocards.agents._own_network import NetworkFactory
+    from dinocards.agents.selfplay._distributed import process_group
     from dinocards.agents.selfplay._ppo import Learner
-    from dinocards.agents.selfplay._run import Run
-    from dinocards.agents.selfplay._team import assembled
+    from dinocards.agents.selfplay._run import Run, restore
 
-    blueprint = None if network is None else Blueprint.of(network, network_options)
-    with assembled(device, threads) as team, ExitStack() as stack:
-        team.agree({"version": __version__, "resume": resume, "game": game.id, **game.options})
+    factory = None if network is None else NetworkFactory.of(network, network_options)
+    with process_group(device, threads) as group, ExitStack() as stack:
+        group.check_same(
+            {"version": __version__, "resume": resume, "game": game.id, **game.options}
+        )
         # Every process makes this exchange, though the others may have been given no folder.
         sources = [file for each in (init, *opponents) for file in files_of(each)]
-        team.leaders(lambda: _take_folder(stack, out, resume, force, sources))
+        group.run_on_main(lambda: _reserve_folder(stack, out, resume, force, sources))
         if resume and out is not None:
-            arrays, facts = team.leaders(lambda: _folder.saved_state(out))
+            arrays, facts = group.run_on_main(lambda: saved_state(out))
             manifest = manifest_of(facts, out)
             _check_resumable(manifest, game, opponents, init, out)
             settings = settings and _of_the_same_size(settings, manifest, out)
-            options = _saved_options(manifest, blueprint and blueprint.options, out)
-            blueprint = blueprint and Blueprint.of(network, options)
+            options = _saved_options(manifest, factory and factory.options, out)
+            factory = factory and NetworkFactory.of(network, options)
             manifest.earlier.append(manifest.recipe())
         else:
             manifest, arrays = Manifest(game, Settings(), seed=0), None
         manifest.settings = settings or manifest.settings
-        manifest.seed = manifest.seed if seed is None else arguments.seed(seed)
-        manifest.opponent = _seated_names(opponents, manifest.settings)
+        manifest.seed = manifest.seed if seed is None else checked_seed(seed)
+        manifest.opponent = _opponent_names(opponents, manifest.settings)
         if mix is not None:
             manifest.set_mix(mix)
         _check_mix(manifest)
         if not resume or steps is not None or minutes is not None:
             manifest.set_budget(steps, minutes)
-        team.agree(_plan(manifest, len(opponents), init is not None and not resume))
+        group.check_same(_plan(manifest, len(opponents), init is not None and not resume))
         if manifest.spent >= 1:
             raise ValueError(
                 f"the run in {out} has used up this budget, with {manifest.steps:,} steps in "
@@ -128,27 +132,29 @@ def train(
             )
 
         if init is None or arrays is not None:
-            module = _networks.fresh(manifest, blueprint)
+            module = networks.new_network(manifest, factory)
         else:
-            module, blueprint = _networks.warm(manifest, init, blueprint)
+            module, factory = networks.warm_start(manifest, init, factory)
             manifest.init = name_of(init)
-        if blueprint is not None:
-            manifest.network = blueprint.facts()
-            _networks.check(module, blueprint, game, manifest.settings)
-        team.agree({"network": _networks.outline(module, blueprint)})
-        _networks.set_precision(module, manifest.settings, team.device)
-        copy_of = deepcopy if blueprint is None else partial(blueprint.copy_of, game=game)
-        learner = Learner(game, module, manifest.settings, manifest.seed, team, copy_of)
+        if factory is not None:
+            manifest.network = factory.facts()
+            networks.check_own_network(module, factory, game, manifest.settings)
+        group.check_same({"network": networks.architecture(module, factory)})
+        networks.set_precision(module, manifest.settings, group.device)
+        copy_of = deepcopy if factory is None else partial(factory.copy_of, game=game)
+        learner = Learner(module, manifest.settings, group, copy_of)
         if arrays is not None:
-            _state.restore(learner, arrays, manifest.counters, facts.get("layout"))
-            if blueprint is not None:
-                blueprint.check_class(copy_of(module).cpu(), facts, f"the run in {out}")
-        learner.sit_down(opponents, network, [game.replace(**each) for each in manifest.mix])
+            restore(learner, arrays, manifest.counters, facts.get("layout"))
+            if factory is not None:
+                factory.check_class(copy_of(module).cpu(), facts, f"the run in {out}")
+        games = [game.replace(**each) for each in manifest.mix] or [game]
+        learner.reset(games, manifest.seed, opponents, network)
         manifest.opponent_fingerprints = [*map(fingerprint_of, learner.opponents)]
-        team.agree({"opponent": manifest.opponent_fingerprints})
-        run = Run(learner, blueprint, manifest, out, callback, progress)
-        run.to_the_end()
-    return Result(run.agent(manifest.seed), manifest.steps, manifest.seconds, manifest.results)
+        group.check_same({"opponent": manifest.opponent_fingerprints})
+        run = Run(learner, factory, manifest, out, callback, progress)
+        run.train()
+    arena = [dict(entry) for entry in manifest.results]
+    return Result(run.agent(manifest.seed), manifest.steps, manifest.seconds, arena)
 
 
 def _listed(opponent: Any) -> list[AgentLike]:
@@ -157,7 +163,7 @@ def _listed(opponent: Any) -> list[AgentLike]:
     return [] if opponent is None else [opponent]
 
 
-def _seated_names(opponents: list[AgentLike], settings: Settings) -> str | list[str] | None:
+def _opponent_names(opponents: list[AgentLike], settings: Settings) -> str | list[str] | None:
     names = list(map(name_of, opponents))
     if len(names) < 2:
         return names[0] if names else None
@@ -182,15 +188,15 @@ def _plan(manifest: Manifest, opponents: int, is_warm: bool) -> Facts:
     return asdict(manifest.settings) | budget | rest
 
 
-def _take_folder(
+def _reserve_folder(
     stack: ExitStack, out: FilePath | None, resume: bool, force: bool, sources: list[Path]
 ) -> None:
     if out is not None:
-        stack.enter_context(_folder.reserved(out))
+        stack.enter_context(reserved(out))
         if force:
-            _folder.check_sources_are_kept(out, sources)
+            check_sources_are_kept(out, sources)
         elif not resume:
-            _folder.check_free(out)
+            check_free(out)
 
 
 def _check_resumable(

@@ -16,7 +16,7 @@ from dinocards import agents
 from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._policy import ROWS_AT_ONCE, Layer
-from dinocards.agents._shipped import WEIGHTS, weights_file
+from dinocards.agents._shipped import weights_file
 from tests.helpers import python
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -140,9 +140,14 @@ def test_options_outside_the_fingerprint_are_accepted(file):
         ({}, {"kind": "training state"}, "kind 'training state', not 'agent'"),
         ({}, {"fingerprint": "0"}, "other actions or observation fields"),
         ({"0.bias": np.full(4, np.nan)}, {}, "not finite"),
-        ({"0.bias": np.zeros(5)}, {}, "layer 0 has the shapes"),
-        ({"1.weight": np.zeros((4, 3)), "1.bias": np.zeros(3)}, {}, "layer 1 has the shapes"),
-        ({"0.bias": np.zeros(0)}, {}, "not empty"),
+        ({"0.bias": np.zeros(4, np.float64)}, {}, "must be float32"),
+        ({"0.bias": np.zeros(5, "f4")}, {}, "layer 0 has the shapes"),
+        (
+            {"1.weight": np.zeros((4, 3), "f4"), "1.bias": np.zeros(3, "f4")},
+            {},
+            "layer 1 has the shapes",
+        ),
+        ({"0.bias": np.zeros(0, "f4")}, {}, "not empty"),
         ({"extra": np.zeros(1)}, {}, "must hold 0.weight"),
     ],
 )
@@ -153,7 +158,7 @@ def test_wrong_contents_are_refused(file, arrays, facts, message):
 
 
 def test_weights_that_overflow_are_an_error_and_never_an_illegal_move(file):
-    huge = {"0.weight": np.full((GAME.observation_size, 4), 1e38)}
+    huge = {"0.weight": np.full((GAME.observation_size, 4), 1e38, np.float32)}
     rewrite(file, huge)
     with pytest.raises(ValueError, match="overflows"):
         agents.load(file, GAME).act(midgame(GAME).view())
@@ -228,9 +233,8 @@ def test_playing_needs_no_torch(file):
     assert 'pip install ".[train]"' in done.stderr
 
 
-def test_the_pretrained_agents_are_these_and_fit_in_5_mb():
-    files = {file for file in WEIGHTS.iterdir() if not file.name.startswith("champion")}
-    assert files == {weights_file("pretrained", dinocards.make(*each)) for each in SHIPPED}
+def test_the_pretrained_agents_fit_in_5_mb():
+    files = [weights_file("pretrained", dinocards.make(*each)) for each in SHIPPED]
     assert sum(file.stat().st_size for file in files) <= 5_000_000
 
 

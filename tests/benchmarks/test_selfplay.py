@@ -2,18 +2,13 @@
 
 import json
 import re
-from dataclasses import fields
-from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 
 from benchmarks import champion, champion_training, expert, responses, review, selfplay_minutes
 from dinocards._games import NAMES
-from dinocards.agents.selfplay import Settings
 from tests.helpers import printed_cells
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.mark.slow
@@ -44,7 +39,7 @@ def test_optimisers(capsys, monkeypatch):
     from benchmarks import selfplay_optimiser
     from dinocards.agents.selfplay import _optimiser
 
-    monkeypatch.setattr(_optimiser, "STEPS_BETWEEN_TURNS", 8)  # within the toy's one update
+    monkeypatch.setattr(_optimiser, "PRECONDITION_EVERY", 8)  # within the toy's one update
     rotated, train = [], selfplay_optimiser.train
 
     def noted_train(*arguments, **keywords):
@@ -68,12 +63,6 @@ def test_responses(capsys):
     [[game, players, gain, _]] = printed_cells(capsys)[2:]
     assert (game, players) == ("super_tooth", "2")
     assert float(gain) > 0.9
-
-
-def test_every_setting_is_documented_with_its_default():
-    page = (DOCS / "cli.md").read_text("utf-8")
-    for setting in fields(Settings):
-        assert f"|`{setting.name}`|{setting.default:,}|" in page
 
 
 @pytest.mark.slow

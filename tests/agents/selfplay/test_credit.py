@@ -8,18 +8,18 @@ import pytest
 
 import dinocards
 from dinocards import agents
-from dinocards.agents._inputs import Positions
+from dinocards.agents._inputs import InputArrays
 from dinocards.agents.selfplay import Settings
 
 torch = pytest.importorskip("torch")
 
 from dinocards.agents.selfplay._mlp import Mlp  # noqa: E402
-from dinocards.agents.selfplay._ppo import Choices, Ledger, Tables, losses  # noqa: E402
+from dinocards.agents.selfplay._ppo import Collector, Minibatch, RolloutBuffer, Samples, ppo_loss  # noqa: E402
 
 GAMES = ["super_tooth", "very_bad_lands"]
 
 
-class PlainLedger:
+class PlainBuffer:
     """A list for each seat at each table, and generalised advantages summed term by term."""
 
     def __init__(self):
@@ -32,7 +32,7 @@ class PlainLedger:
         for seat, payoff in enumerate(payoffs):
             self.finished.append((self.playing.pop((table, seat), []), float(payoff)))
 
-    def settle(self, discount, gae_lambda):
+    def compute_returns(self, discount, gae_lambda):
         stretches, self.finished = self.finished, []
         for key, chain in self.playing.items():
             stretches.append((chain[:-1], discount * chain[-1][1]))
@@ -49,8 +49,8 @@ class PlainLedger:
 
 def tagged(tags, values):
     blank = np.zeros(len(tags))
-    return Choices(
-        Positions(seat=blank), np.array(tags, np.int64), blank, np.array(values, np.float32)
+    return Samples(
+        InputArrays(seat=blank), np.array(tags, np.int64), blank, np.array(values, np.float32)
     )
 
 
@@ -59,37 +59,37 @@ def test_returns_follow_each_seat_across_turns_and_rollouts(seed):
     rng = np.random.default_rng(seed)
     tables, seats, rollout = rng.integers(1, 6), rng.integers(2, 6), rng.integers(1, 12)
     discount, gae_lambda = rng.choice([1, 0.9]), rng.choice([0, 0.6, 1])
-    ledger, plain, made, settled = Ledger(tables, seats, rollout), PlainLedger(), 0, []
+    buffer, plain, made, taken = RolloutBuffer(tables, seats, rollout), PlainBuffer(), 0, []
     for _ in range(15):
         for _ in range(rollout):
             choosing = np.flatnonzero(rng.random(tables) < 0.8)
             seat, values = rng.integers(seats, size=len(choosing)), rng.normal(size=len(choosing))
             tags = made + np.arange(len(choosing))
             made += len(tags)
-            ledger.add(choosing, seat, tagged(tags, values))
+            buffer.add(choosing, seat, tagged(tags, values))
             for each in zip(choosing, seat, tags, values, strict=True):
                 plain.add(*each)
             ended = np.flatnonzero(rng.random(tables) < 0.1)
             payoffs = rng.normal(size=(len(ended), seats))
-            ledger.end(ended, payoffs)
+            buffer.end(ended, payoffs)
             for each in zip(ended, payoffs, strict=True):
                 plain.end(*each)
-        choices, returns = ledger.settle(discount, gae_lambda)
-        expected = plain.settle(discount, gae_lambda)
-        order = choices.place.argsort()
-        assert choices.place[order].tolist() == [tag for tag, _ in expected]
+        samples, returns = buffer.compute_returns(discount, gae_lambda)
+        expected = plain.compute_returns(discount, gae_lambda)
+        order = samples.legal_index.argsort()
+        assert samples.legal_index[order].tolist() == [tag for tag, _ in expected]
         assert returns[order] == pytest.approx([value for _, value in expected], abs=1e-5)
-        settled += choices.place.tolist()
-    assert len(settled) == len(set(settled)) == made - len(plain.playing) > 0
+        taken += samples.legal_index.tolist()
+    assert len(taken) == len(set(taken)) == made - len(plain.playing) > 0
 
 
 def test_a_worked_example():
-    ledger = Ledger(tables=1, seats=2, rollout=4)
+    buffer = RolloutBuffer(tables=1, seats=2, rollout=4)
     table = np.array([0])
     for tag, (seat, value) in enumerate([(0, 0.2), (1, -0.4), (0, 0.6), (0, 0.8)]):
-        ledger.add(table, np.array([seat]), tagged([tag], [value]))
-    ledger.end(table, np.array([[1, -1]]))
-    assert ledger.settle(1.0, 0.5)[1] == pytest.approx([0.75, -1, 0.9, 1])
+        buffer.add(table, np.array([seat]), tagged([tag], [value]))
+    buffer.end(table, np.array([[1, -1]]))
+    assert buffer.compute_returns(1.0, 0.5)[1] == pytest.approx([0.75, -1, 0.9, 1])
 
 
 def opinionated(game, settings):
@@ -98,18 +98,18 @@ def opinionated(game, settings):
     return network
 
 
-def rollout_of(tables, past, settings):
-    tables.play(past)
-    return tables.ledger.settle(settings.discount, settings.gae_lambda)
+def rollout_of(collector, past, settings):
+    collector.collect(past)
+    return collector.buffer.compute_returns(settings.discount, settings.gae_lambda)
 
 
 @pytest.mark.parametrize(("name", "max_steps"), [(GAMES[0], 70), (GAMES[1], 20)])
 def test_real_games_pay_every_seat_once_and_truncation_bootstraps(name, max_steps):
     game = dinocards.make(name, 3, max_steps=max_steps)
     settings = Settings(tables=8, rollout=25, pool_share=0, discount=0.9, gae_lambda=0.8, width=16)
-    network, plain = opinionated(game, settings), PlainLedger()
-    tables = Tables(game, network, settings, [], seed=1)
-    batch, endings = tables._batch, set()
+    network, plain = opinionated(game, settings), PlainBuffer()
+    collector = Collector(game, network, settings, [], seed=1)
+    batch, endings = collector._batch, set()
     real_step = batch.step
 
     def value(observation):
@@ -124,17 +124,17 @@ def test_real_games_pay_every_seat_once_and_truncation_bootstraps(name, max_step
             plain.add(i, view.seat[i], view.observation[i].tobytes(), value(view.observation[i]))
         step = real_step(actions)
         for row, i in enumerate(np.flatnonzero(step.terminated | step.truncated)):
-            hopes = [0.9 * value(batch.final().observe(seat)[row]) for seat in range(3)]
-            plain.end(i, hopes if step.truncated[i] else step.reward[i])
+            values = [0.9 * value(batch.final().observe(seat)[row]) for seat in range(3)]
+            plain.end(i, values if step.truncated[i] else step.reward[i])
             endings.add(bool(step.truncated[i]))
         return step
 
     batch.step = watched_step
     for _ in range(8):
-        choices, returns = rollout_of(tables, network, settings)
-        seen = map(bytes, choices.positions["observation"])
+        samples, returns = rollout_of(collector, network, settings)
+        seen = map(bytes, samples.inputs["observation"])
         found = sorted(zip(seen, returns.tolist(), strict=True))
-        expected = plain.settle(0.9, 0.8)
+        expected = plain.compute_returns(0.9, 0.8)
         assert [tag for tag, _ in found] == [tag for tag, _ in expected]
         assert [r for _, r in found] == pytest.approx([r for _, r in expected], abs=1e-4)
     assert endings == {True, False}
@@ -147,16 +147,16 @@ def test_the_learner_has_one_seat_a_game_against_an_opponent():
 
     class Spy:
         def act(self, view):
-            for seed, seat in zip(tables._batch.seeds[view.index], view.seat, strict=True):
+            for seed, seat in zip(collector._batch.seeds[view.index], view.seat, strict=True):
                 seen[seed].add(seat)
             return random.act(view)
 
     network = opinionated(game, settings)
-    tables = Tables(game, network, settings, [Spy()], seed=0)
-    choices, _ = rollout_of(tables, network, settings)
-    over = [frozenset(seats) for seed, seats in seen.items() if seed not in tables._batch.seeds]
+    collector = Collector(game, network, settings, [Spy()], seed=0)
+    samples, _ = rollout_of(collector, network, settings)
+    over = [frozenset(seats) for seed, seats in seen.items() if seed not in collector._batch.seeds]
     assert set(over) == {frozenset(pair) for pair in [(0, 1), (0, 2), (1, 2)]}
-    assert 0.25 < len(choices.value) / (16 * 200) < 0.4
+    assert 0.25 < len(samples.value) / (16 * 200) < 0.4
 
 
 def test_pool_tables_are_played_by_the_past_version():
@@ -165,34 +165,37 @@ def test_pool_tables_are_played_by_the_past_version():
     learner = opinionated(game, settings)
     keeper, keep = copy.deepcopy(learner), game.actions.index("keep")
     keeper.matrices[-1].data[-1, keep] = 100
-    tables, played = Tables(game, learner, settings, [], seed=0), []
-    real_step = tables._batch.step
-    tables._batch.step = lambda actions: (played.extend(actions), real_step(actions))[1]
+    collector, played = Collector(game, learner, settings, [], seed=0), []
+    real_step = collector._batch.step
+    collector._batch.step = lambda actions: (played.extend(actions), real_step(actions))[1]
     learner.matrices[-1].data[-1, keep] = -100
-    choices, _ = rollout_of(tables, keeper, settings)
+    samples, _ = rollout_of(collector, keeper, settings)
     assert played.count(keep) == len(played) / 2
-    assert choices.place.min() > 0
+    assert samples.legal_index.min() > 0
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", GAMES)
 def test_the_packed_loss_and_its_gradient_equal_the_dense_ones(name):
-    game, settings = dinocards.make(name), Settings(tables=16, rollout=30, width=16)
+    game = dinocards.make(name)
+    coefficients = {"value_weight": 0.7, "entropy": 0.8, "entropy_fade": 3, "barrier": 0.25}
+    settings = Settings(tables=16, rollout=30, width=16, **coefficients)
     network = opinionated(game, settings)
-    choices, returns = rollout_of(Tables(game, network, settings, [], 0), network, settings)
-    advantages = returns - choices.value
+    samples, returns = rollout_of(Collector(game, network, settings, [], 0), network, settings)
+    advantages = returns - samples.value
     weights = np.random.default_rng(0).uniform(0.5, 2, len(returns)).astype(np.float32)
-    kl = losses(network, choices, returns, advantages, weights, settings)[3].item()
+    minibatch = Minibatch(samples, returns, advantages, weights)
+    kl = ppo_loss(network, minibatch, settings, remaining=1)[1][3].item()
     assert kl == pytest.approx(0, abs=1e-6)
 
     network.matrices[-1].data *= 3
-    packed = losses(network, choices, returns, advantages, weights, settings)
-    logits, value = network(choices.positions.inputs("cpu"))
-    masks = choices.positions["action_mask"]
+    loss, metrics = ppo_loss(network, minibatch, settings, remaining=0.5)
+    logits, value = network(samples.inputs.tensors("cpu"))
+    masks = samples.inputs["action_mask"]
     logits = logits.masked_fill(~torch.from_numpy(masks), -torch.inf)
     policy = torch.distributions.Categorical(logits=logits)
-    actions = [mask.nonzero()[0][i] for mask, i in zip(masks, choices.place, strict=True)]
-    ratio = policy.log_prob(torch.tensor(actions)).exp() / torch.from_numpy(choices.probability)
+    actions = [mask.nonzero()[0][i] for mask, i in zip(masks, samples.legal_index, strict=True)]
+    ratio = policy.log_prob(torch.tensor(actions)).exp() / torch.from_numpy(samples.probability)
     gain = torch.from_numpy(advantages)
     by_row = [
         torch.maximum(-gain * ratio, -gain * ratio.clamp(0.8, 1.2)),
@@ -201,9 +204,11 @@ def test_the_packed_loss_and_its_gradient_equal_the_dense_ones(name):
         torch.stack([row[row.isfinite()].mean() for row in policy.logits]),
     ]
     dense = [(term * torch.from_numpy(weights)).mean() for term in by_row]
-    assert 0 < packed[4] < 1
-    learned = packed[[0, 1, 2, 5]]
-    torch.testing.assert_close(list(learned), dense)
+    assert 0 < metrics[4] < 1
+    torch.testing.assert_close(list(metrics[[0, 1, 2, 5]]), dense)
+    policy_loss, value_loss, entropy, log_probability = dense
+    expected = policy_loss + 0.7 * value_loss - 0.2 * (entropy + 0.25 * log_probability)
+    torch.testing.assert_close(loss, expected)
     torch.testing.assert_close(
-        *(torch.autograd.grad(sum(terms), [*network.matrices]) for terms in (learned, dense))
+        *(torch.autograd.grad(each, [*network.matrices]) for each in (loss, expected))
     )

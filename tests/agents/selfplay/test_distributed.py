@@ -33,15 +33,15 @@ run.main(["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port
 WORKER = """
 import json, os, pathlib, torch
 from dinocards._cli import main
-from dinocards.agents.selfplay import _ppo, _team
+from dinocards.agents.selfplay import _distributed, _ppo
 
 os.mkdir(os.environ["RANK"])
 os.chdir(os.environ["RANK"])
 notes = {"own": [], "applied": []}
-average, update = _team.Team.average, _ppo.Learner.update
+average, update = _distributed.ProcessGroup.mean, _ppo.Learner.update
 
-def noted_average(team, gradients):
-    averaged = average(team, gradients)
+def noted_average(group, gradients):
+    averaged = average(group, gradients)
     notes["own"].append(gradients[-1][-1, -1].item())
     notes["applied"].append(averaged[-1][-1, -1].item())
     return averaged
@@ -51,10 +51,10 @@ def noted_update(learner, *arguments):
     notes["weights"] = learner.network.matrices[-1].tolist()
     return metrics
 
-_team.Team.average, _ppo.Learner.update = noted_average, noted_update
+_distributed.ProcessGroup.mean, _ppo.Learner.update = noted_average, noted_update
 train = "train very-bad-lands --out run --json "
 small = " --width 8 --tables 16 --rollout 8 --minibatches 2 --pool-after 0 --arena-games 0"
-with _team.assembled("cpu", 1):
+with _distributed.process_group("cpu", 1):
     assert main((train + "--steps 512" + small).split()) == 0
     seconds = torch.tensor(0.0)
     if os.path.exists("run"):
@@ -98,12 +98,12 @@ def test_two_processes_train_one_agent(tmp_path):
 REFUSALS = """
 import os, sys
 from dinocards._cli import main
-from dinocards.agents.selfplay import _team
+from dinocards.agents.selfplay import _distributed
 
 rank = os.environ["RANK"]
 sys.stderr = open(f"errors{rank}", "w", buffering=1)
 train = "train very-bad-lands --steps 64 --width 8 --tables 8 --rollout 4 --arena-games 0 --out "
-with _team.assembled("cpu", 1):
+with _distributed.process_group("cpu", 1):
     assert main((train + "taken").split()) == 2
     assert main((train + "missing --resume").split()) == 2
     assert main((train + "run --opponent " + ("random", "nobody")[int(rank)]).split()) == 2
@@ -127,7 +127,7 @@ def test_when_one_process_refuses_each_stops_with_a_line(tmp_path):
 SCRIPT = """
 import json, os, pathlib, time
 from dinocards.agents import selfplay
-from dinocards.agents.selfplay import _ppo, _run, _state
+from dinocards.agents.selfplay import _ppo, _run
 
 rank = int(os.environ["RANK"])
 
@@ -165,7 +165,7 @@ def test_only_the_leader_s_folder_and_first_network_count(tmp_path):
 update = _ppo.Learner.update
 
 def noted_update(learner, *arguments):
-    note({name: array.tolist() for name, array in _state.arrays(learner).items()})
+    note({name: array.tolist() for name, array in _run.state_of(learner).items()})
     return update(learner, *arguments)
 
 _ppo.Learner.update = noted_update

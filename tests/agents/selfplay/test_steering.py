@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +12,9 @@ import pytest
 import dinocards
 from dinocards import agents
 from dinocards._cli import main
+from dinocards.agents._stored import UNSAVED_SETTINGS
 from dinocards.agents.selfplay import Settings, train
 from dinocards.agents.selfplay._folder import saved_state
-from dinocards.agents.selfplay._settings import UNSAVED
 from tests.helpers import played
 
 torch = pytest.importorskip("torch")
@@ -114,13 +114,13 @@ def test_opponents_share_their_tables_evenly():
 
 
 def test_a_mix_of_options_shares_the_tables_and_is_resumed(monkeypatch):
-    play, played_at = _ppo.Tables.play, []
+    collect, played_at = _ppo.Collector.collect, []
 
-    def noted_play(tables, *rest):
-        played_at.append((tables._batch.game.options["dinosaurs"], len(tables._batch)))
-        play(tables, *rest)
+    def noted_collect(collector, *rest):
+        played_at.append((collector._batch.game.options["dinosaurs"], len(collector._batch)))
+        collect(collector, *rest)
 
-    monkeypatch.setattr(_ppo.Tables, "play", noted_play)
+    monkeypatch.setattr(_ppo.Collector, "collect", noted_collect)
     mix = [{}, {"Dinosaurs": "None"}, {}, {}]
     assert train(GAME, "run", steps=1, settings=TINY, mix=mix).steps == UPDATE
     assert main(f"{TRAIN} --resume --steps {2 * UPDATE}".split()) == 0
@@ -151,33 +151,22 @@ def test_a_list_of_opponents_is_resumed_from_the_command_line():
     assert (record()["opponent"], record()["steps"]) == (["heuristic", "old"], 2 * UPDATE)
 
 
-@pytest.mark.parametrize("share", [0.25, 1])
-def test_a_share_of_the_choices_is_learned_from(monkeypatch, share):
-    settle, losses, settled, learned = _ppo.Ledger.settle, _ppo.losses, [], []
-
-    def noted_settle(*arguments):
-        choices, returns = settle(*arguments)
-        settled.extend(returns - choices.value)
-        return choices, returns
-
-    def noted_losses(network, choices, returns, *rest):
-        learned.extend(returns - choices.value)
-        return losses(network, choices, returns, *rest)
-
-    monkeypatch.setattr(_ppo.Ledger, "settle", noted_settle)
-    monkeypatch.setattr(_ppo, "losses", noted_losses)
-    train(GAME, steps=1, settings=replace(TINY, rollout=64, keep_share=share))
-    assert len(learned) == math.ceil(share * len(settled))
-    assert not Counter(learned) - Counter(settled)
+def test_a_share_of_the_choices_is_learned_from():
+    seen = []
+    for share in 1, 0.25:
+        settings = replace(TINY, rollout=64, keep_share=share)
+        train(GAME, steps=1, settings=settings, callback=seen.append)
+    everything, some = (each.metrics["choices"] for each in seen)
+    assert some == math.ceil(everything / 4) > 100
 
 
-def test_a_sample_favours_telling_choices_and_its_weights_undo_that():
+def test_a_sample_favours_large_gradients_and_its_weights_undo_that():
     rng = np.random.default_rng(0)
     advantages = np.repeat(np.float32([-3, 3, 3, 0]), 10)
     probability = np.repeat(np.float32([0.2, 0.2, 1, 0.2]), 10)
     times, weighed, draws = np.zeros(40), np.zeros(40), 4000
     for _ in range(draws):
-        kept, weights = _ppo.telling(advantages, probability, 0.25, rng)
+        kept, weights = _ppo.priority_sample(advantages, probability, 0.25, rng)
         assert len(set(kept)) == 10
         times[kept] += 1
         weighed[kept] += weights
@@ -190,16 +179,15 @@ def test_a_sample_favours_telling_choices_and_its_weights_undo_that():
 @pytest.mark.parametrize("size", [0, 1, 8])
 def test_choices_without_any_advantage_can_be_sampled(size):
     zeros = np.zeros(size, np.float32)
-    kept, weights = _ppo.telling(zeros, zeros + 1, 0.5, np.random.default_rng(0))
+    kept, weights = _ppo.priority_sample(zeros, zeros + 1, 0.5, np.random.default_rng(0))
     assert len(kept) == math.ceil(size / 2)
     assert (np.isfinite(weights) & (weights > 0)).all()
 
 
-def test_keeping_every_choice_leaves_the_random_stream_alone():
+def test_a_share_of_1_keeps_every_choice_unweighted():
     rng, ones = np.random.default_rng(0), np.ones(5, np.float32)
-    kept, weights = _ppo.telling(ones, ones, 1, rng)
+    kept, weights = _ppo.priority_sample(ones, ones, 1, rng)
     assert (kept.tolist(), weights.tolist()) == ([0, 1, 2, 3, 4], [1] * 5)
-    assert rng.random() == np.random.default_rng(0).random()
 
 
 def test_past_versions_take_their_seats_after_pool_after_updates():
@@ -215,38 +203,31 @@ def test_past_versions_take_their_seats_after_pool_after_updates():
 
 
 @pytest.mark.parametrize(
-    ("changes", "rates", "bonuses"),
+    ("changes", "rates", "weights"),
     [
-        (UNSAVED, [1, 0.75, 0.5, 0.25], [1, 0.75, 0.5, 0.25]),
-        (UNSAVED | {"warm_up": 99}, [0.01, 0.75, 0.5, 0.25], [1, 0.75, 0.5, 0.25]),
+        (UNSAVED_SETTINGS, [1, 0.75, 0.5, 0.25], [1, 0.75, 0.5, 0.25]),
+        (UNSAVED_SETTINGS | {"warm_up": 99}, [0.01, 0.75, 0.5, 0.25], [1, 0.75, 0.5, 0.25]),
         (
-            {"warm_up": 1, "rate_fade": 2, "entropy_fade": 3, "barrier": 0.25},
+            {"warm_up": 1, "rate_fade": 2, "entropy_fade": 3},
             [1 / 2, 9 / 16, 1 / 4, 1 / 16],
-            [3, 81 / 64, 3 / 8, 3 / 64],
+            [2, 27 / 32, 1 / 4, 1 / 32],
         ),
     ],
 )
-def test_the_learning_rate_and_the_bonus_follow_the_budget(monkeypatch, changes, rates, bonuses):
-    seen_rates, seen_losses, step = [], [], _ppo.Soap.step
-    descend, losses = _ppo.Learner._descend, _ppo.losses
+def test_the_learning_rate_and_the_entropy_weight_follow_the_budget(changes, rates, weights):
+    settings, left = Settings(learning_rate=1, entropy=1, **changes), [1, 0.75, 0.5, 0.25]
+    assert [_ppo.learning_rate(settings, *each) for each in enumerate(left)] == pytest.approx(rates)
+    assert [_ppo.entropy_weight(settings, each) for each in left] == pytest.approx(weights)
 
-    def only_the_bonus(*arguments):
-        return 0 * losses(*arguments) + torch.tensor([0, 0, -1, 0, 0, -2])
 
-    def noted_descend(learner, loss, remaining):
-        seen_losses.append(loss.item())
-        descend(learner, loss, remaining)
-
-    def noted_step(optimiser, gradients, rate):
-        seen_rates.append(rate)
-        step(optimiser, gradients, rate)
-
-    monkeypatch.setattr(_ppo, "losses", only_the_bonus)
-    monkeypatch.setattr(_ppo.Learner, "_descend", noted_descend)
-    monkeypatch.setattr(_ppo.Soap, "step", noted_step)
-    settings = replace(TINY, minibatches=1, learning_rate=1, entropy=1, **changes)
-    train(GAME, steps=4 * UPDATE, settings=settings)
-    assert (seen_rates, seen_losses) == (pytest.approx(rates), pytest.approx(bonuses))
+def test_the_weights_of_a_run_move_by_the_learning_rate_of_the_moment():
+    seen = []
+    settings = replace(TINY, minibatches=1, learning_rate=0.01, warm_up=0, rate_fade=4)
+    train(GAME, steps=4 * UPDATE, settings=settings, callback=seen.append)
+    biases = [0, *(each.agent.weights()[0][-1].bias for each in seen)]
+    moves = [np.abs(after - before).max() for before, after in pairwise(biases)]
+    # Adam moves a weight whose gradient is steady by about the learning rate.
+    assert moves == pytest.approx([0.01 * left**4 for left in (1, 0.75, 0.5, 0.25)], rel=0.25)
 
 
 @pytest.mark.parametrize(

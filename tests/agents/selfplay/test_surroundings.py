@@ -19,7 +19,7 @@ from dinocards.agents.selfplay import Settings, train
 
 torch = pytest.importorskip("torch")
 
-from dinocards.agents.selfplay import _logs, _optimiser, _run  # noqa: E402
+from dinocards.agents.selfplay import _optimiser, _run  # noqa: E402
 
 GAME = dinocards.make("very_bad_lands", 3)
 TINY = Settings(width=8, tables=16, rollout=8, minibatches=2, pool_after=0, arena_games=0)
@@ -91,6 +91,22 @@ def test_sigterm_does_not_wait_for_the_opponent(sigterms):
         train(GAME, "run", steps=9 * UPDATE, settings=TINY, opponent=Opponent(think))
     assert (sigterms, record()["steps"]) == ([signal.SIGTERM], 10 * TINY.tables)
     assert train(GAME, "run", resume=True, opponent="random").steps >= 9 * UPDATE
+
+
+def test_ctrl_c_does_not_wait_for_any_of_several_opponents():
+    def think(call):
+        if call == 3:
+            signal.raise_signal(signal.SIGINT)
+            pytest.fail("it thinks on")
+
+    opponents = [Opponent(think), Opponent(lambda call: None)]
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            train(GAME, "run", steps=9 * UPDATE, settings=TINY, opponent=opponents)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert ([each.calls for each in opponents], record()["steps"]) == ([3, 2], 2 * TINY.tables)
 
 
 def test_sigterm_does_not_wait_for_the_arena(sigterms, monkeypatch):
@@ -174,7 +190,7 @@ def test_logs_that_find_no_room_are_named_once_and_the_run_goes_on(monkeypatch, 
         raise OSError(errno.ENOSPC, "No space left on device")
 
     def fill(call):
-        monkeypatch.setattr(_logs.RecordWriter, "write", full)
+        monkeypatch.setattr("tensorboard.summary.writer.record_writer.RecordWriter.write", full)
 
     with pytest.warns(UserWarning, match=r"tfevents.*No space left") as warned:
         train(GAME, "run", steps=3 * UPDATE, settings=TINY, opponent=Opponent(fill))
@@ -208,7 +224,7 @@ def test_a_game_s_name_and_a_tilde_are_understood(tmp_path, monkeypatch):
     assert agents.load("home/run", dinocards.make("super_tooth"))
 
 
-def test_world_size_alone_is_no_team(monkeypatch):
+def test_world_size_alone_is_no_process_group(monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "8")
     monkeypatch.delenv("RANK", raising=False)
     assert train(GAME, steps=1, settings=TINY).steps == UPDATE
@@ -237,5 +253,5 @@ def test_no_double_precision_is_asked_of_the_device(monkeypatch):
 
     for maker in ("tensor", "from_numpy"):  # all that goes to the device is made by these
         monkeypatch.setattr(torch, maker, partial(on_the_device, getattr(torch, maker)))
-    monkeypatch.setattr(_optimiser, "STEPS_BETWEEN_TURNS", 2)
+    monkeypatch.setattr(_optimiser, "PRECONDITION_EVERY", 2)
     assert train(GAME, steps=1, settings=TINY).steps == UPDATE

@@ -18,18 +18,19 @@ import dinocards
 from dinocards import agents
 from dinocards._cli import main
 from dinocards.agents import _tensor_files as tensor_files
-from dinocards.agents._inputs import Positions
+from dinocards.agents._inputs import InputArrays
 from dinocards.agents.selfplay import Settings, train
 from dinocards.agents.selfplay._folder import saved_state
 from dinocards.agents.selfplay._manifest import manifest_of
 
 torch = pytest.importorskip("torch")
 
-from dinocards.agents.selfplay import _optimiser, _state  # noqa: E402
+from dinocards.agents.selfplay import _optimiser, _run  # noqa: E402
+from dinocards.agents.selfplay._distributed import ProcessGroup  # noqa: E402
 from dinocards.agents.selfplay._mlp import Mlp  # noqa: E402
-from dinocards.agents.selfplay._ppo import METRICS, Learner, judged  # noqa: E402
-from dinocards.agents.selfplay._team import Team  # noqa: E402
+from dinocards.agents.selfplay._ppo import METRICS, Learner, evaluate  # noqa: E402
 
+STORED = Path(__file__).parents[2] / "stored"
 GAME = dinocards.make("very_bad_lands", 3)
 TINY = Settings(
     width=8, tables=16, rollout=8, minibatches=2, pool_every=2, pool_after=0, arena_games=0
@@ -60,7 +61,7 @@ def probabilities(agent):
 
 def new_learner(seed):
     network = Mlp.fresh(GAME, TINY.width, TINY.depth, seed)
-    return Learner(GAME, network, TINY, seed, Team(torch.device("cpu")))
+    return Learner(network, TINY, ProcessGroup(torch.device("cpu")))
 
 
 @pytest.fixture
@@ -133,7 +134,7 @@ def test_a_seed_reproduces_a_run_and_no_global_state_is_touched(tmp_path):
 
 def test_the_numpy_agent_is_the_torch_network():
     learner = new_learner(0)
-    learner.sit_down()
+    learner.reset([GAME], seed=0)
     for _ in range(5):
         learner.update(1.0)
     observation = np.random.default_rng(0).integers(3, size=(9, GAME.observation_size), dtype="u1")
@@ -141,17 +142,17 @@ def test_the_numpy_agent_is_the_torch_network():
     for depth, (weight, bias) in enumerate(learner.network.exported()[0]):
         signal_ = (np.maximum(signal_, 0) if depth else signal_) @ weight + bias
     anything = np.ones((9, len(GAME.actions)), bool)
-    positions = Positions(observation=observation, action_mask=anything, seat=np.zeros(9))
-    np.testing.assert_allclose(signal_, judged(learner.network, positions)[0], atol=1e-5)
+    inputs = InputArrays(observation=observation, action_mask=anything, seat=np.zeros(9))
+    np.testing.assert_allclose(signal_, evaluate(learner.network, inputs)[0], atol=1e-5)
 
 
 @pytest.mark.slow
 def test_the_optimiser_is_adam_along_the_eigenvectors_of_the_gradients():
-    count = _optimiser.STEPS_BETWEEN_TURNS
+    count = _optimiser.PRECONDITION_EVERY
     gradients = torch.randn(count + 1, 5, 3, generator=torch.Generator().manual_seed(0))
     ours, theirs = torch.zeros(5, 3), torch.zeros(5, 3)
     soap = _optimiser.Soap([ours])
-    adam = torch.optim.Adam([theirs], 0.1, (_optimiser.MOMENTUM_DECAY, _optimiser.SQUARE_DECAY))
+    adam = torch.optim.Adam([theirs], 0.1, (_optimiser.BETA1, _optimiser.BETA2))
     for gradient in gradients[:count]:
         soap.step([gradient], 0.1)
         theirs.grad = gradient
@@ -160,7 +161,7 @@ def test_the_optimiser_is_adam_along_the_eigenvectors_of_the_gradients():
 
     (state,) = soap.states
     left, right = state["left_axes"], state["right_axes"]
-    weights = _optimiser.SQUARE_DECAY ** torch.arange(count).flip(0)
+    weights = _optimiser.BETA2 ** torch.arange(count).flip(0)
     turned = left.T @ gradients[:count] @ right
     for pattern in ("t,tik,tjk->ij", "t,tki,tkj->ij"):
         covariance = torch.einsum(pattern, weights, turned, turned)
@@ -185,9 +186,16 @@ def test_the_smallest_settings_train():
 def test_resuming_restores_weights_optimiser_and_pool(run):
     record, arrays = saved(run)
     learner = new_learner(99)
-    _state.restore(learner, arrays, record.counters)
-    assert _state.counters(learner) == {"updates": 3, "descents": 6, "pool": 2, "critic_updates": 0}
-    np.testing.assert_equal(_state.saved(learner).arrays, arrays)
+    _run.restore(learner, arrays, record.counters)
+    assert _run.counters_of(learner) == {
+        "updates": 3,
+        "descents": 6,
+        "pool": 2,
+        "critic_updates": 0,
+    }
+    np.testing.assert_equal(
+        {name: each.numpy() for name, each in _run.state_of(learner).items()}, arrays
+    )
 
     before = probabilities(agents.load(run, GAME))
     assert main(command(run, "--resume", "--steps", 5 * UPDATE, "--learning-rate", 0)) == 0
@@ -283,6 +291,51 @@ def test_a_state_with_wrong_facts_is_refused(run):
             file.write_bytes(tensor_files.encode(facts["kind"], arrays, facts | {key: junk}))
             with pytest.raises(ValueError, match="is damaged"):
                 saved(run)
+
+
+@pytest.mark.parametrize(
+    ("path", "junk"),
+    [
+        ("seed", 2**53),
+        ("seed", None),
+        ("steps", 2 * 10**15 + 1),
+        ("steps", True),
+        ("seconds", float("nan")),
+        ("seconds", 1e13),
+        ("budget_steps", 0),
+        ("opponent", 3),
+        ("mix", [3]),
+        ("earlier", [3]),
+        ("counters.updates", -1),
+        ("counters.descents", 10**400),
+        ("counters.pool", 0),
+        ("counters.pool", 65),
+        ("counters.critic_updates", 1.5),
+        ("settings.clip", -1),
+        ("results.games", -1),
+        ("results.win_rate", 3),
+        ("results.opponent", "\x1b[2J" * 999),
+    ],
+    ids=lambda value: repr(value)[:24],
+)
+def test_a_damaged_entry_is_named_in_one_line(path, junk):
+    facts = saved_state(STORED / "stopped-run")[1]
+    section, _, key = path.rpartition(".")
+    {"": facts, **facts, "results": facts["results"][0]}[section][key] = junk
+    with pytest.raises(ValueError, match="run is damaged") as caught:
+        manifest_of(facts, "run")
+    message = str(caught.value)
+    assert key.removeprefix("budget_") in message
+    assert message.isprintable()
+    assert len(message) < 400
+
+
+@pytest.mark.parametrize("key", ["seed", "opponent", "steps", "seconds", "counters", "results"])
+def test_a_missing_entry_gets_no_default(key):
+    facts = saved_state(STORED / "stopped-run")[1]
+    del facts[key]
+    with pytest.raises(ValueError, match=f"is damaged.*no entry '{key}'"):
+        manifest_of(facts, "run")
 
 
 def test_force_replaces_the_run_and_nothing_else(run):

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 @contextmanager
-def _in_touch() -> Iterator[None]:
+def _connection_errors() -> Iterator[None]:
     """When one process ends, the others find out in their next exchange."""
     try:
         yield
@@ -29,84 +29,87 @@ def _in_touch() -> Iterator[None]:
         ) from error
 
 
-class Team:
+class ProcessGroup:
+    """Collective operations, which every process must call in the same order."""
+
     def __init__(self, device: torch.device) -> None:
         joined = distributed.is_available() and distributed.is_initialized()
         self.device = device
-        self._post = device if device.type == "cuda" else torch.device("cpu")  # as Gloo needs
+        # Gloo needs tensors on the CPU.
+        self._exchange_device = device if device.type == "cuda" else torch.device("cpu")
         self.rank = distributed.get_rank() if joined else 0
         self.size = distributed.get_world_size() if joined else 1
 
     @property
-    def leads(self) -> bool:
-        """Only the leader reads and writes files, so the others need no shared disk."""
+    def is_main(self) -> bool:
+        """Only rank 0 reads and writes files, so the others need no shared disk."""
         return self.rank == 0
 
-    def average(self, tensors: list[Tensor]) -> list[Tensor]:
+    def mean(self, tensors: list[Tensor]) -> list[Tensor]:
         if self.size == 1:
             return tensors
-        flat = self._reduced(torch.cat([tensor.flatten() for tensor in tensors]), "SUM")
+        flat = self._all_reduce(torch.cat([tensor.flatten() for tensor in tensors]), "SUM")
         parts = (flat.to(self.device) / self.size).split([tensor.numel() for tensor in tensors])
         return [part.view_as(tensor) for part, tensor in zip(parts, tensors, strict=True)]
 
-    def largest(self, *numbers: float) -> list[float]:
+    def max(self, *numbers: float) -> list[float]:
         if self.size == 1:
             return list(numbers)
-        return self._reduced(torch.tensor(numbers, dtype=torch.float64), "MAX").tolist()
+        return self._all_reduce(torch.tensor(numbers, dtype=torch.float64), "MAX").tolist()
 
-    def total(self, count: int) -> int:
-        return count if self.size == 1 else int(self._reduced(torch.tensor(count), "SUM"))
+    def sum(self, count: int) -> int:
+        return count if self.size == 1 else int(self._all_reduce(torch.tensor(count), "SUM"))
 
-    def _reduced(self, tensor: Tensor, operation: str) -> Tensor:
-        shared = tensor.to(self._post)
-        with _in_touch():
+    def _all_reduce(self, tensor: Tensor, operation: str) -> Tensor:
+        shared = tensor.to(self._exchange_device)
+        with _connection_errors():
             distributed.all_reduce(shared, getattr(distributed.ReduceOp, operation))
         return shared
 
-    def follow(self, network: torch.nn.Module) -> None:
-        """Overwrite its state with the leader's."""
+    def broadcast_state(self, network: torch.nn.Module) -> None:
+        """Overwrite its state with rank 0's."""
         if self.size == 1:
             return
         state = network.state_dict()
         extra = {name: state[name] for name in state if name.endswith("_extra_state")}
         for name in sorted(state.keys() - extra):
-            shared = as_real(state[name]).to(self._post).contiguous()
-            with _in_touch():
+            shared = as_real(state[name]).to(self._exchange_device).contiguous()
+            with _connection_errors():
                 distributed.broadcast(shared, 0)
             as_real(state[name]).copy_(shared)
         if extra:
-            state.update(self.leaders(lambda: extra))
+            state.update(self.run_on_main(lambda: extra))
             network.load_state_dict(state)
 
-    def agree(self, facts: dict[str, Any]) -> None:
+    def check_same(self, facts: dict[str, Any]) -> None:
         """All refuse unless all have the same, as each would wait in another exchange."""
         if self.size > 1:
-            everyones: list[Any] = [None] * self.size
-            with _in_touch():
-                distributed.all_gather_object(everyones, facts)
-            _refuse_differences(everyones)
+            by_rank: list[Any] = [None] * self.size
+            with _connection_errors():
+                distributed.all_gather_object(by_rank, facts)
+            _refuse_differences(by_rank)
 
-    def leaders(self, work: Callable[[], Result]) -> Result:
-        """The leader does the work, and all get its result or its refusal."""
+    def run_on_main(self, work: Callable[[], Result]) -> Result:
+        """Rank 0 does the work, and all get its result or its refusal."""
         if self.size == 1:
             return work()
         outcome: list[Any] = [None, None]
-        if self.leads:
+        if self.is_main:
             try:
                 outcome[0] = work()
             except (OSError, ValueError) as error:
                 outcome[1] = error
-        with _in_touch():
-            distributed.broadcast_object_list(outcome, device=self._post)
+        with _connection_errors():
+            distributed.broadcast_object_list(outcome, device=self._exchange_device)
         result, refusal = outcome
         if refusal is not None:
             raise refusal
         return result
 
 
-def _refuse_differences(everyones: list[dict[str, Any]]) -> None:
-    for rank, facts in enumerate(everyones):
-        if found := differences(facts, everyones[0], (f"on rank {rank}", "on rank 0")):
+def _refuse_differences(by_rank: list[dict[str, Any]]) -> None:
+    for rank, facts in enumerate(by_rank):
+        if found := differences(facts, by_rank[0], (f"on rank {rank}", "on rank 0")):
             raise ValueError(f"the processes of a run must agree, but {found}")
 
 
@@ -122,7 +125,7 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def assembled(device_name: str, threads: int) -> Iterator[Team]:
+def process_group(device_name: str, threads: int) -> Iterator[ProcessGroup]:
     """Join torchrun's other processes, if any. Torch is left as it was found."""
     device = _device(device_name)
     # Some clusters set WORLD_SIZE for every job.
@@ -131,11 +134,11 @@ def assembled(device_name: str, threads: int) -> Iterator[Team]:
     if joins:
         if device.type == "cuda":
             torch.cuda.set_device(device)
-        with _in_touch():
+        with _connection_errors():
             _join("nccl" if device.type == "cuda" else "gloo")
     try:
         with torch_threads(threads), torch.enable_grad(), torch.random.fork_rng(devices=[]):
-            yield Team(device)
+            yield ProcessGroup(device)
     finally:
         if joins:
             distributed.destroy_process_group()
@@ -155,7 +158,7 @@ def _join(backend: str) -> None:
 
 @cache
 def _rendezvous(*variables: str | None) -> tuple[Any, int, int, Iterator[int]]:
-    """Kept, as the leader may host the store, and the others may be back before it has left."""
+    """Kept, as rank 0 may host the store, and the others may be back before it has left."""
     store, rank, size = next(distributed.rendezvous("env://"))
     return store, rank, size, itertools.count()
 
