@@ -19,7 +19,7 @@ import torch
 from torch import Tensor, nn
 
 from dinocards import Agent, Game
-from dinocards._kit.arrays import Indices
+from dinocards._kit.arrays import Flags, Indices
 from dinocards.agents._inputs import InputArrays, checked_forward, network_inputs
 from dinocards.agents._loading import load
 from dinocards.agents._policy import Floats, PackedLegal, draw
@@ -231,28 +231,35 @@ class Collector:
         if past is None:
             player[player == PAST] = LEARNER
         inputs = network_inputs(self._network, batch, step.seat, step.observation, step.action_mask)
-        legal = PackedLegal.of(step.action_mask)
-        # With one legal action there is nothing to compute, and nothing to learn.
-        actions, has_choice = legal.actions[0].copy(), legal.valid[1:2].any(axis=0)
+        actions = np.zeros(len(player), np.int64)
 
-        rows = np.flatnonzero(has_choice & (player == LEARNER))
-        actions[rows], samples = self._sample(self._network, inputs.take(rows), legal.take(rows))
+        rows, samples = self._act(self._network, inputs, player == LEARNER, actions)
         self.buffer.add(rows, step.seat[rows], samples)
-        if past is not None and len(rows := np.flatnonzero(has_choice & (player == PAST))):
-            actions[rows], _ = self._sample(past, inputs.take(rows), legal.take(rows))
+        if past is not None:
+            self._act(past, inputs, player == PAST, actions)
         if self._opponents and (asked := player >= 0).any():
             answers = interruptible(partial(batch.ask, self._opponents, self._players, asked))
             return None if answers is None else np.where(asked, answers, actions)
         return actions
 
-    def _sample(
-        self, network: nn.Module, inputs: InputArrays, legal: PackedLegal
+    def _act(
+        self, network: nn.Module, inputs: InputArrays, where: Flags, actions: Indices
     ) -> tuple[Indices, Samples]:
+        """Fill in `actions` at these tables. Returns those with a choice, and their samples."""
+        rows = np.flatnonzero(where)
+        legal = PackedLegal.of(inputs["action_mask"].take(rows, axis=0))
+        # With one legal action there is nothing to compute, and nothing to learn.
+        actions[rows] = legal.actions[0]
+        with_choice = np.flatnonzero(legal.valid[1:2].any(axis=0))
+        rows, legal = rows[with_choice], legal.take(with_choice)
+
+        inputs = inputs.take(rows)
         logits, value = evaluate(network, inputs)
         odds = legal.odds(logits)
         chosen = draw(odds, self._rng)
-        probability = odds[chosen, np.arange(len(chosen))] / odds.sum(axis=0)
-        return legal.action_at(chosen), Samples(inputs, chosen, probability, value)
+        actions[rows] = legal.action_at(chosen)
+        probability = odds[chosen, np.arange(len(rows))] / odds.sum(axis=0)
+        return rows, Samples(inputs, chosen, probability, value)
 
     def _final_values(self) -> Floats:
         """(games just ended, seats): the values to bootstrap from."""

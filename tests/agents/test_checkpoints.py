@@ -144,14 +144,14 @@ def test_options_outside_the_fingerprint_are_accepted(file):
         ({}, {"kind": "training state"}, "kind 'training state', not 'agent'"),
         ({}, {"fingerprint": "0"}, "other actions or observation fields"),
         ({"0.bias": np.full(4, np.nan)}, {}, "not finite"),
-        ({"0.bias": np.zeros(4, np.float64)}, {}, "must be float32"),
-        ({"0.bias": np.zeros(5, "f4")}, {}, "layer 0 has the shapes"),
+        ({"0.bias": np.zeros(4, np.int64)}, {}, "must be float32"),
+        ({"0.bias": np.zeros(5)}, {}, "layer 0 has the shapes"),
         (
-            {"1.weight": np.zeros((4, 3), "f4"), "1.bias": np.zeros(3, "f4")},
+            {"1.weight": np.zeros((4, 3)), "1.bias": np.zeros(3)},
             {},
             "layer 1 has the shapes",
         ),
-        ({"0.bias": np.zeros(0, "f4")}, {}, "not empty"),
+        ({"0.bias": np.zeros(0)}, {}, "not empty"),
         ({"extra": np.zeros(1)}, {}, "must hold 0.weight"),
     ],
 )
@@ -162,7 +162,7 @@ def test_wrong_contents_are_refused(file, arrays, facts, message):
 
 
 def test_weights_that_overflow_are_an_error_and_never_an_illegal_move(file):
-    huge = {"0.weight": np.full((GAME.observation_size, 4), 1e38, np.float32)}
+    huge = {"0.weight": np.full((GAME.observation_size, 4), 1e38)}
     rewrite(file, huge)
     with pytest.raises(ValueError, match="overflows"):
         agents.load(file, GAME).act(midgame(GAME).view())
