@@ -145,14 +145,14 @@ class Sb3Agent:
 
     @property
     def fingerprint(self) -> str:
-        from dinocards.agents._torch_state import packed
+        from dinocards.agents._torch_state import flatten_state
 
         policy, normalizer = self._model.policy, self._scaling()
         statistics = normalizer.obs_rms if normalizer and normalizer.norm_obs else {}
         parts = statistics if isinstance(statistics, Mapping) else {"": statistics}
         scales = {key: [part.mean, part.var, normalizer.clip_obs] for key, part in parts.items()}
         activation = getattr(getattr(policy, "activation_fn", None), "__name__", None)
-        return hashed(packed(policy.state_dict()), activation, scales, self._greedy)
+        return hashed(flatten_state(policy.state_dict()), activation, scales, self._greedy)
 
     def _scaling(self) -> Any:
         """The model may have been given another env since it was wrapped."""

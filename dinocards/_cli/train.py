@@ -68,17 +68,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     require("torch", "train")
-    from dinocards.agents.selfplay._team import assembled
+    from dinocards.agents.selfplay._distributed import process_group
 
-    with assembled(args.device, args.threads) as team, report_may_go_unread():
-        team.agree({"resume": args.resume})
+    with process_group(args.device, args.threads) as group, report_may_go_unread():
+        group.check_same({"resume": args.resume})
         saved = None
         if args.resume:
-            saved = manifest_of(team.leaders(lambda: saved_state(args.out)[1]), args.out)
-        _train(args, saved, team)
+            saved = manifest_of(group.run_on_main(lambda: saved_state(args.out)[1]), args.out)
+        _train(args, saved, group)
 
 
-def _train(args: argparse.Namespace, saved: Manifest | None, team: Any) -> None:
+def _train(args: argparse.Namespace, saved: Manifest | None, group: Any) -> None:
     game = flags.game_from(args) if saved is None else _resumed_game(args, saved)
     given = {
         s.name: value for s in fields(Settings) if (value := getattr(args, s.name)) is not None
@@ -90,7 +90,7 @@ def _train(args: argparse.Namespace, saved: Manifest | None, team: Any) -> None:
     also = f" and --network {printable(args.network)}" if args.network else ""
     network, init = flags.network_from(args), args.init and _agent(args.init, game, args, 0)
     sources = flags.files_read([*_words(args.opponent), args.init], args.ruleset)
-    team.leaders(lambda: check_sources_are_kept(args.out, sources) if args.force else None)
+    group.run_on_main(lambda: check_sources_are_kept(args.out, sources) if args.force else None)
     try:
         result = train(
             game,
@@ -110,11 +110,11 @@ def _train(args: argparse.Namespace, saved: Manifest | None, team: Any) -> None:
             progress=True,
         )
     except KeyboardInterrupt:
-        if team.leads and (expanded(args.out) / STATE_FILE).exists():
+        if group.is_main and (expanded(args.out) / STATE_FILE).exists():
             again = f"--out {printable(args.out)} --resume{also}"
             print(f"\nGo on with {again}", end="", file=sys.stderr)
         raise
-    if team.leads:
+    if group.is_main:
         report = _report(result, game, args.out)
         print(
             json.dumps(report | flags.replies_as_data(args), indent=2)
