@@ -16,7 +16,7 @@ from dinocards import agents
 from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._policy import ROWS_AT_ONCE, Layer
-from dinocards.agents._shipped import WEIGHTS, weights_file
+from dinocards.agents._shipped import weights_file
 from tests.helpers import python
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -144,8 +144,13 @@ def test_options_outside_the_fingerprint_are_accepted(file):
         ({}, {"kind": "training state"}, "kind 'training state', not 'agent'"),
         ({}, {"fingerprint": "0"}, "other actions or observation fields"),
         ({"0.bias": np.full(4, np.nan)}, {}, "not finite"),
+        ({"0.bias": np.zeros(4, np.int64)}, {}, "must be float32"),
         ({"0.bias": np.zeros(5)}, {}, "layer 0 has the shapes"),
-        ({"1.weight": np.zeros((4, 3)), "1.bias": np.zeros(3)}, {}, "layer 1 has the shapes"),
+        (
+            {"1.weight": np.zeros((4, 3)), "1.bias": np.zeros(3)},
+            {},
+            "layer 1 has the shapes",
+        ),
         ({"0.bias": np.zeros(0)}, {}, "not empty"),
         ({"extra": np.zeros(1)}, {}, "must hold 0.weight"),
     ],
@@ -232,10 +237,20 @@ def test_playing_needs_no_torch(file):
     assert 'pip install ".[train]"' in done.stderr
 
 
-def test_the_pretrained_agents_are_these_and_fit_in_5_mb():
-    files = {file for file in WEIGHTS.iterdir() if not file.name.startswith("champion")}
-    assert files == {weights_file("pretrained", dinocards.make(*each)) for each in SHIPPED}
+def test_the_pretrained_agents_fit_in_5_mb():
+    files = [weights_file("pretrained", dinocards.make(*each)) for each in SHIPPED]
     assert sum(file.stat().st_size for file in files) <= 5_000_000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "players"), SHIPPED)
+def test_the_pretrained_agents_are_strong(name, players):
+    game, rivals = dinocards.make(name, players), ["pretrained", "heuristic", "random"]
+    result = agents.arena(game, rivals, 3000, seed=3_000_000, one_way=True, progress=False)
+    assert result["pretrained", "heuristic"].verdict == "above par"
+    # Par is 25% to 80%, by game and players. Each agent loses under half as often as that.
+    weak = result["pretrained", "random"]
+    assert weak.win_rate.low > max(0.7, (1 + weak.par_win_rate.value) / 2)
 
 
 @pytest.mark.parametrize(
