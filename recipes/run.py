@@ -13,8 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-TORCH = "torch==2.13.0"
-# RLlib pins an older Gymnasium, and none of them is needed by the package or its tests.
+# RLlib pins an older Gymnasium, and Tianshou an older filelock and pandas.
 RECIPES = {
     "torchrl": ("torchrl_ppo.py", ["torchrl==0.15.*"]),
     "tianshou": ("tianshou_dqn.py", ["tianshou==2.1.*"]),
@@ -26,14 +25,14 @@ def prepared(folder: Path, requirements: list[str], torch_index: str | None) -> 
     """The Python of an environment that has the requirements and this checkout."""
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     # Written last, so that an interrupted installation is taken up again.
-    receipt, wanted = folder / "installed.txt", "\n".join([TORCH, *requirements, str(HERE)])
+    receipt, wanted = folder / "installed.txt", "\n".join([*requirements, str(HERE)])
     if not receipt.exists() or receipt.read_text(encoding="utf-8") != wanted:
         print(f"Installing {' '.join(requirements)} in {folder}", file=sys.stderr)
         venv.create(folder, with_pip=True)
         install = [str(python), "-m", "pip", "install", "--quiet", "--no-compile"]
         index = ["--index-url", torch_index] if torch_index else []
-        subprocess.run([*install, TORCH, *index], check=True)
-        subprocess.run([*install, TORCH, *requirements, "-e", str(HERE.parent)], check=True)
+        subprocess.run([*install, "torch", *index], check=True)
+        subprocess.run([*install, *requirements, "-e", str(HERE.parent)], check=True)
         receipt.write_text(wanted, encoding="utf-8")
     return python
 

@@ -1,8 +1,7 @@
-"""What the recipes print. Those of a trainer that is not installed are skipped."""
+"""What the recipes print. RLlib's are left to `.ci/versions`: nothing here imports Ray."""
 
 import re
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import gymnasium
@@ -15,11 +14,7 @@ from dinocards import agents
 from recipes import common, run
 from tests.helpers import python
 
-# RLlib is left out, so that the suite never so much as imports Ray.
-TRAINERS = [
-    pytest.param(each, marks=pytest.mark.skipif(not find_spec(each), reason=f"needs {each}"))
-    for each in ("torchrl", "tianshou")
-]
+TRAINERS = ("torchrl", "tianshou")
 ROW = re.compile(r"^(\w+) +random +([\d,]+) +([\d.]+)% +([\d.]+) to ([\d.]+) +([\d.]+)%", re.M)
 
 
