@@ -1,14 +1,16 @@
 """This checkout's speed as a multiple of an earlier commit's, in turns within one run.
 
-    python -m benchmarks.release 1bfa4f4
+    python -m benchmarks.release a13a3c9
 
-Each version runs in a process of its own, and only one of them works at a time.
+Each version runs in a process of its own, and only one of them works at a time. Both run this
+checkout's paths, which therefore use public names alone.
 """
 
 import argparse
 import io
 import json
 import os
+import random
 import runpy
 import statistics
 import subprocess
@@ -18,41 +20,162 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, redirect_stdout
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 import dinocards
-from dinocards._cli import main as dinocards_main
+from dinocards import agents, replays
 
 ROOT = Path(__file__).resolve().parent.parent
 GAMES = ("very_bad_lands", "super_tooth")
-MOST_SECONDS, FEWEST_ROUNDS = 5, 11  # for each path and game
+MOST_SECONDS, FEWEST_ROUNDS = 2.5, 11  # for each path and game
+
+# The paths of `dinocards bench`. An import would give the earlier version its own.
+_BENCH = runpy.run_path(str(ROOT / "dinocards" / "_cli" / "paths.py"))
+Setting = _BENCH["Setting"]
+Burst = Callable[[], int]  # works for a moment, and returns how much it did
 
 
-# This checkout's paths, run on whichever version of the library this process imports.
-_PATHS = runpy.run_path(str(ROOT / "dinocards" / "_cli" / "paths.py"))
-PATHS = {name: use for name, use in _PATHS["PATHS"].items() if "history" not in name}
+def _command(*words: object) -> str:
+    """What `dinocards WORDS` prints, without the time to start a process."""
+    sys.argv = ["dinocards", *map(str, words)]
+    with redirect_stdout(io.StringIO()) as out:
+        try:
+            runpy.run_module("dinocards", run_name="__main__")
+        except SystemExit as end:
+            if end.code:
+                raise
+    return out.getvalue()
 
 
 def _record(name: str, games: int, path: Path) -> int:
-    with redirect_stdout(io.StringIO()) as out:
-        dinocards_main(
-            ["simulate", name, f"--games={games}", f"--record={path}", "--force", "--json"]
-        )
-    return json.loads(out.getvalue())["decisions"]
+    report = _command("simulate", name, "--games", games, "--record", path, "--force", "--json")
+    return json.loads(report)["decisions"]
+
+
+def _python_agent() -> dinocards.Agent:
+    """Random play that no kernel can do in its place."""
+    rng = np.random.default_rng(0)
+    return agents.from_function(lambda _, mask: (mask * (1 + rng.random(mask.shape))).argmax(1))
+
+
+def play_out(setting: Setting, size: int, agent: dinocards.Agent | str, **options: Any) -> Burst:
+    batch = setting.game.batch(size, autoreset=False, **options)
+    player = agents.load(agent, setting.game) if isinstance(agent, str) else agent
+
+    def burst() -> int:
+        batch.reset(seed=setting.seed)
+        return len(batch.play_out(player))
+
+    return burst
+
+
+def resample(setting: Setting, **options: Any) -> Burst:
+    batch, player = setting.game.batch(64, **options), agents.load("random", setting.game)
+    batch.reset(seed=setting.seed)
+    for _ in range(30):
+        batch.step(player.act(batch.view()))
+    return lambda: len(batch.view().resample(16, seed=0))
+
+
+def text_env(setting: Setting) -> Burst:
+    from dinocards.envs import text
+
+    env, game = text.env(setting.game), setting.game
+
+    def burst() -> int:
+        choose, replies, done = random.Random(0).choice, 0, False
+        env.reset(seed=setting.seed)
+        while not done and replies < 20:
+            env.get_observation()
+            action = choose(env.view().action_mask[0].nonzero()[0].tolist())
+            done, info = env.step(f"[{game.actions[action]}]")
+            assert "action" in info, info
+            replies += 1
+        return replies
+
+    return burst
+
+
+def open_spiel_states(setting: Setting, *, search: bool) -> Burst:
+    """One random game. With `search`, also what IS-MCTS asks of each of its states."""
+    from dinocards.envs import open_spiel
+
+    game = open_spiel.game(setting.game)
+
+    def burst() -> int:
+        state, rng = game.new_initial_state(), random.Random(setting.seed)
+        while not state.is_terminal():
+            if search and not state.is_chance_node():
+                seat = state.current_player()
+                state.information_state_string(seat)
+                state.information_state_tensor(seat)
+                state.resample_from_infostate(seat, rng.random).clone()
+            state.apply_action(rng.choice(state.legal_actions()))
+        return 1
+
+    return burst
+
+
+def with_file(setting: Setting, use: Callable[[Path], object]) -> Burst:
+    folder = tempfile.TemporaryDirectory()  # it lasts as long as the burst
+    setting.record(setting.games, Path(folder.name, "games.jsonl.gz"))
+
+    def burst() -> int:
+        use(Path(folder.name, "games.jsonl.gz"))
+        return setting.games
+
+    return burst
+
+
+def recorded_arena(setting: Setting) -> Burst:
+    def play(path: Path) -> None:
+        players, games = ["heuristic", "random"], setting.games // 4
+        agents.arena(setting.game, players, games, record=path, overwrite=True, progress=False)
+
+    return with_file(setting, play)
+
+
+PATHS: dict[str, Callable[[Setting], Burst]] = {
+    **{name: use.start for name, use in _BENCH["PATHS"].items()},
+    "Batch of 1, random": partial(_BENCH["batch"], size=1),
+    "Batch of 1, NumPy": partial(_BENCH["batch"], size=1, backend="numpy"),
+    "Batch of 256, NumPy, history=64 and read": partial(
+        _BENCH["batch"], size=256, backend="numpy", history=64, read=True
+    ),
+    "Batch of 256, record=True": partial(_BENCH["batch"], size=256, record=True),
+    "Gymnasium env, against a Python agent": lambda s: _BENCH["single_env"](s, _python_agent()),
+    "Vector env of 256, against a Python agent": lambda s: _BENCH["vector_env"](
+        s, 256, _python_agent()
+    ),
+    "Text env": text_env,
+    "OpenSpiel states, played": partial(open_spiel_states, search=False),
+    "OpenSpiel states, read and resampled": partial(open_spiel_states, search=True),
+    "play_out of 1,024, heuristic": partial(play_out, size=1024, agent="heuristic"),
+    "play_out of 256, a Python agent": lambda s: play_out(s, 256, _python_agent()),
+    "play_out of 64, NumPy": partial(play_out, size=64, agent="random", backend="numpy"),
+    "resample": resample,
+    "resample, history=64": partial(resample, history=64),
+    "arena, recorded": recorded_arena,
+    "replay --verify": partial(with_file, use=lambda path: _command("replay", path, "--verify")),
+    "replays.read": partial(with_file, use=lambda path: [*replays.read(path)]),
+}
 
 
 def _serve(games: int) -> None:
     """Answer each line of standard input with a rate."""
-    burst_of = cache(
-        lambda path, name: PATHS[path].start(
-            _PATHS["Setting"](dinocards.make(name), 0, games, partial(_record, name))
-        )
-    )
+
+    @lru_cache(maxsize=1)
+    def burst_of(path: str, name: str) -> Burst:
+        return PATHS[path](Setting(dinocards.make(name), 0, games, partial(_record, name)))
+
     for line in sys.stdin:
         path, name, seconds = line.split("\t")
         burst = burst_of(path, name)
-        burst()
+        burst()  # untimed: it compiles, or refills the caches that the other process has used
         done, started = 0, time.perf_counter()
         while (elapsed := time.perf_counter() - started) < float(seconds) or not done:
             done += burst()
@@ -73,7 +196,9 @@ def _worker(checkout: Path, games: int) -> subprocess.Popen[str]:
 def _rate(worker: subprocess.Popen[str], path: str, name: str, seconds: float) -> float:
     assert worker.stdin and worker.stdout  # noqa: PT018
     print(path, name, seconds, sep="\t", file=worker.stdin, flush=True)
-    return float(worker.stdout.readline())
+    if not (answer := worker.stdout.readline()):
+        raise SystemExit(f"{path!r} failed for {name}")
+    return float(answer)
 
 
 def _ratios(ours: Callable[[], float], theirs: Callable[[], float], rounds: int) -> list[float]:
@@ -98,12 +223,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--rounds", type=int, default=301, help="fewer for slow paths")
     parser.add_argument("--seconds", type=float, default=0.01, help="of each turn")
     parser.add_argument("--only", default="", help="the paths whose names hold this")
-    parser.add_argument("--games", type=int, default=_PATHS["RECORDED_GAMES"], help="in a file")
+    parser.add_argument("--games", type=int, default=4096, help="in a file")
     args = parser.parse_args(argv)
     with ExitStack() as stack:
         earlier = Path(args.earlier).resolve()
         if not earlier.is_dir():
             earlier = checked_out(args.earlier, stack.enter_context(tempfile.TemporaryDirectory()))
+        if not (earlier / "dinocards").is_dir():  # or the installed version would stand in for it
+            parser.error(f"{args.earlier} holds no `dinocards`")
         ours, theirs = (stack.enter_context(_worker(each, args.games)) for each in (ROOT, earlier))
         print(
             "| Path | Very Bad Lands | Quartiles | Super Tooth | Quartiles |\n|---|--:|--:|--:|--:|"
