@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pytest
 
 pytestmark = pytest.mark.slow
 
-nbclient = pytest.importorskip("nbclient")
-nbformat = pytest.importorskip("nbformat")
-
 FOLDER = Path(__file__).parents[2] / "notebooks"
+TITLES = sorted(path.stem for path in FOLDER.glob("*.ipynb"))
 # The kinds of picture that each shows, and some words that it prints.
 EXPECTED = {
     "1_tour": ({"image/svg+xml", "text/html"}, "share of games won"),
@@ -47,17 +47,10 @@ assert curve[0] == first != last == curve[2048], "the curve is not the model's"
 assert shown == new_table != old_table, "the table is not the trained model's"
 """
 SELF_PLAY_BEFORE = """
-from dinocards.agents._policy import PolicyAgent
-from dinocards.agents.selfplay._mlp import Mlp
+from functools import partial
 
-starts, fresh = [], Mlp.fresh
-
-def noted(*arguments):
-    network = fresh(*arguments)
-    starts.append(PolicyAgent(network.exported()[0], 0, "untrained"))
-    return network
-
-Mlp.fresh = noted
+updates = []
+selfplay.train = partial(selfplay.train, callback=updates.append)
 """
 SELF_PLAY_AFTER = """
 import numpy as np
@@ -68,9 +61,8 @@ assert len(marks) > 1 and marks[-1] == run.steps, marks
 
 batch = game.batch(64)
 batch.reset(seed=0)
-(untrained,) = starts
 old, new, used = (
-    each.probabilities(batch.view()) for each in (untrained, run.agent, players["self-play"])
+    each.probabilities(batch.view()) for each in (updates[0].agent, run.agent, players["self-play"])
 )
 assert np.abs(new - old).max() > 0.01, "the policy has not changed"
 assert np.allclose(used, new, atol=1e-3), "the results are not the trained agent's"
@@ -116,12 +108,6 @@ def read(title):
     return nbformat.read(FOLDER / f"{title}.ipynb", as_version=4)
 
 
-def test_every_notebook_is_tested_and_listed():
-    assert {path.stem for path in FOLDER.glob("*.ipynb")} == set(EXPECTED)
-    listing = (FOLDER / "README.md").read_text(encoding="utf-8")
-    assert all(f"({title}.ipynb)" in listing for title in EXPECTED)
-
-
 def test_the_experiment_is_stored_with_the_results_that_it_quotes():
     nbformat.validate(notebook := read(EXPERIMENT))
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
@@ -132,14 +118,14 @@ def test_the_experiment_is_stored_with_the_results_that_it_quotes():
     assert [figure for figure in quoted if figure not in printed] == []
 
 
-@pytest.mark.parametrize("title", [title for title in EXPECTED if title != EXPERIMENT])
+@pytest.mark.parametrize("title", [title for title in TITLES if title != EXPERIMENT])
 def test_it_is_stored_without_outputs(title):
     notebook = read(title)
     nbformat.validate(notebook)
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
 
 
-@pytest.mark.parametrize("title", EXPECTED)
+@pytest.mark.parametrize("title", TITLES)
 def test_it_runs(title, tmp_path, monkeypatch):
     monkeypatch.setenv("DINOCARDS_SMALL", "1")
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from importlib.util import find_spec
 from itertools import permutations
 
 import numpy as np
@@ -67,7 +66,6 @@ def test_the_table_of_regrets_prints_its_result():
     assert par + 10 < low < won < high, done.stdout
 
 
-@pytest.mark.skipif(not find_spec("jax"), reason="needs jax")
 def test_the_jax_loop_learns_to_beat_random_play():
     done = python(run.HERE / "jax_loop.py", "--updates", 10, "--games", 2000)
     assert done.returncode == 0, done.stderr

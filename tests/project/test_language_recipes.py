@@ -41,7 +41,8 @@ def test_champions_answers_read_as_its_moves(run, tmp_path, name):
 
 
 def test_a_served_model_plays_and_goes_on_after_the_server_fails(run, monkeypatch):
-    openai = pytest.importorskip("openai")
+    import openai
+
     from recipes import openai_server
 
     asked, refused = [], {40}
@@ -77,7 +78,7 @@ def test_a_served_model_plays_and_goes_on_after_the_server_fails(run, monkeypatc
 
 
 def test_a_local_model_plays_and_its_cache_changes_no_reply(run):
-    transformers = pytest.importorskip("transformers")
+    import transformers
     from tokenizers import Tokenizer, models, pre_tokenizers
 
     from recipes import local_model

@@ -96,8 +96,8 @@ def test_a_recipe_learns_to_beat_random_play(trainer):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("trainer", TRAINERS)
-def test_an_aec_check_plays_whole_games_and_has_a_loss(trainer):
-    done = python(run.HERE / f"{trainer}_aec.py", "--steps", 600)
+def test_an_aec_check_plays_whole_games_and_has_a_loss(trainer, name):
+    done = python(run.HERE / f"{trainer}_aec.py", name, "--steps", 600)
     assert done.returncode == 0, done.stderr
     line = re.search(
         r"^600 legal decisions, (\d+) whole games, DQN .* ([\d.]+)$", done.stdout, re.M
