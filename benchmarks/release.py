@@ -240,7 +240,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             for name in GAMES:
                 rate = partial(_rate, path=path, name=name, seconds=args.seconds)
                 ratios = _ratios(partial(rate, ours), partial(rate, theirs), args.rounds)
-                low, median, high = statistics.quantiles(ratios, n=4)
+                low, median, high = statistics.quantiles(ratios, n=4, method="inclusive")
                 cells += [f"{median:.2f}", f"{low:.2f} to {high:.2f}"]
             print(f"| {' | '.join([path, *cells])} |", flush=True)
 
