@@ -21,6 +21,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, redirect_stdout
 from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -161,7 +162,7 @@ PATHS: dict[str, Callable[[Setting], Burst]] = {
     "resample, history=64": partial(resample, history=64),
     "arena, recorded": recorded_arena,
     "replay --verify": partial(with_file, use=lambda path: _command("replay", path, "--verify")),
-    "replays.read": partial(with_file, use=lambda path: [*replays.read(path)]),
+    "replays.read": partial(with_file, use=lambda path: [*islice(replays.read(path), 1000)]),
 }
 
 
