@@ -7,6 +7,7 @@ from dinocards._drawing.scene import Canvas
 from dinocards._util.words import listed
 
 MOST_NAMED_WINNERS = 3
+_TEXT_LINES, _LINE_HEIGHT = 20, 22
 
 
 def area(title: str, width: int, height: int, aside: str = "") -> Canvas:
@@ -66,3 +67,13 @@ def result(winners: Sequence[int], names: Sequence[str]) -> str:
         return f"Game over: all win but {listed(losers)}" if losers else "Game over: all win"
     verb = "win" if len(winners) > 1 else "wins"
     return f"Game over: {listed([names[seat] for seat in winners])} {verb}"
+
+
+def text_picture(title: str, text: str) -> scene.Picture:
+    """For a game that draws nothing: as many lines as fit, with the last one as the status."""
+    *lines, status = text.split("\n")
+    canvas = Canvas(scene.WIDTH, (_TEXT_LINES + 1) * _LINE_HEIGHT)
+    canvas.box(0, 0, canvas.width, canvas.height, scene.PAPER, 10, scene.LINE)
+    for number, line in enumerate(lines[:_TEXT_LINES], 1):
+        canvas.text(14, number * _LINE_HEIGHT, line, 15, room=canvas.width - 28)
+    return scene.Picture(title, status.removesuffix("."), ((canvas.panel(),),))

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dinocards._engine.game_by_game import GameByGame
 from dinocards._engine.interface import (
     FORFEIT,
     Engine,
@@ -20,12 +22,22 @@ from dinocards._engine.interface import (
 from dinocards._kit import action_bits, piles
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import next_seed
-from dinocards._kit.columns import Blocks, Columns
+from dinocards._kit.columns import Blocks, Columns, ObservationWriter
 from dinocards._kit.helpers_numpy import BYTE, ZERO, note, some
-from dinocards._kit.logs import Logs
+from dinocards._kit.logs import (
+    KIND,
+    OTHER,
+    PLAYS,
+    SEAT,
+    SECRET,
+    Logs,
+    Unpacked,
+    column_of,
+    packed,
+    public_stamp,
+    stamp,
+)
 from dinocards._kit.rulebook import Rulebook
-from dinocards._kit.scribe import Scribe
-from dinocards._kit.sheet import Sheet
 from dinocards._kit.states import FINISHED, FORFEITED, RUNNING, TRUNCATED, States
 
 Pieces = tuple[Blocks, Bytes, Logs | None]  # of some games, cheaper to move than an engine
@@ -41,6 +53,14 @@ class NumpyEngine(Engine):
         self.games = Columns.of(states, self.book.arrangement)
         self._legal: Words | None = None  # once worked out
         self._upcoming: tuple[Words, NumpyEngine] | None = None
+
+    @property
+    def _rules(self) -> Any:
+        return self.book.rules_numpy or GameByGame(self.book)
+
+    @property
+    def _observing(self) -> Any:
+        return self.book.observe_numpy or GameByGame(self.book)
 
     def __len__(self) -> int:
         return len(self.games)
@@ -77,15 +97,17 @@ class NumpyEngine(Engine):
         if self.logs and logs:
             self.logs.put(rows, logs)
 
-    def _scribe(self, span: slice = slice(None)) -> Scribe | None:
+    def _log_writer(self, span: slice = slice(None)) -> "LogWriter | None":
         if self.logs is None:
             return None
-        return Scribe(self.book.log, self.book.numpy_rules, self.logs, np.arange(len(self))[span])
+        return LogWriter(
+            self.book.log, self.book.numpy_rules, self.logs, np.arange(len(self))[span]
+        )
 
     def _in_play(self) -> Iterator[tuple[slice, Columns]]:
         """`_blocks`, with their notes going to the logs."""
         for span, games in _blocks(self.games, changing=True):
-            games.listener = self._scribe(span)
+            games.listener = self._log_writer(span)
             yield span, games
             games.listener = None
 
@@ -96,7 +118,7 @@ class NumpyEngine(Engine):
             self.logs.heads[:] = 0
         for _, games in self._in_play():
             note(games, np.arange(len(games)), "start")
-            self.book.rules_numpy.begin(games, self.book.numpy_rules)
+            self._rules.begin(games, self.book.numpy_rules)
 
     def advance(self, actions: Indices, autoreset: bool) -> StepResult:
         self._legal = None
@@ -106,7 +128,7 @@ class NumpyEngine(Engine):
         games.acted |= np.left_shift(playing, games.to_play, dtype=np.uint16)
         games.steps += playing
         for span, block in self._in_play():
-            self.book.rules_numpy.play(block, self.book.numpy_rules, actions[span], playing[span])
+            self._rules.play(block, self.book.numpy_rules, actions[span], playing[span])
         if some(long := games.steps >= self.spec.max_steps):
             games.end[long & (games.end == RUNNING)] = TRUNCATED
         if some(playing ^ running):
@@ -116,8 +138,8 @@ class NumpyEngine(Engine):
         if not len(rows):
             return StepResult(outcome, None)
         _pay(outcome, self.games, rows, self.spec)
-        if scribe := self._scribe():
-            scribe(games, rows, "ended")
+        if writer := self._log_writer():
+            writer(games, rows, "ended")
         ended = partial(self._copy_of, *self.pieces(rows))
         if autoreset:
             self._put(rows, *self._next_games(rows))
@@ -162,14 +184,14 @@ class NumpyEngine(Engine):
         book, seats = self.book, seats.astype(np.uint8, copy=False)
         result = np.zeros((len(seats), book.observation_size), np.uint8)
         for span, games in _blocks(self.games if rows is None else self.games.take(rows)):
-            book.observe_numpy.observe(
-                games, book.numpy_rules, seats[span], Sheet(result[span], book.fields)
+            self._observing.observe(
+                games, book.numpy_rules, seats[span], ObservationWriter(result[span], book.fields)
             )
         return result
 
     def _legal_bits(self, rows: Indices | None = None) -> Words:
         if self._legal is None:
-            allow, rules = self.book.rules_numpy.allow, self.book.numpy_rules
+            allow, rules = self._rules.allow, self.book.numpy_rules
             parts = [allow(games, rules) for _, games in _blocks(self.games)]
             none = np.empty((0, action_bits.words_for(len(self.book.actions))), np.uint64)
             legal = parts[0] if len(parts) == 1 else np.concatenate([none, *parts])
@@ -194,9 +216,7 @@ class NumpyEngine(Engine):
         self.games.seed[:] = seeds
         self.games.stack = np.empty((0, len(self)), np.uint8)
         for span, games in _blocks(self.games, changing=True):
-            self.book.observe_numpy.resample(
-                games, self.book.numpy_rules, seats[span].astype(np.uint8)
-            )
+            self._observing.resample(games, self.book.numpy_rules, seats[span].astype(np.uint8))
 
 
 def _pay(outcome: StepRewards, games: Columns, rows: Indices, spec: GameSpec) -> None:
@@ -226,3 +246,67 @@ def _blocks(games: Columns, *, changing: bool = False) -> Iterator[tuple[slice, 
         yield span, Columns(games.arrangement, blocks, games.stack[:, span])
         for item, block in blocks.items() if changing else ():
             games.blocks[item][:, span] = block
+
+
+@dataclass(frozen=True)
+class LogWriter:
+    """The listener of the NumPy rules. It runs the functions of a game's log on arrays."""
+
+    log: ModuleType  # the game's log.py
+    rules: Any
+    logs: Logs
+    slots: Indices  # (games,): where each game's log is
+
+    def among(self, rows: Indices) -> "LogWriter":
+        return replace(self, slots=self.slots[rows])
+
+    def __call__(self, games: Columns, rows: Indices, kind: str, *details: Any) -> None:
+        if len(rows):
+            numbers = [np.asarray(detail, np.int64) for detail in details]
+            getattr(self.log, kind)(_SomeGames(games, rows, self), *numbers)
+
+    def add(self, rows: Indices, event: Unpacked, times: Any) -> None:
+        slots, first, second, left = np.broadcast_arrays(self.slots[rows], *packed(event), times)
+        while len(due := left.nonzero()[0]):
+            slots, first, second, left = slots[due], first[due], second[due], left[due] - 1
+            self._add_once(slots, first, second)
+
+    def _add_once(self, slots: Indices, first: Indices, second: Indices) -> None:
+        heads, rings = self.logs.heads, self.logs.rings
+        number = heads["total"][slots]
+        heads["total"][slots] = number + 1
+        place = number & self.logs.room - 1
+        rings[slots, place, 0], rings[slots, place, 1] = first, second
+        heads["public"][slots] += public_stamp(number, first, second)
+        if len(at := (first & SECRET - 1 == PLAYS).nonzero()[0]):
+            heads["decided"][slots[at], column_of(first[at], SEAT) - 1] = number[at]
+        secret = column_of(first, KIND) >= SECRET
+        for named in (SEAT, OTHER) if secret.any() else ():
+            seat = column_of(first, named) - 1
+            at = (secret & (seat >= 0)).nonzero()[0]
+            heads["private"][slots[at], seat[at]] += stamp(number[at], first[at], second[at])
+
+
+class _SomeGames:
+    """Stands for one game: where that has a number, this has an array of (rows,)."""
+
+    def __init__(self, games: Columns, rows: Indices, writer: LogWriter) -> None:
+        self._games, self._rows, self.rules = games, rows, writer.rules
+        self.add_to_log = partial(writer.add, rows)
+
+    def __getattr__(self, name: str) -> Any:
+        return _Indexed(self._games.column(name), ())[self._rows]
+
+
+@dataclass
+class _Indexed:
+    """A field that waits for the rest of its indices, each a number or one for every game."""
+
+    field: NDArray[Any]
+    indices: tuple[Any, ...]
+
+    def __getitem__(self, index: Any) -> Any:
+        indices = (*self.indices, index)
+        if len(indices) < self.field.ndim:
+            return _Indexed(self.field, indices)
+        return self.field[indices].astype(np.int64)

@@ -3,12 +3,9 @@
 import ctypes
 from abc import ABC, abstractmethod
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from dinocards._core.game import Game
 
 AT_RANDOM = 0
 
@@ -49,14 +46,14 @@ class Compilable(ABC):
     """An agent that may have a compiled policy. Ask through `policy_of`."""
 
     @abstractmethod
-    def compiled_policy(self, game: "Game") -> CompiledPolicy | None:
-        """What chooses as `act` does, if anything can. The first call may compile."""
+    def compiled_policy(self, game: Any) -> CompiledPolicy | None:
+        """What chooses as `act` does in this Game, if anything can. The first call may compile."""
 
     @abstractmethod
     def reseeded(self, seed: int) -> Self:
         """An agent like this one newly loaded with that seed, without the work of loading."""
 
 
-def policy_of(agent: object, game: "Game") -> CompiledPolicy | None:
+def policy_of(agent: object, game: Any) -> CompiledPolicy | None:
     """What may stand in for `agent.act` in games on the Numba backend. Ask again at each use."""
     return agent.compiled_policy(game) if isinstance(agent, Compilable) else None

@@ -1,4 +1,4 @@
-"""The games. A new game, or a new version of one, is a folder and an entry in `RULEBOOKS`."""
+"""The games. A new game, or a new version of one, is a Rulebook that is given to `register`."""
 
 import re
 
@@ -7,11 +7,33 @@ from dinocards._games.very_bad_lands import VeryBadLands
 from dinocards._kit.rulebook import Rulebook
 from dinocards._util import checks
 
-RULEBOOKS: dict[str, type[Rulebook]] = {
-    f"{book.name}-v{book.version}": book for book in (VeryBadLands, SuperTooth)
-}
-NAMES = tuple(dict.fromkeys(book.name for book in RULEBOOKS.values()))
-_TITLES = {checks.normal(book.title.replace(":", "")): book.name for book in RULEBOOKS.values()}
+# `register` changes these three in place.
+RULEBOOKS: dict[str, type[Rulebook]] = {}  # by id, such as "super_tooth-v0"
+NAMES: list[str] = []
+OWN_OPTIONS: dict[str, str] = {}  # the help of each, after the title of each game that has it
+
+_COMMON_OPTIONS = ("game", "num_players", "ruleset", "reward", "max_steps")
+_REQUIRED = ("name", "title", "player_counts", "state_dtype", "score_field")
+
+
+def register(rulebook: type[Rulebook]) -> None:
+    """Let `make`, and all that is built on it, find this game or this new version of one."""
+    missing = [each for each in _REQUIRED if not hasattr(rulebook, each)]
+    missing += [f for f in ("begin", "play", "allow") if not hasattr(rulebook.rules_numba, f)]
+    missing += [f for f in ("observe", "resample") if not hasattr(rulebook.observe_numba, f)]
+    if missing:
+        raise TypeError(f"{rulebook.__name__} lacks {', '.join(missing)}")
+    if taken := [name for name in rulebook.own_options if name in _COMMON_OPTIONS]:
+        raise ValueError(f"every game has {', '.join(taken)}; it cannot be an option of one game")
+    game_id = f"{rulebook.name}-v{rulebook.version}"
+    if RULEBOOKS.setdefault(game_id, rulebook) is not rulebook:
+        raise ValueError(f"{game_id} is registered already; give the new rules another version")
+    if rulebook.name not in NAMES:
+        NAMES.append(rulebook.name)
+    for name, text in rulebook.own_options.items():
+        known, own = OWN_OPTIONS.get(name, ""), f"{rulebook.title}: {text}"
+        if own not in known:
+            OWN_OPTIONS[name] = f"{known}; {own}" if known else own
 
 
 def find(game: object) -> type[Rulebook]:
@@ -21,7 +43,8 @@ def find(game: object) -> type[Rulebook]:
         game = checks.normal(game)
         if pinned := re.fullmatch(r"(.+)_v([0-9]{1,9})", game):
             game, version = pinned[1], int(pinned[2])
-        game = _TITLES.get(game.replace(":", ""), game)
+        titles = {checks.normal(b.title.replace(":", "")): b.name for b in RULEBOOKS.values()}
+        game = titles.get(game.replace(":", ""), game)
     name = checks.choice(game, NAMES, "game")
     versions = {book.version: book for book in RULEBOOKS.values() if book.name == name}
     if version is not None and version not in versions:
@@ -30,3 +53,7 @@ def find(game: object) -> type[Rulebook]:
             "this release knows; upgrade dinocards"
         )
     return versions[max(versions) if version is None else version]
+
+
+register(VeryBadLands)
+register(SuperTooth)

@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 from dinocards._kit.rulebook import Event, Observer, Rulebook
-from dinocards._util.words import listed
 
 MAX_TELLERS = 2048  # each holds about 100 kB
 
@@ -48,7 +47,7 @@ class Teller:
             game.steps += 1
             book.rules_numba.play(game, book.plain_rules, game.stack, action)
             self._actions.append(action)
-        events = pickle.loads(pickle.dumps(self._events))  # ten times as fast as `deepcopy`
+        events = self._events.copy()
         if end == "truncated":
             text = f"The game is stopped after {game.steps} decisions."
             events.append({"step": game.steps, "kind": end, "text": text})
@@ -82,6 +81,7 @@ class Tellers:
         teller = self._take(key, actions) or Teller(book, seed, setup, observer, names)
         events = teller.events(actions, end)
         if end == "open":
+            events = pickle.loads(pickle.dumps(events))  # ten times as fast as `deepcopy`
             self._kept[teller] = key
         if len(self._kept) > self._room:
             with suppress(KeyError, RuntimeError):  # another thread is doing the same
@@ -98,8 +98,3 @@ class Tellers:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tellers, ()
-
-
-def outcome(winners: Sequence[int], names: Sequence[str]) -> str:
-    verb = "win" if len(winners) > 1 else "wins"
-    return f"The game is over: {listed([names[seat] for seat in winners])} {verb}."

@@ -58,10 +58,6 @@ def in_sight(fields: Fields) -> Fields:
     return MappingProxyType({name: each for name, each in fields.items() if not each.remembered})
 
 
-def offsets(fields: Fields) -> dict[str, int]:
-    return {name: field.slice.start for name, field in fields.items()}
-
-
 def bounds(fields: Fields) -> NDArray[np.float32]:
     high = np.empty(size_of(fields), np.float32)
     for field in fields.values():

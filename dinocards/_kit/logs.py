@@ -6,6 +6,7 @@ seats that it names. The rest of a secret event is for those two seats alone.
 The functions on words run compiled for one event, and on arrays for many.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from dinocards._kit.arrays import Flags, Indices, Words
 from dinocards._kit.chance import mixed
+from dinocards._kit.fields import Fields, Part, laid_out
 from dinocards._kit.states import Row, States, dtype_of, stored
 
 COLUMNS = 8
@@ -36,6 +38,7 @@ COMMON_KINDS = {
 START, PLAYS, OVER, WINS, TRUNCATES, FORFEITS, FIRST_OWN_KIND = range(1, 8)
 
 Events = NDArray[np.int16]  # (games, events, COLUMNS)
+Unpacked = tuple[Any, ...]  # an event's COLUMNS numbers
 Packed = tuple[Any, Any]  # an event's two words
 _IN_PUBLIC = 2**48 - 1  # of the first word: the kind and the seats
 _SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
@@ -53,8 +56,31 @@ class Head:
 HEAD = dtype_of(Head)
 
 
+def event_fields(kinds: Mapping[str, str], players: int, actions: int, *own: Part) -> Fields:
+    """The columns of an event, given the game's own."""
+    return laid_out(
+        [
+            Part("kind", (), len(kinds) - 1, "An index into `game.event_kinds`"),
+            Part("seat", (), players, "A seat: 1 is the observer, 2 the next on its left"),
+            Part("other", (), players, "A second seat, counted alike"),
+            Part("action", (), actions, "An index into `game.actions`, plus 1"),
+            *own,
+        ]
+    )
+
+
+def log_event(game: Any, event: Unpacked, times: Any = 1) -> None:
+    """Add an event to the game's log. `times` may be a flag."""
+    game.add_to_log(event, times)
+
+
 def word_of(a: Any, b: Any, c: Any, d: Any) -> Any:
     return np.int64(a) | np.int64(b) << 16 | np.int64(c) << 32 | np.int64(d) << 48
+
+
+def packed(event: Unpacked) -> Packed:
+    first = word_of(event[0], event[1], event[2], event[3])
+    return first, word_of(event[4], event[5], event[6], event[7])
 
 
 def column_of(word: Any, column: int) -> Any:
@@ -86,6 +112,16 @@ def as_seen(first: Any, second: Any, around: Any) -> Packed:
     shown = np.int64((first & SECRET != 0) & (seat != 1) & (other != 1)) - 1
     in_public = first & SECRET - 1 | seat << 16 | other << 32
     return in_public | first & ~_IN_PUBLIC & shown, second & shown
+
+
+def row_for(observer: int | None, event: Unpacked) -> list[int]:
+    """`as_seen` in plain Python, with seats counted from seat 0. None sees every secret."""
+    row = [*map(int, event)]
+    if row[KIND] >= SECRET:
+        row[KIND] -= SECRET
+        if observer is not None and (observer < 0 or observer + 1 not in row[SEAT:ACTION]):
+            row[ACTION:] = [0] * (COLUMNS - ACTION)
+    return row
 
 
 class Recalled(NamedTuple):

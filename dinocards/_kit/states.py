@@ -31,11 +31,11 @@ def stored(item: str | type, *shape: int) -> Any:
     return _Stored(item if isinstance(item, str) else dtype_of(item), shape)
 
 
-def dtype_of(kind: type) -> np.dtype[np.void]:
-    """The `stored` fields of a class, in order, with those of its base first."""
+def dtype_of(kind: type, *more: tuple[Any, ...]) -> np.dtype[np.void]:
+    """The `stored` fields of a class, in order, with those of its base first and `more` last."""
     declared = [each for base in reversed(kind.__mro__) for each in vars(base).items()]
     fields = [(name, *field) for name, field in declared if isinstance(field, _Stored)]
-    return np.dtype(fields, align=True)
+    return np.dtype([*fields, *more], align=True)
 
 
 class CommonState:
@@ -53,6 +53,17 @@ class CommonState:
     phase: int = stored("u1")
     to_play: int = stored("u1")
     stacked: int = stored("u1")  # how many cards of the game's stack are still to be dealt
+
+
+class CommonParams:
+    """What every game's `RuleParams` has: its options and ruleset as numbers for the rules.
+
+    `Rulebook.packed_params` fills these.
+    """
+
+    # Narrow unsigned numbers tell the compiler that no index is negative.
+    players: int = stored("u2")
+    at: Any  # by its name, where each field of an observation starts: `rules.at.hand`
 
 
 @dataclass(frozen=True)

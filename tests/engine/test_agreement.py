@@ -11,8 +11,8 @@ import dinocards
 from benchmarks import agreement
 from dinocards import agents
 from dinocards._core.internals import dealer_of, rulebook_of
+from dinocards._engine import numpy as numpy_engine
 from dinocards._engine.numpy import NumpyEngine
-from dinocards._engine.numpy import engine as numpy_engine
 from tests import generated
 from tests.helpers import (
     BACKENDS,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import dinocards
 from benchmarks import agreement
-from dinocards._engine.numpy import engine as numpy_engine
+from dinocards._engine import numpy as numpy_engine
 from dinocards._games.super_tooth.helpers_numpy import FEW_GAMES
 from dinocards._kit.logs import Logs
 from tests import generated

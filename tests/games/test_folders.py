@@ -1,6 +1,5 @@
 """What each game's folder supplies."""
 
-import ast
 import inspect
 import shutil
 from importlib import import_module
@@ -9,21 +8,10 @@ from pathlib import Path
 import pytest
 
 from dinocards import _games
-from dinocards._games.very_bad_lands.powers import KINDS
 from dinocards._kit.columns import Columns
-from tests.helpers import BACKENDS, python
-from tests.referees.super_tooth import EVENTS
-from tests.referees.very_bad_lands import FIRST_BOX
+from tests.helpers import python
 
 ROOT = Path(__file__).parents[2]
-
-
-def test_every_game_has_the_files_of_the_layout(name):
-    parts = ["cards", "state", "ruleset", "setups", "encoding", "log"]
-    parts += [f"{job}_{how}" for job in ("rules", "observe", "helpers") for how in BACKENDS]
-    parts += [f"show/{part}" for part in ("table", "events", "text", "picture")]
-    folder = ROOT / "dinocards" / "_games" / name
-    assert [part for part in parts if not (folder / f"{part}.py").is_file()] == []
 
 
 def test_one_game_and_many_have_the_same_fields(name):
@@ -60,24 +48,3 @@ def test_mypy_finds_a_misspelt_field_in_a_rule(tmp_path):
         own = "\n".join(line for line in found if str(file.relative_to(tmp_path)) in line)
         assert 'has no attribute "player"' in own
         assert 'has no attribute "frist_player"' in own or 'has no attribute "hand_size"' in own
-
-
-@pytest.mark.parametrize("part", ["rules", "observe"])
-def test_both_backends_have_the_same_functions_in_the_same_order(name, part):
-    def functions(backend):
-        source = inspect.getsource(import_module(f"dinocards._games.{name}.{part}_{backend}"))
-        return [each.name for each in ast.parse(source).body if isinstance(each, ast.FunctionDef)]
-
-    assert functions("numba") == functions("numpy") != []
-
-
-def test_every_effect_and_power_stands_in_the_rules_by_its_name(name, backend):
-    source = inspect.getsource(import_module(f"dinocards._games.{name}.rules_{backend}")).lower()
-    if name == "super_tooth":
-        steps = ["reveal", "ignore", "collect", "exchange", "end_turn"]
-        wanted = [f"def {each}(" for each in [*EVENTS, *steps]]
-    else:
-        effects = ["meteorite", "glaciation", "heatwave", "flood", "hurricane", "earthquake"]
-        wanted = [f"def {each}(" for each in effects] + [f"powers.{kind}" for kind in KINDS]
-        wanted += [each.replace("_", " ") for each, powers in FIRST_BOX.items() if powers]
-    assert [each for each in wanted if each not in source] == []

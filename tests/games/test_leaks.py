@@ -19,7 +19,7 @@ from dinocards._core.internals import dealer_of, rulebook_of, with_window
 from dinocards._engine.interface import Engine
 from dinocards._engine.numpy import NumpyEngine
 from dinocards._games.super_tooth.helpers_numpy import hand_of
-from dinocards._kit import logs, scribe
+from dinocards._kit import logs
 from dinocards._kit.states import plain
 from tests import generated
 from tests.helpers import tables
@@ -368,7 +368,11 @@ def add_rows_by_a_hidden_card(patch, book):
     def action(game, seat, number):
         true(game, seat, number)
         held = game.hands[0]
-        scribe.jot(game, (logs.START, 0), (held if isinstance(held, np.ndarray) else held[0]) % 2)
+        logs.log_event(
+            game,
+            book.log.event(logs.START),
+            (held if isinstance(held, np.ndarray) else held[0]) % 2,
+        )
 
     patch.setattr(book.log, "action", action)
 

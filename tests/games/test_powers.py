@@ -11,7 +11,8 @@ from dinocards import agents
 from dinocards._core.internals import rulebook_of
 from dinocards._drawing.scene import Glyph, Text
 from dinocards._games.very_bad_lands.powers import KINDS
-from dinocards._games.very_bad_lands.state import RULES
+from dinocards._games.very_bad_lands.state import Powers
+from dinocards._kit.states import dtype_of
 from tests import generated
 from tests.helpers import legal_names, picture_of, random_actions, tables
 from tests.recordings import command
@@ -184,7 +185,7 @@ def test_the_volcano_says_which_piles_it_shuffles():
 
 
 def test_every_kind_of_power_has_a_field_and_words():
-    assert RULES["powers"].names == tuple(KINDS)
+    assert dtype_of(Powers).names == tuple(KINDS)
     for entry in FIRST_BOX.values():
         for kind, value in entry.items():
             assert (

@@ -42,10 +42,10 @@ def every_operation(game):
     L.write(out, 96, L.running_total(long))
     L.write(out, 128, L.running_total(L.lanes_in(game.rows, number % 3)))
     L.write(out, 144, L.unsigned(L.lanes(game.cards) >> 3))
-    end = L.write_one_hots(out, 160, 12, short, number)
-    end = L.write_one_hots(out, end, 3, short, 10)
-    end = L.write_one_hots(out, end, number + 14, short + number, 10)
-    L.write(out, end, 0 * long)
+    L.write_one_hots(out, 160, 12, short, number)
+    L.write_one_hots(out, 160 + 12 * number, 3, short, 10)
+    L.write_one_hots(out, 190 + 12 * number, number + 14, short + number, 10)
+    L.write(out, 330 + 22 * number, 0 * long)
     L.write(
         out, 640, L.each_pair_of(game.rows, short & 1, short, number) + L.each_of(game.long, short)
     )
@@ -62,7 +62,6 @@ def every_operation(game):
         L.total(long),
         L.size_of(game.long),
         lowest,
-        end,
     )
 
 

@@ -29,9 +29,9 @@ from dinocards._engine.numba.pointers import (
 from dinocards._engine.numba.vectors import store, zeros
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.action_bits import WORD
+from dinocards._kit.rulebook import MOST_ACTIONS
 
 MOST_ROWS = 64  # in one call of a policy
-MOST_ACTIONS = 1024
 _BENCH_SIZE = 16384  # bytes of observations, which stay in the first-level cache
 _BENCH_ROOM = _BENCH_SIZE + SPARE
 _LEGAL_ROOM = MOST_ROWS * MOST_ACTIONS // WORD

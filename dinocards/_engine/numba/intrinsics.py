@@ -48,8 +48,9 @@ def register_helpers(*functions: Callable[..., Any]) -> None:
 
 def make_compilable(module: ModuleType) -> None:
     """`register_helpers` for the module's functions, and those that it has from its own folder."""
+    folder = module.__package__ or module.__name__
     for function in vars(module).values():
-        if inspect.isfunction(function) and function.__module__.startswith(str(module.__package__)):
+        if inspect.isfunction(function) and f"{function.__module__}.".startswith(f"{folder}."):
             _register(function)
 
 

@@ -264,10 +264,10 @@ def _write(code: _Code, out: Typed, start: Typed, values: Typed) -> None:
     code.store(out, code.number(start), code.converted(values, LanesType(values[0].count, 8)))
 
 
-@_compiles(lanes.write_one_hots, lambda out, start, size, numbers, count: types.int64)
+@_compiles(lanes.write_one_hots, lambda out, start, size, numbers, count: types.none)
 def _write_one_hots(
     code: _Code, out: Typed, start: Typed, size: Typed, numbers: Typed, count: Typed
-) -> Any:
+) -> None:
     """WIDE entries at a time. Dividing is slow, so an entry's owner and number are looked up."""
     builder, piece = code.builder, LanesType(WIDE, 8)
     first, of_size = code.number(start), builder.mul(code.number(size), _INT(MOST_ONE_HOTS))
@@ -285,7 +285,6 @@ def _write_one_hots(
         builder.position_at_end(more)
     builder.branch(end)
     builder.position_at_end(end)
-    return builder.add(first, length)
 
 
 @_compiles(lanes.where, lambda flags, chosen, otherwise: _common(flags, chosen, otherwise))

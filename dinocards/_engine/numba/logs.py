@@ -1,4 +1,4 @@
-"""The compiled form of `_kit/scribe.py`: rules that write their game's log as they play.
+"""Compiled rules that write their game's log as they play.
 
 A game with a log has a type of its own, so the rules are compiled apart for it, and a batch
 without history pays nothing.
@@ -33,7 +33,7 @@ from dinocards._engine.numba.intrinsics import (
     make_compilable,
     register_helpers,
 )
-from dinocards._kit import logs, scribe
+from dinocards._kit import default_log, logs
 from dinocards._kit.helpers_numba import note
 from dinocards._kit.logs import (
     EVENT_BYTES,
@@ -50,8 +50,8 @@ from dinocards._kit.logs import (
 _EVENTS_AHEAD = 12
 _LOG_MODULES: dict[Any, ModuleType] = {}  # by the type of a game's state
 
-register_helpers(logs.word_of, column_of, stamp, public_stamp)
-register_helpers(scribe.over, scribe.ended)
+register_helpers(logs.word_of, logs.packed, column_of, stamp, public_stamp)
+make_compilable(default_log)
 
 
 def make_loggable(state: Any, log: ModuleType) -> None:
@@ -185,13 +185,14 @@ def _note(game, kind, *details):
     return None
 
 
-@overload(scribe.jot, jit_options=INLINED)
-def _jot(game, event, times=1):
-    def jot(game, event, times=1):
+@overload(logs.log_event, jit_options=INLINED)
+def _log_event(game, event, times=1):
+    def log_event(game, event, times=1):
+        first, second = logs.packed(event)
         for _ in range(np.int64(times)):
-            _add(game.head, game.ring, np.int64(event[0]), np.int64(event[1]))
+            _add(game.head, game.ring, first, second)
 
-    return jot
+    return log_event
 
 
 def _add(head: Any, ring: Any, first: int, second: int) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._engine.numba.cache import Subject
-from dinocards._engine.numba.consult import MOST_ACTIONS, MOST_ROWS, policy_from
+from dinocards._engine.numba.consult import MOST_ROWS, policy_from
 from dinocards._engine.numba.intrinsics import lowest_bit, pasted
 from dinocards._engine.numba.pointers import on_stack, part
 from dinocards._engine.numba.vectors import (
@@ -26,6 +26,7 @@ from dinocards._engine.numba.vectors import (
 )
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.action_bits import WORD
+from dinocards._kit.rulebook import MOST_ACTIONS
 
 Floats = NDArray[np.float32]
 TILE = 64  # numbers: they fit the registers, and a square of weights fits the first-level cache

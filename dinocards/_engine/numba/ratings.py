@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._engine.numba.cache import Subject
-from dinocards._engine.numba.consult import MOST_ACTIONS, MOST_ROWS, policy_from
+from dinocards._engine.numba.consult import MOST_ROWS, policy_from
 from dinocards._engine.numba.intrinsics import lowest_bit, register_helpers
 from dinocards._engine.numba.pointers import on_stack, part
 from dinocards._engine.numba.vectors import load, plus_product, positive_bits, store, zeros
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.action_bits import WORD, packed
 from dinocards._kit.arrays import Indices, Words
+from dinocards._kit.rulebook import MOST_ACTIONS
 
 MOST_KEYS = 32
 _ROOM = MOST_ROWS * MOST_KEYS

@@ -19,20 +19,17 @@ from dinocards._games.super_tooth.helpers_numpy import draw_order
 from dinocards._games.super_tooth.ruleset import NAME, as_toml, checked, deck
 from dinocards._games.super_tooth.show import (
     events,
-    moves,
-    recital,
     rules_text,
     table,
-    table_json,
     text,
 )
-from dinocards._games.super_tooth.state import RULES, STATE, Games, State
+from dinocards._games.super_tooth.state import STATE, Games, RuleParams, State
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.columns import Arrangement
-from dinocards._kit.fields import flattened, offsets
+from dinocards._kit.fields import flattened
 from dinocards._kit.lanes import WIDE
-from dinocards._kit.rulebook import Event, Observer, Rulebook, Table
-from dinocards._kit.states import States, packed, plain
+from dinocards._kit.rulebook import Event, Observer, Rows, Rulebook, Table
+from dinocards._kit.states import States, plain
 from dinocards._util.json_columns import Column
 
 if TYPE_CHECKING:
@@ -56,9 +53,7 @@ class SuperTooth(Rulebook):
     log: ClassVar = log
 
     def __init__(self, num_players: int, ruleset: Mapping[Any, Any]) -> None:
-        self.num_players = num_players
-        self.ruleset = checked(ruleset, self.default_ruleset())
-        self.options = {}
+        super().__init__(num_players, ruleset)
         if str(num_players) not in self.ruleset["target"]:
             raise ValueError(
                 f"the ruleset's target has no entry for {num_players} players, only for: "
@@ -73,15 +68,13 @@ class SuperTooth(Rulebook):
         assert len(actions) + WIDE <= cards.MAX_ACTIONS  # `allow` reads WIDE at a time
         self.actions = columns.pop("name")
         plants = len(self.ruleset["plant_eaters"])
-        self.rules = packed(
-            RULES,
-            players=num_players,
+        self.rules = self.packed_params(
+            RuleParams,
             kinds=len(self.kinds),
             plants=plants,
             first_meat=cards.FIRST_PLANT + plants,
             target=self.ruleset["target"][str(num_players)],
             smallest_set=min((a.amount for a in groups["exchange"]), default=cards.MAX_CARDS + 1),
-            at=offsets(self.fields),
             do=dict(zip(groups, accumulate(map(len, groups.values()), initial=0), strict=False)),
             **columns,
         )
@@ -93,6 +86,9 @@ class SuperTooth(Rulebook):
             **dict.fromkeys(("hands", "known"), (num_players, plants)),
         }
         self.arrangement = Arrangement(STATE, extents, (*setups.PILES, "hands", "known"))
+
+    def checked_ruleset(self, ruleset: Mapping[Any, Any]) -> dict[str, Any]:
+        return checked(ruleset, self.default_ruleset())
 
     def checked_setup(self, setup: object) -> dict[str, Any]:
         return setups.checked(setup, self.plain_rules, self.deck)
@@ -112,29 +108,26 @@ class SuperTooth(Rulebook):
 
     def tables_as_json(self, states: States) -> Column:
         order = draw_order(Games.of(states, self.arrangement)).T
-        return table_json.tables(states.games, self.num_players, self.kinds, order)
+        return table.tables_as_json(states.games, self.num_players, self.kinds, order)
 
     def state(self, games: Games) -> Bytes:
         deck_size = sum(self.deck.values())
         return flattened(self.state_fields, encoding.state(games, self.numpy_rules, deck_size))
 
-    def event(
-        self, game: State, observer: Observer, names: Sequence[str], kind: str, *details: Any
-    ) -> Event | None:
-        witness = events.Witness(game, self.actions, self.kinds, self.ruleset, observer, names)
-        return getattr(witness, kind)(*details)
+    def event_keys(self, rows: Rows, game: State, names: Sequence[str]) -> Event:
+        return events.keys(rows, names, self.actions, self.kinds)
 
     def describe(self, table: Table, names: Sequence[str]) -> str:
         return text.describe(table, names, self.plain_rules.target)
 
     def recited(self, row: Sequence[int], names: Sequence[str]) -> str | None:
-        return recital.recited(row, names, self.actions, self.kinds, self.ruleset)
+        return events.recited(row, names, self.actions, self.kinds, self.ruleset)
 
     def label(self, action: str) -> str:
-        return moves.label(action)
+        return text.label(action)
 
     def explained(self, action: str, table: Table, names: Sequence[str]) -> str:
-        return moves.explained(action, table, names, self.ruleset)
+        return text.explained(action, table, names, self.ruleset)
 
     def goal(self) -> str:
         return rules_text.goal(self.plain_rules.target)

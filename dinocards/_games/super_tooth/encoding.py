@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from dinocards._games.super_tooth import cards as card
 from dinocards._games.super_tooth.helpers_numpy import draw_order
 from dinocards._games.super_tooth.ruleset import deck, exchange_rates
-from dinocards._games.super_tooth.state import Games, Rules
+from dinocards._games.super_tooth.state import Games, RuleParams
 from dinocards._kit.fields import Fields, Part, laid_out
 from dinocards._kit.helpers_numpy import one_hot
 
 
 class Action(NamedTuple):
-    """The numbers are rows of `Rules`."""
+    """The numbers are rows of `RuleParams`."""
 
     name: str
     verb: int
@@ -108,7 +108,7 @@ def fields(ruleset: Mapping[str, Any], players: int) -> tuple[Fields, Fields]:
     return laid_out(observation), laid_out(state)
 
 
-def state(games: Games, rules: Rules, cards: int) -> dict[str, NDArray[Any]]:
+def state(games: Games, rules: RuleParams, cards: int) -> dict[str, NDArray[Any]]:
     order = draw_order(games)
     return {
         **{

@@ -1,7 +1,7 @@
 """Moving one game's cards between piles and hands. Nothing here is a rule."""
 
 from dinocards._games.super_tooth import cards as card
-from dinocards._games.super_tooth.state import Rules, State
+from dinocards._games.super_tooth.state import RuleParams, State
 from dinocards._kit.chance import below
 from dinocards._kit.helpers_numba import take_card
 from dinocards._kit.lanes import (
@@ -23,7 +23,7 @@ assert card.MAX_KINDS <= WIDE
 assert max(card.MAX_PLANTS, len(card.PHASES)) <= NARROW
 
 
-def plant_eaters(game: State, rules: Rules) -> Lanes:
+def plant_eaters(game: State, rules: RuleParams) -> Lanes:
     kinds = numbered(game.landscape)
     return (kinds >= card.FIRST_PLANT) & (kinds < rules.first_meat)
 
@@ -46,7 +46,7 @@ def leave_hand(game: State, seat: int, plant: int, amount: int) -> None:
     game.known[seat][plant] -= min(game.known[seat][plant], amount)
 
 
-def deal_out(game: State, rules: Rules, pool: Row, room: Row, stream: int, start: int) -> None:
+def deal_out(game: State, rules: RuleParams, pool: Row, room: Row, stream: int, start: int) -> None:
     """Each card of the pool takes a random free place in the hands: the same as shuffling them."""
     cards = size_of(pool)
     dealt = 0
@@ -57,7 +57,7 @@ def deal_out(game: State, rules: Rules, pool: Row, room: Row, stream: int, start
             dealt += 1
 
 
-def has_enough(rules: Rules, action: int, pile: Lanes, first_plant: int) -> Lanes:
+def has_enough(rules: RuleParams, action: int, pile: Lanes, first_plant: int) -> Lanes:
     """For WIDE actions from this one on: whether the pile has their amount of their plant-eater."""
     return pick(pile, first_plant + window(rules.plant, action)) >= window(rules.amount, action)
 

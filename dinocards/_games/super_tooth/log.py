@@ -1,6 +1,7 @@
 """The events that each `note` of the rules of Super Tooth adds to a game's log.
 
-Both backends run these functions, so they have no branch on a game's state: see _kit/scribe.py.
+Histories, prompts and `Batch.events` are all made from them. These functions also run on arrays,
+so they have no branch on a game's state.
 """
 
 from typing import Any
@@ -8,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from dinocards._games.super_tooth import cards
-from dinocards._games.super_tooth.state import Games, Rules
-from dinocards._kit import logs, scribe
+from dinocards._games.super_tooth.state import Games, RuleParams
+from dinocards._kit import default_log, logs
 from dinocards._kit.fields import Fields, Part
-from dinocards._kit.logs import NOBODY, SECRET, Events, Packed, word_of
-from dinocards._kit.scribe import jot
+from dinocards._kit.logs import NOBODY, SECRET, Events, Unpacked, log_event
 
 KINDS = logs.COMMON_KINDS | {
     "start": "For each seat: `seat` has `amount` tokens. Then for all that a setup has taken from "
@@ -40,12 +40,12 @@ SUNSET, ASTEROID, BANISHED, ERUPTION, TOKENS, EXHAUSTED = range(HOT_SUN + 1, len
 CARD, PLANT_EATER, AMOUNT, PLACE = range(logs.ACTION + 1, logs.COLUMNS)
 IN_HAND, IN_LANDSCAPE, IN_DISCARDS, OUT_OF_PLAY, IN_PLAY = range(1, 6)
 
-over, ended = scribe.over, scribe.ended
+over, ended = default_log.over, default_log.ended
 
 
-def fields(players: int, actions: int, rules: Rules, most: int) -> Fields:
+def fields(players: int, actions: int, rules: RuleParams, most: int) -> Fields:
     """`most` is the largest number of cards of a kind."""
-    return scribe.event_fields(
+    return logs.event_fields(
         *(KINDS, players, actions),
         Part("card", (), rules.kinds, "A kind of card, in the order of `landscape`, from 1"),
         Part("plant_eater", (), rules.first_meat, "The one that an action moves, numbered alike"),
@@ -63,15 +63,14 @@ def event(
     plant_eater: int = -1,
     amount: int = 0,
     place: int = 0,
-) -> Packed:
-    details = word_of(card + 1, plant_eater + 1, amount, place)
-    return word_of(kind, seat + 1, other + 1, action + 1), details
+) -> Unpacked:
+    return kind, seat + 1, other + 1, action + 1, card + 1, plant_eater + 1, amount, place
 
 
 def start(game: Any) -> None:
     rules = game.rules
     for seat in range(rules.players):
-        jot(game, event(logs.START, seat, amount=game.tokens[seat]))
+        log_event(game, event(logs.START, seat, amount=game.tokens[seat]))
     placed(game, cards.HOT_SUN, game.hot_sun, IN_PLAY)
     for kind in range(rules.kinds):
         placed(game, kind, game.landscape[kind], IN_LANDSCAPE)
@@ -86,7 +85,7 @@ def start(game: Any) -> None:
 
 
 def placed(game: Any, kind: int, amount: int, place: int) -> None:
-    jot(game, event(logs.START, card=kind, amount=amount, place=place), amount > 0)
+    log_event(game, event(logs.START, card=kind, amount=amount, place=place), amount > 0)
 
 
 def hands(game: Any) -> None:
@@ -94,7 +93,7 @@ def hands(game: Any) -> None:
     for seat in range(game.rules.players):
         for plant in range(game.rules.plants):
             dealt = event(HAND + SECRET, seat, card=cards.FIRST_PLANT + plant)
-            jot(game, dealt, game.hands[seat][plant])
+            log_event(game, dealt, game.hands[seat][plant])
 
 
 def action(game: Any, seat: int, number: int) -> None:
@@ -104,71 +103,69 @@ def action(game: Any, seat: int, number: int) -> None:
     from_landscape = (verb == cards.FEED_LANDSCAPE) | (verb == cards.COLLECT)
     moves = from_hand | from_landscape
     names = (rules.kind[number] > 0) | (verb == cards.RESOLVE) | (verb == cards.BURN)
-    named = (1 + np.int64(rules.kind[number])) * names - 1
-    moved = (1 + cards.FIRST_PLANT + np.int64(rules.plant[number])) * moves - 1
-    amount, place = (
-        rules.amount[number] * moves,
-        IN_HAND * from_hand + IN_LANDSCAPE * from_landscape,
-    )
-    jot(game, event(logs.PLAYS, seat, NOBODY, number, named, moved, amount, place))
+    named = (1 + rules.kind[number]) * names  # these count from 1, as in the log
+    moved = (1 + cards.FIRST_PLANT + rules.plant[number]) * moves
+    amount = rules.amount[number] * moves
+    place = IN_HAND * from_hand + IN_LANDSCAPE * from_landscape
+    log_event(game, (logs.PLAYS, seat + 1, 0, number + 1, named, moved, amount, place))
 
 
 def turn(game: Any) -> None:
-    jot(game, event(TURN, game.active))
+    log_event(game, event(TURN, game.active))
 
 
 def draw(game: Any, kind: int) -> None:
-    jot(game, event(DRAW, card=kind))
+    log_event(game, event(DRAW, card=kind))
 
 
 def reshuffle(game: Any) -> None:
-    jot(game, event(RESHUFFLE))
+    log_event(game, event(RESHUFFLE))
 
 
 def snatch(game: Any, seat: int, kind: int) -> None:
-    jot(game, event(SNATCH, game.active, seat, card=kind))
+    log_event(game, event(SNATCH, game.active, seat, card=kind))
 
 
 def spent(game: Any, kind: int) -> None:
-    jot(game, event(SPENT, card=kind), kind != cards.T_REX)
+    log_event(game, event(SPENT, card=kind), kind != cards.T_REX)
 
 
 def t_rex(game: Any) -> None:
-    jot(game, event(T_REX))
+    log_event(game, event(T_REX))
     hands(game)
 
 
 def hot_sun(game: Any) -> None:
-    jot(game, event(HOT_SUN))
+    log_event(game, event(HOT_SUN))
 
 
 def sunset(game: Any) -> None:
-    jot(game, event(SUNSET))
+    log_event(game, event(SUNSET))
 
 
 def asteroid(game: Any) -> None:
-    jot(game, event(ASTEROID))
+    log_event(game, event(ASTEROID))
     for kind in range(cards.FIRST_PLANT, game.rules.kinds):
         amount = game.landscape[kind]
-        jot(game, event(BANISHED, card=kind, amount=amount), amount > 0)
+        log_event(game, event(BANISHED, card=kind, amount=amount), amount > 0)
 
 
 def eruption(game: Any) -> None:
-    jot(game, event(ERUPTION))
+    log_event(game, event(ERUPTION))
 
 
 def tokens(game: Any, seat: int) -> None:
-    jot(game, event(TOKENS, seat, amount=game.tokens[seat]))
+    log_event(game, event(TOKENS, seat, amount=game.tokens[seat]))
 
 
 def exhausted(game: Any) -> None:
-    jot(game, event(EXHAUSTED))
+    log_event(game, event(EXHAUSTED))
 
 
 # After a resample, on arrays in both backends
 
 
-def fit_secrets(events: Events, games: Games, rules: Rules) -> None:
+def fit_secrets(events: Events, games: Games, rules: RuleParams) -> None:
     """Fill in the secrets that lead to these games, in events that come newest first."""
     kind, seat, other, action, card, plant_eater, amount, place = events.transpose(2, 0, 1)
     kind = kind % SECRET * ((kind == T_REX).cumsum(axis=1) == 0)  # (games, events)

@@ -6,7 +6,7 @@ hold. `observe` reaches the hands only through the functions above it.
 
 from dinocards._games.super_tooth import cards as card
 from dinocards._games.super_tooth.helpers_numba import deal_out
-from dinocards._games.super_tooth.state import Rules, State
+from dinocards._games.super_tooth.state import RuleParams, State
 from dinocards._kit.helpers_numba import left_of, scratch, seats_from
 from dinocards._kit.lanes import Lanes, lanes, lanes_in, numbered, onward_from, pick, write
 from dinocards._kit.states import Row
@@ -31,7 +31,7 @@ def unplaced(game: State, seat: int) -> Lanes:
     return rest
 
 
-def observe(game: State, rules: Rules, seat: int, out: Row) -> None:
+def observe(game: State, rules: RuleParams, seat: int, out: Row) -> None:
     """Write all of the seat's observation, in the order of its fields."""
     at, players = rules.at, rules.players
     places = numbered(game.tokens)
@@ -58,7 +58,7 @@ def observe(game: State, rules: Rules, seat: int, out: Row) -> None:
 # Guessing at the rest
 
 
-def resample(game: State, rules: Rules, seat: int) -> None:
+def resample(game: State, rules: RuleParams, seat: int) -> None:
     """Deal the unplaced cards afresh. The game's new seed has reshuffled the draw pile."""
     pool, room = scratch(), scratch()
     write(pool, 0, unplaced(game, seat))

@@ -8,11 +8,11 @@ import numpy as np
 
 from dinocards._games.super_tooth import cards as card
 from dinocards._games.super_tooth.helpers_numpy import deal_out, hand_of
-from dinocards._games.super_tooth.state import Games, Rules
+from dinocards._games.super_tooth.state import Games, RuleParams
 from dinocards._kit.arrays import Bytes
+from dinocards._kit.columns import ObservationWriter
 from dinocards._kit.helpers_numpy import COLUMN, at_seat, left_of, total
 from dinocards._kit.piles import size_of
-from dinocards._kit.sheet import Sheet
 
 # Who sees what. Each gives (games, plants), for a seat of each game.
 
@@ -31,7 +31,7 @@ def unplaced(games: Games, seats: Bytes) -> Bytes:
     return total(games.hands - games.known) - own_hand(games, seats) + known_hand(games, seats)
 
 
-def observe(games: Games, rules: Rules, seats: Bytes, out: Sheet) -> None:
+def observe(games: Games, rules: RuleParams, seats: Bytes, out: ObservationWriter) -> None:
     """Piles run over into what follows them, so they go first, in the order of their fields."""
     players = rules.players
     around = left_of(seats, COLUMN[:players], players)  # (seats from the observer's on, games)
@@ -55,7 +55,7 @@ def observe(games: Games, rules: Rules, seats: Bytes, out: Sheet) -> None:
 # Guessing at the rest
 
 
-def resample(games: Games, rules: Rules, seats: Bytes) -> None:
+def resample(games: Games, rules: RuleParams, seats: Bytes) -> None:
     """Deal the unplaced cards afresh. Each game's new seed has reshuffled its draw pile."""
     hidden = games.hands - games.known
     hidden[seats, np.arange(len(games))] = 0

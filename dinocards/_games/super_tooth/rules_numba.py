@@ -14,7 +14,7 @@ from dinocards._games.super_tooth.helpers_numba import (
     plant_eaters,
     write_until,
 )
-from dinocards._games.super_tooth.state import Rules, State
+from dinocards._games.super_tooth.state import RuleParams, State
 from dinocards._kit.chance import below
 from dinocards._kit.helpers_numba import left_of, note, scratch
 from dinocards._kit.lanes import (
@@ -36,13 +36,13 @@ from dinocards._kit.lanes import (
 from dinocards._kit.states import FINISHED, Row
 
 
-def begin(game: State, rules: Rules, stack: Row) -> None:
+def begin(game: State, rules: RuleParams, stack: Row) -> None:
     """Play from the start of a turn up to the first decision."""
     note(game, "turn")
     proceed(game, rules, stack)
 
 
-def play(game: State, rules: Rules, stack: Row, action: int) -> None:
+def play(game: State, rules: RuleParams, stack: Row, action: int) -> None:
     """Apply a legal action, and play up to the next decision."""
     verb, kind = rules.verb[action], rules.kind[action]
     plant, amount = rules.plant[action], rules.amount[action]
@@ -73,7 +73,7 @@ def play(game: State, rules: Rules, stack: Row, action: int) -> None:
     proceed(game, rules, stack)
 
 
-def proceed(game: State, rules: Rules, stack: Row) -> None:
+def proceed(game: State, rules: RuleParams, stack: Row) -> None:
     """Run the stages of a turn that need no decision."""
     while game.phase > card.OVER:
         if game.phase == card.ENDING:
@@ -90,7 +90,7 @@ def proceed(game: State, rules: Rules, stack: Row) -> None:
     game.to_play = left_of(game.active, game.phase == card.BURNING, rules.players)
 
 
-def allow(game: State, rules: Rules, mask: Row) -> None:
+def allow(game: State, rules: RuleParams, mask: Row) -> None:
     """Mark the legal actions of a running game in a mask of zeros, with any number but 0."""
     if game.phase == card.COLLECTING:
         allow_collect(game, rules, mask)
@@ -111,7 +111,7 @@ def allow(game: State, rules: Rules, mask: Row) -> None:
 # 1. Reveal
 
 
-def end_if_nothing_to_collect(game: State, rules: Rules) -> None:
+def end_if_nothing_to_collect(game: State, rules: RuleParams) -> None:
     """Without a plant-eater in reach the game ends, and a sole leader wins."""
     game.phase = card.FILLING
     in_reach = lanes(game.landscape) | lanes(game.draw) | lanes(game.discard)
@@ -154,7 +154,7 @@ def draw(game: State, stack: Row) -> None:
     note(game, "draw", kind)
 
 
-def survey(game: State, rules: Rules) -> None:
+def survey(game: State, rules: RuleParams) -> None:
     """On to steps 2 to 4: events come first, then meat-eaters, then plant-eaters."""
     kinds, there = numbered(game.landscape), lanes(game.landscape) > 0
     events = there & (kinds < card.FIRST_PLANT)
@@ -169,13 +169,13 @@ def survey(game: State, rules: Rules) -> None:
 # 2. Events
 
 
-def allow_resolve(game: State, rules: Rules, mask: Row) -> None:
+def allow_resolve(game: State, rules: RuleParams, mask: Row) -> None:
     """Of several kinds of event, any may go next."""
     events = numbered(game.landscape) < card.FIRST_PLANT
     write(mask, rules.do.resolve, lanes(game.landscape) * events)
 
 
-def resolve(game: State, rules: Rules, event: int) -> None:
+def resolve(game: State, rules: RuleParams, event: int) -> None:
     """An event that opens no decision and starts no new stage is spent, and discarded."""
     game.phase = card.SURVEYING
     if event == card.EGG:
@@ -201,7 +201,7 @@ def egg(game: State) -> None:
         game.phase = card.HATCHING
 
 
-def allow_hatch(game: State, rules: Rules, mask: Row) -> None:
+def allow_hatch(game: State, rules: RuleParams, mask: Row) -> None:
     write(mask, rules.do.hatch - 1, lanes(game.discard) * (numbered(game.discard) > card.EGG))
     mask[rules.do.snatch - 1] = may_draw_instead(game)
 
@@ -218,14 +218,14 @@ def quetzalcoatlus(game: State) -> None:
         game.phase = card.SNATCHING
 
 
-def allow_snatch(game: State, rules: Rules, mask: Row) -> None:
+def allow_snatch(game: State, rules: RuleParams, mask: Row) -> None:
     for distance in range(rules.players):
         seat = left_of(game.active, distance, rules.players)
         mask[rules.do.snatch + distance] = game.hand_sizes[seat] > 0
     mask[rules.do.burn - 1] = may_draw_instead(game)
 
 
-def snatch(game: State, rules: Rules, distance: int) -> None:
+def snatch(game: State, rules: RuleParams, distance: int) -> None:
     """A card taken blind from that hand joins the Landscape."""
     seat = left_of(game.active, distance, rules.players)
     rank = below(game.hand_sizes[seat], game.seed, card.PICK_STREAM, game.picks)
@@ -249,7 +249,7 @@ def draw_instead(game: State, stack: Row, event: int) -> None:
     discard(game, event)
 
 
-def t_rex(game: State, rules: Rules) -> None:
+def t_rex(game: State, rules: RuleParams) -> None:
     """All hands are shuffled together and dealt out from the active player's left."""
     pool, room = scratch(), scratch()
     cards = size_of(game.hand_sizes)
@@ -280,7 +280,7 @@ def volcano(game: State) -> None:
         game.phase = card.BURNING
 
 
-def allow_burn(game: State, rules: Rules, mask: Row) -> None:
+def allow_burn(game: State, rules: RuleParams, mask: Row) -> None:
     write(mask, rules.do.burn, lanes(game.landscape) > (numbered(game.landscape) == card.VOLCANO))
 
 
@@ -312,7 +312,7 @@ def sunset(game: State) -> None:
 # 3. Meat-eaters. To chase one is to feed it the plant-eater that chases.
 
 
-def allow_feed(game: State, rules: Rules, mask: Row) -> None:
+def allow_feed(game: State, rules: RuleParams, mask: Row) -> None:
     """There is an action for each meal that the ruleset allows. Ignoring is always allowed."""
     landscape, hand = lanes(game.landscape), lanes_in(game.hands, game.active)
     for action in range(rules.do.feed, rules.do.ignore, WIDE):
@@ -344,14 +344,14 @@ def ignore(game: State) -> None:
 # 4. Collect
 
 
-def allow_collect(game: State, rules: Rules, mask: Row) -> None:
+def allow_collect(game: State, rules: RuleParams, mask: Row) -> None:
     """From one to all of a kind of plant-eater."""
     for action in range(rules.do.collect, rules.do.exchange, WIDE):
         there = has_enough(rules, action, lanes(game.landscape), card.FIRST_PLANT)
         write_until(rules.do.exchange, game, mask, action, there)
 
 
-def collect(game: State, rules: Rules, plant: int, amount: int) -> None:
+def collect(game: State, rules: RuleParams, plant: int, amount: int) -> None:
     """The cards go into the hand in everyone's sight."""
     add(game.landscape, card.FIRST_PLANT + plant, -amount)
     game.hands[game.active][plant] += amount
@@ -363,13 +363,13 @@ def collect(game: State, rules: Rules, plant: int, amount: int) -> None:
 # 5. Exchange
 
 
-def offer_exchange(game: State, rules: Rules) -> None:
+def offer_exchange(game: State, rules: RuleParams) -> None:
     """By the hand's size alone, which is public: being asked must not give a set away."""
     enough = game.hand_sizes[game.active] >= rules.smallest_set
     game.phase = card.EXCHANGING if enough else card.ENDING
 
 
-def allow_exchange(game: State, rules: Rules, mask: Row) -> None:
+def allow_exchange(game: State, rules: RuleParams, mask: Row) -> None:
     """There is an action for each set that the ruleset pays for. Stopping is always allowed."""
     for action in range(rules.do.exchange, rules.do.done, WIDE):
         held = has_enough(rules, action, lanes_in(game.hands, game.active), 0)
@@ -377,7 +377,7 @@ def allow_exchange(game: State, rules: Rules, mask: Row) -> None:
     mask[rules.do.done] = True
 
 
-def exchange(game: State, rules: Rules, plant: int, amount: int, payment: int) -> None:
+def exchange(game: State, rules: RuleParams, plant: int, amount: int, payment: int) -> None:
     """A set is discarded for tokens. Whoever reaches the target wins at once."""
     seat = game.active
     leave_hand(game, seat, plant, amount)
@@ -401,7 +401,7 @@ def finish(game: State, winners: int) -> None:
 # 6. The end of the turn
 
 
-def end_turn(game: State, rules: Rules) -> None:
+def end_turn(game: State, rules: RuleParams) -> None:
     """After a Volcano or an Asteroid, Hot Sun leaves play. The turn passes to the left."""
     if game.erupted | game.struck:
         sunset(game)

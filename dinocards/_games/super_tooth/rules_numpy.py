@@ -22,7 +22,7 @@ from dinocards._games.super_tooth.helpers_numpy import (
     top_cards,
     until_none,
 )
-from dinocards._games.super_tooth.state import Games, Rules
+from dinocards._games.super_tooth.state import Games, RuleParams
 from dinocards._kit import action_bits, piles
 from dinocards._kit.action_bits import as_bits
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
@@ -44,13 +44,13 @@ from dinocards._kit.piles import size_of
 from dinocards._kit.states import FINISHED
 
 
-def begin(games: Games, rules: Rules) -> None:
+def begin(games: Games, rules: RuleParams) -> None:
     """Play from the start of a turn up to the first decision."""
     note(games, np.arange(len(games)), "turn")
     proceed(games, rules)
 
 
-def play(games: Games, rules: Rules, actions: Indices, where: Flags) -> None:
+def play(games: Games, rules: RuleParams, actions: Indices, where: Flags) -> None:
     """Apply a legal action to each game in `where`, and play up to the next decision."""
     playing = rows_by(rules.verb.take(actions, mode="clip") * where, card.DONE + 1)
     note_actions(games, actions, where)
@@ -70,7 +70,7 @@ def play(games: Games, rules: Rules, actions: Indices, where: Flags) -> None:
     proceed(games, rules)
 
 
-def proceed(games: Games, rules: Rules) -> None:
+def proceed(games: Games, rules: RuleParams) -> None:
     """Run the stages of a turn that need no decision."""
 
     def stages(games: Games) -> None:
@@ -87,7 +87,7 @@ def proceed(games: Games, rules: Rules) -> None:
     games.to_play[:] = left_of(games.active, games.phase == card.BURNING, rules.players)
 
 
-def allow(games: Games, rules: Rules) -> Words:
+def allow(games: Games, rules: RuleParams) -> Words:
     """The legal actions as bits, (games, words). The caller clears those of ended games."""
     mask, asked = action_bits.blank(len(games), rules.do.done + 1), rows_by(games.phase, card.OVER)
     allow_resolve(games, rules, asked[card.CHOOSING], mask)
@@ -104,7 +104,7 @@ def allow(games: Games, rules: Rules) -> Words:
 
 
 @unless_nowhere
-def end_if_nothing_to_collect(games: Games, rules: Rules, where: Flags) -> None:
+def end_if_nothing_to_collect(games: Games, rules: RuleParams, where: Flags) -> None:
     """Without a plant-eater in reach the game ends, and a sole leader wins."""
     assign(games.phase, card.FILLING, where)
     in_reach = games.landscape | games.draw | games.discard
@@ -140,7 +140,7 @@ def draw(games: Games, rows: Indices, wanted: Bytes) -> None:
         draw(games, rows[short], (wanted - count)[short])
 
 
-def survey(games: Games, rules: Rules, where: Flags) -> None:
+def survey(games: Games, rules: RuleParams, where: Flags) -> None:
     """On to steps 2 to 4: events come first, then meat-eaters, then plant-eaters."""
     there = piles.present(games.landscape)  # a bit for each kind
     events = there.astype(np.uint8) & 2**card.FIRST_PLANT - 1
@@ -157,14 +157,14 @@ def survey(games: Games, rules: Rules, where: Flags) -> None:
 
 
 @unless_no_rows
-def allow_resolve(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+def allow_resolve(games: Games, rules: RuleParams, rows: Indices, mask: Flags) -> None:
     """Of several kinds of event, any may go next."""
     landscape = games.landscape.take(rows, axis=0)
     mask[rows, rules.do.resolve : rules.do.hatch] = landscape[:, : card.FIRST_PLANT]
 
 
 @unless_no_rows
-def resolve(games: Games, rules: Rules, rows: Indices) -> None:
+def resolve(games: Games, rules: RuleParams, rows: Indices) -> None:
     """An event that opens no decision and starts no new stage is spent, and discarded."""
     event = games.phase[rows] - card.RESOLVING
     games.phase[rows] = card.SURVEYING
@@ -188,14 +188,14 @@ def egg(games: Games, rows: Indices) -> None:
 
 
 @unless_no_rows
-def allow_hatch(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+def allow_hatch(games: Games, rules: RuleParams, rows: Indices, mask: Flags) -> None:
     discarded = games.discard.take(rows, axis=0)
     mask[rows, rules.do.hatch : rules.do.snatch - 1] = discarded[:, card.EGG + 1 : rules.kinds]
     mask[rows, rules.do.snatch - 1] = may_draw_instead(games, rows)
 
 
 @unless_no_rows
-def hatch(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+def hatch(games: Games, rules: RuleParams, rows: Indices, actions: Indices) -> None:
     kind = rules.kind[actions[rows]]
     add(games.discard, rows, kind, -1)
     add(games.landscape, rows, kind, 1)
@@ -210,14 +210,14 @@ def quetzalcoatlus(games: Games, rows: Indices) -> None:
 
 
 @unless_no_rows
-def allow_snatch(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+def allow_snatch(games: Games, rules: RuleParams, rows: Indices, mask: Flags) -> None:
     seats = left_of(games.active[rows], COLUMN[: rules.players], rules.players)  # (seats, rows)
     mask[rows, rules.do.snatch : rules.do.burn - 1] = games.hand_sizes[seats, rows].T
     mask[rows, rules.do.burn - 1] = may_draw_instead(games, rows)
 
 
 @unless_no_rows
-def snatch(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+def snatch(games: Games, rules: RuleParams, rows: Indices, actions: Indices) -> None:
     """A card taken blind from that hand joins the Landscape."""
     seat = left_of(games.active[rows], rules.amount[actions[rows]], rules.players)
     passed = piles.running_totals(hand_of(games.hands, rows, seat)).T  # (plants, rows)
@@ -245,7 +245,7 @@ def draw_instead(games: Games, hatching: Indices, snatching: Indices) -> None:
 
 
 @unless_no_rows
-def t_rex(games: Games, rules: Rules, rows: Indices) -> None:
+def t_rex(games: Games, rules: RuleParams, rows: Indices) -> None:
     """All hands are shuffled together and dealt out from the active player's left.
 
     This settles how many cards each seat gets. Which ones can wait until `proceed` ends, as no
@@ -278,14 +278,14 @@ def volcano(games: Games, rows: Indices) -> None:
 
 
 @unless_no_rows
-def allow_burn(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+def allow_burn(games: Games, rules: RuleParams, rows: Indices, mask: Flags) -> None:
     others = games.landscape.take(rows, axis=0)
     others[:, card.VOLCANO] -= 1
     mask[rows, rules.do.burn : rules.do.feed] = others[:, : rules.kinds]
 
 
 @unless_no_rows
-def burn(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+def burn(games: Games, rules: RuleParams, rows: Indices, actions: Indices) -> None:
     discard(games, rows, rules.kind[actions[rows]])
     discard(games, rows, card.VOLCANO)
 
@@ -317,7 +317,7 @@ def sunset(games: Games, rows: Indices) -> None:
 
 
 @unless_no_rows
-def allow_feed(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+def allow_feed(games: Games, rules: RuleParams, rows: Indices, mask: Flags) -> None:
     """There is an action for each meal that the ruleset allows. Ignoring is always allowed."""
     meals = slice(rules.do.feed, rules.do.ignore)
     landscape = games.landscape.take(rows, axis=0).T  # (kinds, rows)
@@ -331,14 +331,14 @@ def allow_feed(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
 
 
 @unless_no_rows
-def feed_from_landscape(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+def feed_from_landscape(games: Games, rules: RuleParams, rows: Indices, actions: Indices) -> None:
     action = actions[rows]
     discard(games, rows, card.FIRST_PLANT + rules.plant[action])
     discard(games, rows, rules.kind[action])
 
 
 @unless_no_rows
-def feed_from_hand(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+def feed_from_hand(games: Games, rules: RuleParams, rows: Indices, actions: Indices) -> None:
     action = actions[rows]
     leave_hand(games, rows, games.active[rows], rules.plant[action], 1)
     add(games.discard, rows, card.FIRST_PLANT + rules.plant[action], 1)
@@ -356,7 +356,7 @@ def ignore(games: Games, rows: Indices) -> None:
 
 
 @unless_no_rows
-def allow_collect(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+def allow_collect(games: Games, rules: RuleParams, rows: Indices, mask: Flags) -> None:
     """From one to all of a kind of plant-eater."""
     sets = slice(rules.do.collect, rules.do.exchange)
     herd = games.landscape.take(rows, axis=0)[:, card.FIRST_PLANT :]
@@ -364,7 +364,7 @@ def allow_collect(games: Games, rules: Rules, rows: Indices, mask: Flags) -> Non
 
 
 @unless_no_rows
-def collect(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+def collect(games: Games, rules: RuleParams, rows: Indices, actions: Indices) -> None:
     """The cards go into the hand in everyone's sight."""
     plant, amount = rules.plant[actions[rows]], rules.amount[actions[rows]]
     add(games.landscape, rows, card.FIRST_PLANT + plant, -amount)
@@ -375,14 +375,14 @@ def collect(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None
 # 5. Exchange
 
 
-def offer_exchange(games: Games, rules: Rules, rows: Indices) -> None:
+def offer_exchange(games: Games, rules: RuleParams, rows: Indices) -> None:
     """By the hand's size alone, which is public: being asked must not give a set away."""
     enough = games.hand_sizes[games.active[rows], rows] >= rules.smallest_set
     games.phase[rows] = np.where(enough, card.EXCHANGING, card.ENDING)
 
 
 @unless_no_rows
-def allow_exchange(games: Games, rules: Rules, rows: Indices, mask: Flags) -> None:
+def allow_exchange(games: Games, rules: RuleParams, rows: Indices, mask: Flags) -> None:
     """There is an action for each set that the ruleset pays for. Stopping is always allowed."""
     sets = slice(rules.do.exchange, rules.do.done)
     hand = hand_of(games.hands, rows, games.active[rows])
@@ -391,7 +391,7 @@ def allow_exchange(games: Games, rules: Rules, rows: Indices, mask: Flags) -> No
 
 
 @unless_no_rows
-def exchange(games: Games, rules: Rules, rows: Indices, actions: Indices) -> None:
+def exchange(games: Games, rules: RuleParams, rows: Indices, actions: Indices) -> None:
     """A set is discarded for tokens. Whoever reaches the target wins at once."""
     seat, action = games.active[rows], actions[rows]
     plant, amount, payment = rules.plant[action], rules.amount[action], rules.payment[action]
@@ -417,7 +417,7 @@ def finish(games: Games, rows: Indices, winners: Bytes | Words) -> None:
 
 
 @unless_nowhere
-def end_turn(games: Games, rules: Rules, where: Flags) -> None:
+def end_turn(games: Games, rules: RuleParams, where: Flags) -> None:
     """After a Volcano or an Asteroid, Hot Sun leaves play. The turn passes to the left."""
     rows = rows_where(where & (games.erupted | games.struck > 0))
     sunset(games, rows)

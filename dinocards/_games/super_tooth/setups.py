@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dinocards._games.super_tooth import cards as card
-from dinocards._games.super_tooth.state import STATE, Rules
+from dinocards._games.super_tooth.state import STATE, RuleParams
 from dinocards._kit.states import States, packed
 from dinocards._util import checks
 
@@ -15,7 +15,7 @@ PILES = ("landscape", "discard", "banished", "draw")
 KEYS = ("active", "hands", "tokens", "hot_sun", *PILES)
 
 
-def checked(setup: object, rules: Rules, deck: Mapping[str, int]) -> dict[str, Any]:
+def checked(setup: object, rules: RuleParams, deck: Mapping[str, int]) -> dict[str, Any]:
     given = {k: v for k, v in checks.keyed(setup, KEYS, "setup").items() if v is not None}
     players, kinds = rules.players, list(deck)
     result: dict[str, Any] = {}
@@ -56,7 +56,7 @@ def _placed(setup: Mapping[str, Any]) -> Counter[str]:
     return placed
 
 
-def start(setup: Mapping[str, Any], rules: Rules, deck: Mapping[str, int]) -> States:
+def start(setup: Mapping[str, Any], rules: RuleParams, deck: Mapping[str, int]) -> States:
     kinds = list(deck)
     plants = kinds[card.FIRST_PLANT : rules.first_meat]
     hands = setup.get("hands", [[]])

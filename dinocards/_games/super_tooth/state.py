@@ -7,7 +7,7 @@ seed and of the number of cards drawn so far, which fixes its order without a sh
 from dinocards._games.super_tooth import cards as card
 from dinocards._kit.arrays import Bytes, Words
 from dinocards._kit.columns import Columns
-from dinocards._kit.states import CommonState, Row, dtype_of, stored
+from dinocards._kit.states import CommonParams, CommonState, Row, dtype_of, stored
 
 
 class State(CommonState):
@@ -47,25 +47,6 @@ class Games(Columns):
     known: Bytes  # (seats, games, plants)
 
 
-class FieldStarts:
-    """Where each field of an observation starts."""
-
-    hand: int = stored("u2")
-    phase: int = stored("u2")
-    active: int = stored("u2")
-    tokens: int = stored("u2")
-    hand_sizes: int = stored("u2")
-    landscape: int = stored("u2")
-    discard: int = stored("u2")
-    banished: int = stored("u2")
-    hot_sun: int = stored("u2")
-    erupted: int = stored("u2")
-    struck: int = stored("u2")
-    draw: int = stored("u2")
-    known: int = stored("u2")
-    unplaced: int = stored("u2")
-
-
 class ActionStarts:
     """Where each group of actions starts."""
 
@@ -80,15 +61,12 @@ class ActionStarts:
     done: int = stored("u2")
 
 
-class Rules:
-    # Narrow unsigned numbers tell the compiler that no index is negative.
-    players: int = stored("u2")
+class RuleParams(CommonParams):
     kinds: int = stored("u2")
     plants: int = stored("u2")
     first_meat: int = stored("u2")
     target: int = stored("u2")
     smallest_set: int = stored("u2")
-    at: FieldStarts = stored(FieldStarts)
     do: ActionStarts = stored(ActionStarts)
     # By action:
     verb: Row = stored("u1", card.MAX_ACTIONS)
@@ -98,4 +76,4 @@ class Rules:
     payment: Row = stored("u1", card.MAX_ACTIONS)  # tokens
 
 
-STATE, RULES = dtype_of(State), dtype_of(Rules)
+STATE = dtype_of(State)

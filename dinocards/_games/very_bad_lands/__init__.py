@@ -27,20 +27,16 @@ from dinocards._games.very_bad_lands.ruleset import (
 )
 from dinocards._games.very_bad_lands.show import (
     events,
-    moves,
-    recital,
     rules_text,
     table,
-    table_json,
     text,
 )
-from dinocards._games.very_bad_lands.show.card_texts import card_texts
-from dinocards._games.very_bad_lands.state import RULES, STATE, Games, State
+from dinocards._games.very_bad_lands.state import STATE, Games, RuleParams, State
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.columns import Arrangement
 from dinocards._kit.fields import flattened
-from dinocards._kit.rulebook import Event, Grouping, Observer, Rulebook, Table
-from dinocards._kit.states import States, packed, plain
+from dinocards._kit.rulebook import Event, Grouping, Observer, Rows, Rulebook, Table
+from dinocards._kit.states import States, plain
 from dinocards._util.json_columns import Column
 
 if TYPE_CHECKING:
@@ -70,8 +66,7 @@ class VeryBadLands(Rulebook):
     def __init__(
         self, num_players: int, ruleset: Mapping[Any, Any], dinosaurs: object = "draft"
     ) -> None:
-        self.num_players = num_players
-        self.ruleset = checked(ruleset, self.default_ruleset())
+        super().__init__(num_players, ruleset)
         self.powers = powers_of(self.ruleset, self.default_ruleset())
         self.guesses = guessed(self.powers, self.default_ruleset())
         self.species = (None, *self.powers)  # by number
@@ -83,9 +78,8 @@ class VeryBadLands(Rulebook):
         self.actions, verbs, targets = zip(*actions, strict=True)
         self.event_fields = log.fields(num_players, len(actions), len(self.powers))
         in_boxes = dinosaurs_in(self.ruleset, boxes)
-        self.rules = packed(
-            RULES,
-            players=num_players,
+        self.rules = self.packed_params(
+            RuleParams,
             boxes=boxes,
             max_lives=max_lives,
             species=len(self.powers),
@@ -117,6 +111,9 @@ class VeryBadLands(Rulebook):
             ruleset.pop("second_roster", None)
         return ruleset
 
+    def checked_ruleset(self, ruleset: Mapping[Any, Any]) -> dict[str, Any]:
+        return checked(ruleset, self.default_ruleset())
+
     def checked_setup(self, setup: object) -> dict[str, Any]:
         return setups.checked(setup, self.plain_rules, self.powers)
 
@@ -129,28 +126,25 @@ class VeryBadLands(Rulebook):
         return [table.table(game, self.num_players, self.species, observer) for game in games]
 
     def tables_as_json(self, states: States) -> Column:
-        return table_json.tables(states.games, self.num_players, self.species)
+        return table.tables_as_json(states.games, self.num_players, self.species)
 
     def state(self, games: Games) -> Bytes:
         return flattened(self.state_fields, encoding.state(games, self.plain_rules))
 
-    def event(
-        self, game: State, observer: Observer, names: Sequence[str], kind: str, *details: Any
-    ) -> Event | None:
-        witness = events.Witness(game, self.actions, self.species, self.powers, observer, names)
-        return getattr(witness, kind)(*details)
+    def event_keys(self, rows: Rows, game: State, names: Sequence[str]) -> Event:
+        return events.keys(rows, game, names, self.actions, self.powers)
 
     def describe(self, table: Table, names: Sequence[str]) -> str:
         return text.describe(table, names, self.powers)
 
     def recited(self, row: Sequence[int], names: Sequence[str]) -> str | None:
-        return recital.recited(row, names, self.actions, list(self.powers))
+        return events.recited(row, names, self.actions, list(self.powers))
 
     def label(self, action: str) -> str:
-        return moves.label(action)
+        return text.label(action)
 
     def explained(self, action: str, table: Table, names: Sequence[str]) -> str:
-        return moves.explained(action, table, names, self.powers, self.card_texts())
+        return text.explained(action, table, names, self.powers, self.card_texts())
 
     def goal(self) -> str:
         return rules_text.goal(self.ruleset["lives"])
@@ -178,7 +172,7 @@ class VeryBadLands(Rulebook):
 
     @cached_property
     def _card_texts(self) -> dict[str, str]:
-        return card_texts(self.powers, self.guesses)
+        return rules_text.card_texts(self.powers, self.guesses)
 
     def ruleset_toml(self) -> str:
         return as_toml(self.ruleset, self.default_ruleset())

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.helpers_numpy import SEEN_BY, printed
-from dinocards._games.very_bad_lands.state import Games, Rules
+from dinocards._games.very_bad_lands.state import Games, RuleParams
 from dinocards._kit.fields import Fields, Part, laid_out
 from dinocards._kit.helpers_numpy import one_hot, total
 
@@ -104,7 +104,7 @@ def state_fields(players: int, boxes: int, max_lives: int, species: int) -> Fiel
     )
 
 
-def state(games: Games, rules: Rules) -> dict[str, NDArray[Any]]:
+def state(games: Games, rules: RuleParams) -> dict[str, NDArray[Any]]:
     players, species = rules.players, rules.species
     places = np.concatenate([games.hands, games.deck])
     return {

@@ -1,7 +1,7 @@
 """Reading one game's cards and seats. Nothing here is a rule."""
 
 from dinocards._games.very_bad_lands import cards as card
-from dinocards._games.very_bad_lands.state import Rules, State
+from dinocards._games.very_bad_lands.state import RuleParams, State
 from dinocards._kit.lanes import (
     MOST_ONE_HOTS,
     NARROW,
@@ -31,12 +31,12 @@ def printed_values(game: State) -> Lanes:
     return unsigned(printed(lanes(game.hands)))
 
 
-def seated(game: State, rules: Rules) -> Lanes:
+def seated(game: State, rules: RuleParams) -> Lanes:
     """Which lanes are seats."""
     return numbered(game.hands) < rules.players
 
 
-def offers_of(game: State, rules: Rules, seat: int) -> Lanes:
+def offers_of(game: State, rules: RuleParams, seat: int) -> Lanes:
     """A count for each Dinosaur, from the first."""
     species = numbered(rules.roster) + 1
     return (species == game.offers[seat][0]) + unsigned(species == game.offers[seat][1])
@@ -48,6 +48,6 @@ def fill_with_disasters(pile: Row, size: int) -> None:
     put(pile, (where(places < card.VALUES, places, places - card.VALUES) + 1) * (places < size))
 
 
-def card_at(game: State, rules: Rules, place: int) -> int:
+def card_at(game: State, rules: RuleParams, place: int) -> int:
     """The hands, then the deck from the top."""
     return game.hands[place] if place < rules.players else game.deck[place - rules.players]

@@ -1,6 +1,7 @@
 """The events that each `note` of the rules of Very Bad Lands adds to a game's log.
 
-Both backends run these functions, so they have no branch on a game's state: see _kit/scribe.py.
+Histories, prompts and `Batch.events` are all made from them. These functions also run on arrays,
+so they have no branch on a game's state.
 """
 
 from typing import Any
@@ -9,12 +10,11 @@ import numpy as np
 
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.helpers_numba import printed
-from dinocards._games.very_bad_lands.state import Games, Rules
-from dinocards._kit import logs, scribe
+from dinocards._games.very_bad_lands.state import Games, RuleParams
+from dinocards._kit import default_log, logs
 from dinocards._kit.fields import Fields, Part
 from dinocards._kit.lanes import Lanes
-from dinocards._kit.logs import NOBODY, SECRET, Events, Packed, word_of
-from dinocards._kit.scribe import jot
+from dinocards._kit.logs import NOBODY, SECRET, Events, Unpacked, log_event
 
 KINDS = logs.COMMON_KINDS | {
     "start": "For each seat: `seat` has `amount` lives, and `other` is the First Player",
@@ -39,12 +39,12 @@ SWAP_RIVER, SWAP_DECK, SWAP_HANDS, REVEAL, REVEALED = range(SHOW + 1, len(KINDS)
 CARD, SECOND, AMOUNT, FATE = range(logs.ACTION + 1, logs.COLUMNS)
 WORTH_OFFSET = 1 - card.LOWEST_VALUE
 
-over, ended = scribe.over, scribe.ended
+over, ended = default_log.over, default_log.ended
 
 
 def fields(players: int, actions: int, species: int) -> Fields:
     cards = card.VALUES + species
-    return scribe.event_fields(
+    return logs.event_fields(
         *(KINDS, players, actions),
         Part("card", (), cards, "A printed value, or from 12 on a Dinosaur, in the order of picks"),
         Part("second", (), cards, "A second card, numbered alike"),
@@ -68,79 +68,79 @@ def event(
     second: int = 0,
     amount: int = 0,
     fate: int = 0,
-) -> Packed:
-    return word_of(kind, seat + 1, other + 1, action + 1), word_of(card, second, amount, fate)
+) -> Unpacked:
+    return kind, seat + 1, other + 1, action + 1, card, second, amount, fate
 
 
 def start(game: Any) -> None:
     for seat in range(game.rules.players):
-        jot(game, event(logs.START, seat, game.first_player, amount=game.lives[seat]))
+        log_event(game, event(logs.START, seat, game.first_player, amount=game.lives[seat]))
 
 
 def action(game: Any, seat: int, number: int) -> None:
-    jot(game, event(logs.PLAYS + SECRET * (game.phase == card.DRAFT), seat, action=number))
+    log_event(game, event(logs.PLAYS + SECRET * (game.phase == card.DRAFT), seat, action=number))
 
 
 def offers(game: Any) -> None:
     for seat in range(game.rules.players):
         first, second = card.VALUES + game.offers[seat][0], card.VALUES + game.offers[seat][1]
-        jot(game, event(OFFERS + SECRET, seat, card=first, second=second))
+        log_event(game, event(OFFERS + SECRET, seat, card=first, second=second))
 
 
 def dinosaurs(game: Any) -> None:
     for seat in range(game.rules.players):
         dinosaur = game.dinosaurs[seat]
-        jot(game, event(DINOSAURS, seat, card=card.VALUES + dinosaur), dinosaur > 0)
+        log_event(game, event(DINOSAURS, seat, card=card.VALUES + dinosaur), dinosaur > 0)
 
 
 def deal(game: Any, turned_up: int) -> None:
-    jot(game, event(DEAL, game.first_player, card=turned_up))
+    log_event(game, event(DEAL, game.first_player, card=turned_up))
     for seat in range(game.rules.players):
-        jot(game, event(HAND + SECRET, seat, card=printed(game.hands[seat])))
+        log_event(game, event(HAND + SECRET, seat, card=printed(game.hands[seat])))
 
 
 def flood(game: Any, value: int) -> None:
-    jot(game, event(FLOOD, card=value))
+    log_event(game, event(FLOOD, card=value))
 
 
 def heatwave(game: Any) -> None:
-    jot(game, event(HEATWAVE))
+    log_event(game, event(HEATWAVE))
     for seat in range(game.rules.players):
-        jot(game, event(KNOCK, seat), game.knocks[seat])
+        log_event(game, event(KNOCK, seat), game.knocks[seat])
 
 
 def show(game: Any, seat: int) -> None:
-    jot(game, event(SHOW, seat, card=printed(game.hands[seat])))
+    log_event(game, event(SHOW, seat, card=printed(game.hands[seat])))
 
 
 def swap_river(game: Any, seat: int, given: int) -> None:
-    jot(game, event(SWAP_RIVER, seat, card=given, second=printed(game.hands[seat])))
+    log_event(game, event(SWAP_RIVER, seat, card=given, second=printed(game.hands[seat])))
 
 
 def swap_deck(game: Any, seat: int) -> None:
     given, taken = printed(game.deck[0]), printed(game.hands[seat])
-    jot(game, event(SWAP_DECK + SECRET, seat, card=given, second=taken))
+    log_event(game, event(SWAP_DECK + SECRET, seat, card=given, second=taken))
 
 
 def swap_hands(game: Any, seat: int, other: int) -> None:
     given, taken = printed(game.hands[other]), printed(game.hands[seat])
-    jot(game, event(SWAP_HANDS + SECRET, seat, other, card=given, second=taken))
+    log_event(game, event(SWAP_HANDS + SECRET, seat, other, card=given, second=taken))
 
 
 def reveal(game: Any, effects: Any, swims: Lanes, shaken: Lanes, gains: Lanes) -> None:
     in_play = effects[0] + 2 * effects[1] + 4 * effects[2] + 8 * effects[3]
-    jot(game, event(REVEAL, amount=1 + in_play))
+    log_event(game, event(REVEAL, amount=1 + in_play))
     for seat in range(game.rules.players):
         held, worth = game.last_cards[seat], game.last_values[seat] + WORTH_OFFSET
         shield = (1 + (1 - swims[seat]) * (2 - shaken[seat])) * (held & card.PROTECTED != 0)
         fate = 1 + shield + 4 * (held & card.LOST != 0) + 8 * gains[seat]
-        jot(game, event(REVEALED, seat, card=printed(held), amount=worth, fate=fate))
+        log_event(game, event(REVEALED, seat, card=printed(held), amount=worth, fate=fate))
 
 
 # After a resample, on arrays in both backends
 
 
-def fit_secrets(events: Events, games: Games, rules: Rules) -> None:
+def fit_secrets(events: Events, games: Games, rules: RuleParams) -> None:
     """Fill in the secrets that lead to these games, in events that come newest first."""
     kind, seat = events[..., logs.KIND] % SECRET, events[..., logs.SEAT] - 1  # (games, events)
     drafting = (games.phase == card.DRAFT)[:, None]

@@ -6,7 +6,7 @@ until the draft is over. `observe` reaches them only through the functions above
 
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.helpers_numba import card_at, offers_of, printed
-from dinocards._games.very_bad_lands.state import Rules, State
+from dinocards._games.very_bad_lands.state import RuleParams, State
 from dinocards._kit.chance import below
 from dinocards._kit.helpers_numba import scratch, seats_from, take_card
 from dinocards._kit.lanes import (
@@ -51,63 +51,55 @@ def known_dinosaurs(game: State, seat: int) -> Lanes:
     return lanes(game.dinosaurs) * (is_own | (game.phase != card.DRAFT))
 
 
-def own_offers(game: State, rules: Rules, seat: int) -> Lanes:
+def own_offers(game: State, rules: RuleParams, seat: int) -> Lanes:
     """A seat never learns what the others were offered."""
     return offers_of(game, rules, seat)
 
 
-def observe(game: State, rules: Rules, seat: int, out: Row) -> None:
-    """Write all of the seat's observation, field after field as encoding.py lists them."""
-    players, phase, species = rules.players, game.phase, rules.species
+def observe(game: State, rules: RuleParams, seat: int, out: Row) -> None:
+    """Write all of the seat's observation, in the order of its fields."""
+    at, players, phase, species = rules.at, rules.players, game.phase, rules.species
     places = numbered(game.hands)
     around = seats_from(seat, places, players)  # the seats, from the observer's on
     # Each hand from the observer's on, and then the top of the deck.
     known = pick(unsigned(known_card(lanes(game.hands), seat)), around)
     known = where(places == players, known_card(game.deck[0], seat), known)
 
-    write(out, 0, places + 1 == pick(printed(known), 0 * places))  # the first is its own
-    dinosaurs = pick(known_dinosaurs(game, seat), around)
-    at = write_one_hots(out, card.VALUES, species, dinosaurs, players)
-    write(out, at, 0 * numbered(rules.roster))
+    write(out, at.card, places + 1 == pick(printed(known), 0 * places))  # the first is its own
+    write_one_hots(out, at.dinosaurs, species, pick(known_dinosaurs(game, seat), around), players)
+    write(out, at.offers, 0 * numbered(rules.roster))
     if phase == card.DRAFT:
-        write(out, at, own_offers(game, rules, seat))
-    at += species
+        write(out, at.offers, own_offers(game, rules, seat))
 
     # What is public.
-    write(out, at, places == phase)
-    at += card.OVER
-    write(out, at, (around == game.to_play) & (phase != card.OVER))
-    write(out, at + players, around == game.first_player)
-    write(out, at + 2 * players, pick(lanes(game.lives), around))
-    at += 3 * players
-    write(out, at, rest(lanes(game.river)))
-    out[at + card.VALUES] = game.deck_size
-    moves = pick(lanes(game.moves), around)
-    at = write_one_hots(out, at + card.VALUES + 1, card.TURN_VERBS, moves, players)
-    write(out, at, pick(lanes(game.shown), around))
-    write(out, at + players, pick(lanes(game.robbed), around))
-    at += 2 * players
-    out[at] = game.heard
-    write(out, at + 1, pick(lanes(game.knocks), around))
-    out[at + 1 + players] = game.given
-    at += players + 2
+    write(out, at.phase, places == phase)
+    write(out, at.to_play, (around == game.to_play) & (phase != card.OVER))
+    write(out, at.first_player, around == game.first_player)
+    write(out, at.lives, pick(lanes(game.lives), around))
+    write(out, at.river, rest(lanes(game.river)))
+    out[at.deck_size] = game.deck_size
+    write_one_hots(out, at.moves, card.TURN_VERBS, pick(lanes(game.moves), around), players)
+    write(out, at.shown, pick(lanes(game.shown), around))
+    write(out, at.robbed, pick(lanes(game.robbed), around))
+    out[at.heard] = game.heard
+    write(out, at.knocks, pick(lanes(game.knocks), around))
+    out[at.given] = game.given
 
     # What is remembered.
-    at = write_one_hots(out, at, card.VALUES, rest(printed(known)), players)
-    write(out, at, known & card.HIGH != 0)
-    write(out, at + players + 1, known & card.LOW != 0)
-    at += 2 * (players + 1)
-    write(out, at, 0 * places)
+    write_one_hots(out, at.known, card.VALUES, rest(printed(known)), players)
+    write(out, at.high, known & card.HIGH != 0)
+    write(out, at.low, known & card.LOW != 0)
+    write(out, at.buried, 0 * places)
     position = game.deck_size - 1  # buried cards lie at the bottom, and were face up
     while position > 0 and has_seen(game.deck[position], seat):
-        out[at + known_value(game.deck[position], seat) - 1] += 1
+        out[at.buried + known_value(game.deck[position], seat) - 1] += 1
         position -= 1
 
 
 # Guessing at the rest
 
 
-def resample(game: State, rules: Rules, seat: int) -> None:
+def resample(game: State, rules: RuleParams, seat: int) -> None:
     """Draw afresh, from the game's new seed, all that the seat does not know."""
     game.stacked = 0
     if game.phase == card.DRAFT:
@@ -116,7 +108,7 @@ def resample(game: State, rules: Rules, seat: int) -> None:
         guess_cards(game, rules, seat)
 
 
-def guess_offers(game: State, rules: Rules, seat: int) -> None:
+def guess_offers(game: State, rules: RuleParams, seat: int) -> None:
     roster = scratch()
     size = 0
     for dinosaur in range(rules.species + 1):
@@ -136,7 +128,7 @@ def guess_offers(game: State, rules: Rules, seat: int) -> None:
                 game.dinosaurs[other] = first
 
 
-def guess_cards(game: State, rules: Rules, seat: int) -> None:
+def guess_cards(game: State, rules: RuleParams, seat: int) -> None:
     """Cards with a knock to honour draw first; that keeps all consistent deals equally likely."""
     places = rules.players + game.deck_size
     unseen = scratch()

@@ -8,9 +8,10 @@ import numpy as np
 
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.helpers_numpy import offers_of, printed
-from dinocards._games.very_bad_lands.state import Cards, Games, Rules
+from dinocards._games.very_bad_lands.state import Cards, Games, RuleParams
 from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.chance import below_each
+from dinocards._kit.columns import ObservationWriter
 from dinocards._kit.helpers_numpy import (
     COLUMN,
     assign,
@@ -23,7 +24,6 @@ from dinocards._kit.helpers_numpy import (
     take_card,
     total,
 )
-from dinocards._kit.sheet import Sheet
 
 # Who sees what. `held` is cards of hands or the deck, (places, games), and `seats` is (games,).
 
@@ -59,7 +59,7 @@ def own_offers(games: Games, rows: Indices, seats: Bytes) -> Bytes:
     return offers_of(games, rows, seats)
 
 
-def observe(games: Games, rules: Rules, seats: Bytes, out: Sheet) -> None:
+def observe(games: Games, rules: RuleParams, seats: Bytes, out: ObservationWriter) -> None:
     """Nothing is turned to the observer's seat: each entry is sent to its place instead."""
     players, back = rules.players, rules.players - seats
     # (seats + 1, games): each seat's place from the observer's on, and then the top of the deck's.
@@ -97,14 +97,14 @@ def observe(games: Games, rules: Rules, seats: Bytes, out: Sheet) -> None:
 # Guessing at the rest
 
 
-def resample(games: Games, rules: Rules, seats: Bytes) -> None:
+def resample(games: Games, rules: RuleParams, seats: Bytes) -> None:
     """Draw afresh, from each game's new seed, all that its seat does not know."""
     games.stacked[:] = 0
     guess_offers(games, rules, seats)
     guess_cards(games, rules, seats)
 
 
-def guess_offers(games: Games, rules: Rules, seats: Bytes) -> None:
+def guess_offers(games: Games, rules: RuleParams, seats: Bytes) -> None:
     drafting, observer = games.phase == card.DRAFT, one_hot(seats, rules.players)
     if not some(drafting):
         return
@@ -122,7 +122,7 @@ def guess_offers(games: Games, rules: Rules, seats: Bytes) -> None:
         assign(games.dinosaurs[other], first, where & (games.dinosaurs[other] > 0))
 
 
-def guess_cards(games: Games, rules: Rules, seats: Bytes) -> None:
+def guess_cards(games: Games, rules: RuleParams, seats: Bytes) -> None:
     """Cards with a knock to honour draw first; that keeps all consistent deals equally likely."""
     cards = np.concatenate([games.hands, games.deck])  # (places, games)
     hidden = (cards != 0) & ~has_seen(cards, seats)

@@ -12,7 +12,7 @@ from dinocards._games.very_bad_lands.helpers_numba import (
     printed_values,
     seated,
 )
-from dinocards._games.very_bad_lands.state import Rules, State
+from dinocards._games.very_bad_lands.state import RuleParams, State
 from dinocards._kit.chance import below
 from dinocards._kit.helpers_numba import left_of, note, scratch, seats_from
 from dinocards._kit.lanes import (
@@ -37,7 +37,7 @@ from dinocards._kit.lanes import (
 from dinocards._kit.states import FINISHED, Row
 
 
-def begin(game: State, rules: Rules, stack: Row) -> None:
+def begin(game: State, rules: RuleParams, stack: Row) -> None:
     """Give out the Dinosaurs, and play up to the first decision."""
     if game.to_draw:
         deal_dinosaurs(game, rules)
@@ -49,7 +49,7 @@ def begin(game: State, rules: Rules, stack: Row) -> None:
         deal(game, rules, stack)
 
 
-def play(game: State, rules: Rules, stack: Row, action: int) -> None:
+def play(game: State, rules: RuleParams, stack: Row, action: int) -> None:
     """Apply a legal action, and play up to the next decision."""
     verb, target = rules.verb[action], rules.target[action]
     note(game, "action", game.to_play, action)
@@ -65,7 +65,7 @@ def play(game: State, rules: Rules, stack: Row, action: int) -> None:
         pass_turn(game, rules, stack)
 
 
-def pass_turn(game: State, rules: Rules, stack: Row) -> None:
+def pass_turn(game: State, rules: RuleParams, stack: Row) -> None:
     """To the left. Once all have had a turn, the draft or the round is over."""
     if not is_last(game, rules):
         game.to_play = left_of(game.to_play, 1, rules.players)
@@ -78,14 +78,14 @@ def pass_turn(game: State, rules: Rules, stack: Row) -> None:
         deal(game, rules, stack)
 
 
-def is_last(game: State, rules: Rules) -> bool:
+def is_last(game: State, rules: RuleParams) -> bool:
     return left_of(game.to_play, 1, rules.players) == game.first_player
 
 
 # The draft
 
 
-def deal_dinosaurs(game: State, rules: Rules) -> None:
+def deal_dinosaurs(game: State, rules: RuleParams) -> None:
     """Two to each seat for the draft, or one to keep."""
     passed = running_total(lanes(rules.roster))
     size = total(lanes(rules.roster))
@@ -118,7 +118,7 @@ def end_draft(game: State) -> None:
 # 1. The deal
 
 
-def shuffle(game: State, rules: Rules, stack: Row, pile: Row) -> None:
+def shuffle(game: State, rules: RuleParams, stack: Row, pile: Row) -> None:
     """Fill the pile with all Disasters by Fisher-Yates. A setup's stack forces the first picks."""
     size = card.VALUES * rules.boxes
     fill_with_disasters(pile, size)
@@ -134,7 +134,7 @@ def shuffle(game: State, rules: Rules, stack: Row, pile: Row) -> None:
     game.stacked = 0
 
 
-def deal(game: State, rules: Rules, stack: Row) -> None:
+def deal(game: State, rules: RuleParams, stack: Row) -> None:
     """One card to each player from the First Player on, and the next to the River."""
     players, pile = rules.players, scratch()
     shuffle(game, rules, stack, pile)
@@ -153,7 +153,7 @@ def deal(game: State, rules: Rules, stack: Row) -> None:
     river_acts(game, rules, turned_up)
 
 
-def river_acts(game: State, rules: Rules, value: int) -> None:
+def river_acts(game: State, rules: RuleParams, value: int) -> None:
     """A Flood or a Heatwave acts as soon as it is put in the River, even by a Flood."""
     while value == card.FLOOD and game.deck_size > 0:
         value = flood(game)
@@ -171,7 +171,7 @@ def flood(game: State) -> int:
     return value
 
 
-def heatwave(game: State, rules: Rules) -> None:
+def heatwave(game: State, rules: RuleParams) -> None:
     """Everyone who holds a 6 or more knocks. The card is marked, so that this goes with it."""
     knocks = printed_values(game) >= card.LOWEST_KNOCK
     put(game.knocks, knocks)
@@ -183,7 +183,7 @@ def heatwave(game: State, rules: Rules) -> None:
 # 2. The swaps
 
 
-def allow(game: State, rules: Rules, mask: Row) -> None:
+def allow(game: State, rules: RuleParams, mask: Row) -> None:
     """Mark the legal actions of a running game in a mask of zeros, with any number but 0."""
     if game.phase == card.DRAFT:
         write(mask, card.DO_PICK, offers_of(game, rules, game.to_play))
@@ -203,20 +203,20 @@ def allow(game: State, rules: Rules, mask: Row) -> None:
         write(mask, card.DO_PICK + rules.species, have_kept(game, rules))
 
 
-def refuses_swaps(game: State, rules: Rules, dinosaur: int) -> bool:
+def refuses_swaps(game: State, rules: RuleParams, dinosaur: int) -> bool:
     """The Tyrannosaurus's power: whether the seat on the left refuses. It cannot refuse a thief."""
     neighbour = game.dinosaurs[left_of(game.to_play, 1, rules.players)]
     return (rules.powers.refuses_swaps[neighbour] > 0) & (rules.powers.steals[dinosaur] == 0)
 
 
-def have_kept(game: State, rules: Rules) -> Lanes:
+def have_kept(game: State, rules: RuleParams) -> Lanes:
     """Whom a thief may rob, for each other seat from its left on."""
     places, players = numbered(game.moves), rules.players
     moves = pick(lanes(game.moves), seats_from(left_of(game.to_play, 1, players), places, players))
     return (moves >= card.KEEP) & (moves <= card.BURY) & (places < players - 1)
 
 
-def take_turn(game: State, rules: Rules, verb: int, target: int) -> None:
+def take_turn(game: State, rules: RuleParams, verb: int, target: int) -> None:
     seat = game.to_play
     game.moves[seat] = verb
     if verb == card.SHOW:
@@ -246,7 +246,7 @@ def bury(game: State, value: int) -> None:
     game.deck_size += 1
 
 
-def swap(game: State, rules: Rules, verb: int, target: int) -> None:
+def swap(game: State, rules: RuleParams, verb: int, target: int) -> None:
     """The player's card changes places with another, and whoever gets a card looks at it."""
     if verb == card.SWAP_RIVER:
         swap_river(game, target)
@@ -280,7 +280,7 @@ def swap_hands(game: State, other: int) -> None:
     note(game, "swap_hands", seat, other)
 
 
-def steal(game: State, rules: Rules, distance: int) -> None:
+def steal(game: State, rules: RuleParams, distance: int) -> None:
     """The Oviraptor's power, `steals`. A shown card loses its bonus."""
     victim = left_of(game.to_play, distance, rules.players)
     game.robbed[victim] = 1
@@ -295,7 +295,7 @@ def lament(game: State, verb: int, target: int, given: int) -> None:
     game.stole_from = target * (verb == card.STEAL)
 
 
-def take_back(game: State, rules: Rules) -> None:
+def take_back(game: State, rules: RuleParams) -> None:
     """The same swap again, but the card that returns to the River does not act."""
     swap(game, rules, game.moves[game.to_play], game.given | game.stole_from)
     game.moves[game.to_play] = card.TAKE_BACK
@@ -310,7 +310,7 @@ def end_lament(game: State) -> None:
 # 3. The Reveal
 
 
-def reveal(game: State, rules: Rules) -> Lanes:
+def reveal(game: State, rules: RuleParams) -> Lanes:
     """All cards are turned up, and the eight steps run. Returns each seat's lives."""
     cards, dinosaurs, river = printed_values(game), lanes(game.dinosaurs), lanes(game.river)
     acting = cards * ~silences_card(rules, dinosaurs)
@@ -340,7 +340,7 @@ def reveal(game: State, rules: Rules) -> Lanes:
     return lives + gains
 
 
-def silences_card(rules: Rules, dinosaurs: Lanes) -> Lanes:
+def silences_card(rules: RuleParams, dinosaurs: Lanes) -> Lanes:
     """The Saltasaurus's power: its card has a value, but no effect."""
     return each_of(rules.powers.silences_card, dinosaurs) > 0
 
@@ -355,7 +355,7 @@ def meteorite(cards: Lanes, night: bool) -> Lanes:
     return signed(where(night & (cards == card.METEORITE), card.METEORITE_AT_NIGHT, cards))
 
 
-def bonuses(game: State, rules: Rules, dinosaurs: Lanes, cards: Lanes, night: bool) -> Lanes:
+def bonuses(game: State, rules: RuleParams, dinosaurs: Lanes, cards: Lanes, night: bool) -> Lanes:
     """Step 3: those of the Iguanodon, a Protoceratops that shows, and the Pachycephalosaurus."""
     powers = rules.powers
     for_card = each_pair_of(powers.card_bonus, dinosaurs, cards, rules.players)
@@ -364,7 +364,7 @@ def bonuses(game: State, rules: Rules, dinosaurs: Lanes, cards: Lanes, night: bo
     return for_card + for_showing + by_day + each_of(powers.night_bonus, dinosaurs) * night
 
 
-def protected_by_river(game: State, rules: Rules, dinosaurs: Lanes, night: bool) -> Lanes:
+def protected_by_river(game: State, rules: RuleParams, dinosaurs: Lanes, night: bool) -> Lanes:
     """Step 4, the Plesiosaurus's power: it is protected if the River adds up to enough."""
     depth = total(lanes(game.river) * numbered(game.river))
     depth += game.river[card.METEORITE] * night * (card.METEORITE_AT_NIGHT - card.METEORITE)
@@ -392,12 +392,12 @@ def hurricane(values: Lanes, exposed: Lanes, lost: Lanes) -> Lanes:
     return (total(lost) == 1) & lowest(values, exposed & ~lost)
 
 
-def venom(rules: Rules, dinosaurs: Lanes, lost: Lanes, protected: Lanes) -> Lanes:
+def venom(rules: RuleParams, dinosaurs: Lanes, lost: Lanes, protected: Lanes) -> Lanes:
     """Step 7, the Dilophosaurus's power: if it has lost a life, so does everyone protected."""
     return protected & (bits(lost & (each_of(rules.powers.venom, dinosaurs) > 0)) > 0)
 
 
-def gains_life_with(rules: Rules, dinosaurs: Lanes, cards: Lanes) -> Lanes:
+def gains_life_with(rules: RuleParams, dinosaurs: Lanes, cards: Lanes) -> Lanes:
     """Step 8, the Baby Parasaurolophus's power: unharmed, it gains a life with the Meteorite."""
     return each_pair_of(rules.powers.gains_life_with, dinosaurs, cards, rules.players) > 0
 
@@ -405,7 +405,7 @@ def gains_life_with(rules: Rules, dinosaurs: Lanes, cards: Lanes) -> Lanes:
 # 4. The next round
 
 
-def end_round(game: State, rules: Rules, lives: Lanes) -> None:
+def end_round(game: State, rules: RuleParams, lives: Lanes) -> None:
     """If anyone is out of lives, all others win. Else the First Player's role moves left."""
     alive = bits(lives > 0)
     if alive == (1 << rules.players) - 1:

@@ -16,7 +16,7 @@ from dinocards._games.very_bad_lands.helpers_numpy import (
     printed,
     trade,
 )
-from dinocards._games.very_bad_lands.state import Games, Rules
+from dinocards._games.very_bad_lands.state import Games, RuleParams
 from dinocards._kit import piles
 from dinocards._kit.action_bits import as_bits, from_action
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
@@ -43,7 +43,7 @@ from dinocards._kit.states import FINISHED
 Values = NDArray[np.int8]  # at the Reveal
 
 
-def begin(games: Games, rules: Rules) -> None:
+def begin(games: Games, rules: RuleParams) -> None:
     """Give out the Dinosaurs, and play up to the first decision."""
     for each in (1, 2):
         deal_dinosaurs(games, rules, rows_where(games.to_draw == each), each)
@@ -53,7 +53,7 @@ def begin(games: Games, rules: Rules) -> None:
     deal(games, rules, rows)
 
 
-def play(games: Games, rules: Rules, actions: Indices, where: Flags) -> None:
+def play(games: Games, rules: RuleParams, actions: Indices, where: Flags) -> None:
     """Apply a legal action to each game in `where`, and play up to the next decision."""
     verb = rules.verb.take(actions, mode="clip") * where  # 0 is no action
     target = rules.target.take(actions, mode="clip")
@@ -65,7 +65,7 @@ def play(games: Games, rules: Rules, actions: Indices, where: Flags) -> None:
     pass_turn(games, rules, where & (games.phase != card.LAMENT))
 
 
-def pass_turn(games: Games, rules: Rules, where: Flags) -> None:
+def pass_turn(games: Games, rules: RuleParams, where: Flags) -> None:
     """To the left. Once all have had a turn, the draft or the round is over."""
     closing, drafting = where & is_last(games, rules), games.phase == card.DRAFT
     assign(games.to_play, left_of(games.to_play, 1, rules.players), where & ~closing)
@@ -75,7 +75,7 @@ def pass_turn(games: Games, rules: Rules, where: Flags) -> None:
     deal(games, rules, rows_where(closing & (games.phase != card.OVER)))
 
 
-def is_last(games: Games, rules: Rules) -> Flags:
+def is_last(games: Games, rules: RuleParams) -> Flags:
     return left_of(games.to_play, 1, rules.players) == games.first_player
 
 
@@ -83,7 +83,7 @@ def is_last(games: Games, rules: Rules) -> Flags:
 
 
 @unless_no_rows
-def deal_dinosaurs(games: Games, rules: Rules, rows: Indices, each: int) -> None:
+def deal_dinosaurs(games: Games, rules: RuleParams, rows: Indices, each: int) -> None:
     """Two to each seat for the draft, or one to keep."""
     roster = np.repeat(rules.roster[: rules.species + 1, None], len(rows), axis=1)  # (kinds, rows)
     order = np.arange(each * rules.players)[:, None]  # (cards, 1)
@@ -112,7 +112,7 @@ def end_draft(games: Games, rows: Indices) -> None:
 # 1. The deal
 
 
-def shuffle(games: Games, rules: Rules, rows: Indices) -> Bytes:
+def shuffle(games: Games, rules: RuleParams, rows: Indices) -> Bytes:
     """All Disasters by Fisher-Yates, (cards, rows). A setup's stack forces the first picks."""
     disasters = np.tile(COLUMN[1 : card.VALUES + 1], (rules.boxes, 1)).repeat(len(rows), axis=1)
     choices = COLUMN[len(disasters) : 1 : -1]  # (cards - 1, 1)
@@ -123,7 +123,7 @@ def shuffle(games: Games, rules: Rules, rows: Indices) -> Bytes:
 
 
 @unless_no_rows
-def deal(games: Games, rules: Rules, rows: Indices) -> None:
+def deal(games: Games, rules: RuleParams, rows: Indices) -> None:
     """One card to each player from the First Player on, and the next to the River."""
     players, first = rules.players, games.first_player[rows]
     pile = shuffle(games, rules, rows)
@@ -175,7 +175,7 @@ def heatwave(games: Games, rows: Indices) -> None:
 # 2. The swaps
 
 
-def allow(games: Games, rules: Rules) -> Words:
+def allow(games: Games, rules: RuleParams) -> Words:
     """The legal actions as bits, (games, 1). The caller clears those of games that have ended."""
     swapping, last = games.phase == card.SWAP, is_last(games, rules)
     dinosaur = (at_seat(games.dinosaurs, games.to_play) * swapping).astype(np.int64)
@@ -198,21 +198,21 @@ def allow(games: Games, rules: Rules) -> Words:
     return legal[:, None]
 
 
-def refuses_swaps(games: Games, rules: Rules, dinosaur: Indices) -> Flags:
+def refuses_swaps(games: Games, rules: RuleParams, dinosaur: Indices) -> Flags:
     """The Tyrannosaurus's power: whether the seat on the left refuses. It cannot refuse a thief."""
     neighbour = at_seat(games.dinosaurs, left_of(games.to_play, 1, rules.players))
     refuses = rules.powers.refuses_swaps.take(neighbour) > 0
     return refuses & (rules.powers.steals.take(dinosaur) == 0)
 
 
-def have_kept(games: Games, rules: Rules, rows: Indices) -> Flags:
+def have_kept(games: Games, rules: RuleParams, rows: Indices) -> Flags:
     """Whom a thief may rob, (other seats from its left on, rows)."""
     others = left_of(games.to_play[rows], COLUMN[1 : rules.players], rules.players)
     moves = games.moves[others, rows]
     return (moves >= card.KEEP) & (moves <= card.BURY)
 
 
-def take_turn(games: Games, rules: Rules, verb: Bytes, target: Bytes) -> None:
+def take_turn(games: Games, rules: RuleParams, verb: Bytes, target: Bytes) -> None:
     games.moves |= one_hot(games.to_play, rules.players) * verb
     show(games, rows_where(verb == card.SHOW))
     bury(games, rows_where(verb == card.BURY), target)
@@ -240,7 +240,7 @@ def bury(games: Games, rows: Indices, value: Bytes) -> None:
     games.deck_size[rows] += 1
 
 
-def swap(games: Games, rules: Rules, verb: Bytes, target: Bytes) -> None:
+def swap(games: Games, rules: RuleParams, verb: Bytes, target: Bytes) -> None:
     """The player's card changes places with another, and whoever gets a card looks at it."""
     swap_river(games, rows_where(verb == card.SWAP_RIVER), target)
     swap_deck(games, rows_where(verb == card.SWAP_DECK))
@@ -273,7 +273,7 @@ def swap_hands(games: Games, rows: Indices, other: Bytes) -> None:
 
 
 @unless_no_rows
-def steal(games: Games, rules: Rules, rows: Indices, distance: Bytes) -> None:
+def steal(games: Games, rules: RuleParams, rows: Indices, distance: Bytes) -> None:
     """The Oviraptor's power, `steals`. A shown card loses its bonus."""
     victim = left_of(games.to_play[rows], distance[rows], rules.players)
     games.robbed[victim, rows] = 1
@@ -290,7 +290,7 @@ def lament(games: Games, rows: Indices, verb: Bytes, target: Bytes, given: Bytes
 
 
 @unless_no_rows
-def take_back(games: Games, rules: Rules, rows: Indices) -> None:
+def take_back(games: Games, rules: RuleParams, rows: Indices) -> None:
     """The same swap again, but the card that returns to the River does not act."""
     seat, verb = games.to_play[rows], np.zeros(len(games), np.uint8)
     verb[rows] = games.moves[seat, rows]
@@ -309,7 +309,7 @@ def end_lament(games: Games, rows: Indices) -> None:
 
 
 @unless_no_rows
-def reveal(games: Games, rules: Rules, rows: Indices) -> None:
+def reveal(games: Games, rules: RuleParams, rows: Indices) -> None:
     """All cards are turned up, and the eight steps run."""
     cards, shown = printed(games.hands.take(rows, axis=1)), games.shown.take(rows, axis=1)
     dinosaurs = games.dinosaurs.take(rows, axis=1).astype(np.int64)
@@ -340,7 +340,7 @@ def reveal(games: Games, rules: Rules, rows: Indices) -> None:
     note(games, rows, "reveal", (night, is_quaking, is_freezing, is_stormy), swims, shaken, gains)
 
 
-def silences_card(rules: Rules, dinosaurs: Indices) -> Flags:
+def silences_card(rules: RuleParams, dinosaurs: Indices) -> Flags:
     """The Saltasaurus's power: its card has a value, but no effect."""
     return rules.powers.silences_card.take(dinosaurs) > 0
 
@@ -357,7 +357,9 @@ def meteorite(cards: Bytes, night: Flags) -> Values:
     return worth
 
 
-def bonuses(rules: Rules, dinosaurs: Indices, cards: Bytes, shown: Bytes, night: Flags) -> Values:
+def bonuses(
+    rules: RuleParams, dinosaurs: Indices, cards: Bytes, shown: Bytes, night: Flags
+) -> Values:
     """Step 3: those of the Iguanodon, a Protoceratops that shows, and the Pachycephalosaurus."""
     powers = rules.powers
     for_card = each_pair_of(powers.card_bonus, dinosaurs, cards)
@@ -368,7 +370,7 @@ def bonuses(rules: Rules, dinosaurs: Indices, cards: Bytes, shown: Bytes, night:
     return for_card + for_showing + for_time
 
 
-def protected_by_river(rules: Rules, dinosaurs: Indices, river: Bytes, night: Flags) -> Flags:
+def protected_by_river(rules: RuleParams, dinosaurs: Indices, river: Bytes, night: Flags) -> Flags:
     """Step 4, the Plesiosaurus's power: it is protected if the River adds up to enough."""
     depth = piles.sum_of_kinds(river)
     depth += river[:, card.METEORITE] * night * (card.METEORITE_AT_NIGHT - card.METEORITE)
@@ -398,12 +400,12 @@ def hurricane(values: Values, exposed: Flags, lost: Flags) -> Flags:
     return (total(lost) == 1) & lowest(values, exposed & ~lost)
 
 
-def venom(rules: Rules, dinosaurs: Indices, lost: Flags, protected: Flags) -> Flags:
+def venom(rules: RuleParams, dinosaurs: Indices, lost: Flags, protected: Flags) -> Flags:
     """Step 7, the Dilophosaurus's power: if it has lost a life, so does everyone protected."""
     return protected & (lost & (rules.powers.venom.take(dinosaurs) > 0)).any(axis=0)
 
 
-def gains_life_with(rules: Rules, dinosaurs: Indices, cards: Bytes) -> Flags:
+def gains_life_with(rules: RuleParams, dinosaurs: Indices, cards: Bytes) -> Flags:
     """Step 8, the Baby Parasaurolophus's power: unharmed, it gains a life with the Meteorite."""
     return each_pair_of(rules.powers.gains_life_with, dinosaurs, cards) > 0
 
@@ -412,7 +414,7 @@ def gains_life_with(rules: Rules, dinosaurs: Indices, cards: Bytes) -> Flags:
 
 
 @unless_no_rows
-def end_round(games: Games, rules: Rules, rows: Indices) -> None:
+def end_round(games: Games, rules: RuleParams, rows: Indices) -> None:
     """If anyone is out of lives, all others win. Else the First Player's role moves left."""
     alive = games.lives.take(rows, axis=1) > 0  # (seats, rows)
     goes_on = total(alive) == rules.players

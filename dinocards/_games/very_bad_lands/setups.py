@@ -8,7 +8,7 @@ import numpy as np
 
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.powers import printed_value
-from dinocards._games.very_bad_lands.state import STATE, Rules
+from dinocards._games.very_bad_lands.state import STATE, RuleParams
 from dinocards._kit.states import States, packed
 from dinocards._util import checks
 
@@ -18,7 +18,7 @@ KEYS = ("dinosaurs", "offers", "lives", "first_player", "deck")
 
 
 def checked_option(
-    dinosaurs: object, rules: Rules, names: Collection[str]
+    dinosaurs: object, rules: RuleParams, names: Collection[str]
 ) -> str | list[str | None]:
     if not isinstance(dinosaurs, str):
         if not isinstance(dinosaurs, list | tuple | np.ndarray):
@@ -41,7 +41,7 @@ def _one_per_seat(dinosaurs: object, players: int, names: Collection[str]) -> li
     ]
 
 
-def _check_roster(mode: str, rules: Rules) -> None:
+def _check_roster(mode: str, rules: RuleParams) -> None:
     needed, there = MODES[mode] * rules.players, sum(rules.roster)
     if needed > there:
         remedies = [f"a roster of {-(-needed // rules.boxes)} (a name may repeat)"]
@@ -56,7 +56,7 @@ def _check_roster(mode: str, rules: Rules) -> None:
         )
 
 
-def checked(setup: object, rules: Rules, names: Collection[str]) -> dict[str, Any]:
+def checked(setup: object, rules: RuleParams, names: Collection[str]) -> dict[str, Any]:
     given = {k: v for k, v in checks.keyed(setup, KEYS, "setup").items() if v is not None}
     players = rules.players
     result: dict[str, Any] = {}

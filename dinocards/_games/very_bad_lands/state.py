@@ -7,7 +7,7 @@ from dinocards._games.very_bad_lands import cards as card
 from dinocards._kit.arrays import Bytes
 from dinocards._kit.columns import Columns
 from dinocards._kit.lanes import WIDE
-from dinocards._kit.states import CommonState, Row, dtype_of, stored
+from dinocards._kit.states import CommonParams, CommonState, Row, dtype_of, stored
 
 Cards = NDArray[np.uint16]  # as cards.py lays out their bits
 _DINOSAURS = WIDE  # with 0 for a seat without one, and filled up so that lanes load as they are
@@ -78,9 +78,7 @@ class Powers:
     gains_life_with: Row = stored("u1", _DINOSAURS, card.VALUES + 1)  # and by printed value
 
 
-class Rules:
-    # Narrow unsigned numbers tell the compiler that no index is negative.
-    players: int = stored("u2")
+class RuleParams(CommonParams):
     boxes: int = stored("u2")
     max_lives: int = stored("u2")
     species: int = stored("u2")  # of Dinosaur, in the roster or not
@@ -91,4 +89,4 @@ class Rules:
     target: Row = stored("u1", card.MAX_ACTIONS)  # a value, a Dinosaur or a distance
 
 
-STATE, RULES = dtype_of(State), dtype_of(Rules)
+STATE = dtype_of(State)

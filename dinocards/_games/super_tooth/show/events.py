@@ -1,100 +1,124 @@
-"""What one observer learns from each `note` of the rules of Super Tooth."""
+"""The rows of the log of Super Tooth in words, and as the dicts of `Batch.events`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from dinocards._games.super_tooth import cards as card
-from dinocards._games.super_tooth.show import moves
-from dinocards._games.super_tooth.show.table import hands, named
-from dinocards._games.super_tooth.show.text import printed, tally
-from dinocards._games.super_tooth.state import State
-from dinocards._kit.events import outcome
-from dinocards._kit.rulebook import Event, Observer
-from dinocards._kit.states import seats_in
+from dinocards._games.super_tooth import cards, log
+from dinocards._games.super_tooth.show.text import chaser_in, food_from, printed, tally
+from dinocards._kit import logs
+from dinocards._kit.rulebook import Event, Rows
 from dinocards._util.words import counted
 
-SAID = {
-    "reshuffle": "The draw pile is empty, so the discards are shuffled into a new one.",
-    "t_rex": "The T-Rex mixes all hands.",
-    "hot_sun": "Hot Sun comes into play: the Landscape holds four cards.",
-    "sunset": "Hot Sun leaves play.",
-    "asteroid": "The Asteroid clears the Landscape, and the turn starts again.",
-    "eruption": "After the Volcano, Landscape and discards are shuffled into the draw pile.",
-    "exhausted": "No plant-eater is left to collect.",
+_SAID = {
+    log.RESHUFFLE: "The draw pile is empty, so the discards are shuffled into a new one.",
+    log.T_REX: "The T-Rex mixes all hands.",
+    log.HOT_SUN: "Hot Sun comes into play: the Landscape holds four cards.",
+    log.SUNSET: "Hot Sun leaves play.",
+    log.ASTEROID: "The Asteroid clears the Landscape, and the turn starts again.",
+    log.ERUPTION: "After the Volcano, Landscape and discards are shuffled into the draw pile.",
+    log.EXHAUSTED: "No plant-eater is left to collect.",
 }
-SPENT = {
-    card.EGG: "The Egg has nothing to hatch, and is discarded.",
-    card.QUETZALCOATLUS: "The Quetzalcoatlus has nothing to snatch, and is discarded.",
-    card.VOLCANO: "The Volcano has nothing to burn, and is discarded.",
-    card.HOT_SUN: "A second Hot Sun is discarded.",
+_SPENT = {
+    cards.EGG: "The Egg has nothing to hatch, and is discarded.",
+    cards.QUETZALCOATLUS: "The Quetzalcoatlus has nothing to snatch, and is discarded.",
+    cards.VOLCANO: "The Volcano has nothing to burn, and is discarded.",
+    cards.HOT_SUN: "A second Hot Sun is discarded.",
 }
 
 
-@dataclass
-class Witness:
-    """A method for each kind of note. Only the T-Rex's deal is secret."""
+def recited(
+    row: Sequence[int],
+    names: Sequence[str],
+    actions: Sequence[str],
+    kinds: Sequence[str],
+    ruleset: Mapping[str, Any],
+) -> str | None:
+    """One row in words, or None where another row or the position says as much."""
+    kind, seat, other, action, card, _, amount, _ = row
+    who, what = names[seat - 1], printed(kinds[card - 1])
+    match kind:
+        case logs.PLAYS:
+            return _told(actions[action - 1], seat - 1, names, ruleset)
+        case log.HAND if card:
+            return f"{who} is dealt one {what}."
+        case log.TURN:
+            return f"{who} begins a turn."
+        case log.DRAW:
+            return f"Drawn: {what}."
+        case log.SNATCH:
+            return f"The Quetzalcoatlus takes one {what} from {names[other - 1]}."
+        case log.SPENT:
+            return _SPENT.get(card - 1)
+        case log.BANISHED:
+            return f"It banishes {amount} {what}."
+        case log.TOKENS:
+            return f"{who} has {counted(amount, 'token')}."
+    return _SAID.get(kind)
 
-    game: State
-    actions: Sequence[str]
-    kinds: Sequence[str]
-    ruleset: Mapping[str, Any]
-    observer: Observer
-    names: Sequence[str]
 
-    def turn(self) -> Event:
-        return {"seat": self.game.active, "text": f"It is {self.names[self.game.active]}'s turn."}
+def _told(action: str, seat: int, names: Sequence[str], ruleset: Mapping[str, Any]) -> str:
+    match action.split():
+        case ["resolve", event]:
+            deed = f"lets the {printed(event)} act next"
+        case ["hatch", "draw"]:
+            deed = "hatches the Egg from the draw pile"
+        case ["hatch", kind]:
+            deed = f"hatches the Egg into a discarded {printed(kind)}"
+        case ["snatch", "draw"]:
+            deed = "sends the Quetzalcoatlus to the draw pile"
+        case ["snatch", distance]:
+            owner = names[(seat + int(distance)) % len(names)]
+            deed = f"sends the Quetzalcoatlus to the hand of {owner}"
+        case ["burn", kind]:
+            deed = f"has the Volcano burn one {printed(kind)}"
+        case ["feed", meat, plant, source]:
+            deed = f"feeds the {printed(meat)} one {food_from(plant, source, 'their')}"
+        case ["chase", meat, source]:
+            chaser = food_from(chaser_in(ruleset), source, "their")
+            deed = f"chases the {printed(meat)} off with one {chaser}"
+        case ["ignore"]:
+            deed = "ignores the meat-eaters, and the Landscape is discarded"
+        case ["collect", plant, amount]:
+            deed = f"collects {amount} {printed(plant)}"
+        case ["exchange", plant, amount]:
+            deed = f"exchanges {amount} {printed(plant)}"
+        case _:
+            deed = "ends their turn"
+    return f"{names[seat]} {deed}."
 
-    def action(self, seat: int, action: int) -> Event:
-        name = self.actions[action]
-        text = moves.told(name, seat, self.names, self.ruleset)
-        return {"seat": seat, "action": name, "text": text}
 
-    def draw(self, kind: int) -> Event:
-        text = f"Drawn to the Landscape: {printed(self.kinds[kind])}."
-        return {"card": self.kinds[kind], "text": text}
+# As dicts. Seats count from seat 0 here.
 
-    def reshuffle(self) -> Event:
-        return {"text": SAID["reshuffle"]}
 
-    def snatch(self, seat: int, kind: int) -> Event:
-        text = f"The Quetzalcoatlus takes one {printed(self.kinds[kind])} from {self.names[seat]}."
-        return {"seat": seat, "card": self.kinds[kind], "text": text}
+def keys(rows: Rows, names: Sequence[str], actions: Sequence[str], kinds: Sequence[str]) -> Event:
+    """See `Rulebook.event_keys`."""
+    kind, seat, other, action, card, _, amount, _ = rows[0]
+    match kind:
+        case logs.PLAYS:
+            return {"seat": seat - 1, "action": actions[action - 1]}
+        case log.TURN:
+            return {"seat": seat - 1}
+        case log.DRAW | log.SPENT:
+            return {"card": kinds[card - 1]}
+        case log.SNATCH:
+            return {"seat": other - 1, "card": kinds[card - 1]}
+        case log.TOKENS:
+            return {"seat": seat - 1, "tokens": amount}
+        case log.ASTEROID:
+            each = [kinds[row[log.CARD] - 1] for row in rows[1:] for _ in range(row[log.AMOUNT])]
+            return {"banished": sorted(each)}
+        case log.T_REX:
+            return _t_rex(rows[1:], names, kinds)
+    return {}
 
-    def spent(self, event: int) -> Event | None:
-        return {"card": self.kinds[event], "text": SPENT[event]} if event in SPENT else None
 
-    def t_rex(self) -> Event:
-        dealt = hands(self.game, len(self.names), self.kinds, self.observer)
-        shares = [
-            f"{name} gets {tally(hand) if hand and hand[0] else counted(len(hand), 'card')}."
-            for name, hand in zip(self.names, dealt, strict=True)
-        ]
-        return {"hands": dealt, "text": " ".join([SAID["t_rex"], *shares])}
-
-    def hot_sun(self) -> Event:
-        return {"text": SAID["hot_sun"]}
-
-    def sunset(self) -> Event:
-        return {"text": SAID["sunset"]}
-
-    def asteroid(self) -> Event:
-        dinosaurs = slice(card.FIRST_PLANT, None)
-        banished = named(self.game.landscape[dinosaurs], self.kinds[dinosaurs])
-        what = tally(banished) if banished else "nothing"
-        return {"banished": banished, "text": f"{SAID['asteroid']} It banishes {what}."}
-
-    def eruption(self) -> Event:
-        return {"text": SAID["eruption"]}
-
-    def tokens(self, seat: int) -> Event:
-        tokens = self.game.tokens[seat]
-        text = f"{self.names[seat]} has {counted(tokens, 'token')}."
-        return {"seat": seat, "tokens": tokens, "text": text}
-
-    def exhausted(self) -> Event:
-        return {"text": SAID["exhausted"]}
-
-    def over(self) -> Event:
-        winners = seats_in(self.game.winners, len(self.names))
-        return {"winners": winners, "text": outcome(winners, self.names)}
+def _t_rex(dealt: Rows, names: Sequence[str], kinds: Sequence[str]) -> Event:
+    """With a sentence for each hand, as one for each card would be too many."""
+    hands: list[list[Any]] = [[] for _ in names]
+    for row in dealt:  # in order of kind, and so of name
+        hands[row[logs.SEAT] - 1].append(kinds[row[log.CARD] - 1] if row[log.CARD] else None)
+    shares = [
+        f"{name} gets {tally(hand) if hand and hand[0] else counted(len(hand), 'card')}."
+        for name, hand in zip(names, hands, strict=True)
+    ]
+    return {"hands": hands, "text": " ".join([_SAID[log.T_REX], *shares])}

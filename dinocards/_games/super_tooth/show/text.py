@@ -1,12 +1,12 @@
-"""Super Tooth in words: card texts, and a table for the terminal."""
+"""Super Tooth in words: card texts, a table, and the moves that can be played at it."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from dinocards._games.super_tooth.ruleset import exchange_rates
-from dinocards._kit.events import outcome
-from dinocards._kit.rulebook import Table
+from dinocards._kit.rulebook import Table, outcome
 from dinocards._util.words import counted, listed, spoken
 
 _EVENTS = {
@@ -32,6 +32,7 @@ _TASKS = {
 }
 
 
+@lru_cache(maxsize=256)
 def printed(kind: str) -> str:
     return "T-Rex" if kind == "t_rex" else spoken(kind)
 
@@ -85,3 +86,50 @@ def describe(table: Table, names: Sequence[str], target: int) -> str:
     else:
         lines.append(f"{names[table['to_play']]} to {_TASKS[table['phase']]}.")
     return "\n".join(lines)
+
+
+# Moves, before they are played
+
+
+def label(action: str) -> str:
+    verb, *rest = action.split()
+    if verb in ("feed", "chase"):
+        return " ".join([verb, *map(printed, rest[:-1]), rest[-1]])
+    return action if rest == ["draw"] else " ".join([verb, *map(printed, rest)])
+
+
+def explained(action: str, table: Table, names: Sequence[str], ruleset: Mapping[str, Any]) -> str:
+    match action.split():
+        case ["resolve", event]:
+            return f"Let the {printed(event)} act next."
+        case ["hatch" | "snatch", "draw"]:
+            return "Add the top card of the draw pile to the Landscape."
+        case ["hatch", kind]:
+            return f"Move one {printed(kind)} from the discards to the Landscape."
+        case ["snatch", distance]:
+            owner = names[(table["active"] + int(distance)) % len(names)]
+            return f"Move a random card from the hand of {owner} to the Landscape."
+        case ["burn", kind]:
+            return f"Discard one {printed(kind)} from the Landscape."
+        case ["feed", meat, plant, source]:
+            return f"Discard the {printed(meat)}, and one {food_from(plant, source, 'your')}."
+        case ["chase", meat, source]:
+            chaser = food_from(chaser_in(ruleset), source, "your")
+            return f"Discard the {printed(meat)}, and one {chaser}."
+        case ["ignore"]:
+            return "Discard the whole Landscape, and end your turn."
+        case ["collect", plant, amount]:
+            return f"Take {amount} {printed(plant)} from the Landscape into your hand."
+        case ["exchange", plant, amount]:
+            tokens = counted(exchange_rates(ruleset, plant)[int(amount)], "token")
+            return f"Discard {amount} {printed(plant)} from your hand, for {tokens}."
+        case _:
+            return "Exchange no more, and end your turn."
+
+
+def food_from(plant: str, source: str, whose: str) -> str:
+    return f"{printed(plant)} from {f'{whose} hand' if source == 'hand' else 'the Landscape'}"
+
+
+def chaser_in(ruleset: Mapping[str, Any]) -> str:
+    return next(name for name, entry in ruleset["plant_eaters"].items() if "chases" in entry)

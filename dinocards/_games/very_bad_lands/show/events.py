@@ -1,160 +1,201 @@
-"""What one observer learns from each `note` of the rules of Very Bad Lands."""
+"""The rows of the log of Very Bad Lands in words, and as the dicts of `Batch.events`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import compress
 
 from dinocards._games.very_bad_lands import cards as card
+from dinocards._games.very_bad_lands import log
 from dinocards._games.very_bad_lands.powers import Entry
-from dinocards._games.very_bad_lands.show import moves
-from dinocards._games.very_bad_lands.show.card_texts import disaster, the
-from dinocards._games.very_bad_lands.show.table import flags, last_reveal
+from dinocards._games.very_bad_lands.show.rules_text import disaster, the
+from dinocards._games.very_bad_lands.show.table import ascending
+from dinocards._games.very_bad_lands.show.text import name_on_left
 from dinocards._games.very_bad_lands.state import State
-from dinocards._kit.events import outcome
-from dinocards._kit.lanes import Lanes
-from dinocards._kit.rulebook import Event, Observer
-from dinocards._kit.states import seats_in
+from dinocards._kit import logs
+from dinocards._kit.rulebook import Event, Rows
 from dinocards._util.words import listed, spoken
 
-
-@dataclass
-class Witness:
-    """A method for each kind of note."""
-
-    game: State
-    actions: Sequence[str]
-    species: Sequence[str | None]  # by number
-    powers: Mapping[str, Entry]
-    observer: Observer
-    names: Sequence[str]
-
-    def _is(self, *seats: int) -> bool:
-        return self.observer is None or self.observer in seats
-
-    def _held(self, seat: int, *witnesses: int) -> int | None:
-        return self.game.hands[seat] & card.VALUE if self._is(seat, *witnesses) else None
-
-    def _each(self, template: str, entries: Sequence[str | None]) -> str:
-        pairs = zip(self.names, entries, strict=True)
-        return "".join(" " + template.format(name, entry) for name, entry in pairs if entry)
-
-    def offers(self) -> Event:
-        offers = [
-            [self.species[each] if self._is(seat) else None for each in self.game.offers[seat]]
-            for seat in range(len(self.names))
-        ]
-        words = [listed([spoken(each) for each in pair if each], "") for pair in offers]
-        return {
-            "offers": offers,
-            "text": "The draft begins." + self._each("{} is offered {}.", words),
-        }
-
-    def dinosaurs(self) -> Event | None:
-        dinosaurs = [self.species[each] for each in self.game.dinosaurs[: len(self.names)]]
-        if not any(dinosaurs):
-            return None
-        text = self._each("{} is the {}.", [each and spoken(each) for each in dinosaurs])
-        return {"dinosaurs": dinosaurs, "text": text.strip()}
-
-    def action(self, seat: int, action: int) -> Event:
-        if self.game.phase == card.DRAFT and not self._is(seat):
-            return {"seat": seat, "action": None, "text": f"{self.names[seat]} picks in secret."}
-        name = self.actions[action]
-        return {"seat": seat, "action": name, "text": moves.told(name, seat, self.names)}
-
-    def deal(self, river: int) -> Event:
-        cards = [self._held(seat) for seat in range(len(self.names))]
-        text = (
-            f"Round {self.game.round + 1} is dealt, with {disaster(river)} in the River and "
-            f"{self.names[self.game.first_player]} first."
-        )
-        text += self._each("{} holds {}.", [disaster(value) if value else None for value in cards])
-        return {"round": self.game.round, "cards": cards, "river": river, "text": text}
-
-    def flood(self, value: int) -> Event:
-        return {"card": value, "text": f"The Flood brings {disaster(value)} to the River."}
-
-    def heatwave(self) -> Event:
-        knocks = flags(self.game.knocks, len(self.names))
-        who = listed([name for name, knock in zip(self.names, knocks, strict=True) if knock])
-        return {"knocks": knocks, "text": f"Heatwave: {who} knocked."}
-
-    def show(self, seat: int) -> Event:
-        value = self.game.hands[seat] & card.VALUE
-        return {"seat": seat, "card": value, "text": f"{self.names[seat]} shows {disaster(value)}."}
-
-    def _swap(self, seat: int, given: int | None, taken: int | None, place: str) -> Event:
-        text = moves.swap(self.names[seat], given, taken, place)
-        return {"seat": seat, "given": given, "taken": taken, "text": text}
-
-    def swap_river(self, seat: int, given: int) -> Event:
-        return self._swap(seat, given, self.game.hands[seat] & card.VALUE, "the River")
-
-    def swap_deck(self, seat: int) -> Event:
-        given = self.game.deck[0] & card.VALUE if self._is(seat) else None
-        return self._swap(seat, given, self._held(seat), "the deck")
-
-    def swap_hands(self, seat: int, other: int) -> Event:
-        given, taken = self._held(other, seat), self._held(seat, other)
-        return {"other": other} | self._swap(seat, given, taken, self.names[other])
-
-    def reveal(self, effects: Sequence[bool], swims: Lanes, shaken: Lanes, gains: Lanes) -> Event:
-        seats = range(len(self.names))
-        event = last_reveal(self.game, len(seats))
-        event["effects"] = [
-            card.DISASTERS[each].lower() for each in compress(card.REVEAL_EFFECTS, effects)
-        ]
-        lowest = "hurricane" if "hurricane" in event["effects"] else "lowest"
-        dinosaurs = [self.species[self.game.dinosaurs[seat]] for seat in seats]
-        event["protected_by"] = [
-            (dinosaurs[seat] if swims[seat] else "earthquake" if shaken[seat] else "glaciation")
-            if event["protected"][seat]
-            else None
-            for seat in seats
-        ]
-        event["lost_to"] = [
-            ("venom" if event["protected"][seat] else lowest) if event["lost"][seat] else None
-            for seat in seats
-        ]
-        event["gained"] = flags(gains, len(seats))
-        event["lives"] = self.game.lives[: len(seats)]
-        in_play = listed([name.capitalize() for name in event["effects"]], "no effect")
-        causes = self._causes(event, dinosaurs)
-        fates = [f"{self.names[seat]} {_fate(event, seat, causes)}." for seat in seats]
-        event["text"] = " ".join([f"Reveal, with {in_play} in play.", *fates])
-        return event
-
-    def _causes(self, reveal: Event, dinosaurs: Sequence[str | None]) -> dict[str, str]:
-        """Words for each entry of `protected_by` and `lost_to`."""
-        causes = dict(_CAUSES)
-        for name, lost_to in zip(dinosaurs, reveal["lost_to"], strict=True):
-            entry = self.powers.get(name or "", {})
-            if name and "protected_by_river" in entry:
-                causes[name] = f"is protected by a River of {entry['protected_by_river']} or more"
-            if name and "venom" in entry and lost_to not in (None, "venom"):
-                causes.setdefault("venom", f"loses a life to {the(name)}'s venom")
-        return causes
-
-    def over(self) -> Event:
-        winners = seats_in(self.game.winners, len(self.names))
-        return {"winners": winners, "text": outcome(winners, self.names)}
+# What a `fate` stands for: see log.py.
+_SHIELDS = ("", "their power", "the Earthquake", "the Glaciation")
+_BY_POWER = 1
+_LOSES, _GAINS = 1, 2
 
 
-_CAUSES = {
-    "earthquake": "is protected by the Earthquake",
-    "glaciation": "is protected by the Glaciation",
-    "lowest": "loses a life as the lowest unprotected",
-    "hurricane": "loses a life to the Hurricane",
-}
+def recited(
+    row: Sequence[int], names: Sequence[str], actions: Sequence[str], species: Sequence[str]
+) -> str | None:
+    """One row in words, or None where another row or the position says as much."""
+    kind, seat, other, action, first, second, amount, fate = row
+    who = names[seat - 1]
+    match kind:
+        case logs.PLAYS if not action:
+            return f"{who} picks in secret."
+        case logs.PLAYS:
+            name = actions[action - 1]
+            return None if name.startswith(("swap", "show")) else _told(name, seat - 1, names)
+        case log.OFFERS if first:
+            offers = [spoken(species[each - card.VALUES - 1]) for each in (first, second)]
+            return f"{who} is offered {listed(offers)}."
+        case log.DINOSAURS:
+            return f"{who} is the {spoken(species[first - card.VALUES - 1])}."
+        case log.DEAL:
+            return f"A round is dealt, with {disaster(first)} in the River and {who} first."
+        case log.HAND if first:
+            return f"{who} gets {disaster(first)}."
+        case log.FLOOD:
+            return f"The Flood brings {disaster(first)} to the River."
+        case log.HEATWAVE:
+            return "A Heatwave: whoever holds a 6 or more knocks."
+        case log.KNOCK:
+            return f"{who} knocks."
+        case log.SHOW:
+            return f"{who} shows {disaster(first)}."
+        case log.SWAP_RIVER:
+            return _swap(who, first, second, "the River")
+        case log.SWAP_DECK:
+            return _swap(who, first, second, "the deck")
+        case log.SWAP_HANDS:
+            return _swap(who, first, second, names[other - 1])
+        case log.REVEAL:
+            return f"Reveal, with {listed(_effects(amount), 'no effect')} in play."
+        case log.REVEALED:
+            return _fate(row, who, _SHIELDS[_shield(fate)], "")
+    return None
 
 
-def _fate(reveal: Event, seat: int, causes: Mapping[str, str]) -> str:
-    printed, value = reveal["cards"][seat], reveal["values"][seat]
-    parts = [f"has {disaster(printed)}" + (f" worth {value}" if value != printed else "")]
-    if reveal["protected"][seat]:
-        parts.append(causes[reveal["protected_by"][seat]])
-    if reveal["lost"][seat]:
-        parts.append(causes[reveal["lost_to"][seat]])
-    if reveal["gained"][seat]:
-        parts.append("gains a life")
-    return listed(parts)
+def _told(action: str, seat: int, names: Sequence[str]) -> str:
+    """An event that says which cards moved follows a swap."""
+    match action.split():
+        case ["pick", dinosaur]:
+            deed = f"picks the {spoken(dinosaur)}"
+        case ["keep"]:
+            deed = "keeps their card"
+        case ["swap", "left"]:
+            deed = "chooses to swap with the player on their left"
+        case ["swap", "deck"]:
+            deed = "chooses to swap with the deck"
+        case ["swap", "river", _]:
+            deed = "chooses to swap with the River"
+        case ["show"]:
+            deed = "chooses to show their card"
+        case ["bury", value]:
+            deed = f"buries the River's {disaster(int(value))} under the deck"
+        case ["steal", distance]:
+            deed = f"chooses to rob {name_on_left(seat, int(distance), names)}"
+        case ["accept"]:
+            deed = "lets the swap stand"
+        case _:
+            deed = "takes the swap back"
+    return f"{names[seat]} {deed}."
+
+
+def _swap(who: str, given: int | None, taken: int | None, place: str) -> str:
+    if not given:
+        return f"{who} swaps cards with {place}."
+    return f"{who} gives {disaster(given)} to {place} for {disaster(taken)}."
+
+
+def _effects(amount: int) -> list[str]:
+    effects = enumerate(card.REVEAL_EFFECTS)
+    return [card.DISASTERS[each] for place, each in effects if amount - 1 >> place & 1]
+
+
+def _shield(fate: int) -> int:
+    return (fate - 1) % len(_SHIELDS)
+
+
+def _change(fate: int) -> int:
+    return (fate - 1) // len(_SHIELDS)
+
+
+def _fate(row: Sequence[int], who: str, shield: str, cause: str) -> str:
+    printed, value = row[log.CARD], row[log.AMOUNT] - log.WORTH_OFFSET
+    parts = [
+        f"has {disaster(printed)}" + f" worth {value}" * (value != printed),
+        shield and f"is protected by {shield}",
+        ("", f"loses a life{cause}", "gains a life")[_change(row[log.FATE])],
+    ]
+    return f"{who} {listed([part for part in parts if part])}."
+
+
+# As dicts. Seats count from seat 0 here.
+
+
+def keys(
+    rows: Rows,
+    game: State,
+    names: Sequence[str],
+    actions: Sequence[str],
+    powers: Mapping[str, Entry],
+) -> Event:
+    """See `Rulebook.event_keys`."""
+    kind, seat, other, action, first, second, _, _ = rows[0]
+    match kind:
+        case logs.PLAYS if not action:
+            return {"seat": seat - 1, "action": None}
+        case logs.PLAYS:  # a history leaves a swap to the next row, but each event has a text
+            name = actions[action - 1]
+            return {"seat": seat - 1, "action": name, "text": _told(name, seat - 1, names)}
+        case log.OFFERS:
+            offers = [[_dinosaur(n, powers) for n in row[log.CARD : log.AMOUNT]] for row in rows]
+            said = [text for row in rows if (text := recited(row, names, actions, list(powers)))]
+            return {"offers": offers, "text": " ".join(["The draft begins.", *said])}
+        case log.DINOSAURS:
+            by_seat = {row[logs.SEAT] - 1: _dinosaur(row[log.CARD], powers) for row in rows}
+            return {"dinosaurs": [by_seat.get(each) for each in range(len(names))]}
+        case log.DEAL:
+            cards = [row[log.CARD] or None for row in rows[1:]]
+            return {"round": game.round, "cards": cards, "river": first}
+        case log.FLOOD:
+            return {"card": first}
+        case log.HEATWAVE:
+            knocking = [row[logs.SEAT] - 1 for row in rows[1:]]
+            return {"knocks": [each in knocking for each in range(len(names))]}
+        case log.SHOW:
+            return {"seat": seat - 1, "card": first}
+        case log.SWAP_RIVER | log.SWAP_DECK | log.SWAP_HANDS:
+            swap = {"seat": seat - 1, "given": first or None, "taken": second or None}
+            return {"other": other - 1} | swap if other else swap
+    return _reveal(rows, game, names, powers)
+
+
+def _dinosaur(number: int, powers: Mapping[str, Entry]) -> str | None:
+    return list(powers)[number - card.VALUES - 1] if number else None
+
+
+def _reveal(rows: Rows, game: State, names: Sequence[str], powers: Mapping[str, Entry]) -> Event:
+    """With the causes, which one row alone does not give."""
+    opening, *seats = rows
+    species = (None, *powers)
+    dinosaurs = [species[each] for each in game.dinosaurs[: len(seats)]]
+    effects = [name.lower() for name in _effects(opening[log.AMOUNT])]
+    shields = [_shield(row[log.FATE]) for row in seats]
+    changes = [_change(row[log.FATE]) for row in seats]
+    lowest = "hurricane" if "hurricane" in effects else "lowest"
+    lost_to = [
+        ("venom" if shield else lowest) if change == _LOSES else None
+        for shield, change in zip(shields, changes, strict=True)
+    ]
+
+    causes = {"lowest": " as the lowest unprotected", "hurricane": " to the Hurricane"}
+    for name, cause in zip(dinosaurs, lost_to, strict=True):
+        if name and cause == lowest and "venom" in powers[name]:
+            causes.setdefault("venom", f" to {the(name)}'s venom")
+    said, protected_by = [str(recited(opening, names, (), ()))], []
+    for seat, (name, shield) in enumerate(zip(dinosaurs, shields, strict=True)):
+        protected_by.append((None, name, "earthquake", "glaciation")[shield])
+        words = _SHIELDS[shield]
+        if name and shield == _BY_POWER:
+            words = f"a River of {powers[name]['protected_by_river']} or more"
+        said.append(_fate(seats[seat], names[seat], words, causes.get(lost_to[seat] or "", "")))
+    return {
+        "cards": [row[log.CARD] for row in seats],
+        "values": [row[log.AMOUNT] - log.WORTH_OFFSET for row in seats],
+        "protected": [shield > 0 for shield in shields],
+        "lost": [change == _LOSES for change in changes],
+        "river": ascending(game.last_river),
+        "effects": effects,
+        "protected_by": protected_by,
+        "lost_to": lost_to,
+        "gained": [change == _GAINS for change in changes],
+        "lives": game.lives[: len(seats)],
+        "text": " ".join(said),
+    }

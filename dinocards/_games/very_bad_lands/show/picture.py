@@ -7,7 +7,7 @@ from dinocards._drawing.dinosaurs import figure_of
 from dinocards._drawing.scene import HALF, Canvas, Panel, Picture
 from dinocards._games.very_bad_lands.cards import DISASTERS
 from dinocards._games.very_bad_lands.powers import Entry
-from dinocards._games.very_bad_lands.show.card_texts import disaster
+from dinocards._games.very_bad_lands.show.rules_text import disaster
 from dinocards._kit.rulebook import Event, Table
 from dinocards._util.words import counted, listed, spoken
 

@@ -2,10 +2,25 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.state import State
 from dinocards._kit.rulebook import SPECTATOR, Observer, Table
 from dinocards._kit.states import seats_in
+from dinocards._util.json_columns import (
+    BOOLEANS,
+    BYTES,
+    NULL,
+    Column,
+    Vocabulary,
+    arrays,
+    either,
+    integers,
+    objects,
+    set_bits,
+)
 
 _MOVES = (None, *card.MOVES)
 _HINTS = {0: None, card.HIGH: "high", card.LOW: "low"}
@@ -67,3 +82,53 @@ def ascending(counts: list[int]) -> list[int]:
 
 def flags(entries: list[int], players: int) -> list[bool]:
     return [*map(bool, entries[:players])]
+
+
+# The whole truth of many games as JSON: what `table` gives, with its keys sorted, but faster.
+
+_PHASE_WORDS = Vocabulary(card.PHASES)
+_MOVE_WORDS = Vocabulary(_MOVES)
+_HINT_WORDS = Vocabulary(list(_HINTS.values()))
+_VALUE_WORDS = Vocabulary(range(card.LOWEST_VALUE, card.HIGHEST_VALUE + 1))
+
+
+def tables_as_json(games: NDArray[np.void], players: int, species: Sequence[str | None]) -> Column:
+    dinosaurs = Vocabulary(species)
+    hands = games["hands"][:, :players]  # (games, seats)
+    drafting, over = games["phase"] == card.DRAFT, games["phase"] == card.OVER
+    offers = arrays(dinosaurs.lists(games["offers"][:, seat]) for seat in range(players))
+    knocks = BOOLEANS.lists(games["knocks"][:, :players] > 0)
+    return objects(
+        {
+            "cards": either(drafting, arrays([NULL] * players), BYTES.lists(hands & card.VALUE)),
+            "deck": BYTES.lists(games["deck"] & card.VALUE, games["deck_size"]),
+            "dinosaurs": dinosaurs.lists(games["dinosaurs"][:, :players]),
+            "first_player": BYTES.each(games["first_player"]),
+            "hints": _HINT_WORDS.lists((hands & card.HIGH > 0) + 2 * (hands & card.LOW > 0)),
+            "knocks": either(games["heard"] > 0, knocks, NULL),
+            "last_reveal": either(games["round"] > 0, last_reveals(games, players), NULL),
+            "lives": BYTES.lists(games["lives"][:, :players]),
+            "moves": _MOVE_WORDS.lists(games["moves"][:, :players]),
+            "offers": either(drafting, offers, NULL),
+            "phase": _PHASE_WORDS.each(games["phase"]),
+            "river": BYTES.piles(games["river"]),
+            "robbed": BOOLEANS.lists(games["robbed"][:, :players] > 0),
+            "round": integers(games["round"].astype(np.int64) - over),
+            "shown": BOOLEANS.lists(games["shown"][:, :players] > 0),
+            "to_play": either(over, NULL, BYTES.each(games["to_play"])),
+            "winners": set_bits(games["winners"], players),
+        }
+    )
+
+
+def last_reveals(games: NDArray[np.void], players: int) -> Column:
+    cards, values = games["last_cards"][:, :players], games["last_values"][:, :players].astype(int)
+    return objects(
+        {
+            "cards": BYTES.lists(cards & card.VALUE),
+            "lost": BOOLEANS.lists(cards & card.LOST > 0),
+            "protected": BOOLEANS.lists(cards & card.PROTECTED > 0),
+            "river": BYTES.piles(games["last_river"]),
+            "values": _VALUE_WORDS.lists(values - card.LOWEST_VALUE),
+        }
+    )

@@ -1,12 +1,14 @@
-"""Very Bad Lands in words: a table for the terminal."""
+"""Very Bad Lands in words: a table, and the moves that can be played at it."""
 
 from collections.abc import Mapping, Sequence
 
+from dinocards._games.very_bad_lands.cards import METEORITE, REVEAL_EFFECTS
 from dinocards._games.very_bad_lands.powers import Entry
-from dinocards._games.very_bad_lands.show.card_texts import disaster
-from dinocards._kit.events import outcome
-from dinocards._kit.rulebook import Table
+from dinocards._games.very_bad_lands.show.rules_text import EFFECTS, disaster
+from dinocards._kit.rulebook import Table, outcome
 from dinocards._util.words import listed, spoken
+
+_ACTING_IN_A_HAND = (METEORITE, *REVEAL_EFFECTS)
 
 
 def describe(table: Table, names: Sequence[str], powers: Mapping[str, Entry]) -> str:
@@ -74,3 +76,48 @@ def _seat(table: Table, seat: int, powers: Mapping[str, Entry]) -> list[str]:
     if table["moves"][seat]:
         parts.append(f"played {table['moves'][seat]}")
     return parts
+
+
+# Moves, before they are played
+
+
+def label(action: str) -> str:
+    verb, _, dinosaur = action.partition(" ")
+    return f"pick {spoken(dinosaur)}" if verb == "pick" else action
+
+
+def explained(
+    action: str,
+    table: Table,
+    names: Sequence[str],
+    powers: Mapping[str, Entry],
+    texts: Mapping[str, str],
+) -> str:
+    seat = table["to_play"]
+    match action.split():
+        case ["pick", dinosaur]:
+            return f"Play as this Dinosaur. {texts[spoken(dinosaur)]}"
+        case ["keep"]:
+            return f"Keep your {disaster(table['cards'][seat])}."
+        case ["swap", "left"]:
+            return f"Trade your card for that of {name_on_left(seat, 1, names)}."
+        case ["swap", "deck"]:
+            return "Trade your card for the top card of the deck."
+        case ["swap", "river", value]:
+            trade = f"Trade your card for the River's {disaster(int(value))}."
+            return f"{trade} {EFFECTS[int(value)]}" if int(value) in _ACTING_IN_A_HAND else trade
+        case ["show"]:
+            bonus = powers[table["dinosaurs"][seat]]["show_bonus"]
+            return f"Keep your card and turn it face up, for {bonus:+} at the Reveal."
+        case ["bury", value]:
+            return f"Keep your card, and put the River's {disaster(int(value))} under the deck."
+        case ["steal", distance]:
+            return f"Trade your card for that of {name_on_left(seat, int(distance), names)}."
+        case ["accept"]:
+            return f"Keep the {disaster(table['cards'][seat])} that your swap brought."
+        case _:
+            return "Undo your swap, and have your old card again."
+
+
+def name_on_left(seat: int, distance: int, names: Sequence[str]) -> str:
+    return names[(seat + distance) % len(names)]
