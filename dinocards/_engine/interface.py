@@ -13,9 +13,9 @@ from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.arrays import Bytes, Flags, Indices, Words
 from dinocards._kit.chance import next_seed
 from dinocards._kit.columns import Columns
-from dinocards._kit.logs import ACTION, Recalled, has_blank_secrets, kept_from, stamp, with_logs
+from dinocards._kit.logs import ACTION, Recalled, has_blank_secrets, kept_from, stamp
 from dinocards._kit.rulebook import Rulebook
-from dinocards._kit.states import RUNNING, States
+from dinocards._kit.states import RUNNING, States, with_logs
 from dinocards._util.sources import source_digest
 
 REWARDS = ("win_loss", "zero_sum")

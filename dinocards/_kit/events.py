@@ -8,10 +8,10 @@ from typing import Any
 
 from dinocards._kit.rulebook import Event, Observer, Rulebook
 
-MAX_TELLERS = 2048  # each holds about 100 kB
+MAX_CACHED = 2048  # each holds about 100 kB
 
 
-class Teller:
+class EventReplayer:
     """Follows one game for one observer, as far as it has been asked about."""
 
     def __init__(
@@ -57,15 +57,17 @@ class Teller:
         return events
 
 
-class Tellers:
-    """Those of the running games that were last asked about, so that asking again is cheap."""
+class EventCache:
+    """The replayers of the running games last asked about, so that asking again is cheap."""
 
     def __init__(self) -> None:
-        self._kept: dict[Teller, object] = {}  # with their keys, the least recently used first
-        self._room = 1
+        self._kept: dict[
+            EventReplayer, object
+        ] = {}  # with their keys, the least recently used first
+        self._capacity = 1
 
-    def make_room(self, tellers: int) -> None:
-        self._room = min(max(self._room, tellers), MAX_TELLERS)
+    def make_room(self, replayers: int) -> None:
+        self._capacity = min(max(self._capacity, replayers), MAX_CACHED)
 
     def events(
         self,
@@ -78,23 +80,23 @@ class Tellers:
         names: Sequence[str] | None,
     ) -> list[Event]:
         key = seed, setup and json.dumps(setup), observer, names and tuple(names)
-        teller = self._take(key, actions) or Teller(book, seed, setup, observer, names)
-        events = teller.events(actions, end)
+        replayer = self._take(key, actions) or EventReplayer(book, seed, setup, observer, names)
+        events = replayer.events(actions, end)
         if end == "open":
             events = pickle.loads(pickle.dumps(events))  # ten times as fast as `deepcopy`
-            self._kept[teller] = key
-        if len(self._kept) > self._room:
+            self._kept[replayer] = key
+        if len(self._kept) > self._capacity:
             with suppress(KeyError, RuntimeError):  # another thread is doing the same
                 del self._kept[next(iter(self._kept))]
         return events
 
-    def _take(self, key: object, actions: list[int]) -> Teller | None:
+    def _take(self, key: object, actions: list[int]) -> EventReplayer | None:
         """Of games with one seed, the furthest along. It leaves, so that no other thread has it."""
-        alike = [teller for teller, own in self._kept.copy().items() if own == key]
-        for teller in sorted(alike, key=lambda teller: -teller.steps):
-            if teller.leads_to(actions) and self._kept.pop(teller, None):
-                return teller if teller.leads_to(actions) else None  # a thread may have used it
+        alike = [replayer for replayer, own in self._kept.copy().items() if own == key]
+        for replayer in sorted(alike, key=lambda replayer: -replayer.steps):
+            if replayer.leads_to(actions) and self._kept.pop(replayer, None):
+                return replayer if replayer.leads_to(actions) else None  # a thread may have used it
         return None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tellers, ()
+        return EventCache, ()

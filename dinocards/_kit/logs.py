@@ -7,7 +7,7 @@ The functions on words run compiled for one event, and on arrays for many.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from dinocards._kit.arrays import Flags, Indices, Words
 from dinocards._kit.chance import mixed
 from dinocards._kit.fields import Fields, Part, laid_out
-from dinocards._kit.states import Row, States, dtype_of, stored
 
 COLUMNS = 8
 EVENT_BYTES = 2 * COLUMNS
@@ -44,16 +43,16 @@ _IN_PUBLIC = 2**48 - 1  # of the first word: the kind and the seats
 _SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
-class Head:
-    """What a log keeps of the whole game. Hashes are sums of `stamp`s."""
-
-    public: int = stored("u8")  # the hash of what all have seen
-    total: int = stored("i8")  # events so far
-    private: Row = stored("u8", MAX_SEATS)  # the hash of each seat's secrets
-    decided: Row = stored("u4", MAX_SEATS)  # events before each seat's last decision
-
-
-HEAD = dtype_of(Head)
+# What a log keeps of the whole game. Hashes are sums of `stamp`s.
+HEAD = np.dtype(
+    [
+        ("public", "u8"),  # the hash of what all have seen
+        ("total", "i8"),  # events so far
+        ("private", "u8", MAX_SEATS),  # the hash of each seat's secrets
+        ("decided", "u4", MAX_SEATS),  # events before each seat's last decision
+    ],
+    align=True,
+)
 
 
 def event_fields(kinds: Mapping[str, str], players: int, actions: int, *own: Part) -> Fields:
@@ -184,7 +183,7 @@ class Logs:
         self.rings.reshape(-1, 2)[places] = events.view(np.int64)
 
     def private_hashes(self, events: Events, players: int) -> Words:
-        """(games, seats): what the secrets among these `latest` events add to `Head.private`."""
+        """(games, seats): what the secrets among these `latest` events add to `private`."""
         rows, ages = (events[..., KIND] >= SECRET).nonzero()
         secrets = events[rows, ages]
         stamps = stamp(self.heads["total"][rows] - 1 - ages, *secrets.view(np.int64).T)
@@ -203,15 +202,6 @@ class Logs:
         key = stamp(seats, heads["public"][rows], heads["private"][rows, seats])
         unread = total - heads["decided"][rows, seats]
         return Recalled(words.view(np.int16), length, total, unread, key)
-
-
-def with_logs(states: States, window: int) -> States:
-    """The same games, with room for that many events. A log that they lacked starts empty."""
-    if states.logs is None:
-        return replace(states, logs=Logs.blank(len(states.games), window)) if window else states
-    if states.logs.room == room_for(window):
-        return states
-    return replace(states, logs=states.logs.resized(window) if window else None)
 
 
 def kept_from(events: Events, seats: Indices) -> Flags:

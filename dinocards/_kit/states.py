@@ -1,17 +1,15 @@
 """A game's state and its rules as typed fields, from which their NumPy dtypes are made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._kit.arrays import Bytes, Indices
-
-if TYPE_CHECKING:
-    from dinocards._kit.logs import Logs
+from dinocards._kit.logs import Logs, room_for
 
 # A row of small integers: a compiled array, or in plain Python a list.
 Row = Any
@@ -73,11 +71,20 @@ class States:
     games: NDArray[np.void]  # (games,)
     # The cards that a setup puts on top of the deck. Kept apart, as most batches have none.
     stacks: Bytes  # (games, longest stack)
-    logs: "Logs | None" = None  # in a batch that keeps history
+    logs: Logs | None = None  # in a batch that keeps history
 
     def take(self, rows: Indices) -> "States":
         logs = self.logs and self.logs.take(rows)
         return States(self.games.take(rows), self.stacks.take(rows, axis=0), logs)
+
+
+def with_logs(states: States, window: int) -> States:
+    """The same games, with room for that many events. A log that they lacked starts empty."""
+    if states.logs is None:
+        return replace(states, logs=Logs.blank(len(states.games), window)) if window else states
+    if states.logs.room == room_for(window):
+        return states
+    return replace(states, logs=states.logs.resized(window) if window else None)
 
 
 def joined(starts: Sequence[States]) -> States:

@@ -106,7 +106,8 @@ def test_the_cache_serves_every_ruleset_until_any_source_of_the_rules_changes(in
 
 
 def test_the_key_of_the_cache_covers_all_that_is_compiled(install, tmp_path):
-    edited = ["_engine/interface", "_engine/numba/step", "_kit/chance", "_games/super_tooth/cards"]
+    edited = ["_engine/interface", "_engine/numba/step", "_engine/numba/llvm/lanes"]
+    edited += ["_kit/chance", "_games/super_tooth/cards"]
 
     def key():
         done = python("-c", KEYS, cwd=tmp_path)

@@ -11,8 +11,8 @@ import pytest
 
 import dinocards
 from dinocards._core.internals import rulebook_of
-from dinocards._engine.numba import lanes  # noqa: F401 (it teaches Numba the type)
-from dinocards._engine.numba.intrinsics import OPTIONS
+from dinocards._engine.numba.llvm import lanes  # noqa: F401 (it teaches Numba the type)
+from dinocards._engine.numba.llvm.intrinsics import OPTIONS
 from dinocards._kit import lanes as L
 from dinocards._kit.states import plain
 

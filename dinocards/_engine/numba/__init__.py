@@ -1,1 +1,5 @@
-"""The Numba backend: a game's `rules_numba`, compiled, over an array of states."""
+"""The Numba backend: a game's `rules_numba`, compiled, over an array of states.
+
+engine.py hands arrays to kernels, which kernels.py compiles and cache.py keeps. The kernels are in
+step.py, single.py, autoplay.py, history.py and policies.py. network.py and ratings.py are policies.
+"""

@@ -22,11 +22,11 @@ from dinocards._engine.interface import (
     StepResult,
     StepRewards,
 )
-from dinocards._engine.numba.autoplay import WORK_ROWS, Empty, Room
-from dinocards._engine.numba.consult import MOST_ROWS
+from dinocards._engine.numba.autoplay import WORK_ROWS, AutoplayBuffers, EmptyArrays
 from dinocards._engine.numba.kernels import kernels_for
-from dinocards._engine.numba.pointers import address_of, entry_point_of, pinned
-from dinocards._engine.numba.stepper import ACTING, Desk
+from dinocards._engine.numba.llvm.pointers import address_of, entry_point_of, pinned
+from dinocards._engine.numba.policies import MOST_ROWS
+from dinocards._engine.numba.single import ACTING, KernelArgs
 from dinocards._engine.policies import AT_RANDOM, CompiledPolicy
 from dinocards._engine.threads import SMALLEST_SHARE, ThreadSplitter
 from dinocards._kit.action_bits import words_for
@@ -44,7 +44,7 @@ _NO_OBSERVATIONS = np.empty((0, 0), np.uint8)
 _NO_MASKS = np.empty((0, 0), np.bool_)
 # For the parts of the `step` kernel that a call leaves out.
 _NO_PAY = (np.empty((0, 0), np.float32), *StepRewards.blank(0, 0))
-_EMPTY = Empty(_NO_PAY[0], _NO_DRAWS, _EVERYWHERE, _NO_MASKS, _NO_OBSERVATIONS, _NO_MASKS)
+_EMPTY = EmptyArrays(_NO_PAY[0], _NO_DRAWS, _EVERYWHERE, _NO_MASKS, _NO_OBSERVATIONS, _NO_MASKS)
 _NO_LOOK = (_ALL, False, _NO_OBSERVATIONS, _NO_MASKS, _ALL)
 
 
@@ -98,8 +98,8 @@ class NumbaEngine(Engine):
         """The kernel, its first arguments, and `finals`."""
         if self._finals is None and keeps_finals:
             # Room for every game to end. The pages that are never written take no memory.
-            room = self.logs and Logs.blank(len(self), self.logs.room)
-            self._finals = States(np.empty(len(self), self.games.dtype), self.stacks, room)
+            blank = self.logs and Logs.blank(len(self), self.logs.room)
+            self._finals = States(np.empty(len(self), self.games.dtype), self.stacks, blank)
         finals = self._finals or self
         if self.logs and finals.logs:
             kernel = self.kernels.step_with_logs
@@ -110,7 +110,7 @@ class NumbaEngine(Engine):
         own = self.games, self.stacks, logs, rules, fresh, self.spec.max_steps, self._legal
         return kernel, own, finals.games
 
-    def _blank_sight(self) -> StepObservations:
+    def _blank_observations(self) -> StepObservations:
         size = len(self.games)
         return StepObservations(
             np.empty((size, self.book.observation_size), np.uint8),
@@ -155,16 +155,16 @@ class NumbaEngine(Engine):
         kernel_addresses = (
             address_of(step),
             address_of(kernels.choose) if True in at_random else 0,
-            address_of(kernels.consult) if False in at_random else 0,
+            address_of(kernels.run_policy) if False in at_random else 0,
         )
         empty = _EMPTY._replace(masks=self._bits_alone())
         paying = finals, self.spec.payoffs, record, book.observation_size, empty
-        room = Room._make(own + paying + kernel_addresses)
+        buffers = AutoplayBuffers._make(own + paying + kernel_addresses)
         assert players.flags.c_contiguous
         assert players.dtype == np.int32
         addresses = np.array([policy.address for policy in policies])
         work = np.empty_like(addresses), np.empty((WORK_ROWS, len(self)), np.int64)
-        given = room, learners, addresses, players, *work
+        given = buffers, learners, addresses, players, *work
         return partial(entry_point_of(kernels.autoplay(given, self.logs is not None)), *given)
 
     def begin(self, seeds: Words) -> None:
@@ -194,7 +194,7 @@ class NumbaEngine(Engine):
             _keep_freed_memory(
                 2 * len(self) * (self.book.observation_size + len(self.book.actions))
             )
-        sight = self._blank_sight()
+        sight = self._blank_observations()
         moved = self._moved(actions, autoreset, (_ALL, True, *sight))
         self._legal_is_current = True
         return moved, sight
@@ -203,7 +203,7 @@ class NumbaEngine(Engine):
         self._splitter.share_out(work, len(self.games) if size is None else size)
 
     def sight(self) -> StepObservations:
-        sight = self._blank_sight()
+        sight = self._blank_observations()
         self._shared_out(self._unpaid_step(look=(_ALL, True, *sight)))
         self._legal_is_current = True
         return sight
@@ -265,13 +265,13 @@ class NumbaEngine(Engine):
         games = self.games, book.rules, book.observation_size, self._legal_bits(), asked
         if rows is None and size <= MOST_ROWS:  # the call itself is most of the cost
             with policy.lock:
-                unchecked = entry_point_of(self.kernels.consult)
+                unchecked = entry_point_of(self.kernels.run_policy)
                 unchecked(*games, policy.address, _NO_DRAWS, actions, 0, size)
         else:
             # Drawn beforehand, so that threads cannot change which game gets which.
             draws = _NO_DRAWS if policy.rng is None else policy.rng.random(size)
-            consult = partial(self.kernels.consult, *games, policy.address, draws, actions)
-            self._shared_out(consult, size)
+            run_policy = partial(self.kernels.run_policy, *games, policy.address, draws, actions)
+            self._shared_out(run_policy, size)
         return actions
 
     def resample(self, seats: Indices, seeds: Words) -> None:
@@ -289,13 +289,15 @@ class _CompiledStepper(Stepper):
         step, own, _ = engine.step_parts(keeps_finals=False)
         observations = np.empty((2, len(self.observation)), np.float32)
         self.observation, self._aside = observations
-        room = np.empty(2, np.int64), np.empty((1, len(self.observation)), np.uint8)
-        self._desk = Desk(address_of(step), own, _EMPTY, *room, self.mask[None], observations)
-        self._words = pinned(self._desk)
-        kernel = engine.kernels.step_one(self._desk, engine.logs is not None)
+        arrays = np.empty(2, np.int64), np.empty((1, len(self.observation)), np.uint8)
+        self._args = KernelArgs(
+            address_of(step), own, _EMPTY, *arrays, self.mask[None], observations
+        )
+        self._words = pinned(self._args)
+        kernel = engine.kernels.step_one(self._args, engine.logs is not None)
         self._call = partial(entry_point_of(kernel), self._words.ctypes.data)
         self.step = partial(self._call, ACTING)  # type: ignore[method-assign]
-        self.step.owners = self._desk, self._words  # type: ignore[attr-defined]
+        self.step.owners = self._args, self._words  # type: ignore[attr-defined]
         # A memoryview writes in half the time that an array takes.
         self._seed, self._bytes = engine.games["seed"].data, engine.games.view(np.uint8).data
         self._start = engine.book.default_start.games.tobytes()

@@ -8,16 +8,15 @@ import numba
 import numpy as np
 from numba import types
 
-from dinocards._engine.numba import lanes  # noqa: F401 (it teaches Numba the type)
-from dinocards._engine.numba.autoplay import rounds_kernel
+from dinocards._engine.numba.autoplay import autoplay_kernel
 from dinocards._engine.numba.cache import compiled
-from dinocards._engine.numba.consult import consult_for
-from dinocards._engine.numba.intrinsics import bit_at_rank, count_bits, make_compilable, pasted
-from dinocards._engine.numba.logs import make_loggable
-from dinocards._engine.numba.pointers import Pinned
-from dinocards._engine.numba.recall import recall_kernel
+from dinocards._engine.numba.history import make_loggable, recall_kernel
+from dinocards._engine.numba.llvm import lanes  # noqa: F401 (it teaches Numba the type)
+from dinocards._engine.numba.llvm.intrinsics import bit_at_rank, count_bits, inline, make_compilable
+from dinocards._engine.numba.llvm.pointers import Pinned
+from dinocards._engine.numba.policies import run_policy_for
+from dinocards._engine.numba.single import KernelArgs, step_one_kernel
 from dinocards._engine.numba.step import step_for
-from dinocards._engine.numba.stepper import Desk, step_one_kernel
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.chance import CHOICE_STREAM, below
 from dinocards._kit.logs import HEAD
@@ -80,17 +79,17 @@ class Kernels:
         return self._compiled(resample, self.games, self.rules, _INTS, types.uint64[::1])
 
     @cached_property
-    def consult(self) -> Any:
+    def run_policy(self) -> Any:
         games, asked = (self.games, self.rules, _INT, _WORDS), (_INTS, _INT, types.float64[::1])
-        return self._compiled(consult_for(self.book.observe_numba), *games, *asked, _INTS)
+        return self._compiled(run_policy_for(self.book.observe_numba), *games, *asked, _INTS)
 
     def autoplay(self, given: tuple[Any, ...], logged: bool) -> Any:
         """`given` are its arguments, whose types depend on nothing but the game and `logged`."""
-        return self._caller(rounds_kernel, logged, lambda: (*map(numba.typeof, given), _INT))
+        return self._caller(autoplay_kernel, logged, lambda: (*map(numba.typeof, given), _INT))
 
-    def step_one(self, desk: Desk, logged: bool) -> Any:
+    def step_one(self, args: KernelArgs, logged: bool) -> Any:
         return self._caller(
-            step_one_kernel, logged, lambda: (Pinned(numba.typeof(desk)), _INT, _INT), nogil=False
+            step_one_kernel, logged, lambda: (Pinned(numba.typeof(args)), _INT, _INT), nogil=False
         )
 
     def _caller(
@@ -158,7 +157,7 @@ class Kernels:
         return self._compiled(choose, _WORDS, _INTS, _INT, _INTS)
 
 
-@pasted
+@inline
 def _choice(legal: Any, words: int, row: Any, key: int, index: Any) -> int:
     count = 0
     for word in range(words):

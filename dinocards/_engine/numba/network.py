@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._engine.numba.cache import Subject
-from dinocards._engine.numba.consult import MOST_ROWS, policy_from
-from dinocards._engine.numba.intrinsics import lowest_bit, pasted
-from dinocards._engine.numba.pointers import on_stack, part
-from dinocards._engine.numba.vectors import (
+from dinocards._engine.numba.llvm.intrinsics import inline, lowest_bit
+from dinocards._engine.numba.llvm.pointers import on_stack, part
+from dinocards._engine.numba.llvm.vectors import (
     load,
     plus_product,
     positive_bits,
@@ -24,6 +23,7 @@ from dinocards._engine.numba.vectors import (
     sum_of,
     zeros,
 )
+from dinocards._engine.numba.policies import MOST_ROWS, policy_from
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.rulebook import MOST_ACTIONS
@@ -31,8 +31,8 @@ from dinocards._kit.rulebook import MOST_ACTIONS
 Floats = NDArray[np.float32]
 TILE = 64  # numbers: they fit the registers, and a square of weights fits the first-level cache
 WIDEST = 1024  # beyond this, NumPy's matrix products do as well
-_ROOM = 8192  # for one layer's signals, as (tiles, rows, TILE)
-_ROOM_FOR_BITS = _ROOM // TILE
+_LAYER_SIZE = 8192  # for one layer's signals, as (tiles, rows, TILE)
+_BITS_SIZE = _LAYER_SIZE // TILE
 _SQUARE = TILE * TILE
 _ONE = np.uint64(1)
 
@@ -66,7 +66,7 @@ def network_policy(
         np.concatenate([none, *(_padded(bias) for _, bias in hidden)]),
         _padded(last_weight).T[: len(last_bias)],
         last_bias,
-        min(MOST_ROWS, _ROOM // (int(tiles.max()) * TILE)),
+        min(MOST_ROWS, _LAYER_SIZE // (int(tiles.max()) * TILE)),
         greedy,
     )
     return policy_from(_choose, network, Subject("network", "the network"), rng)
@@ -103,9 +103,9 @@ def _choose(
     actions: Any,
 ) -> None:
     network = data[0]
-    signals, sums = on_stack(np.float32, _ROOM), on_stack(np.float32, _ROOM)
-    active = on_stack(np.uint64, _ROOM_FOR_BITS)  # (tiles, rows): a bit for each signal above 0
-    menu, logits = on_stack(np.int16, MOST_ACTIONS), on_stack(np.float32, MOST_ACTIONS)
+    signals, sums = on_stack(np.float32, _LAYER_SIZE), on_stack(np.float32, _LAYER_SIZE)
+    active = on_stack(np.uint64, _BITS_SIZE)  # (tiles, rows): a bit for each signal above 0
+    legal_actions, logits = on_stack(np.int16, MOST_ACTIONS), on_stack(np.float32, MOST_ACTIONS)
     for first in range(0, count, network.rows_at_once):
         rows = min(network.rows_at_once, count - first)
         for tile in range(network.tiles[0]):
@@ -154,15 +154,17 @@ def _choose(
                         )
                         signal = load(signals, (tile * rows + row) * TILE, TILE)
                         total = plus_product(total, weights, signal)
-                    menu[choices] = action
+                    legal_actions[choices] = action
                     logits[choices] = sum_of(total) + network.last_biases[action]
                     choices += 1
-            actions[first + row] = menu[_drawn(logits, choices, network.greedy, draws[first + row])]
+            actions[first + row] = legal_actions[
+                _drawn(logits, choices, network.greedy, draws[first + row])
+            ]
 
 
-@pasted
+@inline
 def _drawn(logits: Any, choices: int, greedy: int, draw: float) -> int:
-    """A place by the softmax of the logits, as `agents._policy.draw` finds it."""
+    """A place by the softmax of the logits, as the network agent draws it in NumPy."""
     best = 0
     for place in range(1, choices):
         best = place if logits[place] > logits[best] else best

@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._engine.numba.cache import Subject
-from dinocards._engine.numba.consult import MOST_ROWS, policy_from
-from dinocards._engine.numba.intrinsics import lowest_bit, register_helpers
-from dinocards._engine.numba.pointers import on_stack, part
-from dinocards._engine.numba.vectors import load, plus_product, positive_bits, store, zeros
+from dinocards._engine.numba.llvm.intrinsics import lowest_bit, register_helpers
+from dinocards._engine.numba.llvm.pointers import on_stack, part
+from dinocards._engine.numba.llvm.vectors import load, plus_product, positive_bits, store, zeros
+from dinocards._engine.numba.policies import MOST_ROWS, policy_from
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.action_bits import WORD, packed
 from dinocards._kit.arrays import Indices, Words
 from dinocards._kit.rulebook import MOST_ACTIONS
 
 MOST_KEYS = 32
-_ROOM = MOST_ROWS * MOST_KEYS
+_KEYS_SIZE = MOST_ROWS * MOST_KEYS
 _GROUP = 16  # sums that are added up in one vector
 _FEW_TERMS = 32  # up to this many, it is faster to add them all than to look for those that count
 _LOWEST = -(2**63)
@@ -30,10 +30,10 @@ _LOWEST = -(2**63)
 class Sums(NamedTuple):
     """The weights in two forms, of which one is used."""
 
-    spec: int
-    keys: Indices  # (spec,)
-    entries: Indices  # (spec,)
-    factors: Indices  # (spec,)
+    terms: int
+    keys: Indices  # (terms,)
+    entries: Indices  # (terms,)
+    factors: Indices  # (terms,)
     groups: int
     weights: NDArray[np.int32]  # (groups, entries of a padded observation, _GROUP)
     heeded: Words  # a bit for each entry that has a weight
@@ -75,13 +75,13 @@ def _choose_for(finish_keys: Callable[..., None]) -> Callable[..., None]:
         actions: Any,
     ) -> None:
         sums, tables, ratings = data[0]
-        keys = on_stack(np.int32, _ROOM)  # (rows, MOST_KEYS)
+        keys = on_stack(np.int32, _KEYS_SIZE)  # (rows, MOST_KEYS)
         queue = on_stack(np.uint64, MOST_ROWS), on_stack(np.int64, MOST_ROWS)
         for group in range(sums.groups):
             for row in range(count):
                 store(keys, row * MOST_KEYS + group * _GROUP, zeros(np.int32, _GROUP))
-        if sums.spec <= _FEW_TERMS:
-            _add_all_spec(sums, observations, stride, count, keys)
+        if sums.terms <= _FEW_TERMS:
+            _add_all_terms(sums, observations, stride, count, keys)
         else:
             _add_terms_that_count(sums, observations, stride, count, keys, queue)
         for row in range(count):
@@ -92,8 +92,8 @@ def _choose_for(finish_keys: Callable[..., None]) -> Callable[..., None]:
     return choose
 
 
-def _add_all_spec(sums: Any, observations: Any, stride: int, count: int, keys: Any) -> None:
-    for term in range(sums.spec):
+def _add_all_terms(sums: Any, observations: Any, stride: int, count: int, keys: Any) -> None:
+    for term in range(sums.terms):
         key, entry, factor = sums.keys[term], sums.entries[term], sums.factors[term]
         for row in range(count):
             keys[row * MOST_KEYS + key] += factor * observations[row * stride + entry]
@@ -145,9 +145,9 @@ def _join(queue: Any, length: int, row: int, bits: Any) -> int:
 
 
 def _serve(queue: Any, place: int, length: int) -> tuple[int, Any, int]:
-    """The row in this place, its lowest bit, and the length of the next round's queue."""
+    """The row in this place, its lowest bit, and the length of the next pass's queue."""
     bits, row = queue[0][place], queue[1][place]
     return row, np.int64(lowest_bit(bits)), _join(queue, length, row, bits & bits - np.uint64(1))
 
 
-register_helpers(_add_all_spec, _add_terms_that_count, _find_best, _join, _serve)
+register_helpers(_add_all_terms, _add_terms_that_count, _find_best, _join, _serve)

@@ -7,40 +7,42 @@ from typing import Any
 import numpy as np
 
 from dinocards._engine.interface import BEGIN, FORFEIT, SKIP
-from dinocards._engine.numba.intrinsics import (
+from dinocards._engine.numba.history import fetch_head, fetch_ring, keep_final_log, open_log
+from dinocards._engine.numba.llvm.intrinsics import (
     SPARE,
-    WORKBENCH_SIZE,
     bits_where,
     clear,
     copy_bytes,
     fetch_ahead,
+    inline,
     lowest_bit,
     own_copy,
-    pasted,
-    row_at,
-    workbench,
 )
-from dinocards._engine.numba.logs import fetch_head, fetch_ring, keep_final_log, logged, open_log
+from dinocards._engine.numba.llvm.logged_game import logged
+from dinocards._engine.numba.llvm.pointers import on_stack, row_at
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.chance import next_seed
 from dinocards._kit.helpers_numba import note
 from dinocards._kit.states import FORFEITED, RUNNING, TRUNCATED
 
+_SCRATCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds 8 of the widest mask
+_PADDED_SIZE = _SCRATCH_SIZE + SPARE
 ONE, ALL_BITS = np.uint64(1), np.uint64(2**WORD - 1)
 
 
-@pasted
-def _row(rows: Any, index: Any) -> Any:
+@inline
+def row_of(rows: Any, index: Any) -> Any:
+    """No `rows` means all."""
     return np.uint64(rows[np.uint64(index)]) if len(rows) else np.uint64(index)
 
 
-@pasted
+@inline
 def payoff_entry(game: Any, players: int) -> Any:
     """Of a game that has ended and was not truncated, in `GameSpec.payoffs`."""
     return (1 << players) + game.to_play if game.end == FORFEITED else np.int64(game.winners)
 
 
-@pasted
+@inline
 def _pay(game: Any, row: Any, payoffs: Any, outcome: Any) -> None:
     reward, terminated, truncated, winners = outcome
     players = reward.shape[1]
@@ -54,7 +56,7 @@ def _pay(game: Any, row: Any, payoffs: Any, outcome: Any) -> None:
         winners[row, seat] = game.winners >> seat & 1
 
 
-@pasted
+@inline
 def _play_block(
     play: Any,
     games: Any,
@@ -75,13 +77,13 @@ def _play_block(
     waiting, stopped = np.uint64(0), np.uint64(0)
     for offset in range(count):
         index, bit = np.uint64(first + offset), ONE << np.uint64(offset)
-        game, action = games[_row(rows, index)], actions[index]
+        game, action = games[row_of(rows, index)], actions[index]
         if game.end != RUNNING:
             continue
         if action >= 0:
             verbs[offset] = rules.verb[np.uint16(action)]
             waiting |= bit
-            fetch_ring(logs, _row(rows, index))
+            fetch_ring(logs, row_of(rows, index))
         elif action != SKIP:
             game.end = FORFEITED if action == FORFEIT else RUNNING
             stopped |= bit
@@ -92,7 +94,7 @@ def _play_block(
             place = lowest_bit(alike)
             alike &= alike - ONE
             index = np.uint64(first) + place
-            row = _row(rows, index)
+            row = row_of(rows, index)
             game = games[row]
             game.acted |= 1 << game.to_play
             game.steps += 1
@@ -103,19 +105,19 @@ def _play_block(
     return stopped
 
 
-@pasted
-def _store_masks(masks: Any, legal: Any, rows: Any, bench: Any, block: Any) -> None:
-    """Those of a block of games, from the bench: as flags, and as bits."""
+@inline
+def _store_masks(masks: Any, legal: Any, rows: Any, scratch: Any, block: Any) -> None:
+    """Those of a block of games, from the scratch bytes: as flags, and as bits."""
     width = masks.shape[1]
     first, count = block
     flags = row_at(masks, first * width, count * width)
     for entry in range(count * width if len(masks) else 0):
-        flags[entry] = bench[entry] != 0
+        flags[entry] = scratch[entry] != 0
     for word in range(len(legal)):
         used = ALL_BITS >> np.uint64(max((word + 1) * WORD - width, 0))
         for offset in range(count):
-            bits = ~bits_where(bench, offset * width + word * WORD, np.uint8(0)) & used
-            legal[word, _row(rows, first + offset)] = bits
+            bits = ~bits_where(scratch, offset * width + word * WORD, np.uint8(0)) & used
+            legal[word, row_of(rows, first + offset)] = bits
 
 
 def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[..., int]:
@@ -155,9 +157,10 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
         `finals` from `start` on, and counted. `acting` fills `seats`. Masks that have a width
         but no rows bring `legal` up to date.
         """
-        ruleset, bench, last_rows, slot = own_copy(rules[0]), workbench(), workbench(), start
+        ruleset, slot = own_copy(rules[0]), start
+        scratch, last_rows = on_stack(np.uint8, _PADDED_SIZE), on_stack(np.uint8, _PADDED_SIZE)
         size, width, players = observations.shape[1], masks.shape[1], reward.shape[1]
-        block = WORD if width * WORD <= WORKBENCH_SIZE else 8
+        block = WORD if width * WORD <= _SCRATCH_SIZE else 8
         # Writing an observation runs over into the next, and from this one on that is not ours.
         overrunning = stop - (SPARE + size - 1) // max(size, 1)
         if players:
@@ -169,11 +172,11 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
             count = min(stop - first, block)
             moving = (first, count if len(actions) else 0)
             stopped = _play_block(
-                play, games, stacks, logs, ruleset, rows, actions, max_steps, bench, moving
+                play, games, stacks, logs, ruleset, rows, actions, max_steps, scratch, moving
             )
             while stopped:
                 index = np.uint64(first) + lowest_bit(stopped)
-                row = _row(rows, index)
+                row = row_of(rows, index)
                 stopped &= stopped - ONE
                 game, begins = games[row], actions[index] == BEGIN
                 with_log = logged(game, ruleset, logs, row)
@@ -193,10 +196,10 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
                     begin(with_log, ruleset, stacks[row])
                     begins = False
 
-            clear(bench, 0, count * width)
+            clear(scratch, 0, count * width)
             for offset in range(count if size or width else 0):
                 index = np.uint64(first + offset)
-                game = games[_row(rows, index)]
+                game = games[row_of(rows, index)]
                 # Playing out of order hides from the processor what comes next.
                 fetch_ahead(games, first + offset + block)
                 fetch_head(logs, first + offset + block)
@@ -212,9 +215,9 @@ def step_for(rules_numba: ModuleType, observe_numba: ModuleType) -> Callable[...
                     if not in_place:
                         copy_bytes(observations, at, last_rows, 0, size)
                 if width and game.end == RUNNING:
-                    allow(game, ruleset, row_at(bench, offset * width, width + SPARE))
+                    allow(game, ruleset, row_at(scratch, offset * width, width + SPARE))
             if width:
-                _store_masks(masks, legal, rows, bench, (first, count))
+                _store_masks(masks, legal, rows, scratch, (first, count))
         return slot - start
 
     return step

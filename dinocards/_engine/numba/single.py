@@ -6,18 +6,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from dinocards._engine.interface import Position
-from dinocards._engine.numba.autoplay import Empty
-from dinocards._engine.numba.pointers import call_at
+from dinocards._engine.numba.autoplay import EmptyArrays
+from dinocards._engine.numba.llvm.pointers import call_at
 
 ACTING = -1  # in place of a seat
 
 
-class Desk(NamedTuple):
+class KernelArgs(NamedTuple):
     """All that the kernel works on."""
 
     step: int  # that kernel's address
     own: Any  # its first arguments
-    empty: Empty
+    empty: EmptyArrays
     numbers: Any  # the action, and the seat
     seen: Any  # (1, features) of bytes
     masks: Any  # (1, actions)
@@ -25,8 +25,8 @@ class Desk(NamedTuple):
 
 
 def step_one_kernel() -> Callable[..., Position]:
-    def step_one(desk: Any, observer: int, action: int) -> Position:
-        step, own, empty, numbers, seen, masks, observations = desk[0]
+    def step_one(args: Any, observer: int, action: int) -> Position:
+        step, own, empty, numbers, seen, masks, observations = args[0]
         games, acting = own[0], observer == ACTING
         numbers[0], numbers[1] = action, observer
         no_pay = empty.floats, empty.floats, empty.flag, empty.flag, empty.flags

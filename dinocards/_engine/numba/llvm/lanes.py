@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from dinocards._engine.numba.intrinsics import address_in, has_feature, register_helpers
+from dinocards._engine.numba.llvm.intrinsics import address_in, has_feature, register_helpers
 from dinocards._kit import lanes
 from dinocards._kit.lanes import MOST_ONE_HOTS, NARROW, WIDE
 

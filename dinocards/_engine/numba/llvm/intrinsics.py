@@ -25,7 +25,6 @@ from dinocards._kit import chance, helpers_numba
 # rules. Nothing is divided by zero, so there is no need for Python's check.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-WORKBENCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds 8 of the widest mask
 CACHE_LINE = 64
 SPARE = 64  # for `lanes.write` and `bits_where`, which run past the end of a row
 
@@ -35,8 +34,8 @@ def _register(function: Callable[..., Any]) -> None:
     register_jitable(**INLINED)(function)
 
 
-def pasted(function: Callable[..., Any]) -> Any:
-    """A part of a kernel. It is pasted into its caller, so that it is compiled only once."""
+def inline(function: Callable[..., Any]) -> Any:
+    """A part of a kernel. It is inlined before typing, so that it is compiled only once."""
     return numba.njit(inline="always", **OPTIONS)(function)
 
 
@@ -78,7 +77,7 @@ def _derived_seed(seed, stream, index):
 
 @type_callable(helpers_numba.note)
 def _type_note(context: Any) -> Any:
-    """A game that keeps a log is of another type, for which logs.py has the code."""
+    """A game that keeps a log is of another type, for which history.py has the code."""
     return lambda game, kind, a=None, b=None, c=None, d=None: (
         types.none if isinstance(game, types.Record) else None
     )
@@ -89,36 +88,28 @@ def _lower_note(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     return context.get_dummy_value()
 
 
-def _on_stack(function: Callable[[], Any], size: int, *, zeroed: bool) -> None:
-    """Compile calls of `function` to a row of bytes in the caller's own frame."""
-    row_type = types.NestedArray(types.uint8, (size,))
-    type_callable(function)(lambda context: lambda: row_type)
-
-    @lower_builtin(function)
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = cgutils.alloca_once(builder, ir.IntType(8), size=size)
-        length = context.get_constant(types.intp, size)
-        if zeroed:
-            cgutils.memset(builder, data, length, 0)
-        return _row(context, builder, row_type, data, length)
-
-
-def _row(context: Any, builder: Any, row_type: Any, data: Any, length: Any) -> Any:
-    row = context.make_array(row_type)(context, builder)
-    one = context.get_constant(types.intp, 1)
+def as_array(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> Any:
+    """Memory as a flat array of this type, or as it is if the type is a pointer."""
+    if isinstance(kind, types.CPointer):
+        return data
+    array = context.make_array(kind)(context, builder)
+    size = context.get_constant(types.intp, kind.dtype.bitwidth // 8)
     context.populate_array(
-        row, data=data, shape=[length], strides=[one], itemsize=one, meminfo=None
+        array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None
     )
-    return row._getvalue()  # noqa: SLF001 (Numba's documented way to finish a struct)
+    return array._getvalue()  # noqa: SLF001 (Numba's documented way to finish a struct)
 
 
-def workbench() -> Any:
-    """Room in compiled code to build WORKBENCH_SIZE bytes of output, with some to spare."""
-    raise NotImplementedError("only compiled code has a workbench")
+_SCRATCH = types.NestedArray(types.uint8, (helpers_numba.SCRATCH_SIZE,))
+type_callable(helpers_numba.scratch)(lambda context: lambda: _SCRATCH)
 
 
-_on_stack(helpers_numba.scratch, helpers_numba.SCRATCH_SIZE, zeroed=True)
-_on_stack(workbench, WORKBENCH_SIZE + SPARE, zeroed=False)
+@lower_builtin(helpers_numba.scratch)
+def _lower_scratch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = cgutils.alloca_once(builder, ir.IntType(8), size=_SCRATCH.nitems)
+    length = context.get_constant(types.intp, _SCRATCH.nitems)
+    cgutils.memset(builder, data, length, 0)
+    return as_array(context, builder, _SCRATCH, data, length)
 
 
 def has_feature(context: Any, name: str) -> bool:
@@ -183,23 +174,6 @@ def fetch_ahead(typing: Any, array: Any, index: Any) -> Any:
             builder.call(fetch, [builder.gep(first, [small(line)]), small(0), small(2), small(1)])
 
     return types.none(array, types.int64), generate
-
-
-@intrinsic
-def row_at(typing: Any, bench: Any, start: Any, length: Any) -> Any:
-    """`bench[start : start + length]` as a bare pointer, whose indices need no test for sign.
-
-    Under NUMBA_BOUNDSCHECK it is an array, so that the checks cover it.
-    """
-    row_type = types.uint8[::1] if numba.config.BOUNDSCHECK else types.CPointer(types.uint8)
-
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        data = address_in(context, builder, bench, given[0], given[1])
-        if isinstance(row_type, types.CPointer):
-            return data
-        return _row(context, builder, row_type, data, given[2])
-
-    return row_type(bench, types.int64, types.int64), generate
 
 
 @intrinsic

@@ -1,49 +1,45 @@
-"""Compiled rules that write their game's log as they play.
-
-A game with a log has a type of its own, so the rules are compiled apart for it, and a batch
-without history pays nothing.
-"""
+"""Compiled histories: rules that write their log as they play, and reading seats' histories."""
 
 # mypy: allow-untyped-defs
 # ruff: noqa: ANN001, ANN002, ANN202
 
-import operator
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import cgutils
-from numba.core.typing.templates import AttributeTemplate, signature
 from numba.extending import (
-    infer_getattr,
-    intrinsic,
-    lower_getattr_generic,
-    lower_setattr_generic,
-    models,
     overload,
-    register_model,
 )
 
-from dinocards._engine.numba.intrinsics import (
+from dinocards._engine.numba.llvm.intrinsics import (
     CACHE_LINE,
     INLINED,
+    clear,
     copy_bytes,
     fetch_ahead,
+    inline,
     make_compilable,
     register_helpers,
 )
+from dinocards._engine.numba.llvm.logged_game import LoggedGame
 from dinocards._kit import default_log, logs
-from dinocards._kit.helpers_numba import note
+from dinocards._kit.helpers_numba import note, scratch
+from dinocards._kit.lanes import Lanes, numbered, pick, where, window, write
 from dinocards._kit.logs import (
+    ACTION,
     EVENT_BYTES,
+    KIND,
     MAX_SEATS,
     OTHER,
     PLAYS,
     SEAT,
     SECRET,
+    as_seen,
     column_of,
     public_stamp,
+    seats_around,
     stamp,
 )
 
@@ -59,63 +55,7 @@ def make_loggable(state: Any, log: ModuleType) -> None:
     make_compilable(log)
 
 
-class LoggedGame(types.Type):
-    """Has all the fields of its state, and these parts besides."""
-
-    def __init__(self, state: Any, rules: Any, head: Any, ring: Any) -> None:
-        self.parts = {"state": state, "rules": rules, "head": head, "ring": ring}
-        super().__init__(f"LoggedGame({state})")
-
-
-@register_model(LoggedGame)
-class _Model(models.StructModel):
-    def __init__(self, manager: Any, kind: LoggedGame) -> None:
-        super().__init__(manager, kind, list(kind.parts.items()))
-
-
-@infer_getattr
-class _Attributes(AttributeTemplate):
-    key = LoggedGame
-
-    def generic_resolve(self, kind: LoggedGame, name: str) -> Any:
-        return kind.parts.get(name) or kind.parts["state"].typeof(name)
-
-
-@lower_getattr_generic(LoggedGame)
-def _get(context: Any, builder: Any, kind: LoggedGame, value: Any, name: str) -> Any:
-    game, state = context.make_helper(builder, kind, value), kind.parts["state"]
-    if name in kind.parts:
-        return getattr(game, name)
-    return context.get_getattr(state, name)(context, builder, state, game.state, name)
-
-
-@lower_setattr_generic(LoggedGame)
-def _set(context: Any, builder: Any, call: Any, values: Any, name: str) -> Any:
-    kind, given = call.args
-    store = context.get_setattr(name, signature(types.none, kind.parts["state"], given))
-    return store(builder, (context.make_helper(builder, kind, values[0]).state, values[1]))
-
-
-# What the step kernel calls. `kept` is None, or the heads and rings of the games and the finals.
-
-
-@intrinsic
-def logged(typing: Any, game: Any, rules: Any, kept: Any, row: Any) -> Any:
-    """The game, as one whose `note`s go to its log if there is one."""
-    if kept == types.none:
-        return game(game, rules, kept, row), lambda context, builder, _, given: given[0]
-
-    def generate(context: Any, builder: Any, call: Any, given: Any) -> Any:
-        head, ring = (
-            context.get_function(operator.getitem, signature(part, kept[at], row))(
-                builder, (builder.extract_value(given[2], at), given[3])
-            )
-            for at, part in enumerate(parts)
-        )
-        return cgutils.make_anonymous_struct(builder, (given[0], given[1], head, ring))
-
-    parts = kept[0].dtype, kept[1].copy(ndim=2)
-    return LoggedGame(game, rules, *parts)(game, rules, kept, row), generate
+# Writing, for the step kernel. `kept` is None, or the heads and rings of the games and the finals.
 
 
 def open_log(game: Any) -> None:
@@ -211,3 +151,74 @@ def _add(head: Any, ring: Any, first: int, second: int) -> None:
 
 
 register_helpers(_add)
+
+
+# Reading: the kernel for `Logs.recall`
+
+# Bytes of an event. Those from _DETAILS on are the secret, if there is one.
+_IS_SECRET, _SEAT, _OTHER, _DETAILS = 2 * KIND + 1, 2 * SEAT, 2 * OTHER, 2 * ACTION
+_GAMES_AHEAD = 2
+
+register_helpers(as_seen, seats_around)
+
+
+@inline
+def _pair_as_seen(pair: Lanes, observer: int, players: int) -> Lanes:
+    """`as_seen` for the bytes of two events."""
+    place = numbered(scratch()) & EVENT_BYTES - 1
+    first = numbered(scratch()) - place
+    names_seat = ((place == _SEAT) | (place == _OTHER)) & (pair != 0)
+    pair = where(names_seat, where(pair > observer, pair, pair + players) - observer, pair)
+    takes_part = (pick(pair, first + _SEAT) == 1) | (pick(pair, first + _OTHER) == 1)
+    hidden = (pick(pair, first + _IS_SECRET) != 0) & ~takes_part
+    return pair * ~((place == _IS_SECRET) | hidden & (place >= _DETAILS))
+
+
+@inline
+def _copy_as_seen(out: Any, ring: Any, stretch: Any, observer: int, players: int) -> None:
+    to, source, count = stretch
+    for at in range(count // 2):
+        pair = window(ring, (source + 2 * at) * EVENT_BYTES)
+        write(out, (to + 2 * at) * EVENT_BYTES, _pair_as_seen(pair, observer, players))
+    if count & 1:
+        last, event = np.uint64(to + count - 1), ring[np.uint64(source + count - 1)]
+        out[last, 0], out[last, 1] = as_seen(event[0], event[1], seats_around(observer, players))
+
+
+def recall_kernel() -> Callable[..., None]:
+    """A function of its own for each game, as `compiled` renames it."""
+
+    def recall(
+        heads: Any,
+        rings: Any,
+        rows: Any,
+        seats: Any,
+        players: int,
+        words: Any,
+        length: Any,
+        total: Any,
+        unread: Any,
+        key: Any,
+        start: int,
+        stop: int,
+    ) -> None:
+        """No `rows` means all."""
+        room, most = rings.shape[1], words.shape[1]
+        for index in range(start, stop):
+            row, seat = rows[index] if len(rows) else index, seats[index]
+            head, ring, out = heads[row], rings[row], words[index]
+            count = min(head.total, most)
+            # The rings outgrow the cache, and reading waits on memory more than on anything else.
+            for word in range(0, 2 * most, CACHE_LINE // 8):
+                fetch_ahead(rings, 2 * (row + _GAMES_AHEAD) * room + word)
+            length[index], total[index] = count, head.total
+            unread[index] = head.total - head.decided[seat]
+            key[index] = stamp(seat, head.public, head.private[seat])
+            # In two stretches, as the ring wraps around.
+            oldest = head.total - count & room - 1
+            before_wrap = min(count, room - oldest)
+            _copy_as_seen(out, ring, (0, oldest, before_wrap), seat, players)
+            _copy_as_seen(out, ring, (before_wrap, 0, count - before_wrap), seat, players)
+            clear(words, 2 * (index * most + count), 2 * (most - count))
+
+    return recall

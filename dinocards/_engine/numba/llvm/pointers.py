@@ -1,6 +1,6 @@
 """Memory and functions by address, so that kernels that are compiled apart can call each other.
 
-A *run* is a bare pointer to numbers, whose indices need no test for sign. Under NUMBA_BOUNDSCHECK
+A *pointer* is faster than an array, as its indices need no test for sign. Under NUMBA_BOUNDSCHECK
 it is a flat array, so that the checks cover it.
 """
 
@@ -15,30 +15,20 @@ from numba.core import cgutils
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 from numpy.typing import NDArray
 
-from dinocards._engine.numba.intrinsics import CACHE_LINE
+from dinocards._engine.numba.llvm.intrinsics import CACHE_LINE, address_in, as_array
 
 _INT = ir.IntType(64)
 
 
-def run_of(number: Any) -> Any:
+def pointer_to(number: Any) -> Any:
     return number[::1] if numba.config.BOUNDSCHECK else types.CPointer(number)
 
 
-def _run(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> Any:
+def entry_of(context: Any, builder: Any, kind: Any, pointer: Any, start: Any, count: Any) -> Any:
+    """The address of `pointer[start]`, from which `count` entries are to be used."""
     if isinstance(kind, types.CPointer):
-        return data
-    run, size = context.make_array(kind)(context, builder), _INT(kind.dtype.bitwidth // 8)
-    context.populate_array(
-        run, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None
-    )
-    return run._getvalue()  # noqa: SLF001 (Numba's documented way to finish a struct)
-
-
-def entry_of(context: Any, builder: Any, kind: Any, run: Any, start: Any, count: Any) -> Any:
-    """A pointer to `run[start]`, from which `count` entries are to be used."""
-    if isinstance(kind, types.CPointer):
-        return builder.gep(run, [start])
-    array = context.make_array(kind)(context, builder, run)
+        return builder.gep(pointer, [start])
+    array = context.make_array(kind)(context, builder, pointer)
     if numba.config.BOUNDSCHECK:
         for index in start, builder.add(start, builder.sub(count, _INT(1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
@@ -46,34 +36,45 @@ def entry_of(context: Any, builder: Any, kind: Any, run: Any, start: Any, count:
 
 
 @intrinsic
-def part(typing: Any, run: Any, start: Any, length: Any) -> Any:
-    """`run[start : start + length]`."""
+def part(typing: Any, pointer: Any, start: Any, length: Any) -> Any:
+    """`pointer[start : start + length]`."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        data = entry_of(context, builder, run, *given)
-        return _run(context, builder, signature.return_type, data, given[2])
+        data = entry_of(context, builder, pointer, *given)
+        return as_array(context, builder, signature.return_type, data, given[2])
 
-    return run_of(run.dtype)(run, types.int64, types.int64), generate
+    return pointer_to(pointer.dtype)(pointer, types.int64, types.int64), generate
+
+
+@intrinsic
+def row_at(typing: Any, array: Any, start: Any, length: Any) -> Any:
+    """`part` for the bytes of any contiguous array. They may pointer past its end."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        data = address_in(context, builder, array, given[0], given[1])
+        return as_array(context, builder, signature.return_type, data, given[2])
+
+    return pointer_to(types.uint8)(array, types.int64, types.int64), generate
 
 
 @intrinsic(prefer_literal=True)
 def on_stack(typing: Any, number: Any, length: Any) -> Any:
-    """A run of a constant length in the caller's own frame, which no other thread shares."""
+    """Scratch memory of a constant length in the caller's frame, which no other thread shares."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         entry = context.get_data_type(number.dtype)
         data = cgutils.alloca_once(builder, entry, size=length.literal_value)
         data.align = CACHE_LINE
-        return _run(context, builder, signature.return_type, data, _INT(length.literal_value))
+        return as_array(context, builder, signature.return_type, data, _INT(length.literal_value))
 
-    return run_of(number.dtype)(number, length), generate
+    return pointer_to(number.dtype)(number, length), generate
 
 
 class Packed(NamedTuple):
     """A named tuple of integers, arrays and more such tuples, as compiled code reads it.
 
     A parameter of the type `kind` takes the address of `words`. Its `[0]` is the tuple, with a
-    run for each array.
+    pointer for each array.
     """
 
     kind: Any
@@ -96,7 +97,7 @@ def packed(fields: tuple[Any, ...]) -> Packed:
         address, size, step = array.ctypes.data, array.size, array.itemsize
         # The longer form is Numba's `arystruct_t`, without an owner.
         words.extend([0, 0, size, step, address, size, step] if checked else [address])
-        return run_of(numba.from_dtype(array.dtype))
+        return pointer_to(numba.from_dtype(array.dtype))
 
     return Packed(types.CPointer(add(fields)), np.array(words, np.int64), arrays)
 

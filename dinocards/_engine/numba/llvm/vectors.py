@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from dinocards._engine.numba.pointers import entry_of
+from dinocards._engine.numba.llvm.pointers import entry_of
 
 _INT, _LANE = ir.IntType(64), ir.IntType(32)
 
@@ -24,8 +24,8 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(number, kind.count))
 
 
-def _pointer(context: Any, builder: Any, kind: Any, run: Any, start: Any, count: int) -> Any:
-    first = entry_of(context, builder, kind, run, start, _INT(count))
+def _address(context: Any, builder: Any, kind: Any, pointer: Any, start: Any, count: int) -> Any:
+    first = entry_of(context, builder, kind, pointer, start, _INT(count))
     vector = ir.VectorType(context.get_data_type(kind.dtype), count)
     return builder.bitcast(first, vector.as_pointer())
 
@@ -36,29 +36,29 @@ def _in_every_lane(builder: Any, number: Any, vector: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def load(typing: Any, run: Any, start: Any, count: Any) -> Any:
-    """`run[start : start + count]`, for a constant count."""
+def load(typing: Any, pointer: Any, start: Any, count: Any) -> Any:
+    """`pointer[start : start + count]`, for a constant count."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        at = _pointer(context, builder, run, given[0], given[1], count.literal_value)
+        at = _address(context, builder, pointer, given[0], given[1], count.literal_value)
         return builder.load(at, align=1)
 
-    return VectorType(run.dtype, count.literal_value)(run, types.int64, count), generate
+    return VectorType(pointer.dtype, count.literal_value)(pointer, types.int64, count), generate
 
 
 @intrinsic
-def store(typing: Any, run: Any, start: Any, vector: Any) -> Any:
+def store(typing: Any, pointer: Any, start: Any, vector: Any) -> Any:
     """Bytes may be stored as floats."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        at, values = _pointer(context, builder, run, given[0], given[1], vector.count), given[2]
-        if vector.number != run.dtype:
+        at, values = _address(context, builder, pointer, given[0], given[1], vector.count), given[2]
+        if vector.number != pointer.dtype:
             values = builder.uitofp(
-                values, context.get_value_type(VectorType(run.dtype, vector.count))
+                values, context.get_value_type(VectorType(pointer.dtype, vector.count))
             )
         builder.store(values, at, align=1)
 
-    return types.none(run, types.int64, vector), generate
+    return types.none(pointer, types.int64, vector), generate
 
 
 @intrinsic(prefer_literal=True)

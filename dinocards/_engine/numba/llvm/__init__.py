@@ -1,0 +1,1 @@
+"""All raw LLVM IR: the compiled forms of what rules and kernels call."""
