@@ -4,6 +4,7 @@ import re
 
 from dinocards._games.super_tooth import SuperTooth
 from dinocards._games.very_bad_lands import VeryBadLands
+from dinocards._kit.logs import MAX_SEATS
 from dinocards._kit.rulebook import Rulebook
 from dinocards._util import checks
 
@@ -23,6 +24,8 @@ def register(rulebook: type[Rulebook]) -> None:
     missing += [f for f in ("observe", "resample") if not hasattr(rulebook.observe_numba, f)]
     if missing:
         raise TypeError(f"{rulebook.__name__} lacks {', '.join(missing)}")
+    if rulebook.player_counts[-1] > MAX_SEATS:
+        raise ValueError(f"a game may have at most {MAX_SEATS} players")
     if taken := [name for name in rulebook.own_options if name in _COMMON_OPTIONS]:
         raise ValueError(f"every game has {', '.join(taken)}; it cannot be an option of one game")
     game_id = f"{rulebook.name}-v{rulebook.version}"

@@ -45,9 +45,10 @@ Event = dict[str, Any]
 
 Rows = Sequence[Sequence[int]]  # of a history
 
-MOST_ACTIONS = 1024
+MOST_ACTIONS, MOST_FEATURES = 1024, 8192  # what the kernels have scratch memory for
 
 _KIT_DIGEST = source_digest(__package__)
+_PARAMS_DTYPES: dict[type, np.dtype[np.void]] = {}  # by Rulebook, which has one set of kernels
 _COLUMN_NAME = re.compile(r"`(\w+)`")  # in the meaning of a kind of event
 
 
@@ -115,9 +116,16 @@ class Rulebook:
 
         A `verb` for each action is optional: compiled code plays games of one verb together.
         """
+        if len(self.actions) > MOST_ACTIONS or self.observation_size > MOST_FEATURES:
+            raise ValueError(
+                f"a game may have {MOST_ACTIONS:,} actions, and observations of {MOST_FEATURES:,} "
+                f"entries; {self.name} has {len(self.actions):,} and {self.observation_size:,}"
+            )
         starts = {name: field.slice.start for name, field in self.fields.items()}
         verbs = [] if "verb" in values else [("verb", "u1", MOST_ACTIONS)]
         dtype = dtype_of(kind, *verbs, ("at", [(name, "u2") for name in starts]))
+        if _PARAMS_DTYPES.setdefault(type(self), dtype) != dtype:
+            raise ValueError(f"the names of {self.name}'s fields must not depend on its options")
         return packed(dtype, players=self.num_players, at=starts, **values)
 
     # Rulesets and setups. By default a game has neither.

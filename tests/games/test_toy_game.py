@@ -13,6 +13,7 @@ from pettingzoo.test import api_test
 
 import dinocards
 from dinocards import _games, agents, replays
+from dinocards._kit.fields import Part, laid_out
 from dinocards._kit.rulebook import SPECTATOR, Rulebook
 from dinocards._viewer.page import page
 from dinocards.envs import text
@@ -72,6 +73,7 @@ def test_an_option_that_two_games_share_has_the_help_of_both():
     ("base", "members", "message"),
     [
         (Rulebook, {"name": "bare"}, "lacks title, .*, score_field, begin, .*, resample"),
+        (Dare, {"version": 1, "player_counts": range(2, 12)}, "at most 10 players"),
         (Dare, {}, "dare-v0 is registered already"),
         (Dare, {"version": 1, "own_options": {"reward": ""}}, "every game has reward"),
     ],
@@ -81,6 +83,21 @@ def test_a_rulebook_that_cannot_work_is_refused(base, members, message):
     with pytest.raises((TypeError, ValueError), match=message):
         _games.register(type("Wrong", (base,), {"__module__": __name__, **members}))
     assert before == _games.RULEBOOKS
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"actions": ("hide",) * 1025}, "has 1,025 and 14"),
+        ({"observation_size": 8193}, "has 2 and 8,193"),
+        ({"fields": laid_out([Part("other", (), 1, "")])}, "must not depend on its options"),
+    ],
+)
+def test_what_the_kernels_could_not_hold_is_refused(changes, message):
+    book = Dare(4, {"game": "dare"})
+    vars(book).update(changes)
+    with pytest.raises(ValueError, match=message):
+        book.packed_params(toy_game.RuleParams)
 
 
 def test_the_best_card_that_dares_scores(backend):

@@ -50,7 +50,7 @@ def test_numbers_drawn_in_turn_are_those_at_each_index():
 
 @pytest.mark.parametrize("count", [2, 3, 16])
 def test_shares_cover_every_game_once_however_they_shift(count):
-    team, size = threads.Team(count), 5003
+    team, size = threads.ThreadSplitter(count), 5003
     for _ in range(200):
         stops = team.share_out(lambda start, stop: stop, size)
         assert [0, *stops.values()] == [*stops, size]

@@ -23,9 +23,11 @@ from dinocards._engine.numba.llvm.pointers import on_stack, row_at
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.chance import next_seed
 from dinocards._kit.helpers_numba import note
+from dinocards._kit.rulebook import MOST_ACTIONS, MOST_FEATURES
 from dinocards._kit.states import FORFEITED, RUNNING, TRUNCATED
 
-_SCRATCH_SIZE = 8192  # bytes: it stays in the first-level cache, and holds 8 of the widest mask
+# Bytes: it stays in the first-level cache, and holds an observation or 8 masks.
+_SCRATCH_SIZE = max(MOST_FEATURES, 8 * MOST_ACTIONS)
 _PADDED_SIZE = _SCRATCH_SIZE + SPARE
 ONE, ALL_BITS = np.uint64(1), np.uint64(2**WORD - 1)
 

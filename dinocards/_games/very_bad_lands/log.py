@@ -132,8 +132,9 @@ def reveal(game: Any, effects: Any, swims: Lanes, shaken: Lanes, gains: Lanes) -
     log_event(game, event(REVEAL, amount=1 + in_play))
     for seat in range(game.rules.players):
         held, worth = game.last_cards[seat], game.last_values[seat] + WORTH_OFFSET
-        shield = (1 + (1 - swims[seat]) * (2 - shaken[seat])) * (held & card.PROTECTED != 0)
-        fate = 1 + shield + 4 * (held & card.LOST != 0) + 8 * gains[seat]
+        by_power, by_earthquake = np.int64(swims[seat]), np.int64(shaken[seat])
+        shield = (1 + (1 - by_power) * (2 - by_earthquake)) * np.int64(held & card.PROTECTED != 0)
+        fate = 1 + shield + 4 * (held & card.LOST != 0) + 8 * np.int64(gains[seat])
         log_event(game, event(REVEALED, seat, card=printed(held), amount=worth, fate=fate))
 
 
