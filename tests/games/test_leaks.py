@@ -358,7 +358,7 @@ def mark_nothing_secret(patch, book):
 
 
 def hash_secrets_in_public(patch, book):
-    patch.setattr(logs, "public_stamp", logs.stamp)
+    patch.setattr("dinocards._engine.numpy.public_stamp", logs.stamp)
 
 
 def add_rows_by_a_hidden_card(patch, book):

@@ -136,14 +136,16 @@ def keys(
             return {"seat": seat - 1, "action": name, "text": _told(name, seat - 1, names)}
         case log.OFFERS:
             offers = [[_dinosaur(n, powers) for n in row[log.CARD : log.AMOUNT]] for row in rows]
-            said = [text for row in rows if (text := recited(row, names, actions, list(powers)))]
+            said = _each_recited(rows, names, powers)
             return {"offers": offers, "text": " ".join(["The draft begins.", *said])}
         case log.DINOSAURS:
             by_seat = {row[logs.SEAT] - 1: _dinosaur(row[log.CARD], powers) for row in rows}
             return {"dinosaurs": [by_seat.get(each) for each in range(len(names))]}
         case log.DEAL:
             cards = [row[log.CARD] or None for row in rows[1:]]
-            return {"round": game.round, "cards": cards, "river": first}
+            text = " ".join(_each_recited(rows, names, powers))
+            text = text.replace("A round", f"Round {game.round + 1}", 1)  # which no row holds
+            return {"round": game.round, "cards": cards, "river": first, "text": text}
         case log.FLOOD:
             return {"card": first}
         case log.HEATWAVE:
@@ -155,6 +157,11 @@ def keys(
             swap = {"seat": seat - 1, "given": first or None, "taken": second or None}
             return {"other": other - 1} | swap if other else swap
     return _reveal(rows, game, names, powers)
+
+
+def _each_recited(rows: Rows, names: Sequence[str], powers: Mapping[str, Entry]) -> list[str]:
+    species = list(powers)
+    return [text for row in rows if (text := recited(row, names, (), species))]
 
 
 def _dinosaur(number: int, powers: Mapping[str, Entry]) -> str | None:
@@ -179,7 +186,7 @@ def _reveal(rows: Rows, game: State, names: Sequence[str], powers: Mapping[str, 
     for name, cause in zip(dinosaurs, lost_to, strict=True):
         if name and cause == lowest and "venom" in powers[name]:
             causes.setdefault("venom", f" to {the(name)}'s venom")
-    said, protected_by = [str(recited(opening, names, (), ()))], []
+    said, protected_by = _each_recited([opening], names, powers), []
     for seat, (name, shield) in enumerate(zip(dinosaurs, shields, strict=True)):
         protected_by.append((None, name, "earthquake", "glaciation")[shield])
         words = _SHIELDS[shield]
