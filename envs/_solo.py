@@ -13,7 +13,7 @@ from dinocards._core.internals import dealer_of
 from dinocards._core.recording import Recording
 from dinocards._engine.interface import SKIP, Engine, Stepper
 from dinocards._kit.chance import seed_after
-from dinocards._kit.events import Tellers
+from dinocards._kit.events import EventCache
 from dinocards._kit.states import FINISHED, FORFEITED
 
 _ONLY = np.zeros(1, np.int64)
@@ -31,7 +31,7 @@ class Solo:
         self._seed: int | None = None
         self._setup: Any = None
         self._actions: list[int] = []
-        self._tellers = Tellers()
+        self._tellers = EventCache()
         self._num_actions = len(game.actions)
 
     @property

@@ -30,9 +30,8 @@ from dinocards._engine.interface import (
 )
 from dinocards._kit.arrays import Flags, Indices
 from dinocards._kit.chance import RESAMPLE_STREAM, SLOT_STREAM, next_seed
-from dinocards._kit.logs import with_logs
 from dinocards._kit.rulebook import Event, Observer, Table
-from dinocards._kit.states import END_NAMES, States
+from dinocards._kit.states import END_NAMES, States, with_logs
 from dinocards._util import checks
 
 if TYPE_CHECKING:

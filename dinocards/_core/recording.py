@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._kit.arrays import Indices
-from dinocards._kit.events import Tellers
+from dinocards._kit.events import EventCache
 
 
 @dataclass
 class Recording:
     setups: NDArray[Any]  # (games,): a checked setup or None
     actions: NDArray[np.int16]  # (games, room); a game's `steps` says how many count
-    tellers: Tellers = field(default_factory=Tellers)  # shared with all copies
+    tellers: EventCache = field(default_factory=EventCache)  # shared with all copies
 
     @classmethod
     def empty(cls, size: int) -> "Recording":

@@ -10,7 +10,7 @@ from dinocards._core.names import seat_names
 from dinocards._core.replay import Replay, game_of
 from dinocards._drawing import lettering
 from dinocards._drawing.scene import Picture
-from dinocards._kit.events import Teller
+from dinocards._kit.events import EventReplayer
 from dinocards._kit.rulebook import Event, Observer, Table
 
 _NAME_IN_A_SENTENCE = 14, 360  # its size, and its room
@@ -63,7 +63,7 @@ class Story:
     def _told(self, observer: Observer, tables: Sequence[Table]) -> Iterator[Frame]:
         book, replay, names = rulebook_of(self.game), self.replay, self.names
         by_step = defaultdict(list)
-        events = Teller(book, self._seed, replay.setup, observer, names).events(
+        events = EventReplayer(book, self._seed, replay.setup, observer, names).events(
             self.actions, replay.end
         )
         for event in events:

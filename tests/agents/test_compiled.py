@@ -21,7 +21,7 @@ import dinocards
 from dinocards import agents
 from dinocards._core.internals import dealer_of, rulebook_of
 from dinocards._engine.numba import ratings
-from dinocards._engine.numba.pointers import address_of, call_at
+from dinocards._engine.numba.llvm.pointers import address_of, call_at
 from dinocards._engine.policies import policy_of
 from dinocards._util.sources import source_digest
 from dinocards.agents._policy import Layer, PolicyAgent
@@ -182,7 +182,7 @@ def test_a_kernel_draws_from_the_generator_just_as_act_does():
     games = engine.games, engine.book.rules, GAME.observation_size, engine._legal_bits()
     rows, actions = asked.nonzero()[0], np.full(89, -1)
     arguments = *games, rows, policy.address, np.empty(0), actions, 0, 89
-    outer(address_of(engine.kernels.consult), arguments)
+    outer(address_of(engine.kernels.run_policy), arguments)
     assert np.array_equal(actions, twin.act(batch.view(asked)))
     assert agent._rng.bit_generator.state == twin._rng.bit_generator.state
 

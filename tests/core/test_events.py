@@ -148,7 +148,7 @@ def test_clones_may_be_asked_on_several_threads(game):
 
 
 def test_only_so_many_games_are_followed(game, told, monkeypatch):
-    monkeypatch.setattr(events, "MAX_TELLERS", 2)
+    monkeypatch.setattr(events, "MAX_CACHED", 2)
     batch = recording(game, 3)
     step(batch, np.random.default_rng(0))
     for row in (0, 1, 2, 2, 1):

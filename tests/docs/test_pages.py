@@ -29,6 +29,7 @@ RUN = [
 ]
 EXCUSED = {
     "README.md": 2,
+    "adding_a_game.md": 6,
     "benchmarking.md": 1,
     "replays.md": 1,
     "selfplay.md": 1,

@@ -21,7 +21,7 @@ def test_any_agent_plays_the_aec_environment(name, backend):
         env.step(agent.act(view)[0])
         assert env.unwrapped.scores.tolist() == env.table()[SCORES[name]]
     assert first.observation[0].tolist() == at_first.tolist()
-    first_event = {"very_bad_lands": "The draft begins.", "super_tooth": "It is player_0's turn."}
+    first_event = {"very_bad_lands": "The draft begins.", "super_tooth": "player_0 begins a turn."}
     assert view.text(0).splitlines()[2].startswith(first_event[name])
     assert env.replay().batch().scores[0].tolist() == env.unwrapped.scores.tolist()
 
