@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards import Game, View
-from dinocards._kit.arrays import Indices
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 from dinocards._util.extras import require
 from dinocards.agents._fingerprints import hashed
 from dinocards.toolkit import checked_seed, shown_to

@@ -5,7 +5,7 @@ from typing import Any
 
 from dinocards import Game, View
 from dinocards._engine.policies import Compilable, CompiledPolicy
-from dinocards._kit.arrays import Indices, OwnsArrays
+from dinocards._util.arrays import Indices, OwnsArrays
 from dinocards.agents._fit import OneGameAgent
 
 

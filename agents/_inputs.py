@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards import Batch, History
-from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards._util.arrays import Bytes, Flags, Indices
 from dinocards.toolkit import window_of
 
 if TYPE_CHECKING:

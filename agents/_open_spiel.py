@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards import Game, View
-from dinocards._kit.arrays import Indices
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 from dinocards._util.extras import require
 from dinocards.agents._fit import OneGameAgent, identity
 from dinocards.toolkit import checked_seed, name_of, shown_to
@@ -33,7 +33,7 @@ def from_open_spiel(
             bot's own generator is yours to seed.
         name: Stands in results and errors; by default it is the player's class.
     """
-    require("pyspiel", "open_spiel")
+    require("pyspiel", "open-spiel")
     by_seat = isinstance(bot_or_policy, list | tuple)
     players = list(bot_or_policy) if by_seat else [bot_or_policy]
     kinds = {_agent_class(player, by_seat) for player in players}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dinocards import Game, View
 from dinocards._engine.policies import CompiledPolicy
-from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards._util.arrays import Bytes, Flags, Indices
 from dinocards.agents._compiled import CompiledAgent
 from dinocards.agents._fingerprints import hashed
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards import Agent, Batch, Game, make
-from dinocards._kit.arrays import Indices
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 from dinocards.agents._arena.statistics import student
 from dinocards.agents._expert import ExpertAgent, expert
 from dinocards.agents._loading import built_in_name, load

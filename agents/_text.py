@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dinocards import View
-from dinocards._kit.arrays import Indices
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 from dinocards.agents._fingerprints import hashed
 from dinocards.toolkit import Question, questions, window_of
 

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from dinocards._core import arguments
 from dinocards._core.batch import Game, Replay, View, action_number
 from dinocards._engine.interface import BEGIN
-from dinocards._kit.arrays import Flags
 from dinocards._kit.fields import Fields
 from dinocards._kit.rulebook import Event, Table
 from dinocards._util import checks
+from dinocards._util.arrays import Flags
 from dinocards._util.keywords import keywords
 from dinocards.envs._options import ANY_GAME, SINGLE_AGENT_OPTIONS, game_from, reset_options
 from dinocards.envs._showing import RENDER_FPS, RENDER_MODES, one_of

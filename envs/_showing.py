@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from dinocards._core import arguments
 from dinocards._core.batch import Batch, Game, engine_of, rulebook_of, table_for
 from dinocards._engine.interface import Engine
-from dinocards._kit.arrays import Indices
 from dinocards._kit.fields import Fields, bounds, in_sight, size_of
 from dinocards._kit.rulebook import SPECTATOR, Observer
 from dinocards._kit.states import FORFEITED, TRUNCATED
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 
 Observations = Any  # an array with a row for each game, or with `history` a dict of those
 

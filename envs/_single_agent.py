@@ -49,7 +49,6 @@ from dinocards._engine.interface import (
     Seating,
 )
 from dinocards._engine.policies import Compilable
-from dinocards._kit.arrays import Flags, Indices, OwnsArrays
 from dinocards._kit.chance import (
     AGENT_STREAM,
     SEATING_STREAM,
@@ -59,6 +58,7 @@ from dinocards._kit.chance import (
     next_seed,
 )
 from dinocards._util import checks
+from dinocards._util.arrays import Flags, Indices, OwnsArrays
 from dinocards.envs._options import checked_shaping
 from dinocards.envs._showing import ObservationFormat, Observations, Renderer, by_row, one_of
 

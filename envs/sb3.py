@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from dinocards._core import arguments
 from dinocards._core.arguments import MAX_SIZE
 from dinocards._core.batch import Game, Replay, View
-from dinocards._kit.arrays import Flags
 from dinocards._kit.chance import SLOT_STREAM
 from dinocards._kit.fields import Fields
 from dinocards._kit.rulebook import Event, Table
 from dinocards._util import checks
+from dinocards._util.arrays import Flags
 from dinocards._util.extras import require
 from dinocards._util.keywords import keywords
 from dinocards.envs._gymnasium import METADATA

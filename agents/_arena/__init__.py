@@ -11,9 +11,9 @@ from dinocards._core import arguments
 from dinocards._core.agent import AgentLike, distinct_names, history_for
 from dinocards._core.arguments import MAX_SIZE
 from dinocards._core.batch import Game, as_game, engine_of
-from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 from dinocards._util.files import FilePath, check_outputs, is_stream
 from dinocards._util.progress import ticking_bar
 from dinocards.agents._arena.journal import Journal, files_beside

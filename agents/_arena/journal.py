@@ -10,7 +10,7 @@ import numpy as np
 
 from dinocards._core.agent import Agent
 from dinocards._engine.policies import Compilable
-from dinocards._kit.arrays import Indices
+from dinocards._util.arrays import Indices
 from dinocards._util.files import FilePath, check_outputs, claimed, expanded, is_stream
 from dinocards.agents._arena import identities
 from dinocards.agents._arena.line_file import LineFile

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from dinocards._kit.arrays import Indices
+from dinocards._util.arrays import Indices
 from dinocards._util.files import FilePath, replacing
 from dinocards._util.text import or_windows
 from dinocards.replays._reading import lines

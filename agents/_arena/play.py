@@ -9,10 +9,10 @@ import numpy as np
 from dinocards._core.agent import Agent, history_for
 from dinocards._core.batch import Batch, Game, rulebook_of
 from dinocards._engine.interface import Engine
-from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.chance import SLOT_STREAM, derived_seeds
 from dinocards._kit.states import TRUNCATED
 from dinocards._util import checks
+from dinocards._util.arrays import Bytes, Flags, Indices
 
 Pair = tuple[str, str]  # the agent that sits alone, and the one in all other seats
 Key = tuple[str, tuple[str, ...], int]  # the table's agent, the players and the seed

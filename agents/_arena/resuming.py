@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from dinocards._core.arguments import MAX_SIZE
-from dinocards._kit.arrays import Indices
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 from dinocards._util.files import FilePath
 from dinocards.agents._arena.play import Key, Outcomes, Sitting, Tables
 from dinocards.agents._fit import differences

@@ -12,8 +12,8 @@ import numpy as np
 
 from dinocards._core.agent import Agent
 from dinocards._core.batch import engine_of
-from dinocards._kit.arrays import Indices
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 from dinocards._util.files import FilePath, expanded
 from dinocards._util.text import from_json, or_windows
 from dinocards.agents._arena.line_file import LineFile

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dinocards import Game, View
 from dinocards._engine.policies import CompiledPolicy
-from dinocards._kit.arrays import Bytes, Indices
+from dinocards._util.arrays import Bytes, Indices
 from dinocards._util.sources import source_digest
 from dinocards.agents._compiled import CompiledAgent
 from dinocards.agents._fingerprints import hashed

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards import Game
-from dinocards._kit.arrays import Indices
+from dinocards._util.arrays import Indices
 from dinocards.agents._heuristics._ratings import RatingAgent, Sums
 
 SLIGHTLY = 0.01

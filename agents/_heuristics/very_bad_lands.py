@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards import Game
-from dinocards._kit.arrays import Indices
+from dinocards._util.arrays import Indices
 from dinocards.agents._heuristics._ratings import RatingAgent, Sums
 
 # What any player knows of the rules.

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dinocards._kit.arrays import Flags, Indices
 from dinocards._util import checks
+from dinocards._util.arrays import Flags, Indices
 
 _NONE = -1  # also the index of a spare last row, which takes the writes for seats with no decision
 

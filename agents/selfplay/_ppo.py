@@ -19,7 +19,7 @@ import torch
 from torch import Tensor, nn
 
 from dinocards import Agent, Game
-from dinocards._kit.arrays import Flags, Indices
+from dinocards._util.arrays import Flags, Indices
 from dinocards.agents._inputs import InputArrays, checked_forward, network_inputs
 from dinocards.agents._loading import load
 from dinocards.agents._policy import Floats, PackedLegal, draw

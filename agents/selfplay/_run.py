@@ -11,7 +11,7 @@ import numpy as np
 
 import dinocards.agents._tensor_files as tensor_files
 from dinocards import Agent
-from dinocards._kit.arrays import Indices
+from dinocards._util.arrays import Indices
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath
 from dinocards._util.progress import progress_bar

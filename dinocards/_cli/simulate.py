@@ -17,7 +17,7 @@ from dinocards._core.autoplay import Lineup
 from dinocards._core.batch import Batch, apply, deal
 from dinocards._engine.interface import StepRewards
 from dinocards._engine.threads import MAX_THREADS
-from dinocards._kit.arrays import Indices
+from dinocards._util.arrays import Indices
 from dinocards._util.commands import add_json, whole_number, writing
 from dinocards._util.progress import progress_bar
 from dinocards.agents import _flags as flags

@@ -6,8 +6,8 @@ import numpy as np
 
 from dinocards._cli.options import DEFAULT_BATCH
 from dinocards._core.batch import Batch, deal
-from dinocards._kit.arrays import Indices
 from dinocards._kit.chance import SLOT_STREAM, derived_seeds
+from dinocards._util.arrays import Indices
 
 _LONGEST_STRETCH = 256  # games; so many are dealt ahead for each slot before play starts
 

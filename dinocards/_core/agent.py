@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments
-from dinocards._kit.arrays import Indices
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 from dinocards._util.words import last_part
 
 MAX_PLAYER_NAME = 200  # characters, in a replay
@@ -36,7 +36,9 @@ AgentLike = Agent | str | os.PathLike[str]
 
 def load(agent: AgentLike, game: Any, seed: int | None) -> Agent:
     """`agents.load`. Agents by name are one of the two look-ups that point upwards."""
-    return resolve_name("dinocards.agents:load")(agent, game, seed)
+    if not hasattr(agent, "act") or isinstance(agent, type):
+        return resolve_name("dinocards.agents:load")(agent, game, seed)
+    return agent.for_game(game) if hasattr(agent, "for_game") else agent  # type: ignore[return-value]
 
 
 def window_of(agent: object) -> int | None:

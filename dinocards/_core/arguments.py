@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._engine.interface import SKIP
-from dinocards._kit.arrays import Flags, Indices
 from dinocards._kit.chance import SEED_LIMIT, derived_seeds
 from dinocards._kit.rulebook import Rulebook
 from dinocards._kit.states import States, joined
 from dinocards._util import checks
+from dinocards._util.arrays import Flags, Indices
 
 MAX_SIZE = 2**24  # games in a batch
 MAX_WINDOW = 2**16  # events in a history

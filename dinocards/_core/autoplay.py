@@ -11,8 +11,8 @@ import numpy as np
 from dinocards._core.agent import Agent, AgentLike, ask, load, name_of
 from dinocards._engine.interface import SKIP, Autoplay, Engine, Players, Seating
 from dinocards._engine.policies import CompiledPolicy, policy_of
-from dinocards._kit.arrays import Flags, Indices
 from dinocards._util import checks
+from dinocards._util.arrays import Flags, Indices
 
 MAX_AGENTS = 10_000
 _SECONDS_A_CALL = 0.05

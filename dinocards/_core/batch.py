@@ -44,13 +44,20 @@ from dinocards._engine.interface import (
 )
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._engine.threads import MAX_THREADS
-from dinocards._kit.arrays import Bytes, Flags, Indices, OwnsArrays
 from dinocards._kit.chance import RESAMPLE_STREAM, SLOT_STREAM, next_seed
 from dinocards._kit.fields import Fields, size_of
-from dinocards._kit.logs import with_logs
 from dinocards._kit.rulebook import Event, Grouping, Observer, Rulebook, Table
-from dinocards._kit.states import END_NAMES, FINISHED, FORFEITED, TRUNCATED, States, seats_in
+from dinocards._kit.states import (
+    END_NAMES,
+    FINISHED,
+    FORFEITED,
+    TRUNCATED,
+    States,
+    seats_in,
+    with_logs,
+)
 from dinocards._util import checks
+from dinocards._util.arrays import Bytes, Flags, Indices, OwnsArrays
 from dinocards._util.keywords import keywords
 
 REPLAY_FORMAT = 1
@@ -696,8 +703,8 @@ class Batch:
         game = self._engine.states(self._row(i)).games[0]
         actions = recording.actions[0, : game["steps"]].tolist()
         seed, setup, end = int(game["seed"]), recording.setups[0], END_NAMES[game["end"]]
-        recording.tellers.make_room(self._size * (self._book.num_players + 1))
-        return recording.tellers.events(self._book, seed, setup, actions, end, observer, names)
+        recording.event_cache.make_room(self._size * (self._book.num_players + 1))
+        return recording.event_cache.events(self._book, seed, setup, actions, end, observer, names)
 
     def replay(self, i: int) -> "Replay":
         """Game `i` so far. Needs `record=True`."""

@@ -38,26 +38,22 @@ GAME_OPTIONS = {
 }
 
 
-def own_options(*books: type[Rulebook]) -> dict[str, Option]:
-    """Those that these games declare for themselves."""
-    return {
-        name: Option("Any", None, f"{book.title}: {text}")
-        for book in books
-        for name, text in book.own_options.items()
-    }
+def own_options(book: type[Rulebook]) -> dict[str, Option]:
+    """Those that this game declares for itself."""
+    return {name: Option("Any", None, text) for name, text in book.own_options.items()}
 
 
 class _OwnOptions(Mapping[str, Option]):
     """Those of all games, also of one that is registered later."""
 
     def __getitem__(self, name: str) -> Option:
-        return own_options(*_games.RULEBOOKS.values())[name]
+        return Option("Any", None, _games.OWN_OPTIONS[name])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(own_options(*_games.RULEBOOKS.values()))
+        return iter(_games.OWN_OPTIONS)
 
     def __len__(self) -> int:
-        return len(own_options(*_games.RULEBOOKS.values()))
+        return len(_games.OWN_OPTIONS)
 
 
 OWN_OPTIONS = _OwnOptions()

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._kit.arrays import Indices
-from dinocards._kit.events import Tellers
+from dinocards._kit.events import EventCache
 from dinocards._kit.rulebook import Rulebook, Table
 from dinocards._kit.states import States
+from dinocards._util.arrays import Indices
 from dinocards._util.json_columns import canonical, lines
 
 _FEW_TABLES = 16  # fewer are encoded faster one by one
@@ -20,14 +20,14 @@ _FEW_TABLES = 16  # fewer are encoded faster one by one
 class Recording:
     setups: NDArray[Any]  # (games,): a checked setup or None
     actions: NDArray[np.int16]  # (games, room); a game's `steps` says how many count
-    tellers: Tellers = field(default_factory=Tellers)  # shared with all copies
+    event_cache: EventCache = field(default_factory=EventCache)  # shared with all copies
 
     @classmethod
     def empty(cls, size: int) -> "Recording":
         return cls(np.empty(size, object), np.zeros((size, 16), np.int16))
 
     def take(self, rows: Indices) -> "Recording":
-        return Recording(self.setups[rows], self.actions[rows], self.tellers)
+        return Recording(self.setups[rows], self.actions[rows], self.event_cache)
 
     def make_room(self, step: int) -> None:
         """For the action that follows so many."""

@@ -21,7 +21,7 @@ from dinocards._core.batch import (
 from dinocards._core.recording import Recording
 from dinocards._engine.interface import FORFEIT, SKIP, Stepper
 from dinocards._kit.chance import seed_after
-from dinocards._kit.events import Tellers
+from dinocards._kit.events import EventCache
 from dinocards._kit.states import FINISHED, FORFEITED
 
 
@@ -40,7 +40,7 @@ class SingleGame:
         self._stepper: Stepper | None = None  # made on first use, as many copies are never played
         self._fast_actions = 0  # none, until there is a stepper
         self._seed: int | None = None
-        self._tellers: Tellers | None = None
+        self._event_cache: EventCache | None = None
         if is_dealt(batch):
             engine = engine_of(batch)
             self.seat, self.end = engine.to_play.item(), engine.end.item()
@@ -118,9 +118,9 @@ class SingleGame:
     def recorded(self) -> Batch:
         """A copy of the game as it stands, with its actions."""
         actions = np.array([self._actions], np.int16)
-        self._tellers = self._tellers or Tellers()
+        self._event_cache = self._event_cache or EventCache()
         return with_recording(
-            self.batch, Recording(np.array([self._setup]), actions, self._tellers)
+            self.batch, Recording(np.array([self._setup]), actions, self._event_cache)
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

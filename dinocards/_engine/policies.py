@@ -2,13 +2,15 @@
 
 import ctypes
 from abc import ABC, abstractmethod
+from array import array
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from dinocards._core.batch import Game
+from dinocards._kit.action_bits import packed, random_actions
+from dinocards._kit.chance import CHOICE_STREAM, derived_seed
+from dinocards._util.arrays import Flags, Indices
 
 AT_RANDOM = 0
 
@@ -23,7 +25,7 @@ class CompiledPolicy:
     A policy with a generator takes one draw from it for every game that it is asked about,
     whether or not there is a choice to make.
 
-    The function AT_RANDOM is `Engine.random_actions`, and its data the words of a `Seeds`.
+    The function AT_RANDOM is `Engine.random_actions`, and its data the words of `RandomKeys`.
     """
 
     def __init__(
@@ -45,18 +47,37 @@ class CompiledPolicy:
         raise TypeError("addresses cannot be copied; ask the agent's copy for its own policy")
 
 
+class RandomKeys:
+    """The random agent's: a key for each call, which Python and compiled code draw alike."""
+
+    def __init__(self, seed: int) -> None:
+        self._words = array("q", [seed, 0])  # and how many are drawn
+
+    def next(self) -> int:
+        words = self._words
+        words[1] += 1
+        return derived_seed(words[0], CHOICE_STREAM, words[1])
+
+    def actions(self, masks: Flags) -> Indices:
+        """What `Engine.random_actions` gives for the next key."""
+        return random_actions(packed(masks), self.next())
+
+    def policy(self) -> CompiledPolicy:
+        return CompiledPolicy(AT_RANDOM, self._words.buffer_info()[0], self)
+
+
 class Compilable(ABC):
     """An agent that may have a compiled policy. Ask through `policy_of`."""
 
     @abstractmethod
-    def compiled_policy(self, game: "Game") -> CompiledPolicy | None:
-        """What chooses as `act` does, if anything can. The first call may compile."""
+    def compiled_policy(self, game: Any) -> CompiledPolicy | None:
+        """What chooses as `act` does in this Game, if anything can. The first call may compile."""
 
     @abstractmethod
     def reseeded(self, seed: int) -> Self:
         """An agent like this one newly loaded with that seed, without the work of loading."""
 
 
-def policy_of(agent: object, game: "Game") -> CompiledPolicy | None:
+def policy_of(agent: object, game: Any) -> CompiledPolicy | None:
     """What may stand in for `agent.act` in games on the Numba backend. Ask again at each use."""
     return agent.compiled_policy(game) if isinstance(agent, Compilable) else None

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from dinocards._kit.arrays import Flags, Indices, Words
 from dinocards._kit.chance import CHOICE_STREAM, below_each
 from dinocards._kit.helpers_numpy import BYTE
 from dinocards._kit.piles import EVERY_BYTE
+from dinocards._util.arrays import Flags, Indices, Words
 
 WORD = 64
 _ONE, _EIGHT, _WORD, _LOW_BYTE = (np.array(n, np.uint64) for n in (1, 8, WORD, 255))

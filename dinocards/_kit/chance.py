@@ -3,7 +3,6 @@
 These functions are part of every game's version. Stored replays depend on each constant.
 """
 
-from array import array
 from typing import Any
 
 import numpy as np
@@ -95,19 +94,6 @@ def derived_seeds(seed: Any, stream: int, index: Any) -> NDArray[np.uint64]:
 def derived_seed(seed: int, stream: int, index: int) -> int:
     """`derived_seeds` for one index, without the cost of arrays."""
     return _hash(seed, stream, index) >> 11
-
-
-class Seeds:
-    """One `derived_seed` after another, for an agent that draws anew at each call."""
-
-    def __init__(self, seed: int, stream: int) -> None:
-        self._stream = stream
-        self.words = array("q", [seed, 0])  # and how many are drawn; compiled code draws too
-
-    def next(self) -> int:
-        words = self.words
-        words[1] += 1
-        return derived_seed(words[0], self._stream, words[1])
 
 
 def _unsigned(value: Any) -> NDArray[np.uint64]:

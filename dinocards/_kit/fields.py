@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._kit.arrays import Bytes
+from dinocards._util.arrays import Bytes
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,6 @@ def size_of(fields: Fields) -> int:
 def in_sight(fields: Fields) -> Fields:
     """Without the remembered fields. Those come last, so the rest keep their slices."""
     return MappingProxyType({name: each for name, each in fields.items() if not each.remembered})
-
-
-def offsets(fields: Fields) -> dict[str, int]:
-    return {name: field.slice.start for name, field in fields.items()}
 
 
 def bounds(fields: Fields) -> NDArray[np.float32]:

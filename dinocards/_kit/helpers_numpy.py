@@ -14,7 +14,7 @@ from typing import Any, ParamSpec
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards._util.arrays import Bytes, Flags, Indices
 
 COLUMN = np.arange(256, dtype=np.uint8)[:, None]  # slice it for a column of seats or kinds
 # Converting a Python number takes NumPy as long as the operation itself. These need no converting.

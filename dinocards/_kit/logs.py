@@ -6,15 +6,16 @@ seats that it names. The rest of a secret event is for those two seats alone.
 The functions on words run compiled for one event, and on arrays for many.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._kit.arrays import Flags, Indices, Words
 from dinocards._kit.chance import mixed
-from dinocards._kit.states import Row, States, dtype_of, stored
+from dinocards._kit.fields import Fields, Part, laid_out
+from dinocards._util.arrays import Flags, Indices, Words
 
 COLUMNS = 8
 EVENT_BYTES = 2 * COLUMNS
@@ -36,25 +37,49 @@ COMMON_KINDS = {
 START, PLAYS, OVER, WINS, TRUNCATES, FORFEITS, FIRST_OWN_KIND = range(1, 8)
 
 Events = NDArray[np.int16]  # (games, events, COLUMNS)
+Unpacked = tuple[Any, ...]  # an event's COLUMNS numbers
 Packed = tuple[Any, Any]  # an event's two words
 _IN_PUBLIC = 2**48 - 1  # of the first word: the kind and the seats
 _SPREAD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
-class Head:
-    """What a log keeps of the whole game. Hashes are sums of `stamp`s."""
+# What a log keeps of the whole game. Hashes are sums of `stamp`s.
+HEAD = np.dtype(
+    [
+        ("public", "u8"),  # the hash of what all have seen
+        ("total", "i8"),  # events so far
+        ("private", "u8", MAX_SEATS),  # the hash of each seat's secrets
+        ("decided", "u4", MAX_SEATS),  # events before each seat's last decision
+    ],
+    align=True,
+)
 
-    public: int = stored("u8")  # the hash of what all have seen
-    total: int = stored("i8")  # events so far
-    private: Row = stored("u8", MAX_SEATS)  # the hash of each seat's secrets
-    decided: Row = stored("u4", MAX_SEATS)  # events before each seat's last decision
+
+def event_fields(kinds: Mapping[str, str], players: int, actions: int, *own: Part) -> Fields:
+    """The columns of an event, given the game's own."""
+    return laid_out(
+        [
+            Part("kind", (), len(kinds) - 1, "An index into `game.event_kinds`"),
+            Part("seat", (), players, "A seat: 1 is the observer, 2 the next on its left"),
+            Part("other", (), players, "A second seat, counted alike"),
+            Part("action", (), actions, "An index into `game.actions`, plus 1"),
+            *own,
+        ]
+    )
 
 
-HEAD = dtype_of(Head)
+def log_event(game: Any, event: Unpacked, times: Any = 1) -> None:
+    """Add an event to the game's log. `times` may be a flag."""
+    game.add_to_log(event, times)
 
 
 def word_of(a: Any, b: Any, c: Any, d: Any) -> Any:
     return np.int64(a) | np.int64(b) << 16 | np.int64(c) << 32 | np.int64(d) << 48
+
+
+def packed(event: Unpacked) -> Packed:
+    first = word_of(event[0], event[1], event[2], event[3])
+    return first, word_of(event[4], event[5], event[6], event[7])
 
 
 def column_of(word: Any, column: int) -> Any:
@@ -86,6 +111,16 @@ def as_seen(first: Any, second: Any, around: Any) -> Packed:
     shown = np.int64((first & SECRET != 0) & (seat != 1) & (other != 1)) - 1
     in_public = first & SECRET - 1 | seat << 16 | other << 32
     return in_public | first & ~_IN_PUBLIC & shown, second & shown
+
+
+def row_for(observer: int | None, event: Unpacked) -> list[int]:
+    """`as_seen` in plain Python, with seats counted from seat 0. None sees every secret."""
+    row = [*map(int, event)]
+    if row[KIND] >= SECRET:
+        row[KIND] -= SECRET
+        if observer is not None and (observer < 0 or observer + 1 not in row[SEAT:ACTION]):
+            row[ACTION:] = [0] * (COLUMNS - ACTION)
+    return row
 
 
 class Recalled(NamedTuple):
@@ -148,7 +183,7 @@ class Logs:
         self.rings.reshape(-1, 2)[places] = events.view(np.int64)
 
     def private_hashes(self, events: Events, players: int) -> Words:
-        """(games, seats): what the secrets among these `latest` events add to `Head.private`."""
+        """(games, seats): what the secrets among these `latest` events add to `private`."""
         rows, ages = (events[..., KIND] >= SECRET).nonzero()
         secrets = events[rows, ages]
         stamps = stamp(self.heads["total"][rows] - 1 - ages, *secrets.view(np.int64).T)
@@ -167,15 +202,6 @@ class Logs:
         key = stamp(seats, heads["public"][rows], heads["private"][rows, seats])
         unread = total - heads["decided"][rows, seats]
         return Recalled(words.view(np.int16), length, total, unread, key)
-
-
-def with_logs(states: States, window: int) -> States:
-    """The same games, with room for that many events. A log that they lacked starts empty."""
-    if states.logs is None:
-        return replace(states, logs=Logs.blank(len(states.games), window)) if window else states
-    if states.logs.room == room_for(window):
-        return states
-    return replace(states, logs=states.logs.resized(window) if window else None)
 
 
 def kept_from(events: Events, seats: Indices) -> Flags:

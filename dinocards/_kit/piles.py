@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._kit.arrays import Bytes, Flags, Indices
+from dinocards._util.arrays import Bytes, Flags, Indices
 
 if sys.byteorder != "little":
     raise ImportError("dinocards needs a little-endian processor")

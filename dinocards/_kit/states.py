@@ -1,17 +1,15 @@
 """A game's state and its rules as typed fields, from which their NumPy dtypes are made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards._kit.arrays import Bytes, Indices
-
-if TYPE_CHECKING:
-    from dinocards._kit.logs import Logs
+from dinocards._kit.logs import Logs, room_for
+from dinocards._util.arrays import Bytes, Indices
 
 # A row of small integers: a compiled array, or in plain Python a list.
 Row = Any
@@ -31,11 +29,11 @@ def stored(item: str | type, *shape: int) -> Any:
     return _Stored(item if isinstance(item, str) else dtype_of(item), shape)
 
 
-def dtype_of(kind: type) -> np.dtype[np.void]:
-    """The `stored` fields of a class, in order, with those of its base first."""
+def dtype_of(kind: type, *more: tuple[Any, ...]) -> np.dtype[np.void]:
+    """The `stored` fields of a class, in order, with those of its base first and `more` last."""
     declared = [each for base in reversed(kind.__mro__) for each in vars(base).items()]
     fields = [(name, *field) for name, field in declared if isinstance(field, _Stored)]
-    return np.dtype(fields, align=True)
+    return np.dtype([*fields, *more], align=True)
 
 
 class CommonState:
@@ -55,6 +53,17 @@ class CommonState:
     stacked: int = stored("u1")  # how many cards of the game's stack are still to be dealt
 
 
+class CommonParams:
+    """What every game's `RuleParams` has: its options and ruleset as numbers for the rules.
+
+    `Rulebook.packed_params` fills these.
+    """
+
+    # Narrow unsigned numbers tell the compiler that no index is negative.
+    players: int = stored("u2")
+    at: Any  # by its name, where each field of an observation starts: `rules.at.hand`
+
+
 @dataclass(frozen=True)
 class States:
     """Some games, apart from any backend."""
@@ -62,11 +71,20 @@ class States:
     games: NDArray[np.void]  # (games,)
     # The cards that a setup puts on top of the deck. Kept apart, as most batches have none.
     stacks: Bytes  # (games, longest stack)
-    logs: "Logs | None" = None  # in a batch that keeps history
+    logs: Logs | None = None  # in a batch that keeps history
 
     def take(self, rows: Indices) -> "States":
         logs = self.logs and self.logs.take(rows)
         return States(self.games.take(rows), self.stacks.take(rows, axis=0), logs)
+
+
+def with_logs(states: States, window: int) -> States:
+    """The same games, with room for that many events. A log that they lacked starts empty."""
+    if states.logs is None:
+        return replace(states, logs=Logs.blank(len(states.games), window)) if window else states
+    if states.logs.room == room_for(window):
+        return states
+    return replace(states, logs=states.logs.resized(window) if window else None)
 
 
 def joined(starts: Sequence[States]) -> States:

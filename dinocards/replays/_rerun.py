@@ -14,8 +14,8 @@ from dinocards._core.batch import Replay, deal, engine_of
 from dinocards._core.recording import digests_of
 from dinocards._engine.interface import FORFEIT, SKIP, Engine, StepObservations
 from dinocards._kit import piles
-from dinocards._kit.arrays import Indices
 from dinocards._kit.states import END_NAMES, FORFEITED, seats_in
+from dinocards._util.arrays import Indices
 from dinocards._util.files import FilePath
 from dinocards.replays._skimming import Script, script_of, scripts
 

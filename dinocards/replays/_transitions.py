@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from dinocards._core import arguments
 from dinocards._core.batch import History
 from dinocards._engine.interface import Engine
-from dinocards._kit.arrays import Indices
 from dinocards._kit.logs import Recalled
 from dinocards._kit.states import FINISHED, FORFEITED
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 from dinocards._util.files import FilePath
 from dinocards.replays._rerun import Rerun, Watch, reruns
 

@@ -2,7 +2,7 @@
 
 from dinocards._util.extras import require
 
-require("pyspiel", "open_spiel")
+require("pyspiel", "open-spiel")
 
 from dinocards._core.single import SingleGame  # noqa: E402
 from dinocards._core.stored import keep_name  # noqa: E402

@@ -19,9 +19,9 @@ from hypothesis import strategies as st
 
 import dinocards
 from dinocards import agents
-from dinocards._core.batch import engine_of, rulebook_of
+from dinocards._core.batch import engine_of
 from dinocards._engine.numba import ratings
-from dinocards._engine.numba.pointers import address_of, call_at
+from dinocards._engine.numba.llvm.pointers import address_of, call_at
 from dinocards._engine.policies import policy_of
 from dinocards._util.sources import source_digest
 from dinocards.agents._policy import Layer, PolicyAgent
@@ -182,7 +182,7 @@ def test_a_kernel_draws_from_the_generator_just_as_act_does():
     games = engine.games, engine.book.rules, GAME.observation_size, engine._legal_bits()
     rows, actions = asked.nonzero()[0], np.full(89, -1)
     arguments = *games, rows, policy.address, np.empty(0), actions, 0, 89
-    outer(address_of(engine.kernels.consult), arguments)
+    outer(address_of(engine.kernels.run_policy), arguments)
     assert np.array_equal(actions, twin.act(batch.view(asked)))
     assert agent._rng.bit_generator.state == twin._rng.bit_generator.state
 
@@ -276,11 +276,10 @@ def test_another_process_compiles_nothing_for_another_player_count_or_network():
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_a_heuristic_s_key_in_the_cache_covers_its_own_source_and_its_game_s(monkeypatch):
+def test_a_heuristic_s_key_in_the_cache_covers_its_own_source(monkeypatch):
     monkeypatch.setattr(ratings, "policy_from", lambda choose, data, subject: subject)
     subject = policy_of(agents.load("heuristic", GAME), GAME)
     assert source_digest("dinocards.agents._heuristics") in subject.code_digest
-    assert rulebook_of(GAME).code_digest in subject.code_digest
 
 
 # The games are played in NumPy, so that only the kernels under test are compiled.

@@ -41,7 +41,9 @@ def test_stacked_decks_are_dealt_as_setups_are():
     batch = LANDS.batch(2)
     setups = [{"lives": [1, 2], "deck": [card for card in deck if card]} for deck in decks]
     expected = batch.reset(seed=[0, 1], setup=setups).observation
-    assert np.array_equal(toolkit.stacked(LANDS, {"lives": [1, 2]}, decks).view().observation, expected)
+    assert np.array_equal(
+        toolkit.stacked(LANDS, {"lives": [1, 2]}, decks).view().observation, expected
+    )
     for wrong in [[2, 2, 6]], [[2, 12]], [[2, 0, 3]], [[-1]], [[0.5]]:
         with pytest.raises(ValueError, match="deck"):
             toolkit.stacked(LANDS, {}, wrong)

@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 import dinocards
 from dinocards import agents
 from dinocards._core import autoplay
-from dinocards.envs import _sitting
+from dinocards.envs import _single_agent
 from tests import learners
 from tests.helpers import assert_same_games, forfeits_expected, played
 from tests.interrupting import interrupted
@@ -215,6 +215,6 @@ def test_a_recording_too_large_to_make_room_for_is_played_by_asking(monkeypatch)
         return vector_trace(make_vec("super_tooth", 4, opponents=BUILT_IN, record=True), 12)
 
     expected = trace()
-    monkeypatch.setattr(_sitting, "_MOST_RECORDED", 100)
+    monkeypatch.setattr(_single_agent, "_MOST_RECORDED", 100)
     monkeypatch.setattr(_sitting.Sitting, "run", None)
     assert trace() == expected

@@ -106,7 +106,8 @@ def test_the_cache_serves_every_ruleset_until_any_source_of_the_rules_changes(in
 
 
 def test_the_key_of_the_cache_covers_all_that_is_compiled(install, tmp_path):
-    edited = ["_engine/interface", "_engine/numba/step", "_kit/chance", "_games/super_tooth/cards"]
+    edited = ["_engine/interface", "_engine/numba/step", "_engine/numba/llvm/lanes"]
+    edited += ["_kit/chance", "_games/super_tooth/cards"]
 
     def key():
         done = python("-c", KEYS, cwd=tmp_path)
@@ -279,5 +280,5 @@ def test_the_core_works_with_neither_torch_nor_a_working_numba(tmp_path, fault, 
     (matchup,) = json.loads(arena.stdout)["matchups"]
     expected = agents.arena("very_bad_lands", ["heuristic", "random"], 40, one_way=True)
     assert (arena.returncode, [matchup]) == (0, expected.to_dict()["matchups"])
-    assert "pip install -U numba" in run("simulate super-tooth --backend numba").stderr
+    assert "pip install -U 'numba" in run("simulate super-tooth --backend numba").stderr
     assert 'pip install ".[train]"' in run("train super-tooth --out run --steps 1").stderr

@@ -390,4 +390,4 @@ for use in "from dinocards.envs import open_spiel", "agents.from_open_spiel(None
 
 @pytest.mark.slow
 def test_without_open_spiel_the_error_names_the_extra():
-    assert python("-c", WITHOUT).stdout.count('pip install ".[open_spiel]"') == 2
+    assert python("-c", WITHOUT).stdout.count('pip install ".[open-spiel]"') == 2

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from dinocards._games.super_tooth import cards as card
 from dinocards._games.super_tooth.state import Games
 from dinocards._kit import piles
-from dinocards._kit.arrays import Bytes, Flags, Indices
 from dinocards._kit.chance import below_each, below_in_turn
 from dinocards._kit.helpers_numpy import (
     BYTE,
@@ -28,6 +27,7 @@ from dinocards._kit.helpers_numpy import (
     total,
     unless_no_rows,
 )
+from dinocards._util.arrays import Bytes, Flags, Indices
 
 assert card.MAX_CARDS < 256  # a pile is counted in bytes
 

@@ -5,8 +5,8 @@ import numpy as np
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.state import Cards, Games
 from dinocards._kit.action_bits import WORD
-from dinocards._kit.arrays import Bytes, Indices
 from dinocards._kit.helpers_numpy import BYTE, every_place, slots
+from dinocards._util.arrays import Bytes, Indices
 
 assert card.MAX_ACTIONS <= WORD  # `allow` gives one word for each game
 

@@ -1,0 +1,224 @@
+"""Compiled histories: rules that write their log as they play, and reading seats' histories."""
+
+# mypy: allow-untyped-defs
+# ruff: noqa: ANN001, ANN002, ANN202
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import (
+    overload,
+)
+
+from dinocards._engine.numba.llvm.intrinsics import (
+    CACHE_LINE,
+    INLINED,
+    clear,
+    copy_bytes,
+    fetch_ahead,
+    inline,
+    make_compilable,
+    register_helpers,
+)
+from dinocards._engine.numba.llvm.logged_game import LoggedGame
+from dinocards._kit import default_log, logs
+from dinocards._kit.helpers_numba import note, scratch
+from dinocards._kit.lanes import Lanes, numbered, pick, where, window, write
+from dinocards._kit.logs import (
+    ACTION,
+    EVENT_BYTES,
+    KIND,
+    MAX_SEATS,
+    OTHER,
+    PLAYS,
+    SEAT,
+    SECRET,
+    as_seen,
+    column_of,
+    public_stamp,
+    seats_around,
+    stamp,
+)
+
+_EVENTS_AHEAD = 12
+_LOG_MODULES: dict[Any, ModuleType] = {}  # by the type of a game's state
+
+register_helpers(logs.word_of, logs.packed, column_of, stamp, public_stamp)
+make_compilable(default_log)
+
+
+def make_loggable(state: Any, log: ModuleType) -> None:
+    _LOG_MODULES[state] = log
+    make_compilable(log)
+
+
+# Writing, for the step kernel. `kept` is None, or the heads and rings of the games and the finals.
+
+
+def open_log(game: Any) -> None:
+    raise NotImplementedError
+
+
+def fetch_head(kept: Any, row: Any) -> None:
+    raise NotImplementedError
+
+
+def fetch_ring(kept: Any, row: Any) -> None:
+    raise NotImplementedError
+
+
+def keep_final_log(kept: Any, row: Any, slot: int) -> None:
+    raise NotImplementedError
+
+
+@overload(open_log, jit_options=INLINED)
+def _open_log(game):
+    def restart(game):
+        head = game.head
+        head.public = head.total = 0
+        for seat in range(MAX_SEATS):
+            head.private[seat] = head.decided[seat] = 0
+        note(game, "start")
+
+    return restart if isinstance(game, LoggedGame) else lambda game: None
+
+
+@overload(fetch_head, jit_options=INLINED)
+def _fetch_head(kept, row):
+    return (
+        (lambda kept, row: None)
+        if kept == types.none
+        else lambda kept, row: fetch_ahead(kept[0], row)
+    )
+
+
+@overload(fetch_ring, jit_options=INLINED)
+def _fetch_ring(kept, row):
+    def fetch(kept, row):
+        """Where the next events go. Rules wait for their own writes, and so for any cache miss."""
+        total, room = kept[0][row].total, kept[1].shape[1]
+        for ahead in range(0, _EVENTS_AHEAD, CACHE_LINE // EVENT_BYTES):
+            fetch_ahead(kept[1], 2 * (np.int64(row) * room + (total + ahead & room - 1)))
+
+    return fetch if kept != types.none else lambda kept, row: None
+
+
+@overload(keep_final_log, jit_options=INLINED)
+def _keep_final_log(kept, row, slot):
+    def keep(kept, row, slot):
+        heads, rings, final_heads, final_rings = kept
+        final_heads[slot] = heads[row]
+        size = rings.shape[1] * EVENT_BYTES
+        copy_bytes(final_rings, slot * size, rings, np.int64(row) * size, size)
+
+    return keep if kept != types.none else lambda kept, row, slot: None
+
+
+@overload(note, jit_options=INLINED, prefer_literal=True)
+def _note(game, kind, *details):
+    if isinstance(game, LoggedGame) and isinstance(kind, types.StringLiteral):
+        write = getattr(_LOG_MODULES[game.parts["state"]], kind.literal_value)
+        return lambda game, kind, *details: write(game, *details)
+    return None
+
+
+@overload(logs.log_event, jit_options=INLINED)
+def _log_event(game, event, times=1):
+    def log_event(game, event, times=1):
+        first, second = logs.packed(event)
+        for _ in range(np.int64(times)):
+            _add(game.head, game.ring, first, second)
+
+    return log_event
+
+
+def _add(head: Any, ring: Any, first: int, second: int) -> None:
+    number = head.total
+    head.total = number + 1
+    place = np.uint64(number & len(ring) - 1)
+    ring[place, 0], ring[place, 1] = first, second
+    head.public += public_stamp(number, first, second)
+    seat, other = column_of(first, SEAT), column_of(first, OTHER)
+    if first & SECRET - 1 == PLAYS:
+        head.decided[np.uint64(seat - 1)] = number
+    if first & SECRET:
+        head.private[np.uint64(seat - 1)] += stamp(number, first, second)
+        if other:
+            head.private[np.uint64(other - 1)] += stamp(number, first, second)
+
+
+register_helpers(_add)
+
+
+# Reading: the kernel for `Logs.recall`
+
+# Bytes of an event. Those from _DETAILS on are the secret, if there is one.
+_IS_SECRET, _SEAT, _OTHER, _DETAILS = 2 * KIND + 1, 2 * SEAT, 2 * OTHER, 2 * ACTION
+_GAMES_AHEAD = 2
+
+register_helpers(as_seen, seats_around)
+
+
+@inline
+def _pair_as_seen(pair: Lanes, observer: int, players: int) -> Lanes:
+    """`as_seen` for the bytes of two events."""
+    place = numbered(scratch()) & EVENT_BYTES - 1
+    first = numbered(scratch()) - place
+    names_seat = ((place == _SEAT) | (place == _OTHER)) & (pair != 0)
+    pair = where(names_seat, where(pair > observer, pair, pair + players) - observer, pair)
+    takes_part = (pick(pair, first + _SEAT) == 1) | (pick(pair, first + _OTHER) == 1)
+    hidden = (pick(pair, first + _IS_SECRET) != 0) & ~takes_part
+    return pair * ~((place == _IS_SECRET) | hidden & (place >= _DETAILS))
+
+
+@inline
+def _copy_as_seen(out: Any, ring: Any, stretch: Any, observer: int, players: int) -> None:
+    to, source, count = stretch
+    for at in range(count // 2):
+        pair = window(ring, (source + 2 * at) * EVENT_BYTES)
+        write(out, (to + 2 * at) * EVENT_BYTES, _pair_as_seen(pair, observer, players))
+    if count & 1:
+        last, event = np.uint64(to + count - 1), ring[np.uint64(source + count - 1)]
+        out[last, 0], out[last, 1] = as_seen(event[0], event[1], seats_around(observer, players))
+
+
+def recall_kernel() -> Callable[..., None]:
+    """A function of its own for each game, as `compiled` renames it."""
+
+    def recall(
+        heads: Any,
+        rings: Any,
+        rows: Any,
+        seats: Any,
+        players: int,
+        words: Any,
+        length: Any,
+        total: Any,
+        unread: Any,
+        key: Any,
+        start: int,
+        stop: int,
+    ) -> None:
+        """No `rows` means all."""
+        room, most = rings.shape[1], words.shape[1]
+        for index in range(start, stop):
+            row, seat = rows[index] if len(rows) else index, seats[index]
+            head, ring, out = heads[row], rings[row], words[index]
+            count = min(head.total, most)
+            # The rings outgrow the cache, and reading waits on memory more than on anything else.
+            for word in range(0, 2 * most, CACHE_LINE // 8):
+                fetch_ahead(rings, 2 * (row + _GAMES_AHEAD) * room + word)
+            length[index], total[index] = count, head.total
+            unread[index] = head.total - head.decided[seat]
+            key[index] = stamp(seat, head.public, head.private[seat])
+            # In two stretches, as the ring wraps around.
+            oldest = head.total - count & room - 1
+            before_wrap = min(count, room - oldest)
+            _copy_as_seen(out, ring, (0, oldest, before_wrap), seat, players)
+            _copy_as_seen(out, ring, (before_wrap, 0, count - before_wrap), seat, players)
+            clear(words, 2 * (index * most + count), 2 * (most - count))
+
+    return recall
