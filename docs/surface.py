@@ -1,4 +1,4 @@
-"""Everything that users may rely on: the source of api.md, cli.md and the test of that promise."""
+"""Everything that users may rely on: the source of api.md and cli.md."""
 
 import argparse
 import dataclasses

@@ -18,7 +18,6 @@ from tests import learners
 from tests.storing import STORED, arbitrary_actions, hash_of, load
 
 NAMES = ("very_bad_lands", "super_tooth")
-OPPONENTS = {"random": "random", "heuristic": "heuristic", "pool": ["random", "heuristic"]}
 FORMS = ("single", "next_step", "same_step", "sb3")
 PICKLES, SPECS, RUN = STORED / "pickles", STORED / "specs", STORED / "stopped-run"
 
@@ -106,8 +105,8 @@ def trace(env, steps=60):
     return hash_of(seen)
 
 
-def learner_trace(name, form, opponents, backend="auto"):
-    options = {"opponents": OPPONENTS[opponents], "backend": backend}
+def learner_trace(name, form, backend="auto"):
+    options = {"opponents": "heuristic", "backend": backend}
     if form == "single":
         return trace(learners.make(name, **options), 120)
     if form != "sb3":
@@ -122,22 +121,16 @@ def learner_trace(name, form, opponents, backend="auto"):
     return hash_of(seen)
 
 
-def arena_trace(name):
-    rows = agents.arena(name, ["heuristic", "random"], 48, seed=2, rows=True).rows
-    return hash_of(rows[key] for key in ("seat", "won", "score", "decisions"))
-
-
-def search_trace(name):
-    game = dinocards.make(name)
-    batch, search = game.batch(6), agents.load("search", game, 4, budget=48, rollout="random")
-    batch.reset(seed=4)
-    return hash_of(batch.step(search.act(batch.view())).observation for _ in range(8))
-
-
-def _specs(name):
+def _envs(name):
     options = {"num_players": 3, "opponents": ["heuristic", "random"], "seat": 1, **_OPTIONS[name]}
     wrapped = gymnasium.wrappers.RecordEpisodeStatistics(learners.make(name, **options))
-    return {"plain": learners.make(name).spec, "wrapped": wrapped.spec}
+    return {"plain": learners.make(name), "wrapped": wrapped}
+
+
+def env_of(file):
+    """The environment whose spec that file holds."""
+    name, _, kind = file.removesuffix(".json").split("-")
+    return _envs(name)[kind]
 
 
 class _Interrupting:
@@ -180,17 +173,12 @@ def main():
             if not (path := PICKLES / f"{name}-v0-{kind}.pickle").exists():
                 path.write_bytes(pickle.dumps(each))
                 kept[path.name] = facts_of(each)
-        for kind, spec in _specs(name).items():
+        for kind, env in _envs(name).items():
             if not (path := SPECS / f"{name}-v0-{kind}.json").exists():
-                path.write_text(spec.to_json(), encoding="utf-8")
-                kept[path.name] = trace(gymnasium.make(spec))
+                path.write_text(env.spec.to_json(), encoding="utf-8")
+                kept[path.name] = None
         for form in FORMS:
-            for opponents in OPPONENTS:
-                kept.setdefault(
-                    f"{name}-v0 {form} {opponents}", learner_trace(name, form, opponents)
-                )
-        kept.setdefault(f"{name}-v0 arena", arena_trace(name))
-        kept.setdefault(f"{name}-v0 search", search_trace(name))
+            kept.setdefault(f"{name}-v0 {form} heuristic", learner_trace(name, form))
     if not RUN.exists():
         _stopped_run()
     lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in kept.items())

@@ -64,16 +64,19 @@ class RatingAgent(CompiledAgent):
         return keys
 
     def _compile(self, game: Game) -> CompiledPolicy | None:
-        from dinocards._engine.numba.cache import Subject
         from dinocards._engine.numba.ratings import Ratings, rating_policy
 
         # Under another ruleset a key may lie outside the lookup, which only NumPy would notice.
         if not self._is_at_home_in(game):
             return None
-        subject = Subject(f"{game.name}_heuristic", "the heuristic", _DIGEST)
         ratings = Ratings(self._lookup, self._subjects, self._offsets, self._bonuses)
         return rating_policy(
-            self._sums.weights, self._finish_keys, self._tables(), ratings, subject
+            self._sums.weights,
+            self._finish_keys,
+            self._tables(),
+            ratings,
+            f"{game.name}_heuristic",
+            _DIGEST,
         )
 
     def reseeded(self, seed: int) -> Self:

@@ -25,7 +25,7 @@ def _compiled() -> type[Engine]:
             raise ImportError("NUMBA_DISABLE_JIT is set")
     except (ImportError, OSError) as error:  # OSError: LLVM's library does not load
         raise ImportError(
-            f"Numba cannot be used ({error}); run `pip install -U 'numba<0.69'`, or use the numpy backend"
+            f"Numba cannot be used ({error}); reinstall it with pip, or use the numpy backend"
         ) from error
     from dinocards._engine.numba.engine import NumbaEngine
 

@@ -47,7 +47,7 @@ Rows = Sequence[Sequence[int]]  # of a history
 
 MOST_ACTIONS, MOST_FEATURES = 1024, 8192  # what the kernels have scratch memory for
 
-_KIT_DIGEST = source_digest(__package__)
+KIT_DIGEST = source_digest(__package__)
 _PARAMS_DTYPES: dict[type, np.dtype[np.void]] = {}  # by Rulebook, which has one set of kernels
 _COLUMN_NAME = re.compile(r"`(\w+)`")  # in the meaning of a kind of event
 
@@ -104,7 +104,7 @@ class Rulebook:
             if not hasattr(cls, part):
                 setattr(cls, part, sys.modules[cls.__module__])
         folder = cls.rules_numba.__package__
-        cls.code_digest = _KIT_DIGEST + (source_digest(folder) if folder else UNKNOWN_SOURCE)
+        cls.code_digest = KIT_DIGEST + (source_digest(folder) if folder else UNKNOWN_SOURCE)
 
     def __init__(self, num_players: int, ruleset: Mapping[Any, Any], **options: Any) -> None:
         """A subclass passes on the checked values of all its `own_options`."""

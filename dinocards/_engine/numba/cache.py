@@ -20,11 +20,13 @@ from numba.core.registry import cpu_target
 from dinocards._engine.interface import INTERFACE_DIGEST
 from dinocards._engine.numba import llvm
 from dinocards._engine.numba.llvm.intrinsics import OPTIONS
-from dinocards._kit.rulebook import Rulebook
+from dinocards._kit.rulebook import KIT_DIGEST, Rulebook
 from dinocards._util.signals import HeldSignals
 from dinocards._util.sources import UNKNOWN_SOURCE, source_digest
 
-_ENGINE_DIGEST = INTERFACE_DIGEST + source_digest(__package__) + source_digest(llvm.__name__)
+_ENGINE_DIGEST = (
+    INTERFACE_DIGEST + KIT_DIGEST + source_digest(__package__) + source_digest(llvm.__name__)
+)
 MAX_FOLDERS = 64  # of a few MB each. One release on one kind of processor uses about 6
 
 

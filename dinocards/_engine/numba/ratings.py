@@ -51,7 +51,8 @@ def rating_policy(
     finish_keys: Callable[..., None],
     tables: tuple[Any, ...],
     ratings: Ratings,
-    subject: Subject,
+    name: str,  # of its files in the cache
+    code_digest: str,  # of the source of `finish_keys`
 ) -> CompiledPolicy:
     assert len(weights) <= MOST_KEYS
     keys, entries = weights.nonzero()
@@ -60,6 +61,7 @@ def rating_policy(
     factors, heeded = weights[keys, entries].astype(np.int64), np.array([padded.any(axis=0)])
     sums = Sums(len(keys), keys, entries, factors, len(grouped), grouped, packed(heeded))
     register_helpers(finish_keys)
+    subject = Subject(name, "the heuristic", code_digest)
     return policy_from(_choose_for(finish_keys), (sums, tables, ratings), subject)
 
 
