@@ -3,20 +3,29 @@
 import base64
 import hashlib
 import json
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from html import escape
 from importlib import resources
 from string import Template
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
-from dinocards._core.agent import AgentLike, name_of
-from dinocards._core.batch import Replay, rulebook_of
+import numpy as np
+from numpy.typing import NDArray
+
+from dinocards._core.agent import (
+    Agent,
+    AgentLike,
+    ask,
+    ask_probabilities,
+    history_for,
+    load,
+    name_of,
+)
+from dinocards._core.batch import Replay, View, rulebook_of
 from dinocards._drawing import lettering, scene, svg
 from dinocards._kit.rulebook import SPECTATOR, Observer
 from dinocards._util import checks
-from dinocards._viewer.decisions import Judged, decisions
-from dinocards._viewer.story import Frame, Story, check_steps
-from dinocards.agents._loading import load
+from dinocards._viewer.frames import CheckedReplay, Frame, check_steps
 
 MAX_STEPS = 5000
 NOTEBOOK_HEIGHT = 760
@@ -24,6 +33,24 @@ _SCRIPTS = ("frames", "board", "decision", "log", "timeline", "address", "page")
 _LANE_NAME = 13, 130  # the size of a name in the timeline, and its room
 
 Item = TypeVar("Item", bound=Hashable)
+LEAST_MISTAKE = 0.02  # of reward, which is a point of the chance to win
+
+
+class _Verdict(Protocol):
+    """A record of `agents.review`."""
+
+    @property
+    def step(self) -> int: ...
+    @property
+    def best(self) -> str: ...
+    @property
+    def loss(self) -> float: ...
+    @property
+    def error(self) -> float: ...
+    @property
+    def clear(self) -> bool: ...
+    @property
+    def values(self) -> Mapping[str, float]: ...
 
 
 class _Pool(Generic[Item]):
@@ -46,25 +73,27 @@ def page(
     seat: int | None = None,
     agent: AgentLike | None = None,
     agent_name: str = "",
-    review: Sequence[Judged] = (),
+    review: Sequence[_Verdict] = (),
 ) -> str:
     """The viewer. With `seat`, it holds only what that seat saw: no other eyes, and no seed."""
     check_length(replay)
-    story = Story(replay)
-    book, players = rulebook_of(story.game), story.game.num_players
+    checked = CheckedReplay(replay)
+    book, players = rulebook_of(checked.game), checked.game.num_players
     labels: dict[Observer, str] = {None: "All cards", SPECTATOR: "Spectator"}
-    labels |= {number: f"Seat {number}: {name}" for number, name in enumerate(story.full_names)}
+    labels |= {number: f"Seat {number}: {name}" for number, name in enumerate(checked.full_names)}
     if seat is not None:
         seat = checks.integer(seat, 0, players - 1, "seat")
         labels = {seat: labels[seat]}
     if agent is not None:
         agent_name = checks.printable(agent_name) or name_of(agent)
-        agent = load(agent, story.game)
+        agent = load(agent, checked.game, 0)
 
     panels, shapes, words = _Pool[scene.Panel](), _Pool[scene.Shape](), _Pool[str]()
     observers = []
-    for (observer, label), frames_told in zip(labels.items(), story.frames([*labels]), strict=True):
-        told = list(frames_told)
+    for (observer, label), own_frames in zip(
+        labels.items(), checked.frames([*labels]), strict=True
+    ):
+        shown = list(own_frames)
         frames = [
             [
                 frame.step,
@@ -73,7 +102,7 @@ def page(
                 [panels.numbers(row) for row in frame.picture.rows],
                 [words.numbers((event["kind"], event["text"])) for event in frame.events],
             ]
-            for frame in told
+            for frame in shown
         ]
         key = {None: "all", SPECTATOR: "spectator"}.get(observer, observer)
         observers.append({"key": key, "label": label, "frames": frames})
@@ -86,13 +115,13 @@ def page(
         "shapes": [svg.element(shape) for shape in shapes.items],
         "words": list(words.items),
         "rowWidth": scene.WIDTH,
-        "names": story.names,
-        "decisions": decisions(story, seat, agent, agent_name, review),
-        "timeline": _timeline(story, told),
+        "names": checked.names,
+        "decisions": _decisions(checked, seat, agent, agent_name, review),
+        "timeline": _timeline(checked, shown),
         "agent": None if agent is None else agent_name,
         "cards": list(book.card_texts().items()),
     }
-    facts = [story.game.id, f"{players} players", f"{len(story.actions)} decisions"]
+    facts = [checked.game.id, f"{players} players", f"{len(checked.actions)} decisions"]
     facts.append(f"seed {replay.seed}" if seat is None else f"only what seat {seat} saw")
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     return Template(_asset("page.html")).substitute(
@@ -109,13 +138,13 @@ def page(
     )
 
 
-def _timeline(story: Story, frames: Sequence[Frame]) -> dict[str, Any]:
+def _timeline(checked: CheckedReplay, frames: Sequence[Frame]) -> dict[str, Any]:
     """All of it is public, so any observer's frames will do."""
-    book = rulebook_of(story.game)
-    scores = [batch.scores[0].tolist() for batch in story.positions()]
+    book = rulebook_of(checked.game)
+    scores = [batch.scores[0].tolist() for batch in checked.positions()]
     return {
         "title": book.score_field.capitalize(),
-        "names": lettering.told_apart(tuple(story.names), *_LANE_NAME),
+        "names": lettering.told_apart(tuple(checked.names), *_LANE_NAME),
         "scores": [scores[frame.step] for frame in frames],
         "marks": [
             {
@@ -128,6 +157,62 @@ def _timeline(story: Story, frames: Sequence[Frame]) -> dict[str, Any]:
             if event["kind"] in book.landmarks
         ],
     }
+
+
+def _decisions(
+    checked: CheckedReplay,
+    only: int | None,
+    agent: Agent | None,
+    agent_name: str,
+    review: Sequence[_Verdict],
+) -> list[dict[str, Any] | None]:
+    """An entry for each position, None where nobody is to play.
+
+    With `only`, other seats' entries say just who acts: their choices would show their cards.
+    """
+    book, judged = rulebook_of(checked.game), {each.step: each for each in review}
+    entries: list[dict[str, Any] | None] = []
+    positions = checked.positions("numpy" if agent is None else "auto", history_for([agent]))
+    for step, batch in enumerate(positions):
+        made = checked.actions[step] if step < len(checked.actions) else None
+        if made is None and checked.replay.end != "open":
+            entries.append(None)
+            continue
+        view = batch.view()
+        entry: dict[str, Any] = {"seat": int(view.seat[0])}
+        if only in (None, entry["seat"]):
+            legal = view.action_mask[0].nonzero()[0].tolist()
+            names, table = [book.actions[a] for a in legal], batch.table(0, entry["seat"])
+            entry["legal"] = [book.label(name) for name in names]
+            entry["meanings"] = [book.explained(name, table, checked.names) for name in names]
+            entry["made"] = None if made is None else legal.index(made)
+            if agent is not None and hasattr(agent, "probabilities"):
+                chances = _probabilities(agent, view, agent_name, step)
+                entry["probabilities"] = chances[legal].tolist()
+            elif agent is not None:
+                entry["choice"] = legal.index(ask(agent, view, agent_name)[0])
+            if step in judged:
+                entry["review"] = _review_entry(judged[step], names)
+        entries.append(entry)
+    return entries
+
+
+def _review_entry(judged: _Verdict, legal: list[str]) -> dict[str, Any]:
+    return {
+        "values": [round(judged.values[name], 3) for name in legal],
+        "best": legal.index(judged.best),
+        "loss": round(judged.loss, 3),
+        "error": round(judged.error, 3),
+        "clear": judged.clear,
+        "mistake": judged.clear and judged.loss >= LEAST_MISTAKE,
+    }
+
+
+def _probabilities(agent: Agent, view: View, name: str, step: int) -> NDArray[np.float64]:
+    try:
+        return ask_probabilities(agent, view, name)[0].round(5)
+    except ValueError as error:
+        raise ValueError(f"at step {step}, {error}") from error
 
 
 def embedded(replay: Replay) -> str:

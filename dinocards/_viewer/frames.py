@@ -1,11 +1,11 @@
-"""A replay told frame by frame to each of some observers, for the page and the GIF."""
+"""A replay frame by frame, as each of some observers saw it: what the page and the GIF show."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dinocards._core.agent import seat_names
-from dinocards._core.batch import Batch, Replay, advance, game_of, rulebook_of, table_for
+from dinocards._core.batch import Batch, Replay, advance, rulebook_of, table_for
 from dinocards._drawing import lettering
 from dinocards._drawing.scene import Picture
 from dinocards._kit.events import Teller
@@ -29,12 +29,12 @@ def check_steps(replay: Replay, most_steps: int, medium: str) -> None:
         )
 
 
-class Story:
+class CheckedReplay:
     """A replay that has been checked to play as it was recorded."""
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
-        self.game = game_of(replay.game, replay.options)
+        self.game = replay.make()
         self.full_names = seat_names(replay.players)
         self.names = lettering.told_apart(tuple(self.full_names), *_NAME_IN_A_SENTENCE)
         # One game is played sooner by NumPy than Numba is loaded.
@@ -54,10 +54,11 @@ class Story:
             [table_for(batch, 0, observer) for observer in observers] for batch in self.positions()
         ]
         return [
-            self._told(*each) for each in zip(observers, zip(*tables, strict=True), strict=True)
+            self._frames_for(*each)
+            for each in zip(observers, zip(*tables, strict=True), strict=True)
         ]
 
-    def _told(self, observer: Observer, tables: Sequence[Table]) -> Iterator[Frame]:
+    def _frames_for(self, observer: Observer, tables: Sequence[Table]) -> Iterator[Frame]:
         book, replay, names = rulebook_of(self.game), self.replay, self.names
         by_step = defaultdict(list)
         events = Teller(book, self._seed, replay.setup, observer, names).events(
@@ -66,13 +67,13 @@ class Story:
         for event in events:
             by_step[event["step"]].append(event)
         for step, table in enumerate(tables):
-            untold: list[Event] = []
+            new_events: list[Event] = []
             for event in by_step[step]:
-                untold.append(event)
+                new_events.append(event)
                 if picture := book.interlude(event, tables[max(step - 1, 0)], names):
-                    yield Frame(step, picture, untold, True)
-                    untold = []
+                    yield Frame(step, picture, new_events, True)
+                    new_events = []
             picture = book.picture(table, names)
             if step == len(self.actions) and replay.end in ("truncated", "forfeit"):
                 picture = picture._replace(status=events[-1]["text"].removesuffix("."))
-            yield Frame(step, picture, untold, False)
+            yield Frame(step, picture, new_events, False)
