@@ -11,15 +11,12 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from dinocards import _games
-from dinocards._core.agent import Agent
-from dinocards._core.batch import Game, make
-from dinocards._engine.interface import REWARDS
-from dinocards._kit.chance import AGENT_STREAM, derived_seed
+from dinocards import Agent, Game, make
 from dinocards._util import checks
 from dinocards._util.files import FilePath
 from dinocards.agents._loading import NAMED_AGENTS, files_of, load
 from dinocards.agents._text import Replies, counting_replies
+from dinocards.toolkit import agent_seed, games
 
 AGENT_HELP = f"{', '.join(NAMED_AGENTS)}, a checkpoint's path, or package.module:name"
 _IMPORT = re.compile(r"\w[\w.]*:\w+")
@@ -28,20 +25,21 @@ _listening: list[bool] = []
 
 
 def _own_options() -> dict[str, str]:
-    books = [_games.find(name) for name in _games.NAMES]
     return {
-        key: f"{book.title}: {text}" for book in books for key, text in book.own_options.items()
+        key: f"{name.replace('_', '-')}: {text}"
+        for name, own in games().items()
+        for key, text in own.items()
     }
 
 
 def add_game(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
     """GAME and its options, for `game_from`."""
-    names = " or ".join(name.replace("_", "-") for name in _games.NAMES)
+    names = " or ".join(name.replace("_", "-") for name in games())
     parser.add_argument("game", metavar="GAME", nargs="?" if optional else None, help=names)
     group = parser.add_argument_group("game options")
     group.add_argument("--players", type=int, metavar="N", help="number of players (default: 4)")
     group.add_argument("--ruleset", metavar="FILE", help="a TOML file; see `dinocards rules`")
-    group.add_argument("--reward", help=f"{' or '.join(REWARDS)} (default: {REWARDS[0]})")
+    group.add_argument("--reward", help="win_loss or zero_sum (default: win_loss)")
     group.add_argument("--max-steps", type=int, metavar="N", help="decisions before truncation")
     for name, text in _own_options().items():
         group.add_argument(f"--{name.replace('_', '-')}", help=text)
@@ -106,7 +104,7 @@ def agent_from(
     `package.module:name` is an agent, or a class or function that makes one from the game.
     """
     if not is_import(text):
-        seed, network = derived_seed(seed, AGENT_STREAM, number), network_from(args)
+        seed, network = agent_seed(seed, number), network_from(args)
         return load(text, game, seed, network=network, any_ruleset=args.any_ruleset)
     found = _imported(text, "agent")
     if callable(found) and (isinstance(found, type) or not isinstance(found, Agent)):

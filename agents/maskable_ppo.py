@@ -13,8 +13,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from dinocards._core.agent import Agent
-from dinocards._core.batch import Game
+from dinocards import Agent, Game
 from dinocards._util.commands import Parser, add_json, exit_status, whole_number, writing
 from dinocards._util.extras import require
 from dinocards._util.files import replacing

@@ -7,21 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from dinocards._core import arguments
-from dinocards._core.agent import AgentLike, distinct_names, history_for
-from dinocards._core.arguments import MAX_SIZE
-from dinocards._core.batch import Game, as_game, engine_of
+from dinocards import Game
 from dinocards._kit.arrays import Indices
-from dinocards._kit.chance import AGENT_STREAM, derived_seed
 from dinocards._util import checks
 from dinocards._util.files import FilePath, check_outputs, is_stream
 from dinocards._util.progress import ticking_bar
-from dinocards.agents._arena.journal import Journal, files_beside
-from dinocards.agents._arena.outputs import Outputs
-from dinocards.agents._arena.play import Outcomes, Played, Sitting, Split, Tables
+from dinocards.agents._arena.recorder import Recorder, files_beside
 from dinocards.agents._arena.result import ArenaResult
+from dinocards.agents._arena.rows import RowWriter
+from dinocards.agents._arena.schedule import Match, Outcomes, Schedule, Split
 from dinocards.agents._arena.tally import Tally
 from dinocards.agents._loading import files_of, load
+from dinocards.toolkit import (
+    AgentLike,
+    agent_seed,
+    as_game,
+    checked_seed,
+    distinct_names,
+    history_for,
+)
 
 __all__ = ["ArenaResult", "arena"]
 
@@ -74,7 +78,10 @@ def arena(
     """
     game = as_game(game)
     games = checks.integer(games, 1, MAX_GAMES, "games")
-    batch_size = checks.integer(batch_size, 1, MAX_SIZE, "batch_size")
+    try:
+        batch_size = len(game.batch(batch_size, backend="numpy"))
+    except ValueError as error:
+        raise ValueError(f"batch_size: {error}") from None
     resume, overwrite = checks.boolean(resume, "resume"), checks.boolean(overwrite, "overwrite")
     trust_agents, given = checks.boolean(trust_agents, "trust_agents"), _named(agents)
     sources = [file for agent in given.values() for file in files_of(agent)]
@@ -84,35 +91,37 @@ def arena(
             raise ValueError(f"{option} needs a regular file as record (--record)")
     if resume and seed is None:
         raise ValueError("resume needs the seed of the stopped run, not None")
-    seed = arguments.seed(seed)
+    seed = checked_seed(seed)
     split = Split(game, by)
     players = {
-        name: load(agent, split.game, derived_seed(seed, AGENT_STREAM, number))
+        name: load(agent, split.game, agent_seed(seed, number))
         for number, (name, agent) in enumerate(given.items())
     }
     names = list(players)
     pairs = list(permutations(names, 2)) or [(names[0], names[0])]
     if checks.boolean(one_way, "one_way"):
         pairs = [pair for pair in pairs if pair[0] == names[0]]
-    tables = Tables(split, players, pairs, seed, backend, record is not None)
-    deals = -(-games // tables.rotations)
-    at_once = max(batch_size // tables.rotations, 1)
-    arguments.window(history_for(players.values()), min(at_once, deals) * tables.rotations)
+    schedule = Schedule(split, players, pairs, seed, backend, record is not None)
+    deals = -(-games // schedule.rotations)
+    at_once = max(batch_size // schedule.rotations, 1)
+    # A batch that would keep too long a history is refused now, before any file is touched.
+    largest = min(at_once, deals) * schedule.rotations
+    game.batch(largest, backend="numpy", history=history_for(players.values()))
     tally = Tally(split, pairs)
     with (
-        Outputs(split, names, checks.boolean(rows, "rows"), csv, overwrite) as outputs,
-        Journal(players, prompts) as journal,
-        ticking_bar(deals * tables.games_per_deal, "games", show=progress) as bar,
+        RowWriter(split, names, checks.boolean(rows, "rows"), csv, overwrite) as row_writer,
+        Recorder(players, prompts) as recorder,
+        ticking_bar(deals * schedule.games_per_deal, "games", show=progress) as bar,
     ):
         if record is not None:
-            journal.open(record, overwrite, (tables, deals) if resume else None, trust_agents)
+            recorder.open(record, overwrite, (schedule, deals) if resume else None, trust_agents)
         for first in range(0, deals, at_once):
-            for sitting in tables.sittings(np.arange(first, min(first + at_once, deals))):
-                played = _played(sitting, tables, journal, bar)
-                tally.add(played)
-                outputs.add(played)
+            for match in schedule.matches(np.arange(first, min(first + at_once, deals))):
+                outcomes = _play(match, schedule, recorder, bar)
+                tally.add(match, outcomes)
+                row_writer.add(match, outcomes)
             tally.close_deals()
-        journal.finish()
+        recorder.finish()
     return ArenaResult(
         game=split.game,
         agents=tuple(names),
@@ -121,31 +130,33 @@ def arena(
         by=split.by,
         matchups=tally.matchups(),
         ratings=tally.ratings(names) if len(names) > 2 else {},
-        rows=outputs.rows(),
-        replies=journal.transcript.replies,
+        rows=row_writer.rows(),
+        replies=recorder.reply_log.replies,
     )
 
 
-def _played(sitting: Sitting, tables: Tables, journal: Journal, bar: Any) -> Played:
-    playing, earlier = journal.catch_up(sitting)
-    bar.update(len(sitting.batch) - len(playing.batch))
+def _play(match: Match, schedule: Schedule, recorder: Recorder, bar: Any) -> Outcomes:
+    """Of all its games, though only those are played that are not in the recording yet."""
+    playing, earlier = recorder.catch_up(match)
+    bar.update(len(match.batch) - len(playing.batch))
 
     def after(ended: Indices) -> None:
         if len(ended):
-            journal.games_ended(playing, ended)
+            recorder.games_ended(playing, ended)
         if not bar.disable:
             decisions = playing.batch.steps.sum()
             bar.set_postfix_str(f"{decisions:,} decisions in this batch", refresh=False)
         bar.update(len(ended))
 
-    with journal.transcript.listening(playing):
-        tables.play_out(playing, after)
-    journal.table_ended(sitting, playing)
-    outcomes = Outcomes.of(engine_of(playing.batch), tables.split)
-    if earlier is not None:
-        for whole, part in zip(earlier, outcomes, strict=True):
-            np.asarray(whole)[journal.to_play] = part
-    return Played(sitting.pair, sitting.deal, sitting.seat, earlier or outcomes)
+    with recorder.reply_log.listening(playing):
+        schedule.play_out(playing, after)
+    recorder.match_ended(match, playing)
+    outcomes = Outcomes.of(playing.batch, schedule.split)
+    if earlier is None:
+        return outcomes
+    for whole, part in zip(earlier, outcomes, strict=True):
+        np.asarray(whole)[recorder.to_play] = part
+    return earlier
 
 
 def _named(agents: object) -> dict[str, AgentLike]:

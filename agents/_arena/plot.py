@@ -8,8 +8,8 @@ from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath, replacing
 from dinocards._util.words import last_part
-from dinocards.agents._arena.matchup import Matchup
 from dinocards.agents._arena.statistics import Estimate
+from dinocards.agents._arena.tally import Matchup
 
 FORMATS = ("png", "svg", "pdf")
 MAX_LINES = 400

@@ -7,14 +7,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-import dinocards
-from dinocards._core.batch import Game, rulebook_of
+from dinocards import Game, __version__
 from dinocards._util import checks
 from dinocards._util.files import FilePath
-from dinocards.agents._arena.matchup import Matchup
+from dinocards._util.words import aligned
 from dinocards.agents._arena.plot import drawn
 from dinocards.agents._arena.statistics import Estimate
+from dinocards.agents._arena.tally import Matchup
 from dinocards.agents._text import Replies
+from dinocards.toolkit import games
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +41,7 @@ class ArenaResult:
     def to_dict(self) -> dict[str, Any]:
         """Everything but the rows, in plain JSON types."""
         return {
-            "version": dinocards.__version__,
+            "version": __version__,
             "game": self.game.id,
             "fingerprint": self.game.fingerprint,
             "options": self.game.options,
@@ -82,7 +83,8 @@ class ArenaResult:
         return [([each.agent, each.against], each) for each in self.matchups]
 
     def _title(self) -> str:
-        own = [f"{key} {value}" for key, value in rulebook_of(self.game).options.items()]
+        options = self.game.options
+        own = [f"{key} {options[key]}" for key in games()[self.game.name]]
         facts = [f"{self.game.num_players} players", *own, f"{self.deals:,} deals"]
         return f"{self.game.id}: {', '.join(facts)}, seed {self.seed}"
 
@@ -96,17 +98,17 @@ class ArenaResult:
         won = {(each.agent, each.against): each.win_rate.value for each in self.matchups}
         won |= {(each.against,) * 2: each.par_win_rate.value for each in self.matchups}
         lone = [name for name in self.ratings if any(m.agent == name for m in self.matchups)]
-        tables = [name for name in self.ratings if (name, name) in won]
-        lines = [[row, *(f"{won[row, table]:.1%}" for table in tables)] for row in lone]
+        opponents = [name for name in self.ratings if (name, name) in won]
+        lines = [[row, *(f"{won[row, each]:.1%}" for each in opponents)] for row in lone]
         title = "Won by each row at a table of each column; against itself, par"
-        return f"{title}\n{_aligned([['', *tables], *lines], 1)}"
+        return f"{title}\n{aligned([['', *opponents], *lines], 'l' + 'r' * len(opponents))}"
 
     def _rating_table(self) -> str:
         lines = [
             [name, f"{value:+.0f}", f"{low:+.0f} to {high:+.0f}"]
             for name, (value, low, high) in self.ratings.items()
         ]
-        return _aligned([["agent", "rating", "interval"], *lines], 1)
+        return aligned([["agent", "rating", "interval"], *lines], "lrr")
 
 
 def _plain(value: Any) -> Any:
@@ -135,15 +137,4 @@ def _rates(heads: list[str], matchups: Sequence[tuple[list[str], Matchup]]) -> s
                 *("{} ({} to {})".format(*edge), each.verdict),
             ]
         )
-    return _aligned(lines, len(heads))
-
-
-def _aligned(lines: list[list[str]], on_the_left: int) -> str:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(widths[i]) if i < on_the_left else cell.rjust(widths[i])
-            for i, cell in enumerate(line)
-        ).rstrip()
-        for line in lines
-    )
+    return aligned(lines, ("l" * len(heads)).ljust(len(lines[0]), "r"))

@@ -1,40 +1,39 @@
 """The games that a stopped arena recorded, so that they need not be played again."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from contextlib import suppress
 
 import numpy as np
 
-from dinocards._core.arguments import MAX_SIZE
+from dinocards import Game, replays
 from dinocards._kit.arrays import Indices
 from dinocards._util import checks
 from dinocards._util.files import FilePath
-from dinocards.agents._arena.play import Key, Outcomes, Sitting, Tables
+from dinocards._util.lines import CutOffError
+from dinocards.agents._arena.schedule import GameKey, Match, Outcomes, Schedule
 from dinocards.agents._fit import differences
-from dinocards.replays._reading import CutOffError
-from dinocards.replays._rerun import Rerun, Watch, reruns
-from dinocards.replays._skimming import Script
 
 UNRECORDED = -1  # in place of a line's number
 _ADVICE = "resume with the same game, agents, seed and options, and no fewer games"
 _DEALS_AT_ONCE = 4096
+_MOST_DEALS_AHEAD = 2**24  # of its file, that a run can have got: no batch is larger
 
 
 class EarlierGames:
     """Verifies each game, and refuses a file that holds any of another arena. It writes nothing."""
 
-    def __init__(self, path: FilePath, tables: Tables, deals: int, models: Collection[str]) -> None:
-        self._path, self._tables, self._deals = path, tables, deals
-        self._lineups = tables.lineups()
-        self._lines: dict[Key, int] = {}
-        # For each game with a language model: its move at each step at which it had a choice.
-        self.asked: dict[Key, dict[int, str]] = {}
+    def __init__(self, path: FilePath, schedule: Schedule, deals: int) -> None:
+        self._path, self._schedule, self._deals = path, schedule, deals
+        self._lineups = schedule.lineups()
+        self._lines: dict[GameKey, int] = {}
         self.is_torn = False
         parts = []
-        for rerun in self._whole_games(Watch(0, False) if models else None):
-            keys = [*map(self._key_of, rerun.replays)]
-            parts.append(Outcomes.of(rerun.engine, tables.split))
-            if models:
-                self.asked |= dict(zip(keys, _asked(rerun, models), strict=True))
+        try:
+            for games in replays.verify(path, backend=schedule.backend):
+                self._add(games)
+                parts.append(Outcomes.of(games.batch, schedule.split))
+        except CutOffError:  # a kill may tear the last write
+            self.is_torn = True
         if strays := self._stray_seeds({seed for *_, seed in self._lines}):
             raise ValueError(
                 f"{path} has {len(strays):,} deals that this arena does not have; {_ADVICE}"
@@ -43,54 +42,58 @@ class EarlierGames:
         self.names = {name for players in {key[1] for key in self._lines} for name in players}
         self.outcomes = Outcomes(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
-    def _whole_games(self, watch: Watch | None) -> Iterator[Rerun]:
-        try:
-            yield from reruns(self._path, self._tables.backend, watch)
-        except CutOffError:  # a kill may tear the last write
-            self.is_torn = True
+    def _add(self, games: replays.Verified) -> None:
+        misfit = _misfit(games.batch.game, self._schedule.game)
+        columns = games.index.tolist(), games.batch.seeds.tolist(), games.players
+        for line, seed, players, setup, end in zip(*columns, games.setup, games.end, strict=True):
+            is_foreign = setup or end in ("open", "forfeit")
+            problem = misfit or (
+                "is no arena's" if is_foreign else self._claim(line, players, seed)
+            )
+            if problem:
+                raise ValueError(f"game {line} of {self._path} {problem}; {_ADVICE}")
 
-    def _key_of(self, script: Script) -> Key:
-        players = tuple(script.players)
-        problem = self._misfit(script)
+    def _claim(self, line: int, players: tuple[str, ...], seed: int) -> str:
+        """Take the line for the game of this arena that it holds, or say why it holds none."""
+        if players not in self._lineups:
+            return f"has the players {checks.show(list(players))}, who do not meet here"
         # With two players, two matchups have the same line-up.
-        for table in () if problem else self._lineups.get(players, ()):
-            if (key := (table, players, script.seed)) not in self._lines:
-                self._lines[key] = script.number
-                return key
-            problem = "is there twice"
-        problem = problem or f"has the players {checks.show(script.players)}, who do not meet here"
-        raise ValueError(f"game {script.number} of {self._path} {problem}; {_ADVICE}")
-
-    def _misfit(self, script: Script) -> str:
-        theirs, ours = script.game, self._tables.game
-        if theirs != ours:
-            if theirs.id != ours.id:
-                return f"is of {theirs.id}, not {ours.id}"
-            return f"has other options: {differences(theirs.options, ours.options)}"
-        return "is no arena's" if script.setup or script.end in ("open", "forfeit") else ""
+        for opponent in self._lineups[players]:
+            if (key := (opponent, players, seed)) not in self._lines:
+                self._lines[key] = line
+                return ""
+        return "is there twice"
 
     def _stray_seeds(self, seeds: set[int]) -> set[int]:
-        # No run gets further than a batch ahead of its file.
-        reached = min(self._deals, len(self._lines) + len(seeds) + MAX_SIZE)
+        reached = min(self._deals, len(self._lines) + len(seeds) + _MOST_DEALS_AHEAD)
         for first in range(0, reached, _DEALS_AT_ONCE):
             if seeds:
                 some = np.arange(first, min(first + _DEALS_AT_ONCE, self._deals))
-                seeds = seeds - set(self._tables.seeds(some).tolist())
+                seeds = seeds - set(self._schedule.seeds(some).tolist())
         return seeds
 
-    def are_of_this_arena(self, keys: Collection[Key]) -> bool:
-        meet = all(table in self._lineups.get(players, ()) for table, players, _ in keys)
+    def are_of_this_arena(self, keys: Collection[GameKey]) -> bool:
+        meet = all(opponent in self._lineups.get(players, ()) for opponent, players, _ in keys)
         return meet and not self._stray_seeds({seed for *_, seed in keys})
 
-    def lines_of(self, sitting: Sitting) -> Indices:
-        return np.array([self._lines.get(key, UNRECORDED) for key in sitting.keys()])  # noqa: SIM118
+    def lines_of(self, match: Match) -> Indices:
+        return np.array([self._lines.get(key, UNRECORDED) for key in match.keys()])  # noqa: SIM118
+
+    def choices_of(self, names: Collection[str]) -> dict[GameKey, dict[int, str]]:
+        """For each game: the move of these agents at each step at which they had a choice."""
+        by_line: dict[int, dict[int, str]] = {line: {} for line in self._lines.values()}
+        with suppress(CutOffError):
+            for chunk in replays.transitions(self._path, backend=self._schedule.backend):
+                rows = np.isin(chunk.player, list(names)) & (chunk.action_mask.sum(axis=1) > 1)
+                columns = (each[rows].tolist() for each in (chunk.index, chunk.step, chunk.action))
+                for line, step, action in zip(*columns, strict=True):
+                    by_line[line][step] = chunk.game.actions[action]
+        return {key: by_line[line] for key, line in self._lines.items()}
 
 
-def _asked(rerun: Rerun, models: Collection[str]) -> Iterator[dict[int, str]]:
-    seats, has_choice = rerun.seen["seat"], rerun.seen["action_mask"].sum(axis=1) > 1
-    for script, start in zip(rerun.replays, rerun.starts.tolist(), strict=True):
-        yield {
-            step: rerun.game.actions[action]
-            for step, action in enumerate(script.actions.tolist())
-            if has_choice[start + step] and script.players[seats[start + step]] in models
-        }
+def _misfit(theirs: Game, ours: Game) -> str:
+    if theirs.id != ours.id:
+        return f"is of {theirs.id}, not {ours.id}"
+    if theirs != ours:
+        return f"has other options: {differences(theirs.options, ours.options)}"
+    return ""

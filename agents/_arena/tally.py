@@ -1,17 +1,41 @@
 """Running sums over an arena's deals. They take the same memory however many there are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from dinocards.agents._arena import statistics
-from dinocards.agents._arena.matchup import Matchup
-from dinocards.agents._arena.play import Pair, Played, Split
-from dinocards.agents._arena.statistics import Estimate, Floats, Rate
+from dinocards.agents._arena.schedule import Match, Outcomes, Pair, Split
+from dinocards.agents._arena.statistics import Estimate, Floats, Rate, ratings
 
 # A deal's counts for a group: of the lone agent's seats, and then the same in the game for par.
 WON, LOST, SEATS, MET = range(4)
 PAR = MET + 1
+
+
+@dataclass(frozen=True)
+class Matchup:
+    """One agent alone at a table of another. Par is what the other gets in its place."""
+
+    agent: str
+    against: str
+    games: int
+    truncated: int  # neither won nor lost
+    par_truncated: int  # the same, of the games for par
+    win_rate: Estimate
+    loss_rate: Estimate
+    par_win_rate: Estimate
+    par_loss_rate: Estimate
+    edge: Estimate  # the win rate less par
+    groups: Mapping[str, "Matchup"] = field(repr=False)  # the same for each label of `by`
+    assumed: str | None  # of a group: what stands in for a rule that we do not have
+
+    @property
+    def verdict(self) -> str:
+        """Where the edge's interval lies: "above par", "below par" or "not clear"."""
+        if self.edge.low > 0:
+            return "above par"
+        return "below par" if self.edge.high < 0 else "not clear"
 
 
 class Tally:
@@ -22,45 +46,47 @@ class Tally:
         self._point_sums = np.zeros(2 * len(pairs))
         self._point_products = np.zeros((2 * len(pairs),) * 2)
         self._deals = 0
-        # Of the deals in play: each table's counts for par, and each pair's points.
+        # Of the deals in play: each opponent's counts for par, and each pair's points.
         self._par: dict[str, Floats] = {}
         self._points: dict[Pair, Floats] = {}
 
-    def add(self, played: Played) -> None:
-        alone, table = played.pair
-        counts = self._counts(played)
-        if alone == table:
-            self._par[table] = counts
-        if played.pair not in self._pairs:
+    def add(self, match: Match, outcomes: Outcomes) -> None:
+        alone, opponent = match.pair
+        counts = self._counts(match, outcomes)
+        if alone == opponent:
+            self._par[opponent] = counts
+        if match.pair not in self._pairs:
             return
         # An agent alone in the arena has nobody to be set against but its own average seat.
-        par = np.broadcast_to(counts[:1], counts.shape) if alone == table else self._par[table]
+        par = (
+            np.broadcast_to(counts[:1], counts.shape) if alone == opponent else self._par[opponent]
+        )
         both = np.concatenate([counts, par], axis=2)
-        number = self._pairs.index(played.pair)
+        number = self._pairs.index(match.pair)
         self._sums[number] += both.sum(axis=1)
         self._products[number] += both.swapaxes(1, 2) @ both
-        self._points[played.pair] = _points(played)
+        self._points[match.pair] = _points(match, outcomes)
 
     def close_deals(self) -> None:
-        """Every table has played the deals in play."""
+        """Every pair has played the deals in play."""
         points = np.stack([self._points[pair] for pair in self._pairs], axis=1)
         points = points.reshape(len(self._point_sums), -1)
         self._point_sums += points.sum(axis=1)
         self._point_products += points @ points.T
         self._deals += points.shape[1]
 
-    def _counts(self, played: Played) -> Floats:
+    def _counts(self, match: Match, outcomes: Outcomes) -> Floats:
         """(groups, deals, counts)."""
-        alone, table = played.pair
-        seats = np.arange(played.outcomes.winners.shape[1])
-        game, seat = np.nonzero((seats == played.seat[:, None]) | (alone == table))
-        deal = played.deal[game] - played.deal[0]
-        won = played.outcomes.winners[game, seat]
-        lost = ~won & ~played.outcomes.truncated[game]
+        alone, opponent = match.pair
+        seats = np.arange(outcomes.winners.shape[1])
+        game, seat = np.nonzero((seats == match.seat[:, None]) | (alone == opponent))
+        deal = match.deal[game] - match.deal[0]
+        won = outcomes.winners[game, seat]
+        lost = ~won & ~outcomes.truncated[game]
         counts = np.zeros((self._sums.shape[1], deal.max() + 1, PAR))
         groups = [np.zeros_like(deal)]
         if self._split.by:
-            groups.append(1 + played.outcomes.groups[game, seat].astype(np.int64))
+            groups.append(1 + outcomes.groups[game, seat].astype(np.int64))
         for group in groups:
             for count, values in (WON, won), (LOST, lost), (SEATS, np.ones(len(won))):
                 places = np.ravel_multi_index((group, deal, count), counts.shape)
@@ -78,18 +104,18 @@ class Tally:
             for side in (0, PAR)
             for count in (WON, LOST)
         )
-        alone, table = self._pairs[number]
+        alone, opponent = self._pairs[number]
         labels = self._split.labels
         # Without rivals, every seat of a game is counted.
         seats = self._split.game.num_players
-        seats_counted = seats if alone == table and not group else 1
-        par_seats_counted = seats if alone == table or not group else 1
+        seats_counted = seats if alone == opponent and not group else 1
+        par_seats_counted = seats if alone == opponent or not group else 1
         cut, par_cut = (
             sums[side + SEATS] - sums[side + WON] - sums[side + LOST] for side in (0, PAR)
         )
         return Matchup(
             agent=alone,
-            against=table,
+            against=opponent,
             games=int(sums[SEATS]) // seats_counted,
             truncated=int(cut) // seats_counted,
             par_truncated=int(par_cut) // par_seats_counted,
@@ -111,14 +137,14 @@ class Tally:
         sides = np.array(
             [[float(name == a) - float(name == b) for name in names] for a, b in self._pairs]
         )
-        fitted = statistics.ratings(sides, self._point_sums, self._point_products, self._deals)
+        fitted = ratings(sides, self._point_sums, self._point_products, self._deals)
         return dict(sorted(zip(names, fitted, strict=True), key=lambda item: -item[1].value))
 
 
-def _points(played: Played) -> Floats:
+def _points(match: Match, outcomes: Outcomes) -> Floats:
     """(2, deals): the rivals who lost where the lone agent won, and who won where it lost."""
-    won = played.outcomes.winners[np.arange(len(played.seat)), played.seat]
-    winners = played.outcomes.winners.sum(axis=1)
-    ahead, behind = won * (played.outcomes.winners.shape[1] - winners), ~won * winners
-    deal = played.deal - played.deal[0]
+    won = outcomes.winners[np.arange(len(match.seat)), match.seat]
+    winners = outcomes.winners.sum(axis=1)
+    ahead, behind = won * (outcomes.winners.shape[1] - winners), ~won * winners
+    deal = match.deal - match.deal[0]
     return np.array([np.bincount(deal, ahead), np.bincount(deal, behind)], np.float64)

@@ -3,15 +3,15 @@
 import argparse
 import json
 
-from dinocards._cli import options
+from dinocards._cli.options import add_backend, add_batch, add_record, add_seed
 from dinocards._core.agent import distinct_names
 from dinocards._util import checks
 from dinocards._util.commands import add_json, whole_number, writing
 from dinocards._util.files import check_outputs
 from dinocards.agents import _flags as flags
 from dinocards.agents._arena import MAX_AGENTS, MAX_GAMES, arena
-from dinocards.agents._arena.journal import files_beside
 from dinocards.agents._arena.plot import check_plottable
+from dinocards.agents._arena.recorder import files_beside
 from dinocards.agents._text import TextAgent
 
 
@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--csv", metavar="FILE", help="write a row for each game")
     parser.add_argument("--plot", metavar="FILE", help="draw the result (.png, .svg or .pdf)")
-    options.add_record(parser)
+    add_record(parser)
     parser.add_argument(
         "--resume", action="store_true", help="go on from the games that --record's file holds"
     )
@@ -51,9 +51,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="keep a language model's prompts and replies beside --record's file",
     )
-    options.add_seed(parser)
-    options.add_batch(parser)
-    options.add_backend(parser)
+    add_seed(parser)
+    add_batch(parser)
+    add_backend(parser)
     add_json(parser)
 
 

@@ -3,18 +3,25 @@
 import argparse
 import io
 import json
-from collections.abc import Callable, Iterator
+import os
+import platform
+import statistics
+import time
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
+from importlib import metadata
 from itertools import groupby, product
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
+import dinocards
 from dinocards import _games
-from dinocards._cli import options, simulate
-from dinocards._cli.paths import PATHS, RECORDED_GAMES, Burst, Setting
-from dinocards._cli.throughput import interleaved, machine, machine_in_words, random_play
+from dinocards._cli.options import add_seed
+from dinocards._cli.paths import PATHS, RECORDED_GAMES, Burst, Setting, batch
+from dinocards._cli.simulate import configure as configure_simulate
+from dinocards._cli.simulate import run as run_simulate
 from dinocards._core.arguments import MAX_SIZE
 from dinocards._core.batch import Game, make
 from dinocards._engine import engine_class
@@ -22,6 +29,7 @@ from dinocards._engine.threads import MAX_THREADS
 from dinocards._util import checks
 from dinocards._util.commands import add_json, whole_number
 from dinocards._util.progress import progress_bar
+from dinocards._util.words import aligned
 from dinocards.agents import _flags as flags
 
 ROUNDS = 5
@@ -29,8 +37,9 @@ MAX_SECONDS = 3600
 SIZES = (1, 16, 256, 4096, 65536)
 
 Row = dict[str, Any]
-_WIDTH = max(map(len, PATHS))
+_BATCH_COLUMNS = ["backend", "batch", "threads", "decisions/s"]
 _HEADING = itemgetter("game", "players", "observation_size", "actions")
+Key = TypeVar("Key", bound=Hashable)
 
 
 def _numbers(high: int) -> Callable[[str], list[int]]:
@@ -63,7 +72,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seconds", type=float, default=0.5, help="time to measure each row (default: 0.5)"
     )
-    options.add_seed(parser)
+    add_seed(parser)
     add_json(parser)
 
 
@@ -131,38 +140,96 @@ def _path_row(args: argparse.Namespace, game: Game, name: str) -> Row:
 
 
 def _record(args: argparse.Namespace, game: Game, games: int, path: Path) -> int:
-    simulate.configure(parser := argparse.ArgumentParser())
+    configure_simulate(parser := argparse.ArgumentParser())
     own = parser.parse_args([game.id, f"--games={games}", f"--record={path}", "--force", "--json"])
     vars(own).update(flags.game_flags(args), seed=args.seed)
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()):
-        flags.with_fallbacks_told(simulate.run, own)
+        flags.with_fallbacks_told(run_simulate, own)
     return json.loads(out.getvalue())["decisions"]
 
 
 def _in_words(report: dict[str, Any]) -> str:
-    lines = [machine_in_words(report["machine"])]
-    for key, what, columns, line in (
-        ("paths", "as people use it", f"{'path':<{_WIDTH}}  {'a second':>12}", _path_line),
-        ("results", "random play", "backend      batch  threads   decisions/s", _batch_line),
+    parts = [machine_in_words(report["machine"])]
+    for key, what, columns, sides, cells in (
+        ("paths", "as people use it", ["path", "a second"], "lrl", _path_cells),
+        ("results", "random play", _BATCH_COLUMNS, "lrrrl", _batch_cells),
     ):
         for (game, players, features, actions), own in groupby(report[key], _HEADING):
             heading = f"{game}: {players} players, {features} features, {actions} actions, {what}"
-            lines += ["", heading, f"{columns}  range of {ROUNDS} rounds", *map(line, own)]
-    return "\n".join(lines)
+            rows = [[*columns, f"range of {ROUNDS} rounds"], *map(cells, own)]
+            parts.append(f"{heading}\n{aligned(rows, sides)}")
+    return "\n\n".join(parts)
 
 
-def _path_line(row: Row) -> str:
+def _path_cells(row: Row) -> list[str]:
     if "skipped" in row:
-        return f"{row['path']:<{_WIDTH}}  skipped: {row['skipped']}"
-    return f"{row['path']:<{_WIDTH}}  {row['per_second']:>12,.0f}  {_range(row)} {row['unit']}"
+        return [row["path"], "", f"skipped: {row['skipped']}"]
+    return [row["path"], f"{row['per_second']:,.0f}", f"{_range(row)} {row['unit']}"]
 
 
-def _batch_line(row: Row) -> str:
-    return (
-        f"{row['backend']:<7}  {row['batch']:>9,}  {row['threads']:>7}  "
-        f"{row['decisions_per_second']:>12,.0f}  {_range(row)}"
-    )
+def _batch_cells(row: Row) -> list[str]:
+    numbers = (row[key] for key in ("batch", "threads", "decisions_per_second"))
+    return [row["backend"], *(f"{number:,.0f}" for number in numbers), _range(row)]
 
 
 def _range(row: Row) -> str:
     return f"{row['slowest_round']:,.0f} to {row['fastest_round']:,.0f}"
+
+
+class Rate(NamedTuple):
+    """Decisions per second over several rounds."""
+
+    median: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, rounds: Sequence[float]) -> "Rate":
+        return cls(statistics.median(rounds), min(rounds), max(rounds))
+
+
+def random_play(game: Game, size: int, backend: str, threads: int = 1, seed: int = 0) -> Burst:
+    return batch(Setting(game, seed), size, backend=backend, threads=threads)
+
+
+def interleaved(bursts: Mapping[Key, Burst], seconds: float, rounds: int) -> dict[Key, Rate]:
+    return {key: Rate.of(speeds) for key, speeds in by_round(bursts, seconds, rounds).items()}
+
+
+def by_round(bursts: Mapping[Key, Burst], seconds: float, rounds: int) -> dict[Key, list[float]]:
+    """Each gets `seconds` in all, in turns, so that a busy moment slows them alike."""
+    samples: dict[Key, list[float]] = {key: [] for key in bursts}
+    for _ in range(rounds):
+        for key, burst in bursts.items():
+            burst()  # compiles, or brings its memory back into the cache
+            decisions, started = 0, time.perf_counter()
+            while (elapsed := time.perf_counter() - started) < seconds / rounds or not decisions:
+                decisions += burst()
+            samples[key].append(decisions / elapsed)
+    return samples
+
+
+def machine(*packages: str) -> dict[str, object]:
+    """The hardware, and the versions of dinocards, what it runs on, and `packages`."""
+    versions = {"python": platform.python_version(), "dinocards": dinocards.__version__}
+    for package in ("numpy", "numba", *packages):
+        try:
+            versions[package] = metadata.version(package)
+        except metadata.PackageNotFoundError:
+            versions[package] = "not installed"
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    system = f"{platform.system()} {platform.machine()}"
+    return {"processor": _processor(), "cores": cores, "system": system, "versions": versions}
+
+
+def machine_in_words(facts: Mapping[str, Any]) -> str:
+    versions = ", ".join(f"{name} {version}" for name, version in facts["versions"].items())
+    return f"{facts['processor']}, {facts['cores']} cores, {facts['system']}; {versions}"
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    for line in info.read_text().splitlines() if info.exists() else ():
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor() or "unknown processor"

@@ -3,24 +3,37 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from dinocards._cli import options, replay_listing
-from dinocards._cli.replay import game_number, refuse, verified, write_page
-from dinocards._cli.review_report import Summary, say_costliest
-from dinocards._core.agent import Agent, AgentLike, name_of
-from dinocards._core.batch import Game, Replay, game_of
+from dinocards._cli.options import add_seed
+from dinocards._cli.replay_files import (
+    FILTERS,
+    ChosenGames,
+    add_filters,
+    game_number,
+    refuse,
+    verified,
+    write_page,
+)
+from dinocards._cli.terminal import LONGEST_NAME, say, say_columns
+from dinocards._core.agent import Agent, AgentLike, name_of, seat_names
+from dinocards._core.batch import Game, Replay, rulebook_of
+from dinocards._kit.rulebook import Rulebook
 from dinocards._util import checks
 from dinocards._util.commands import add_json, writing
 from dinocards._util.progress import ticking_bar
+from dinocards._util.words import counted
 from dinocards.agents import _flags as flags
 from dinocards.agents._review import Verdict, adviser_for, judge_for, verdicts
-from dinocards.replays._rerun import DivergenceError, Entry, Rerun
+from dinocards.replays._verifying import verify_one
 
 _JUDGES_KEPT = 8  # one for each set of options in the file
+MOST_DECISIONS, MOST_KINDS = 10, 5
+_UNITS = "A loss is expected reward: 0.02 is about a point of the chance to win."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +47,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "where there is none)",
     )
     flags.add_agent_options(parser)
-    options.add_seed(parser)
+    add_seed(parser)
     add_json(parser)
-    replay_listing.add_filters(parser)
+    add_filters(parser)
     group = parser.add_argument_group("one game")
     group.add_argument("--game", type=game_number, metavar="K", help="from 0, or `last`")
     group.add_argument("--html", metavar="OUT", help="export the viewer, with the review in it")
@@ -48,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
         refuse(args, ("html",), "needs --game K; games count from 0")
         _many_games(args)
     else:
-        refuse(args, replay_listing.FILTERS, "chooses among games, and does not go with --game")
+        refuse(args, FILTERS, "chooses among games, and does not go with --game")
         _one_game(args)
 
 
@@ -70,7 +83,8 @@ def _asked_for(args: argparse.Namespace, game: Game) -> tuple[AgentLike | None, 
 
 
 def _one_game(args: argparse.Namespace) -> None:
-    number, game, replay = verified(args.file, args.game, "auto")
+    number, replay = verified(args.file, args.game, "auto")
+    game = replay.make()
     if args.seat is not None:
         checks.integer(args.seat, 0, game.num_players - 1, "--seat")
     agent, loading = _asked_for(args, game)
@@ -100,11 +114,12 @@ def _many_games(args: argparse.Namespace) -> None:
         agent, loading = _asked_for(args, game)
         return judge_for(game, agent, args.seed, **loading)
 
-    summary = Summary()
+    summary = _Summary()
     try:
         with ticking_bar(args.limit, "games") as bar:
-            for _, game, replay in _chosen(args):
-                summary.add(replay, args.seat, [*verdicts(replay, judge_of(game), args.seat)])
+            for replay in _chosen(args):
+                judge = judge_of(replay.make())
+                summary.add(replay, args.seat, [*verdicts(replay, judge, args.seat)])
                 bar.update()
     except BaseException:  # what is done may have taken long
         if summary.games:
@@ -113,11 +128,101 @@ def _many_games(args: argparse.Namespace) -> None:
     summary.show(as_json=args.json)
 
 
-def _chosen(args: argparse.Namespace) -> Iterator[Entry]:
-    for number, replay in replay_listing.Chosen(args):
-        entry = Entry(number, game_of(replay.game, replay.options), replay)
+def _chosen(args: argparse.Namespace) -> Iterator[Replay]:
+    for number, replay in ChosenGames(args):
         if args.seat is not None:
-            checks.integer(args.seat, 0, entry.game.num_players - 1, f"--seat, in game {number},")
-        if faults := Rerun([entry], "auto").faults:
-            raise DivergenceError(args.file, number, faults[number])
-        yield entry
+            checks.integer(args.seat, 0, len(replay.players) - 1, f"--seat, in game {number},")
+        verify_one(args.file, number, replay, "auto")
+        yield replay
+
+
+def say_costliest(replay: Replay, found: Sequence[Verdict], judged_by: str) -> None:
+    book = rulebook_of(replay.make())
+    names = seat_names(replay.players, LONGEST_NAME)
+    costly = sorted((each for each in found if each.loss > 0), key=lambda each: -each.loss)
+    heading = f"{counted(len(found), 'decision')} with a choice, judged by {judged_by}."
+    say(f"{heading} {'The costliest:' if costly else 'None gave anything up.'}")
+    rows = [
+        (
+            f"step {each.step}, {names[each.seat]}",
+            f"{each.loss:.3f} +/- {each.error:.3f}  {book.label(each.action)}, where "
+            f"{book.label(each.best)} was better{'' if each.clear else ' (within its noise)'}",
+        )
+        for each in costly[:MOST_DECISIONS]
+    ]
+    say_columns(rows)
+    if costly:
+        say(_UNITS)
+
+
+@dataclass
+class _Player:
+    seats: int = 0  # one for each game, or more if it sat in several
+    decisions: int = 0
+    clear_losses: int = 0
+    losses: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # by kind
+    times: Counter[str] = field(default_factory=Counter)
+
+    def as_data(self) -> dict[str, Any]:
+        total, kinds = sum(self.losses.values()), sorted(self.losses.items(), key=lambda k: -k[1])
+        return {
+            "games": self.seats,
+            "decisions": self.decisions,
+            "clear_losses": self.clear_losses,
+            "mean_loss": max(total, 0) / max(self.decisions, 1),
+            "loss_per_game": max(total, 0) / self.seats,
+            "kinds": [
+                {"kind": k, "times": self.times[k], "loss": loss} for k, loss in kinds if loss > 0
+            ],
+        }
+
+
+class _Summary:
+    def __init__(self) -> None:
+        self.games = 0
+        self._players: dict[str, _Player] = defaultdict(_Player)
+
+    def add(self, replay: Replay, seat: int | None, found: Sequence[Verdict]) -> None:
+        book = rulebook_of(replay.make())
+        self.games += 1
+        for name in replay.players if seat is None else [replay.players[seat]]:
+            self._players[name].seats += 1
+        for each in found:
+            player = self._players[replay.players[each.seat]]
+            player.decisions += 1
+            player.clear_losses += each.clear
+            if each.best != each.action:
+                # Also where it is below 0: a sum of only the others would count their noise.
+                lead = each.values[each.best] - each.values[each.action]
+                player.losses[kind := _kind(book, each)] += lead
+                player.times[kind] += 1
+
+    def show(self, *, as_json: bool) -> None:
+        players = {name: player.as_data() for name, player in self._players.items()}
+        if as_json:
+            print(json.dumps({"games": self.games, "players": players}, indent=2))
+            return
+        say(f"{counted(self.games, 'game')} reviewed. {_UNITS}")
+        for name, each in sorted(players.items(), key=lambda item: item[1]["mean_loss"]):
+            print()
+            say(
+                f"{checks.printable(name)}: a mean loss of {each['mean_loss']:.4f} in "
+                f"{counted(each['decisions'], 'decision')}, or {each['loss_per_game']:.3f} a game; "
+                f"{counted(each['clear_losses'], 'clear loss', 'clear losses')}"
+            )
+            kinds = each["kinds"][:MOST_KINDS]
+            say_columns(
+                [
+                    (k["kind"], f"{k['loss']:6.2f} in {counted(k['times'], 'decision')}")
+                    for k in kinds
+                ]
+            )
+
+
+def _kind(book: Rulebook, verdict: Verdict) -> str:
+    """By what is left of the two moves' names without their cards and numbers."""
+    played, best = (
+        " ".join(word for word in book.label(action).split() if word.islower())
+        for action in (verdict.action, verdict.best)
+    )
+    return f"the wrong {played}" if played == best else f"{played} instead of {best}"

@@ -1,4 +1,4 @@
-"""What `play` and `replay` share: games in words, and reading a line from a person."""
+"""What `play`, `replay` and `review` share: games in words, and reading a line from a person."""
 
 import io
 import shutil
@@ -16,7 +16,7 @@ from dinocards._core.agent import Agent, ask, ask_probabilities
 from dinocards._core.batch import Game, View, rulebook_of
 from dinocards._kit.rulebook import Event
 from dinocards._util import checks
-from dinocards._util.words import last_part
+from dinocards._util.words import aligned, last_part
 
 LONGEST_NAME = 24
 QUIT = ("q", "quit", "exit")
@@ -46,9 +46,10 @@ def say_events(events: Iterable[Event]) -> None:
 
 
 def say_columns(rows: Sequence[tuple[str, str]]) -> None:
-    width = max((len(left) for left, _ in rows), default=0)
-    for left, right in rows:
-        say(f"  {left:<{width}}  {right}".rstrip(), hang=min(width + 4, 48))
+    """A long line is folded under its second column."""
+    widest = max((len(left) for left, _ in rows), default=0)
+    for line in aligned(rows, "ll").splitlines() if rows else ():
+        say(f"  {line}", hang=min(widest + 4, 48))
 
 
 def say_cards(game: Game, wanted: str = "") -> None:

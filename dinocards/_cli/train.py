@@ -7,15 +7,14 @@ import sys
 from dataclasses import fields, replace
 from typing import Any
 
-from dinocards._cli import options
+from dinocards._cli.options import add_torch
 from dinocards._core.agent import AgentLike
 from dinocards._core.batch import Game, make
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._util.checks import printable
-from dinocards._util.commands import add_json, whole_number
+from dinocards._util.commands import add_json, report_may_go_unread, whole_number
 from dinocards._util.extras import require
 from dinocards._util.files import expanded
-from dinocards._util.streams import report_may_go_unread
 from dinocards.agents import _flags as flags
 from dinocards.agents._fingerprints import fingerprint_of
 from dinocards.agents._loading import NAMED_AGENTS, built_in_name, is_checkpoint
@@ -53,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="JSON",
         help="""keywords for the --network that is to be trained, as in '{"width": 64}'""",
     )
-    options.add_torch(parser)
+    add_torch(parser)
     add_json(parser)
     group = parser.add_argument_group("settings")
     for setting in fields(Settings):

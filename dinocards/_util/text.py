@@ -18,7 +18,10 @@ def as_text(stream: Any) -> io.TextIOWrapper:
 
 
 def or_windows(text: str) -> str:
-    """Text from `as_text` that was not UTF-8 is Windows-1252."""
+    """Text from `as_text` that was not UTF-8 is Windows-1252.
+
+    ftfy's `guess_bytes` will not do: it turns an À at the end of a file into a null character.
+    """
     if text.isascii():
         return text
     try:

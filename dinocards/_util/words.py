@@ -23,3 +23,13 @@ def spoken(name: str) -> str:
 def last_part(text: str, longest: int) -> str:
     """The end of a long name, since that is what tells checkpoints apart."""
     return text if len(text) <= longest else f"...{text[3 - longest :]}"
+
+
+def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
+    """Rows of text in columns. `sides` has an "l" or an "r" for each column."""
+    from tabulate import tabulate  # slow to import
+
+    colalign = [{"l": "left", "r": "right"}[side] for side in sides]
+    return tabulate(
+        rows, tablefmt="plain", colalign=colalign, disable_numparse=True, preserve_whitespace=True
+    )

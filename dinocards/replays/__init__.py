@@ -3,6 +3,17 @@
 from dinocards._core.batch import Replay
 from dinocards.replays._reading import read
 from dinocards.replays._transitions import Transitions, transitions
-from dinocards.replays._writing import write
+from dinocards.replays._verifying import Verified, verify
+from dinocards.replays._writing import Writer, dumps, write
 
-__all__ = ["Replay", "Transitions", "read", "transitions", "write"]
+__all__ = [
+    "Replay",
+    "Transitions",
+    "Verified",
+    "Writer",
+    "dumps",
+    "read",
+    "transitions",
+    "verify",
+    "write",
+]

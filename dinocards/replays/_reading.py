@@ -1,54 +1,44 @@
 """Reading replay files, a line at a time."""
 
-import gzip
 import json
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from dinocards import _games
+import numpy as np
+from numpy.typing import NDArray
+
 from dinocards._core.agent import MAX_PLAYER_NAME
 from dinocards._core.batch import REPLAY_FORMAT as FORMAT
-from dinocards._core.batch import Replay, game_of, rulebook_of, spec_of
+from dinocards._core.batch import Game, Replay, game_of, rulebook_of
+from dinocards._games import find
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._kit.states import END_NAMES
 from dinocards._util import checks
-from dinocards._util.files import FilePath, expanded
-from dinocards._util.text import as_text, from_json, or_windows
+from dinocards._util.files import FilePath
+from dinocards._util.lines import CutOffError, read_lines
+from dinocards._util.text import from_json, or_windows
 
-if TYPE_CHECKING:
-    from dinocards._core.batch import Game
-
-MAX_LINE = 2**24  # characters
 MAX_VALUES = 1_000_000  # in a line; parsed, each may take a hundred bytes
-MAX_BLANK = 100_000  # characters of blank lines in a row
-MAX_EXPANSION = 400  # of a gzipped file, once it has given EXPANSION_GRACE characters
-EXPANSION_GRACE = 2**26
 _HEAD = ("format", "game", "options")
 _TAIL = ("seed", "players", "actions", "end", "winners", "digest")
 MAX_HEAD = 2**19  # characters of options; the largest ruleset, with every letter escaped, fits
 _HEADS_KEPT = 64
 _DIGEST = re.compile(r"\s*[0-9a-fA-F]{16}\s*")
-_GZIP_MAGIC = b"\x1f\x8b"
-
-
-class CutOffError(ValueError):
-    """A file that ends in the middle of a game."""
 
 
 def read(path: FilePath) -> Iterator[Replay]:
     """Stream the games of a file. A broken line is a ValueError, after the games before it."""
     parser = Parser(path)
-    for number, line in lines(path):
+    for number, line in read_lines(path):
         yield parser.replay(number, line)
 
 
 def read_one(path: FilePath, index: int | None) -> tuple[int, Replay]:
     """Game `index`, or the last, with its index. The lines before it are only counted."""
     count, found = 0, None
-    for count, found in enumerate(lines(path), 1):  # noqa: B007
+    for count, found in enumerate(read_lines(path), 1):  # noqa: B007
         if count - 1 == index:
             break
     if found is None:
@@ -58,42 +48,33 @@ def read_one(path: FilePath, index: int | None) -> tuple[int, Replay]:
     return count - 1, Parser(path).replay(*found)
 
 
-def lines(path: FilePath) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, each with its number, counted from 1."""
-    number = blank = characters = 0
-    allowed = EXPANSION_GRACE
-    with open(expanded(path), "rb") as raw:
-        zipped = raw.peek(2)[:2] == _GZIP_MAGIC
-        try:
-            text = as_text(gzip.GzipFile(fileobj=raw) if zipped else raw)
-            while line := text.readline(MAX_LINE + 1):
-                characters += len(line)
-                blank = blank + len(line) if line.isspace() else 0
-                if len(line) > MAX_LINE:
-                    raise ValueError(f"it is over the limit of {MAX_LINE:,} characters")
-                if blank > MAX_BLANK:
-                    raise ValueError(f"blank lines run over the limit of {MAX_BLANK:,} characters")
-                if zipped and characters > allowed and raw.seekable():
-                    allowed = MAX_EXPANSION * raw.tell()  # seldom, as it is a call to the system
-                    if characters > allowed:
-                        raise ValueError(
-                            f"the file expands over the limit of {MAX_EXPANSION} times"
-                        )
-                number += 1
-                if not blank:
-                    yield number, line
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise (CutOffError if isinstance(error, EOFError) else ValueError)(
-                f"{path}, line {number + 1}: the gzipped file is cut off or damaged ({error})"
-            ) from None
-        except ValueError as error:
-            raise ValueError(f"{path}, line {number + 1}: {error}") from None
+class EncodedReplay(NamedTuple):
+    """A checked replay with its actions as indices. Its lists may be shared with others."""
+
+    number: int  # of the game in its file
+    game: Game
+    seed: int
+    setup: dict[str, Any] | None
+    players: list[str]
+    actions: NDArray[np.int16]
+    end: str
+    offender: int | None
+    winners: list[int]
+    digest: str
 
 
-class _Rules(NamedTuple):
+def encoded(number: int, game: Game, replay: Replay) -> EncodedReplay:
+    indices = map(rulebook_of(game).action_numbers.__getitem__, replay.actions)
+    return EncodedReplay(
+        *(number, game, replay.seed, replay.setup, replay.players, np.fromiter(indices, np.int16)),
+        *(replay.end, replay.offender, replay.winners, replay.digest),
+    )
+
+
+class _Head(NamedTuple):
     """What the replays of one game and one set of options share."""
 
-    game: "Game"
+    game: Game
     id: str
     options: dict[str, Any]
     actions: frozenset[str]
@@ -104,12 +85,12 @@ class Parser:
 
     def __init__(self, path: FilePath) -> None:
         self._path = path
-        self._rules = lru_cache(_HEADS_KEPT)(_rules)
+        self._head = lru_cache(_HEADS_KEPT)(_head)
 
     def replay(self, number: int, line: str) -> Replay:
         return self.game_and_replay(number, line)[1]
 
-    def game_and_replay(self, number: int, line: str) -> tuple["Game", Replay]:
+    def game_and_replay(self, number: int, line: str) -> tuple[Game, Replay]:
         try:
             # Files joined end to end may carry a byte-order mark in the middle.
             return self._parsed(or_windows(line).lstrip("\ufeff"))
@@ -124,7 +105,7 @@ class Parser:
             problem = str(error)
         raise ValueError(f"{self._path}, line {number}: {problem}")
 
-    def _parsed(self, line: str) -> tuple["Game", Replay]:
+    def _parsed(self, line: str) -> tuple[Game, Replay]:
         if len(line) > MAX_VALUES and sum(map(line.count, ",[{")) > MAX_VALUES:
             raise ValueError(f"it is over the limit of {MAX_VALUES:,} values")
         if line.lstrip().startswith("["):
@@ -134,7 +115,7 @@ class Parser:
     def checked(self, data: object) -> Replay:
         return self._whole(data)[1]
 
-    def _whole(self, data: object) -> tuple["Game", Replay]:
+    def _whole(self, data: object) -> tuple[Game, Replay]:
         _check_versions(checks.mapping(data, "a replay"))
         entries = checks.keyed(data, (*_HEAD, *_TAIL, "setup", "offender"), "replay")
         if missing := [key for key in (*_HEAD, *_TAIL) if key not in entries]:
@@ -142,8 +123,8 @@ class Parser:
         head = json.dumps([entries[key] for key in _HEAD])
         if len(head) > MAX_HEAD:
             raise ValueError(f"the options are over the limit of {MAX_HEAD:,} characters")
-        rules = self._rules(head)
-        return rules.game, _replay(rules, entries)
+        shared = self._head(head)
+        return shared.game, _replay(shared, entries)
 
 
 def _check_versions(entries: Mapping[Any, Any]) -> None:
@@ -156,21 +137,21 @@ def _check_versions(entries: Mapping[Any, Any]) -> None:
                 "that this release reads; upgrade dinocards"
             )
         if name == "game":
-            _games.find(value)
+            find(value)
 
 
-def _rules(head: str) -> _Rules:
-    version, name, options = json.loads(head)
+def _head(text: str) -> _Head:
+    version, name, options = json.loads(text)
     checks.integer(version, 1, FORMAT, "format")
     if not isinstance(name, str) or not re.search(r"_v[0-9]+$", checks.normal(name)):
         raise ValueError(f"game must be like 'super_tooth-v0', not {checks.show(name)}")
-    known = ("num_players", "reward", "max_steps", "ruleset", *_games.find(name).own_options)
+    known = ("num_players", "reward", "max_steps", "ruleset", *find(name).own_options)
     game = game_of(name, checks.keyed(options, known, "options"))
-    return _Rules(game, game.id, game.options, frozenset(game.actions))
+    return _Head(game, game.id, game.options, frozenset(game.actions))
 
 
-def _replay(rules: _Rules, entries: Mapping[str, Any]) -> Replay:
-    game = rules.game
+def _replay(shared: _Head, entries: Mapping[str, Any]) -> Replay:
+    game = shared.game
     players = game.num_players
     end = checks.choice(entries["end"], END_NAMES, "end")
     offender, setup = entries.get("offender"), entries.get("setup")
@@ -180,12 +161,12 @@ def _replay(rules: _Rules, entries: Mapping[str, Any]) -> Replay:
         raise ValueError(f"only a forfeit has an offender, and this end is {end!r}")
     winners = checks.items(entries["winners"], "winners", players)
     return Replay(
-        game=rules.id,
-        options=rules.options,
+        game=shared.id,
+        options=shared.options,
         seed=checks.integer(entries["seed"], 0, SEED_LIMIT - 1, "seed"),
         setup=None if setup is None else rulebook_of(game).checked_setup(setup) or None,
         players=_players(entries["players"], players),
-        actions=_actions(entries["actions"], game, rules.actions),
+        actions=_actions(entries["actions"], game, shared.actions),
         end=end,
         winners=sorted({checks.integer(seat, 0, players - 1, "a winner") for seat in winners}),
         digest=_digest(entries["digest"]),
@@ -204,8 +185,8 @@ def _players(value: object, count: int) -> list[str]:
     return names
 
 
-def _actions(value: object, game: "Game", known: frozenset[str]) -> list[str]:
-    names = checks.items(value, "actions (at most max_steps)", spec_of(game).max_steps)
+def _actions(value: object, game: Game, known: frozenset[str]) -> list[str]:
+    names = checks.items(value, "actions (at most max_steps)", game.max_steps)
     try:
         if known.issuperset(names):
             return names

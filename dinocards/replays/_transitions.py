@@ -2,23 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core import arguments
-from dinocards._core.batch import History
+from dinocards._core.batch import Game, History
 from dinocards._engine.interface import Engine
 from dinocards._kit.arrays import Indices
 from dinocards._kit.logs import Recalled
 from dinocards._kit.states import FINISHED, FORFEITED
 from dinocards._util import checks
 from dinocards._util.files import FilePath
-from dinocards.replays._rerun import Rerun, Watch, reruns
-
-if TYPE_CHECKING:
-    from dinocards._core.batch import Game
+from dinocards.replays._verifying import Capture, Playback, playbacks
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +26,7 @@ class Transitions:
     None unless they were asked for.
     """
 
-    game: "Game"
+    game: Game
     observation: NDArray[np.uint8] = field(repr=False)  # (T, D), for the seat that acts
     action_mask: NDArray[np.bool_] = field(repr=False)  # (T, A)
     action: NDArray[np.int64] = field(repr=False)  # (T,)
@@ -66,41 +62,41 @@ def transitions(
         history: Also give each seat's last so many events. Chunks then hold fewer games.
         state: Also give the whole truth, as `Batch.state()` does.
     """
-    watch = Watch(arguments.window(history), checks.boolean(state, "state"))
-    for rerun in reruns(path, backend, watch):
-        if len(rerun.actions):
-            yield _transitions(rerun, watch)
+    capture = Capture(arguments.window(history), checks.boolean(state, "state"))
+    for playback in playbacks(path, backend, capture):
+        if len(playback.actions):
+            yield _transitions(playback, capture)
 
 
-def _transitions(rerun: Rerun, watch: Watch) -> Transitions:
-    game, seen, ended = rerun.game, rerun.seen, rerun.engine
+def _transitions(playback: Playback, capture: Capture) -> Transitions:
+    game, seen, ended = playback.game, playback.captured, playback.engine
     games, seats, seat = len(ended), game.num_players, seen["seat"]
-    row = np.arange(games).repeat(rerun.lengths)  # (T,): of each decision's game
+    row = np.arange(games).repeat(playback.lengths)  # (T,): of each decision's game
     final_row = row * seats + seat
     final_games, final_seats = np.divmod(np.arange(games * seats), seats)
-    players = np.array([name for replay in rerun.replays for name in replay.players], object)
+    players = np.array([name for replay in playback.replays for name in replay.players], object)
     history = final_history = None
-    if watch.history:
+    if capture.history:
         history = History(*(seen[name] for name in Recalled._fields))
-        final_history = History(*ended.recall(final_games, final_seats, watch.history))
+        final_history = History(*ended.recall(final_games, final_seats, capture.history))
     return Transitions(
         game=game,
         observation=seen["observation"],
         action_mask=seen["action_mask"],
-        action=rerun.actions,
+        action=playback.actions,
         seat=seat,
         returns=_payoffs(ended).take(final_row),
-        complete=np.isin(ended.end, (FINISHED, FORFEITED)).repeat(rerun.lengths),
+        complete=np.isin(ended.end, (FINISHED, FORFEITED)).repeat(playback.lengths),
         next_row=_next_rows(row, seat, seats),
-        index=rerun.numbers.repeat(rerun.lengths),
-        step=np.arange(len(row)) - rerun.starts.repeat(rerun.lengths),
+        index=playback.numbers.repeat(playback.lengths),
+        step=np.arange(len(row)) - playback.starts.repeat(playback.lengths),
         player=players.take(final_row),
         final_row=final_row,
         final_observation=ended.observations(final_games, final_seats),
         history=history,
         final_history=final_history,
         state=seen.get("state"),
-        final_state=ended.book.state(ended.columns())[final_games] if watch.state else None,
+        final_state=ended.book.state(ended.columns())[final_games] if capture.state else None,
     )
 
 

@@ -11,7 +11,7 @@ import dinocards
 from benchmarks import arena_memory
 from dinocards import agents
 from dinocards._cli import main
-from dinocards.agents._arena.outputs import as_text
+from dinocards.agents._arena.rows import as_text
 
 FIRST = agents.from_function(lambda observation, mask: mask.argmax(axis=1), name="first")
 LANDS = "very_bad_lands"

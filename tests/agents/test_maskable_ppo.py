@@ -1,9 +1,8 @@
-"""The MaskablePPO training script, and the runner of the other trainers' recipes."""
+"""The MaskablePPO training script."""
 
 import json
 import os
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,6 @@ from sb3_contrib import MaskablePPO
 import dinocards
 from benchmarks import maskable_ppo as benchmark
 from dinocards.agents import maskable_ppo
-from recipes import run
 from tests.helpers import printed_cells, python
 
 TOY = ["--steps", "64", "--envs", "4", "--games", "8"]
@@ -120,23 +118,3 @@ def test_the_benchmark_shows_the_losses_that_the_script_reports(capsys, monkeypa
     assert (game, steps) == ("very_bad_lands", "64")
     value, low, high = (100 * lost[key] for key in ("value", "low", "high"))
     assert rate == f"loss rate {value:.1f}% ({low:.1f} to {high:.1f})"
-
-
-@pytest.mark.parametrize("trainer", run.RECIPES)
-def test_the_runner_installs_once_and_runs_scripts_that_exist(trainer, tmp_path, monkeypatch):
-    commands = []
-
-    def pretend(command, **options):
-        commands.append(command)
-        return subprocess.CompletedProcess(command, 0)
-
-    monkeypatch.setattr(run.venv, "create", lambda folder, **options: os.makedirs(folder))
-    monkeypatch.setattr(run.subprocess, "run", pretend)
-    assert run.main([trainer, "very_bad_lands", "--venvs", str(tmp_path), "--steps", "5"]) == 0
-    assert run.main([trainer, "--aec", "--venvs", str(tmp_path)]) == 0
-    _, install, recipe, check = commands
-    assert {command[0].startswith(str(tmp_path / trainer)) for command in commands} == {True}
-    assert set(run.RECIPES[trainer][1]) < set(install)
-    assert recipe[2:] == ["very_bad_lands", "--steps", "5"]
-    assert "report(args" in Path(recipe[1]).read_text()
-    assert Path(check[1]).is_file()

@@ -11,8 +11,7 @@ import pytest
 import dinocards
 from benchmarks import copies, endurance, history, scaling, startup, throughput
 from dinocards._cli import bench, main, paths
-from dinocards._cli import throughput as measuring
-from dinocards._cli.throughput import Rate
+from dinocards._cli.bench import Rate
 from tests.sharing import shares_of_other_threads
 
 
@@ -94,17 +93,6 @@ def test_bench_refuses_in_one_line(capsys, words):
     assert words[1] in line
 
 
-def test_a_rate_counts_only_the_decisions_made_while_the_clock_ran(monkeypatch):
-    clock = [0.0]
-
-    def burst():
-        clock[0] += 0.25
-        return 100
-
-    monkeypatch.setattr(measuring.time, "perf_counter", lambda: clock[0])
-    assert measuring.interleaved({"one": burst}, seconds=3, rounds=3) == {"one": (400, 400, 400)}
-
-
 def test_ratios_are_taken_round_by_round_over_the_faster_form_of_pgx():
     speeds = {
         throughput.Row("Very Bad Lands", "Numba", 4096): [80, 40, 90],
@@ -125,18 +113,11 @@ def test_the_comparison_writes_a_table_and_a_plot(tmp_path):
     assert (tmp_path / "throughput.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_cost_of_copies_is_reported_for_each_game_and_backend(capsys, monkeypatch):
-    def timed(bursts, seconds, rounds):
-        assert [burst() for burst in bursts.values()] == [8, 8, 8]
-        return {key: Rate.of([{"step": 12, "clone": 6, "resample": 4}[key]]) for key in bursts}
-
-    monkeypatch.setattr(copies, "interleaved", timed)
-    copies.main(["--batch", "8"])
-    assert capsys.readouterr().out.splitlines() == [
-        f"{game}, {backend}: clone 2.00 steps, resample 3.00 steps"
-        for game in ("very_bad_lands", "super_tooth")
-        for backend in ("numba", "numpy")
-    ]
+def test_the_cost_of_copies_is_reported_for_each_game_and_backend(capsys):
+    copies.main(["--batch", "8", "--seconds", ".01"])
+    costs = re.findall(r": clone ([\d.]+) steps, resample ([\d.]+) steps", capsys.readouterr().out)
+    assert len(costs) == 4
+    assert min(float(cost) for pair in costs for cost in pair) > 0
 
 
 def test_a_history_s_memory_does_not_grow_with_the_length_of_a_game(capsys):

@@ -9,7 +9,7 @@ import pytest
 
 import dinocards
 from dinocards import agents, replays
-from dinocards._cli.play_person import moves_meant
+from dinocards._cli.play import moves_meant
 from dinocards._core.batch import advance, engine_of
 from tests.recordings import HOSTILE_NAME, command, recorded
 

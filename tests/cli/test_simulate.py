@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import dinocards
-from dinocards._cli import main, simulate_deals
+from dinocards._cli import main, simulate
 from dinocards._util import progress
-from dinocards.replays._writing import BACKLOG_STEPS
+from dinocards.replays._writing import BUFFERED_STEPS
 from tests import generated
 from tests.helpers import python
 from tests.sharing import shares_of_other_threads
@@ -96,8 +96,8 @@ def test_a_second_thread_plays_part_of_a_large_run_to_the_same_results(run):
 
 @pytest.mark.parametrize("size", [3, 8, 17, 40, 1000])
 def test_the_games_are_those_of_the_default_batch_at_any_size(run, monkeypatch, size):
-    monkeypatch.setattr(simulate_deals, "DEFAULT_BATCH", 8)
-    monkeypatch.setattr(simulate_deals, "_LONGEST_STRETCH", 2)
+    monkeypatch.setattr(simulate, "DEFAULT_BATCH", 8)
+    monkeypatch.setattr(simulate, "_LONGEST_STRETCH", 2)
     # Many of its deals end before any decision, and their seeds are passed over.
     rules = generated.super_tooth(3, [3], {"asteroid": 1}, exchange={1: 1}).options["ruleset"]
     Path("short.json").write_text(json.dumps(rules))
@@ -151,7 +151,7 @@ def test_games_are_written_soon_after_they_end_and_all_at_ctrl_c(run, monkeypatc
     monkeypatch.setattr(Tiring, "written", [])
     flags = f"--games 1e6 --max-steps 2 --batch 1 --agents {__name__}:Tiring --record a.jsonl"
     assert run(f"simulate very-bad-lands {flags}")[0] == 130
-    assert Tiring.written[2 + BACKLOG_STEPS] >= BACKLOG_STEPS // 2
+    assert Tiring.written[2 + BUFFERED_STEPS] >= BUFFERED_STEPS // 2
     assert len(list(dinocards.replays.read("a.jsonl"))) == 50
 
 

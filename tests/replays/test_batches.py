@@ -1,9 +1,7 @@
-"""`replays.transitions` and `replay --verify`, which play files again in batches."""
+"""`transitions`, `verify` and `replay --verify`, which play files again in batches."""
 
-import itertools
 import json
 import pickle
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +9,7 @@ import pytest
 import dinocards
 from benchmarks import replays as benchmark
 from dinocards import replays
-from dinocards.replays import _rerun
+from dinocards.replays import _verifying
 from tests.helpers import printed_cells
 from tests.recordings import command, edit, recorded
 
@@ -53,7 +51,7 @@ def path(tmp_path, mixed):
     ],
 )
 def test_transitions_are_what_the_players_saw(path, mixed, backend, monkeypatch, limit, size):
-    monkeypatch.setattr(_rerun, f"WINDOW_{limit}", size)
+    monkeypatch.setattr(_verifying, f"CHUNK_{limit}", size)
     chunks = list(replays.transitions(path, backend=backend))
     assert (len(chunks) > 4) == (size < 2048)
     assert sum(map(len, chunks)) == sum(len(game[1]) for game in mixed)
@@ -84,6 +82,23 @@ def test_verify_counts_every_game(capsys, path, mixed):
     assert (result.status, report["games"], report["diverged"]) == (0, len(mixed), None)
     assert report["decisions"] == sum(len(game[1]) for game in mixed)
     assert f"{len(mixed)} games go as recorded" in command(capsys, "replay", path, "--verify").out
+
+
+def test_verify_gives_every_game_as_it_ended(path, mixed, backend):
+    seen = []
+    for games in replays.verify(path, backend=backend):
+        batch = games.batch
+        assert len(games) == len(batch)
+        for row, index in enumerate(games.index.tolist()):
+            replay = mixed[index][0]
+            assert batch.game == replay.make()
+            assert (batch.seeds[row], batch.steps[row]) == (replay.seed, len(replay.actions))
+            assert batch.winners[row].nonzero()[0].tolist() == replay.winners
+            assert batch.running[row] == (replay.end == "open")
+            assert games.players[row] == tuple(replay.players)
+            assert (games.setup[row], games.end[row]) == (replay.setup, replay.end)
+            seen.append(index)
+    assert sorted(seen) == list(range(len(mixed)))
 
 
 FAULTS = [
@@ -140,35 +155,13 @@ def test_a_broken_line_comes_after_the_whole_games(capsys, path, mixed):
     assert command(capsys, "replay", path, "--verify").status == 2
 
 
-def table_of(capsys):
-    """The rows under a title, a header and a rule."""
-    _, header, _, *rows = printed_cells(capsys)
-    return [dict(zip(header, row, strict=True)) for row in rows]
-
-
-@pytest.mark.slow
-def test_the_benchmark_of_speed_counts_every_decision(capsys, monkeypatch):
-    clock = SimpleNamespace(process_time=itertools.count().__next__)  # each job takes a second
-    monkeypatch.setattr(benchmark, "time", clock)
-    benchmark.main(["speed", "--games", "20", "--repeats", "1"])
-    for row, (game, players) in zip(table_of(capsys), benchmark.CASES, strict=True):
-        played = benchmark.report("simulate", game, "--players", players, "--games", 20)
-        assert row == {
-            "Game": game,
-            "Players": str(players),
-            "Decisions a game": f"{played['decisions'] / 20:.0f}",
-            "verify": f"{played['decisions']:,}",
-            "transitions": f"{played['decisions']:,}",
-        }
-
-
 @pytest.mark.slow
 def test_the_benchmark_of_memory_measures_each_command_at_both_sizes(capsys, monkeypatch):
     monkeypatch.setattr(benchmark, "COMMANDS", {"replay": [], "transitions": None})
     benchmark.main(["memory", "--games", "20"])
-    table = table_of(capsys)
-    assert [row["Command"] for row in table] == ["`replay`", "`transitions`"]
-    for row in table:
-        small, large = (int(row[size].split(" MB")[0]) for size in ("2 games", "20 games"))
+    _, _, _, *rows = printed_cells(capsys)
+    assert [row[0] for row in rows] == ["`replay`", "`transitions`"]
+    for _, *sizes, ratio in rows:
+        small, large = (int(size.split(" MB")[0]) for size in sizes)
         assert 10 < min(small, large) <= max(small, large) < 1000
-        assert float(row["Memory ratio"]) == pytest.approx(large / small, abs=0.05)
+        assert float(ratio) == pytest.approx(large / small, abs=0.05)

@@ -16,7 +16,6 @@ import pytest
 import dinocards
 from dinocards import replays
 from dinocards._util.files import replacing
-from dinocards.replays._writing import Recorder
 from tests.recordings import command, edit, recorded
 
 
@@ -224,18 +223,45 @@ def test_a_file_that_appears_during_an_export_is_not_replaced(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["theirs"]
 
 
+@pytest.mark.parametrize("file", ["a.jsonl", "a.jsonl.gz"])
+def test_a_writer_has_each_game_on_disk_at_once(tmp_path, games, file):
+    with replays.Writer(tmp_path / file) as writer:
+        assert writer.write(games[0]) == 1
+        assert list(replays.read(tmp_path / file)) == games[:1]
+        with pytest.raises(ValueError, match="unknown action"):
+            writer.write(dataclasses.replace(games[0], actions=["fly"]))
+        assert writer.write(iter(games[1:])) == len(games) - 1
+    assert list(replays.read(tmp_path / file)) == games
+    assert os.listdir(tmp_path) == [file]
+
+
+def test_a_writer_replaces_a_file_only_if_asked_and_with_its_first_game(path, games):
+    with pytest.raises(FileExistsError, match="overwrite=True"):
+        replays.Writer(path)
+    with pytest.raises(ValueError, match="only Replay"), replays.Writer(path, overwrite=True) as w:
+        w.write([None])
+    assert path.read_text() == "".join(map(replays.dumps, games))
+    with replays.Writer(path, overwrite=True) as writer:
+        writer.write(games[2])
+    assert list(replays.read(path)) == [games[2]]
+
+
+def test_a_plain_file_may_have_the_name_of_a_gzipped_one(path, games):
+    assert list(replays.read(path.rename(path.with_suffix(".gz")))) == games
+
+
 def test_a_write_that_fails_halfway_is_taken_back(tmp_path, games):
     resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    with Recorder(tmp_path / "full.jsonl") as recorder:
-        recorder.add(games[:1])
+    with replays.Writer(tmp_path / "full.jsonl") as writer:
+        writer.write(games[:1])
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
         try:
             with pytest.raises(OSError, match="too large"):
-                recorder.add(games)
+                writer.write(games)
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        recorder.add(games[1:2])
+        writer.write(games[1:2])
     assert list(replays.read(tmp_path / "full.jsonl")) == games[:2]
 
 

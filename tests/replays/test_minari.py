@@ -5,7 +5,7 @@ import pytest
 
 import dinocards
 from dinocards import replays
-from dinocards.replays import _rerun
+from dinocards.replays import _verifying
 from tests.helpers import python
 from tests.recordings import edit, recorded
 
@@ -24,7 +24,7 @@ def path(tmp_path, monkeypatch):
 
 
 def test_each_seat_of_each_game_is_an_episode(path, name, monkeypatch):
-    monkeypatch.setattr(_rerun, "WINDOW_GAMES", 4)
+    monkeypatch.setattr(_verifying, "CHUNK_GAMES", 4)
     game = dinocards.make(name, 3, max_steps={"very_bad_lands": 15, "super_tooth": 90}[name])
     runs = [
         recorded(game, 6, players=PLAYERS),
@@ -56,7 +56,7 @@ def test_each_seat_of_each_game_is_an_episode(path, name, monkeypatch):
 
 
 def test_a_file_that_cannot_be_converted_leaves_no_data_set(path, monkeypatch):
-    monkeypatch.setattr(_rerun, "WINDOW_GAMES", 1)
+    monkeypatch.setattr(_verifying, "CHUNK_GAMES", 1)
     path = path.with_suffix("")
     two, three = (recorded(dinocards.make("very_bad_lands", n), 1).replays for n in (2, 3))
     replays.write(path, two + three)

@@ -15,8 +15,8 @@ from dinocards._core.batch import engine_of, rulebook_of
 from dinocards._kit.rulebook import Rulebook
 from dinocards._kit.states import joined
 from dinocards._util import json_columns
-from dinocards._util.word_lists import LONGEST_WORD, UNKNOWN, WordList
-from dinocards.replays import _reading, _skimming, _writing
+from dinocards._util.lines import read_lines
+from dinocards.replays import _reading, _verifying, _writing
 from tests import generated
 from tests.helpers import random_actions
 from tests.recordings import command, recorded
@@ -86,7 +86,7 @@ def test_a_game_need_not_have_its_own_way_to_json(name):
 )
 def test_simulate_writes_what_write_would(capsys, tmp_path, monkeypatch, flags):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_writing, "BACKLOG_GAMES", 20)
+    monkeypatch.setattr(_writing, "BUFFERED_GAMES", 20)
     (tmp_path / "odd.json").write_text(json.dumps(ODD_NAMES))
     line = f"simulate {flags} --games 45 --batch 16 --record a.jsonl"
     assert command(capsys, *line.split()).status == 0
@@ -95,28 +95,6 @@ def test_simulate_writes_what_write_would(capsys, tmp_path, monkeypatch, flags):
     assert (tmp_path / "a.jsonl").read_bytes() == (tmp_path / "b.jsonl").read_bytes()
     for replay in games[::9]:  # which also compares the digest with that of the plain table
         assert dataclasses.replace(replay.batch().replay(0), players=replay.players) == replay
-
-
-def test_a_word_is_found_only_as_it_is_spelt():
-    longest, too_long = "x" * LONGEST_WORD, "x" * (LONGEST_WORD + 1)
-    words = ["a", "ab", "abcdefgh", "abcdefghi", "a,b", longest, too_long]
-    words += [f"word number {number}" for number in range(760)]
-    near = ["", "b", "a\0", "a ", "abcdefg", "abcdefghij", longest[1:], too_long, 3 * too_long]
-    findable = [word for word in words if word not in ("a,b", too_long)]
-    texts = [",".join(near), "a,b", "", ",".join(findable)]
-    numbers, stops = WordList(words).find(texts)
-    assert [each.tolist() for each in np.split(numbers, stops[:-1])] == [
-        [UNKNOWN] * len(near),
-        [0, UNKNOWN],
-        [UNKNOWN],
-        [words.index(word) for word in findable],
-    ]
-
-
-def test_a_word_that_hashes_like_a_known_one_is_not_taken_for_it():
-    words = WordList([f"known {number}" for number in range(700)])
-    numbers, _ = words.find([f"other {number}" for number in range(10_000)])  # some 25 collide
-    assert set(numbers.tolist()) == {UNKNOWN}
 
 
 @pytest.fixture(scope="module")
@@ -128,34 +106,33 @@ def usual_lines():
         *recorded(dinocards.make("very_bad_lands", 2, dinosaurs="none"), 2).replays,
         *recorded(dinocards.make("super_tooth", 2), 1, steps=4).replays,
     ]
-    return list(map(_writing.line_of, games))
+    return list(map(replays.dumps, games))
 
 
-def outcome(scripts):
+def outcome(games):
     found = []
     try:
-        found.extend(each._replace(actions=each.actions.tolist()) for each in scripts)
+        found.extend(each._replace(actions=each.actions.tolist()) for each in games)
     except ValueError as error:
         found.append(str(error))
     return found
 
 
-def assert_skimmed_as_parsed(path):
+def assert_decoded_as_parsed(path):
     parser = _reading.Parser(path)
     parsed = outcome(
-        _skimming.script_of(number, *parser.game_and_replay(*line))
-        for number, line in enumerate(_reading.lines(path))
+        _reading.encoded(number, *parser.game_and_replay(*line))
+        for number, line in enumerate(read_lines(path))
     )
-    assert outcome(_skimming.scripts(path)) == parsed
+    assert outcome(_verifying.read_encoded(path)) == parsed
     return parsed
 
 
 def test_usual_lines_are_not_parsed_one_by_one(tmp_path, usual_lines, monkeypatch):
     (path := tmp_path / "a.jsonl").write_text("".join(usual_lines * 3))
-    monkeypatch.setattr(_skimming, "BLOCK", 5000)
-    expected = assert_skimmed_as_parsed(path)
-    monkeypatch.delattr(_skimming, "script_of")
-    assert outcome(_skimming.scripts(path)) == expected
+    expected = assert_decoded_as_parsed(path)
+    monkeypatch.delattr(_verifying, "encoded")
+    assert outcome(_verifying.read_encoded(path)) == expected
     assert len(expected) == 3 * len(usual_lines)
 
 
@@ -165,6 +142,14 @@ def test_usual_lines_are_not_parsed_one_by_one(tmp_path, usual_lines, monkeypatc
         ('"seed":', '"seed":0', False),
         ('"seed":', '"seed":9007199254740992,"x":', False),
         ('"seed":', '"seed":1,"seed":', False),
+        ('"seed":', '"seed":-', False),
+        ('"seed":', '"sede":1,"seed":', False),
+        ('"format":1', '"format":1.0', True),
+        ('"max_steps":', '"max_steps":5,"max_steps":', False),
+        ('"setup":null,', "", True),
+        ('"digest":"', '"digest":"0', False),
+        ('"}\n', '\\n"}\n', True),
+        ('"winners":[', '"winners":[-1,', False),
         ('"format":1', '"format":2', False),
         ('"max_steps":1000', '"max_steps":2', False),
         ('"actions":["', '"actions":["fly","', False),
@@ -182,27 +167,27 @@ def test_usual_lines_are_not_parsed_one_by_one(tmp_path, usual_lines, monkeypatc
         ('"player_0"', '"]"', True),
     ],
 )
-def test_a_changed_line_is_skimmed_as_it_is_parsed(tmp_path, usual_lines, old, new, is_sound):
+def test_a_changed_line_is_decoded_as_it_is_parsed(tmp_path, usual_lines, old, new, is_sound):
     line = usual_lines[3]
     assert old in line
     (path := tmp_path / "a.jsonl").write_text(line + line.replace(old, new) + line)
-    assert len(assert_skimmed_as_parsed(path)) == (3 if is_sound else 2)
+    assert len(assert_decoded_as_parsed(path)) == (3 if is_sound else 2)
 
 
 @pytest.mark.parametrize(("seed", "is_sound"), [(2**53 - 1, True), (2**53, False)])
-def test_a_skimmed_seed_has_its_limit(tmp_path, usual_lines, seed, is_sound):
+def test_a_decoded_seed_has_its_limit(tmp_path, usual_lines, seed, is_sound):
     line = json_columns.compact(json.loads(usual_lines[0]) | {"seed": seed}) + "\n"
     (path := tmp_path / "a.jsonl").write_text(line)
-    assert isinstance(assert_skimmed_as_parsed(path)[0], str) != is_sound
+    assert isinstance(assert_decoded_as_parsed(path)[0], str) != is_sound
 
 
 @pytest.mark.slow
-def test_a_damaged_line_is_skimmed_as_it_is_parsed(tmp_path, usual_lines):
+def test_a_damaged_line_is_decoded_as_it_is_parsed(tmp_path, usual_lines):
     rng, path, refused = random.Random(0), tmp_path / "a.jsonl", 0
     for _ in range(1000):
         line = rng.choice(usual_lines)
         at = rng.randrange(line.index(',"seed":') - 3, len(line))
         put = rng.choice(["", *'019af,"[]{}\\ \0é', line[at : at + 9]])
         path.write_text(line + line[:at] + put + line[at + rng.randrange(3) :], "utf-8")
-        refused += isinstance(assert_skimmed_as_parsed(path)[-1], str)
+        refused += isinstance(assert_decoded_as_parsed(path)[-1], str)
     assert 500 < refused < 950

@@ -7,7 +7,7 @@ import pytest
 
 import dinocards
 from dinocards import replays
-from dinocards.replays import _rerun
+from dinocards.replays import _verifying
 from tests.helpers import forfeits_expected, random_actions
 from tests.recordings import recorded
 
@@ -73,7 +73,7 @@ def path(tmp_path):
 
 
 def test_a_longer_window_makes_smaller_chunks(path, monkeypatch):
-    monkeypatch.setattr(_rerun, "WINDOW_EVENTS", 400)  # a game has 6 decisions and 4 seats
+    monkeypatch.setattr(_verifying, "CHUNK_EVENTS", 400)  # a game has 6 decisions and 4 seats
 
     def games_in_chunks(history):
         return [len(set(chunk.index)) for chunk in replays.transitions(path, history=history)]
@@ -84,7 +84,7 @@ def test_a_longer_window_makes_smaller_chunks(path, monkeypatch):
 
 
 def test_a_game_whose_histories_would_be_too_large_is_refused(path, monkeypatch):
-    monkeypatch.setattr(_rerun, "MAX_EVENTS", 100)
+    monkeypatch.setattr(_verifying, "MAX_EVENTS", 100)
     chunks = replays.transitions(path, history=10)
     assert len(next(chunks)) == 9 * 6
     with pytest.raises(ValueError, match=r"history=10, the 7 decisions of game 9 .* 100 events"):

@@ -1,32 +1,31 @@
 """Playing recorded games again in batches, and checking that they go as they went."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.arguments import MAX_EVENTS
-from dinocards._core.batch import Replay, deal, engine_of
+from dinocards._core.batch import Batch, Game, Replay, deal, engine_of
 from dinocards._core.recording import digests_of
 from dinocards._engine.interface import FORFEIT, SKIP, Engine, StepObservations
 from dinocards._kit import piles
 from dinocards._kit.arrays import Indices
 from dinocards._kit.states import END_NAMES, FORFEITED, seats_in
 from dinocards._util.files import FilePath
-from dinocards.replays._skimming import Script, script_of, scripts
+from dinocards._util.lines import read_lines
+from dinocards.replays._reading import EncodedReplay, Parser, encoded
 
-if TYPE_CHECKING:
-    from dinocards._core.batch import Game
-
-# A file is read in windows, which close at the first of these limits.
-WINDOW_GAMES = 2048
-WINDOW_DECISIONS = 2**17
-WINDOW_RULESETS = 64
-WINDOW_EVENTS = 2**22  # in its histories, at 16 bytes each
+# A file is read in chunks, which close at the first of these limits.
+CHUNK_GAMES = 2048
+CHUNK_DECISIONS = 2**17
+CHUNK_RULESETS = 64
+CHUNK_EVENTS = 2**22  # in its histories, at 16 bytes each
 
 
 class DivergenceError(ValueError):
@@ -40,46 +39,75 @@ class DivergenceError(ValueError):
         return ValueError, (str(self),)  # out of a data loader's worker, the message is enough
 
 
-class Entry(NamedTuple):
-    number: int  # of the game in its file
-    game: "Game"
-    replay: Replay
+@dataclass(frozen=True, eq=False)
+class Verified:
+    """Some games of a file, all of one `Game`, that were played again and went as recorded."""
+
+    batch: Batch  # the games as they ended, with their `seeds`, `steps`, `winners` and `scores`
+    index: NDArray[np.int64] = field(repr=False)  # (games,): each game's number in the file
+    players: list[tuple[str, ...]] = field(repr=False)  # this and the rest are as in a Replay
+    setup: list[dict[str, Any] | None] = field(repr=False)
+    end: list[str] = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.index)
 
 
-class Watch(NamedTuple):
+def verify(path: FilePath, *, backend: str = "auto") -> Iterator[Verified]:
+    """Play every game of a replay file again, and stream the results, some thousand at a time.
+
+    A broken line, or a game that goes another way, is a ValueError after the games before it.
+    """
+    for playback in playbacks(path, backend):
+        replays = playback.replays
+        yield Verified(
+            playback.batch,
+            playback.numbers,
+            players=[tuple(replay.players) for replay in replays],
+            setup=[replay.setup for replay in replays],
+            end=[replay.end for replay in replays],
+        )
+
+
+def verify_one(path: FilePath, index: int, replay: Replay, backend: str) -> None:
+    """`verify` for a game that has been read."""
+    if faults := Playback([encoded(index, replay.make(), replay)], backend).faults:
+        raise DivergenceError(path, index, faults[index])
+
+
+class Capture(NamedTuple):
     """What to keep of each decision, besides its observation, mask and seat."""
 
     history: int  # the window, or 0
     state: bool
 
 
-class Rerun:
+class Playback:
     """Replays of one Game, played side by side. Decisions are kept game by game, in order."""
 
     def __init__(
-        self, entries: Sequence[Script | Entry], backend: str, watch: Watch | None = None
+        self, replays: Sequence[EncodedReplay], backend: str, capture: Capture | None = None
     ) -> None:
-        self.game = entries[0].game
-        self.numbers = np.array([entry.number for entry in entries])
-        self.replays = [script_of(*each) if isinstance(each, Entry) else each for each in entries]
+        self.game, self.replays = replays[0].game, replays
+        self.numbers = np.array([replay.number for replay in replays], np.int64)
         self.lengths = np.array([len(replay.actions) for replay in self.replays])
         self.starts = self.lengths.cumsum() - self.lengths  # the row of each game's first decision
         self.faults: dict[int, str] = {}  # by the game's number
         self.actions = np.concatenate([replay.actions for replay in self.replays], dtype=np.int64)
-        self.seen: dict[
-            str, NDArray[Any]
-        ] = {}  # by the field of a StepObservations or a History, or "state"
-        self._watch = watch
-        self.engine = self._dealt(backend)  # which is left with the games as they ended
+        # By the name of a field of StepObservations or of a History, or "state".
+        self.captured: dict[str, NDArray[Any]] = {}
+        self._capture = capture
+        self.batch = self._dealt(backend)
+        self.engine = engine_of(self.batch)  # which is left with the games as they ended
         self._play()
-        self._judge()
+        self._compare()
 
     def _blame(self, row: int, fault: str) -> None:
         self.faults.setdefault(int(self.numbers[row]), fault)
 
-    def _dealt(self, backend: str) -> Engine:
-        window = self._watch.history if self._watch else 0
-        batch = self.game.batch(len(self.replays), backend=backend, history=window)
+    def _dealt(self, backend: str) -> Batch:
+        window = self._capture.history if self._capture else 0
+        batch = self.game.batch(len(self.replays), backend=backend, autoreset=False, history=window)
         seeds = [replay.seed for replay in self.replays]
         setups = [replay.setup for replay in self.replays]
         try:
@@ -93,51 +121,53 @@ class Rerun:
                     self._blame(row, "its setup ends the game before any decision")
                     setups[row] = None
             deal(batch, seeds, setups)
-        return engine_of(batch)
+        return batch
 
     def _play(self) -> None:
         # The longest games come first, so those that still have actions are the first so many.
         rows = np.argsort(-self.lengths)
         engine, starts = self.engine.take(rows), self.starts[rows]
         faultless = np.ones(len(rows), np.bool_)
-        sight = engine.sight()
+        seen = engine.sight()
         still_playing = len(rows) - np.bincount(self.lengths).cumsum()[:-1]  # (steps,)
         for step, playing in enumerate(still_playing.tolist()):
             if 2 * playing <= len(engine):  # so that one long game stays cheap
                 self.engine.put(rows[: len(engine)], engine)
                 engine = engine.take(np.arange(playing))
             places = starts[:playing] + step
-            if self._watch:
-                self._keep(self._watch, engine, sight, places)
+            if self._capture:
+                self._keep(self._capture, engine, seen, places)
             actions = np.full(len(engine), SKIP)
             np.copyto(actions[:playing], self.actions[places], where=faultless[:playing])
             for slot in engine.refused(actions, actions != SKIP):
                 name = self.game.actions[actions[slot]]
                 self._blame(rows[slot], f"at step {step}, {name!r} is not legal")
                 actions[slot], faultless[slot] = SKIP, False
-            if self._watch:
-                _, sight = engine.step(actions, autoreset=False)
+            if self._capture:
+                _, seen = engine.step(actions, autoreset=False)
             else:
                 engine.advance(actions, autoreset=False)
         self.engine.put(rows[: len(engine)], engine)
 
-    def _keep(self, watch: Watch, engine: Engine, sight: StepObservations, places: Indices) -> None:
+    def _keep(
+        self, capture: Capture, engine: Engine, seen: StepObservations, places: Indices
+    ) -> None:
         """Note what lies before the first so many games of the engine."""
-        playing, arrays = len(places), sight._asdict()
-        if watch.history:
-            seats = sight.seat[:playing]
-            arrays |= engine.recall(np.arange(playing), seats, watch.history)._asdict()
-        if watch.state:
+        playing, arrays = len(places), seen._asdict()
+        if capture.history:
+            seats = seen.seat[:playing]
+            arrays |= engine.recall(np.arange(playing), seats, capture.history)._asdict()
+        if capture.state:
             arrays["state"] = engine.book.state(engine.columns())
         for name, array in arrays.items():
-            if name not in self.seen:
-                self.seen[name] = np.empty((len(self.actions), *array.shape[1:]), array.dtype)
+            if name not in self.captured:
+                self.captured[name] = np.empty((len(self.actions), *array.shape[1:]), array.dtype)
             if array.ndim == 2:  # a row moves faster as one item
-                piles.items(self.seen[name]).put(places, piles.items(array)[:playing])
+                piles.items(self.captured[name]).put(places, piles.items(array)[:playing])
             else:
-                self.seen[name][places] = array[:playing]
+                self.captured[name][places] = array[:playing]
 
-    def _judge(self) -> None:
+    def _compare(self) -> None:
         """Compare the games, whose actions have all been played, with what was recorded."""
         engine = self.engine
         # The action that forfeits is left out, so such a game has stopped short of its end.
@@ -164,58 +194,68 @@ class Rerun:
                 self._blame(row, "its final table has another digest")
 
 
-def reruns(path: FilePath, backend: str, watch: Watch | None = None) -> Iterator[Rerun]:
+def playbacks(path: FilePath, backend: str, capture: Capture | None = None) -> Iterator[Playback]:
     """Every game of a file, up to the first that is broken or goes another way, which raises."""
-    for window in _windows(path, watch.history if watch else 0):
-        played = [Rerun(group, backend, watch) for group in _by_game(window)]
-        faults = {number: fault for rerun in played for number, fault in rerun.faults.items()}
+    for chunk in _chunks(path, capture.history if capture else 0):
+        played = [Playback(group, backend, capture) for group in _by_game(chunk)]
+        faults = {number: fault for playback in played for number, fault in playback.faults.items()}
         if faults:
             first = min(faults)
-            for group in _by_game([entry for entry in window if entry.number < first]):
-                yield Rerun(group, backend, watch)
+            for group in _by_game([each for each in chunk if each.number < first]):
+                yield Playback(group, backend, capture)
             raise DivergenceError(path, first, faults[first])
         while played:
             yield played.pop(0)
 
 
-def _by_game(window: Sequence[Script]) -> list[list[Script]]:
-    groups: dict[Game, list[Script]] = {}
-    for game, run in groupby(window, attrgetter("game")):
+def read_encoded(path: FilePath) -> Iterator[EncodedReplay]:
+    """The games that `read` gives, and then the same error."""
+    from dinocards.replays._decoding import Decoder  # msgspec, which most programs do without
+
+    parser = Parser(path)
+    decoder = Decoder(parser)
+    for number, (line, text) in enumerate(read_lines(path)):
+        yield decoder.decode(number, text) or encoded(number, *parser.game_and_replay(line, text))
+
+
+def _by_game(chunk: Sequence[EncodedReplay]) -> list[list[EncodedReplay]]:
+    groups: dict[Game, list[EncodedReplay]] = {}
+    for game, run in groupby(chunk, attrgetter("game")):
         groups.setdefault(game, []).extend(run)
     return list(groups.values())
 
 
-def _windows(path: FilePath, history: int) -> Iterator[list[Script]]:
-    window: list[Script] = []
+def _chunks(path: FilePath, history: int) -> Iterator[list[EncodedReplay]]:
+    chunk: list[EncodedReplay] = []
     games: set[int] = set()
     decisions = events = 0
     try:
-        for script in scripts(path):
+        for replay in read_encoded(path):
             if history:
-                events += _events(path, script, history)
-            window.append(script)
-            games.add(id(script.game))
-            decisions += len(script.actions)
+                events += _events(path, replay, history)
+            chunk.append(replay)
+            games.add(id(replay.game))
+            decisions += len(replay.actions)
             if (
-                len(window) == WINDOW_GAMES
-                or decisions >= WINDOW_DECISIONS
-                or events >= WINDOW_EVENTS
-                or len(games) == WINDOW_RULESETS
+                len(chunk) == CHUNK_GAMES
+                or decisions >= CHUNK_DECISIONS
+                or events >= CHUNK_EVENTS
+                or len(games) == CHUNK_RULESETS
             ):
-                yield window
-                window, games, decisions, events = [], set(), 0, 0
+                yield chunk
+                chunk, games, decisions, events = [], set(), 0, 0
     except ValueError:
-        yield window  # the whole games come before the news of a broken line
+        yield chunk  # the whole games come before the news of a broken line
         raise
-    yield window
+    yield chunk
 
 
-def _events(path: FilePath, script: Script, history: int) -> int:
+def _events(path: FilePath, replay: EncodedReplay, history: int) -> int:
     """In the histories of a game's decisions, and in the final one of each seat."""
-    events = history * (len(script.actions) + len(script.players))
+    events = history * (len(replay.actions) + len(replay.players))
     if events > MAX_EVENTS:
         raise ValueError(
-            f"{path}: with history={history}, the {len(script.actions):,} decisions of game "
-            f"{script.number} would keep more than {MAX_EVENTS:,} events; use a shorter window"
+            f"{path}: with history={history}, the {len(replay.actions):,} decisions of game "
+            f"{replay.number} would keep more than {MAX_EVENTS:,} events; use a shorter window"
         )
     return events

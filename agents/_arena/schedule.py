@@ -1,4 +1,4 @@
-"""Playing the same deals at every table of an arena."""
+"""Which games an arena plays: the same deals for every pair of agents."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,16 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dinocards._core.agent import Agent, history_for
-from dinocards._core.batch import Batch, Game, rulebook_of
-from dinocards._engine.interface import Engine
+from dinocards import Agent, Batch, Game
 from dinocards._kit.arrays import Bytes, Flags, Indices
-from dinocards._kit.chance import SLOT_STREAM, derived_seeds
-from dinocards._kit.states import TRUNCATED
 from dinocards._util import checks
+from dinocards.toolkit import game_seeds, history_for
 
-Pair = tuple[str, str]  # the agent that sits alone, and the one in all other seats
-Key = tuple[str, tuple[str, ...], int]  # the table's agent, the players and the seed
+Pair = tuple[str, str]  # the agent that sits alone, and its opponent in all other seats
+GameKey = tuple[str, tuple[str, ...], int]  # the opponent, the players and the seed
 
 
 class Split:
@@ -26,28 +23,29 @@ class Split:
         self.by = None
         self.labels: Sequence[str] = ()
         self.assumed: Mapping[str, str] = {}
-        self.field = None
+        self.is_grouping = False  # one of the game's own, and not the seat
         if by is None:
             return
-        groupings = rulebook_of(game).groupings()
+        groupings = game.groupings()
         self.by = checks.choice(by, ("seat", *groupings), f"way to split {game.name} results by")
         self.labels = [str(seat) for seat in range(game.num_players)]
         if self.by in groupings:
-            self.field, self.labels, self.assumed, options, obstacle = groupings[self.by]
-            if obstacle:
-                raise ValueError(f"cannot split by {self.by}: {obstacle}")
-            self.game = game.replace(**options)
+            grouping = groupings[self.by]
+            if grouping.obstacle:
+                raise ValueError(f"cannot split by {self.by}: {grouping.obstacle}")
+            self.is_grouping, self.labels, self.assumed = True, grouping.labels, grouping.assumed
+            self.game = game.replace(**grouping.options)
 
-    def groups(self, games: Engine) -> Indices:
+    def groups(self, batch: Batch) -> Indices:
         """(games, seats): an index into `labels`."""
+        if self.is_grouping:
+            return batch.groups(str(self.by))
         seats = self.game.num_players
-        if self.field is None:
-            return np.broadcast_to(np.arange(seats), (len(games), seats))
-        return games.column(self.field)[:, :seats].astype(np.int64)
+        return np.broadcast_to(np.arange(seats), (len(batch), seats))
 
 
-class Sitting(NamedTuple):
-    """Some deals at one pair's table. If its two names are the same, these games give par."""
+class Match(NamedTuple):
+    """Some deals between one pair of agents. If the two are the same, these games give par."""
 
     pair: Pair
     batch: Batch
@@ -57,15 +55,15 @@ class Sitting(NamedTuple):
     def players(self, row: int) -> tuple[str, ...]:
         return _lineup(self.pair, self.seat[row], self.batch.game.num_players)
 
-    def keys(self) -> list[Key]:
+    def keys(self) -> list[GameKey]:
         """What tells each game from all others of its arena."""
         seats = self.batch.game.num_players
         lineups = [_lineup(self.pair, seat, seats) for seat in range(seats)]
         games = zip(self.seat.tolist(), self.batch.seeds.tolist(), strict=True)
         return [(self.pair[1], lineups[seat], seed) for seat, seed in games]
 
-    def take(self, rows: Indices) -> "Sitting":
-        return Sitting(self.pair, self.batch.clone(rows), self.deal[rows], self.seat[rows])
+    def take(self, rows: Indices) -> "Match":
+        return Match(self.pair, self.batch.clone(rows), self.deal[rows], self.seat[rows])
 
 
 class Outcomes(NamedTuple):
@@ -79,30 +77,18 @@ class Outcomes(NamedTuple):
     groups: Bytes  # (games, seats): an index into the labels of the Split
 
     @classmethod
-    def of(cls, games: Engine, split: Split) -> "Outcomes":
-        return cls(
-            games.seed.astype(np.int64),
-            games.steps.astype(np.int64),
-            games.end == TRUNCATED,
-            games.spec.winner_flags[games.winners],
-            games.column(games.book.score_field)[:, : games.book.num_players].copy(),
-            split.groups(games).astype(np.uint8),
-        )
+    def of(cls, batch: Batch, split: Split) -> "Outcomes":
+        # In bytes, since a resumed arena keeps those of all its games.
+        scores, groups = batch.scores.astype(np.uint8), split.groups(batch).astype(np.uint8)
+        return cls(batch.seeds, batch.steps, batch.truncated, batch.winners, scores, groups)
 
     def take(self, rows: Indices) -> "Outcomes":
         return Outcomes._make(part[rows] for part in self)
 
 
-class Played(NamedTuple):
-    """A Sitting whose games are over."""
+class Schedule:
+    """A match for each pair, after one of each opponent against itself, which gives par."""
 
-    pair: Pair
-    deal: Indices
-    seat: Indices
-    outcomes: Outcomes
-
-
-class Tables:
     def __init__(
         self,
         split: Split,
@@ -115,13 +101,13 @@ class Tables:
         self.split, self.game, self._players, self._seed = split, split.game, players, seed
         self.backend = split.game.batch(1, backend=backend).backend
         self._record = record
-        contests = [(alone, table) for alone, table in pairs if alone != table]
-        self._pairs = [*dict.fromkeys((table, table) for _, table in pairs), *contests]
+        contests = [(alone, opponent) for alone, opponent in pairs if alone != opponent]
+        self._pairs = [*dict.fromkeys((opponent, opponent) for _, opponent in pairs), *contests]
         self.rotations = split.game.num_players if contests else 1
         self.games_per_deal = len(self._pairs) + len(contests) * (self.rotations - 1)
 
     def lineups(self) -> dict[tuple[str, ...], list[str]]:
-        """Each way that the seats are filled, with the tables where it is, in the order of play."""
+        """Each way that the seats are filled, with its possible opponents in the order of play."""
         seats, found = self.game.num_players, defaultdict(list)
         for pair in self._pairs:
             for lineup in {_lineup(pair, seat, seats) for seat in range(seats)}:
@@ -131,30 +117,30 @@ class Tables:
     def seeds(self, deals: Indices) -> Indices:
         return self._dealt(deals).seeds
 
-    def sittings(self, deals: Indices) -> Iterator[Sitting]:
-        """These deals at every table, first at those that give par."""
+    def matches(self, deals: Indices) -> Iterator[Match]:
+        """These deals for every pair, in the order of play."""
         seats = self.game.num_players
-        for alone, table in self._pairs:
-            if alone == table:
+        for alone, opponent in self._pairs:
+            if alone == opponent:
                 deal, seat = deals, deals % seats
             else:
                 deal, seat = np.tile(deals, seats), np.arange(seats).repeat(len(deals))
-            window = history_for([self._players[alone], self._players[table]])
-            yield Sitting((alone, table), self._dealt(deal, window), deal, seat)
+            window = history_for([self._players[alone], self._players[opponent]])
+            yield Match((alone, opponent), self._dealt(deal, window), deal, seat)
 
     def _dealt(self, deal: Indices, window: int = 0) -> Batch:
         # No game follows another in its slot, so none is cut short and none is favoured.
         batch = self.game.batch(
             len(deal), backend=self.backend, autoreset=False, record=self._record, history=window
         )
-        batch.reset(derived_seeds(self._seed, SLOT_STREAM, deal))
+        batch.reset(game_seeds(self._seed, deal))
         return batch
 
-    def play_out(self, sitting: Sitting, callback: Callable[[Indices], None]) -> None:
+    def play_out(self, match: Match, callback: Callable[[Indices], None]) -> None:
         """`Batch.play_out`, with the lone agent in its seat."""
-        agents = {name: self._players[name] for name in sitting.pair}
-        at_table = np.arange(self.game.num_players) != sitting.seat[:, None]
-        sitting.batch.play_out(agents, at_table * (len(agents) - 1), callback)
+        agents = {name: self._players[name] for name in match.pair}
+        is_opponent = np.arange(self.game.num_players) != match.seat[:, None]
+        match.batch.play_out(agents, is_opponent * (len(agents) - 1), callback)
 
 
 def _lineup(pair: Pair, lone_seat: int, seats: int) -> tuple[str, ...]:

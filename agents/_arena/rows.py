@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._util.files import FilePath, replacing
-from dinocards.agents._arena.play import Played, Split
+from dinocards.agents._arena.schedule import Match, Outcomes, Split
 
 Columns = dict[str, NDArray[Any]]
 
@@ -27,7 +27,7 @@ def as_text(name: str) -> str:
     return f"'{name}" if _NOT_TEXT.match(name) else name
 
 
-class Outputs:
+class RowWriter:
     """The CSV file appears when the arena is over."""
 
     def __init__(
@@ -57,11 +57,11 @@ class Outputs:
     def __exit__(self, *error: Any) -> None:
         self._files.__exit__(*error)
 
-    def add(self, played: Played) -> None:
+    def add(self, match: Match, outcomes: Outcomes) -> None:
         if self._kept is not None:
-            self._kept.append(self._columns(played, str))
+            self._kept.append(self._columns(match, outcomes, str))
         if self._writer is not None:
-            columns = self._columns(played, as_text)
+            columns = self._columns(match, outcomes, as_text)
             # A spreadsheet keeps 15 digits of a number, and a seed has 16.
             columns["seed"] = np.char.add("'", columns["seed"].astype(str))
             if not self._has_header:
@@ -74,22 +74,22 @@ class Outputs:
             return None
         return {key: np.concatenate([each[key] for each in self._kept]) for key in self._kept[0]}
 
-    def _columns(self, played: Played, written: Callable[[str], str]) -> Columns:
-        outcomes, split, size = played.outcomes, self._split, len(played.seat)
-        own, (alone, table) = (np.arange(size), played.seat), map(written, played.pair)
+    def _columns(self, match: Match, outcomes: Outcomes, written: Callable[[str], str]) -> Columns:
+        split, size = self._split, len(match.seat)
+        own, (alone, opponent) = (np.arange(size), match.seat), map(written, match.pair)
         columns = {
-            "deal": played.deal,
+            "deal": match.deal,
             "seed": outcomes.seed,
             "agent": np.array([alone], object).repeat(size),
-            "against": np.array([table], object).repeat(size),
-            "seat": played.seat,
+            "against": np.array([opponent], object).repeat(size),
+            "seat": match.seat,
             "won": outcomes.winners[own].astype(np.int64),
             "winners": outcomes.winners.sum(axis=1),
             "truncated": outcomes.truncated.astype(np.int64),
             "score": outcomes.scores[own].astype(np.int64),
             "decisions": outcomes.decisions,
         }
-        if split.field is not None:
+        if split.is_grouping:
             labels = np.array([*map(written, split.labels)], object)
             columns[str(split.by)] = labels[outcomes.groups[own]]
         return columns

@@ -1,20 +1,20 @@
-"""`dinocards replay FILE`: the games of a file, a line each, in constant memory."""
+"""What `replay`, `review` and `play` share: choosing games from a file, and exporting one."""
 
 import argparse
-import json
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
-from itertools import starmap
 from typing import Any
 
-from dinocards._cli.terminal import short
 from dinocards._core.batch import Replay
 from dinocards._kit.states import END_NAMES
 from dinocards._util import checks
 from dinocards._util.commands import whole_number
-from dinocards.replays._reading import read
+from dinocards._util.files import replacing
+from dinocards.replays._reading import read, read_one
+from dinocards.replays._verifying import verify_one
 
 FILTERS = ("won", "lost", "player", "alone", "end", "limit")
+COUNT = whole_number(0, 10**15)
 _NAMES_REMEMBERED = 1000  # for the error about a name that no game has
 _normal = lru_cache(_NAMES_REMEMBERED)(checks.normal)
 
@@ -43,19 +43,6 @@ def losers(replay: Replay) -> list[int]:
     return [] if replay.offender is None else [replay.offender]
 
 
-def summary(number: int, replay: Replay) -> dict[str, Any]:
-    return {
-        "index": number,
-        "game": replay.game,
-        "seed": replay.seed,
-        "players": replay.players,
-        "decisions": len(replay.actions),
-        "end": replay.end,
-        "winners": replay.winners,
-        "losers": losers(replay),
-    }
-
-
 class _Filter:
     """Keeps the games in which a player holds one of the seats that `among` gives."""
 
@@ -76,7 +63,7 @@ class _Filter:
         return not set(seats).isdisjoint(self.among(replay))
 
 
-class Chosen:
+class ChosenGames:
     """The games that the filters keep, each with its number."""
 
     def __init__(self, args: argparse.Namespace) -> None:
@@ -111,30 +98,26 @@ class Chosen:
                 checks.choice(each.who, sorted(map(checks.printable, names)), "player or seat")
 
 
-def show(args: argparse.Namespace) -> None:
-    games = Chosen(args)
-    if args.json:
-        _print_json(starmap(summary, games))
-        return
-    for game in starmap(summary, games):
-        if games.kept == 1:
-            print(_row("game", "rules", "steps", "end", "players, by seat (+ won, - lost)"))
-        marks = dict.fromkeys(game["winners"], "+") | dict.fromkeys(game["losers"], "-")
-        players = [marks.get(seat, " ") + short(name) for seat, name in enumerate(game["players"])]
-        print(_row(game["index"], game["game"], game["decisions"], game["end"], " ".join(players)))
-    read_so_far = "the first " * (games.kept == args.limit)
-    print(f"{games.kept:,} of {read_so_far}{games.read:,} games. See one with --game K.")
+def game_number(text: str) -> int | str:
+    return "last" if text.strip().lower() in ("last", "-1") else COUNT(text)
 
 
-def _row(number: object, game: str, steps: object, end: str, players: str) -> str:
-    return f"{number:>6}  {game:<17}  {steps:>5}  {end:<9}  {players}"
+def refuse(args: argparse.Namespace, flags: tuple[str, ...], reason: str) -> None:
+    for flag in flags:
+        if getattr(args, flag) is not None:
+            raise ValueError(f"--{flag} {reason}")
 
 
-def _print_json(games: Iterable[dict[str, Any]]) -> None:
-    """An array, which is closed even if a broken line ends it early."""
-    print(end="[")
-    try:
-        for count, game in enumerate(games):
-            print("," * bool(count), json.dumps(game), sep="\n", end="")
-    finally:
-        print("\n]")
+def verified(path: str, wanted: int | str, backend: str) -> tuple[int, Replay]:
+    """One game of a file, which goes as it was recorded, with its number."""
+    number, replay = read_one(path, None if isinstance(wanted, str) else wanted)
+    verify_one(path, number, replay, backend)
+    return number, replay
+
+
+def write_page(args: argparse.Namespace, replay: Replay, **opinions: Any) -> None:
+    from dinocards._viewer.page import page  # it loads Pillow, which nothing else needs
+
+    text = page(replay, seat=args.seat, **opinions)
+    with replacing(args.html, overwrite=args.force) as scratch, scratch.open("ab") as file:
+        file.write(text.encode(errors="backslashreplace"))

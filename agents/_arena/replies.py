@@ -10,18 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from dinocards._core.agent import Agent
-from dinocards._core.batch import engine_of
+from dinocards import Agent
 from dinocards._kit.arrays import Indices
 from dinocards._util import checks
 from dinocards._util.files import FilePath, expanded
+from dinocards._util.lines import LineWriter, OrderedLineWriter, read_lines
 from dinocards._util.text import from_json, or_windows
-from dinocards.agents._arena.line_file import LineFile
-from dinocards.agents._arena.play import Key, Sitting
 from dinocards.agents._arena.resuming import EarlierGames
+from dinocards.agents._arena.schedule import GameKey, Match
 from dinocards.agents._text import Exchange, Replies, TextAgent
-from dinocards.replays._reading import lines
-from dinocards.replays._writing import Recorder
 
 MAX_REPLY = 100_000  # characters that are kept, from its end
 Line = dict[str, Any]
@@ -32,7 +29,7 @@ def _stem(record: FilePath) -> str:
     return re.sub(r"(\.jsonl)?(\.gz)?$", "", expanded(record).name, flags=re.IGNORECASE)
 
 
-def transcript_beside(record: FilePath) -> Path:
+def replies_beside(record: FilePath) -> Path:
     return expanded(record).with_name(f"{_stem(record)}.replies.jsonl")
 
 
@@ -42,12 +39,12 @@ def check_not_shared(record: FilePath) -> None:
         other = expanded(record).with_name(_stem(record) + ending or "_")
         if other.is_file() and not (expanded(record).exists() and other.samefile(expanded(record))):
             raise FileExistsError(
-                f"{transcript_beside(record)} may hold the replies of {other}; choose another "
+                f"{replies_beside(record)} may hold the replies of {other}; choose another "
                 "name, or move that recording"
             )
 
 
-class Transcript:
+class ReplyLog:
     """A game's replies count once the game is over, as only such a game is recorded."""
 
     def __init__(self, players: Mapping[str, Agent], with_prompts: bool) -> None:
@@ -56,18 +53,18 @@ class Transcript:
         self.is_untidy = False
         self._with_prompts = with_prompts
         self._pending: dict[int, list[Line]] = defaultdict(list)  # by slot
-        self._file: LineFile | None = None
+        self._file: OrderedLineWriter | None = None
         self._earlier: int | None = None  # whole lines in a file that is resumed
-        self._numbers: dict[Key, list[int]] = defaultdict(list)  # of each game's lines
+        self._numbers: dict[GameKey, list[int]] = defaultdict(list)  # of each game's lines
         self._unrecorded: list[str] = []
 
     @contextmanager
-    def listening(self, sitting: Sitting) -> Iterator[None]:
+    def listening(self, match: Match) -> Iterator[None]:
         def note(exchange: Exchange) -> None:
             slot, seat, attempt, prompt, reply, action, fallback = exchange
-            engine, players = engine_of(sitting.batch), sitting.players(slot)
-            line = {"seed": int(engine.seed[slot]), "players": players, "against": sitting.pair[1]}
-            line |= {"step": int(engine.steps[slot]), "seat": seat, "agent": players[seat]}
+            batch, players = match.batch, match.players(slot)
+            line = {"seed": int(batch.seeds[slot]), "players": players, "against": match.pair[1]}
+            line |= {"step": int(batch.steps[slot]), "seat": seat, "agent": players[seat]}
             line |= {"attempt": attempt, "action": action, "fallback": fallback}
             if self._with_prompts:
                 line |= {"prompt": prompt, "reply": reply[-MAX_REPLY:]}
@@ -81,8 +78,8 @@ class Transcript:
             for model in self.models.values():
                 model.listener = None
 
-    def opened(self, path: Path) -> LineFile:
-        self._path, self._file = path, LineFile(path, self._earlier)
+    def opened(self, path: Path) -> OrderedLineWriter:
+        self._path, self._file = path, OrderedLineWriter(path, self._earlier)
         return self._file
 
     def close(self, slots: Indices) -> None:
@@ -91,13 +88,15 @@ class Transcript:
         for line in ended:
             self._count(line)
         if ended and self._file is not None:
-            numbers = self._file.add("".join(f"{json.dumps(line)}\n" for line in ended), len(ended))
+            numbers = self._file.write(
+                "".join(f"{json.dumps(line)}\n" for line in ended), len(ended)
+            )
             for line, number in zip(ended, numbers.tolist(), strict=True):
                 self._numbers[_key(line)].append(number)
 
-    def place(self, sitting: Sitting) -> None:
+    def place(self, match: Match) -> None:
         if self._file is not None:
-            numbers = [n for key in sitting.keys() for n in self._numbers.pop(key, ())]  # noqa: SIM118
+            numbers = [n for key in match.keys() for n in self._numbers.pop(key, ())]  # noqa: SIM118
             self._file.place(np.array(numbers, np.int64))
 
     def _count(self, line: Line) -> None:
@@ -106,10 +105,11 @@ class Transcript:
 
     def resume(self, record: FilePath, earlier: EarlierGames) -> None:
         """Count the file's replies, if they are just those of the recorded games."""
-        path, found, strays = transcript_beside(record), defaultdict(list), set()
+        path, found, strays = replies_beside(record), defaultdict(list), set()
+        asked = earlier.choices_of(self.models)
         self._kept: list[int] = []
         for number, (text, line) in enumerate(self._whole_lines(path)):
-            if (key := _key(line)) in earlier.asked:
+            if (key := _key(line)) in asked:
                 found[key].append(line)
                 self._numbers[key].append(len(self._kept))
                 self._kept.append(number)
@@ -119,7 +119,7 @@ class Transcript:
                 self._unrecorded.append(f"{or_windows(text).strip()}\n")
         if not earlier.are_of_this_arena(strays):
             raise ValueError(f"{path} has replies in games that this arena does not have")
-        for key, moves in earlier.asked.items():
+        for key, moves in asked.items():
             if not _are_whole(found[key], moves):
                 raise ValueError(
                     f"{path} lacks replies of the game with the seed {key[2]} in {record}, or has "
@@ -132,7 +132,7 @@ class Transcript:
 
     def _whole_lines(self, path: Path) -> Iterator[tuple[str, Line]]:
         """Without their prompts and replies, which may be long."""
-        for number, text in lines(path) if path.exists() else ():
+        for number, text in read_lines(path) if path.exists() else ():
             try:
                 line = from_json(or_windows(text))
                 checks.integer(line["seed"], 0, 2**53, "seed")
@@ -157,12 +157,12 @@ class Transcript:
             return
         if self._unrecorded:
             aside = self._path.with_suffix(".unrecorded.jsonl")
-            with Recorder(aside, overwrite=True, append=True) as recorder:
-                recorder.add_lines("".join(self._unrecorded), len(self._unrecorded))
+            with LineWriter(aside, overwrite=True, append=True) as writer:
+                writer.write("".join(self._unrecorded), len(self._unrecorded))
         self._file.keep_only(np.array(self._kept, np.int64))
 
 
-def _key(line: Line) -> Key:
+def _key(line: Line) -> GameKey:
     return line["against"], tuple(line["players"]), line["seed"]
 
 
