@@ -19,7 +19,8 @@ import numpy as np
 
 import dinocards
 from dinocards import replays
-from dinocards._core.batch import engine_of, rulebook_of
+from dinocards._core.batch import engine_of
+from dinocards._core.batch import rulebook_of
 from tests.helpers import BACKENDS, PLAYER_COUNTS, assert_same_step, random_actions
 from tests.recordings import recorded
 
@@ -91,13 +92,13 @@ def play(game, setup, seed, scratch):
         steps = [batch.step(actions) for batch in batches]
     compiled = batches[-1]
     for _ in range(10 * STEPS):  # further than the slower backend has time for
-        observation = compiled.step(compiled.view().random_actions(seed)).observation
+        observation = compiled.step(selection_of(compiled.view()).random_actions(seed)).observation
         seed += 1
     for name, field in game.fields.items():
         assert field.of(observation).max(initial=0) <= field.bound, name
     assert np.array_equal(compiled.resample(0, seed).observe(0), compiled.observe(0))
     assert compiled.view().text(0).replace("\n", "").isprintable()
-    replays.write(scratch, compiled.replays(np.arange(2)))
+    replays.write(scratch, compiled.replays(np.arange(2)), overwrite=True)
     assert (
         sum(map(len, replays.transitions(scratch))) == engine_of(compiled).column("steps")[:2].sum()
     )
@@ -141,7 +142,7 @@ def fuzz_replay(base, rng, scratch):
     part = {key: line.pop(key) for key in rng.sample(list(line), rng.choice([1, 2, len(line)]))}
     content = json.dumps(line | mutated(part, rng)).encode()
     if rng.random() < 0.3:
-        replays.write(scratch, [replay] * 2)
+        replays.write(scratch, [replay] * 2, overwrite=True)
         content = damaged(rng.choice([gzip.compress, bytes])(scratch.read_bytes()), rng)
     scratch.write_bytes(content)
     found = accepts(lambda: list(replays.read(scratch)))
