@@ -1,57 +1,88 @@
 """The fast way to read a line as we write it.
 
-Such lines differ in little but their seed, actions, winners and digest. msgspec checks those, and
-the parser checks all the rest once. Any other line, and any with a fault, is left to the parser
-whole, so that errors are worded in one place.
+Its head, which is the format, the game and the options, is the same in many lines, so the parser
+checks that once. msgspec decodes and checks the rest. Any other line, and any with a fault, is left
+to the parser whole, so that errors are worded in one place.
 """
 
+from enum import Enum
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 import numpy as np
-from msgspec import Meta, Raw
-from numpy.typing import NDArray
+from msgspec import Meta
 
-from dinocards._core.batch import Game, Replay
+from dinocards._core.agent import MAX_PLAYER_NAME
+from dinocards._core.batch import Game
 from dinocards._kit.chance import SEED_LIMIT
-from dinocards.replays._reading import EncodedReplay, Parser
+from dinocards._kit.states import END_NAMES
+from dinocards.replays._reading import HEADS_KEPT, EncodedReplay, Parser
 
-LONGEST_LINE = 2**18  # characters; with `_KEPT`, it bounds the memory of the caches
-_KEPT = 64
-
-
-class _Line(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """The keys in the order in which they are written."""
-
-    format: int
-    game: str
-    options: Raw
-    seed: Annotated[int, Meta(ge=0, lt=SEED_LIMIT)]
-    setup: None
-    players: Raw
-    actions: Raw
-    end: str
-    offender: int | None = None
-    winners: list[int]
-    digest: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
+_LONGEST_LINE = 2**18  # characters; it bounds the memory of the heads that are kept
 
 
-_decode, _encode = msgspec.json.Decoder(_Line).decode, msgspec.json.Encoder().encode
-_BLANKS: dict[str, Any] = {"seed": 0, "actions": Raw(b"[]"), "winners": [], "digest": "0" * 16}
+class _Action(bytes, Enum):
+    """An action's index as an int16, which msgspec looks up by its value, the action's name."""
+
+    def __new__(cls, name: str, index: int) -> Self:
+        member = bytes.__new__(cls, np.int16(index).tobytes())
+        member._value_ = name
+        return member
 
 
-class _ActionDecoder:
-    """From a JSON list of one game's action names to their indices."""
+@lru_cache(HEADS_KEPT)
+def _action_type(names: tuple[str, ...]) -> Any:
+    members: Any = {f"action_{index}": (name, index) for index, name in enumerate(names)}
+    return _Action("Action", members)
 
+
+def _tail_type(game: Game) -> type[msgspec.Struct]:
+    """What follows the options, for a game without a setup."""
+    seats = game.num_players
+    seat = Annotated[int, Meta(ge=0, lt=seats)]
+    name = Annotated[str, Meta(max_length=MAX_PLAYER_NAME)]
+    action: Any = _action_type(game.actions)
+    fields: list[Any] = [
+        ("seed", Annotated[int, Meta(ge=0, lt=SEED_LIMIT)]),
+        ("setup", None),
+        ("players", Annotated[list[name], Meta(min_length=seats, max_length=seats)]),
+        ("actions", Annotated[list[action], Meta(max_length=game.max_steps)]),
+        ("end", Literal[END_NAMES]),
+        ("winners", Annotated[list[seat], Meta(max_length=seats)]),
+        ("digest", Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]),
+        ("offender", seat | None, None),
+    ]
+    return msgspec.defstruct("Tail", fields, forbid_unknown_fields=True)
+
+
+class _TailDecoder:
     def __init__(self, game: Game) -> None:
-        names = list[Literal[game.actions]]  # type: ignore[name-defined]
-        self._names = msgspec.json.Decoder(Annotated[names, Meta(max_length=game.max_steps)]).decode
-        # Joining bytes is twice as fast as filling an array with integers.
-        self._bytes = {name: np.int16(i).tobytes() for i, name in enumerate(game.actions)}
+        self._game, self._decode = game, msgspec.json.Decoder(_tail_type(game)).decode
+        self._strings = 9 + game.num_players  # seven keys, the end, the digest and the names
 
-    def __call__(self, text: Raw) -> NDArray[np.int16]:
-        return np.frombuffer(b"".join(map(self._bytes.__getitem__, self._names(text))), np.int16)
+    def decode(self, number: int, text: str) -> EncodedReplay | None:
+        try:
+            tail: Any = self._decode(text)
+        except (msgspec.DecodeError, RecursionError):
+            return None
+        is_forfeit = tail.end == "forfeit"
+        # msgspec takes the last of a key that is there twice, which shows in the count of quotes.
+        strings = self._strings + is_forfeit + len(tail.actions)
+        if text.count('"') != 2 * strings or is_forfeit != (tail.offender is not None):
+            return None
+        return EncodedReplay(
+            number,
+            self._game,
+            tail.seed,
+            tail.setup,
+            tail.players,
+            b"".join(tail.actions),
+            tail.end,
+            tail.offender,
+            sorted(set(tail.winners)),
+            tail.digest,
+        )
 
 
 class Decoder:
@@ -59,38 +90,19 @@ class Decoder:
 
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
-        self._shared = lru_cache(_KEPT)(self._parse_shared)
-        self._action_decoder = lru_cache(_KEPT)(_ActionDecoder)
+        self._after = lru_cache(HEADS_KEPT)(self._tail_decoder)
 
     def decode(self, number: int, text: str) -> EncodedReplay | None:
         """None for a line that is left to the parser."""
-        if len(text) > LONGEST_LINE or not text.isascii():
+        if len(text) > _LONGEST_LINE or not text.isascii() or not text.startswith('{"format":'):
             return None
+        split = text.find(',"seed":')
+        if split < 0 or (decoder := self._after(text[:split])) is None:
+            return None
+        return decoder.decode(number, "{" + text[split + 1 :])
+
+    def _tail_decoder(self, head: str) -> _TailDecoder | None:
         try:
-            line = _decode(data := text.encode())
-            # msgspec would pass over a key that is unknown or there twice.
-            if _encode(line) + b"\n" != data:
-                return None
-            game, like, indices = self._shared(_encode(msgspec.structs.replace(line, **_BLANKS)))
-            actions = indices(line.actions)
-        except (msgspec.DecodeError, ValueError, RecursionError):
+            return _TailDecoder(self._parser.game_in(head + "}"))
+        except (ValueError, RecursionError):
             return None
-        if not _are_ascending_seats(line.winners, len(like.players)):
-            return None
-        return EncodedReplay(
-            *(number, game, line.seed, None, like.players, actions),
-            *(like.end, like.offender, line.winners, line.digest),
-        )
-
-    def _parse_shared(self, blanked: bytes) -> tuple[Game, Replay, _ActionDecoder]:
-        game, replay = self._parser.game_and_replay(0, blanked.decode())
-        return game, replay, self._action_decoder(game)
-
-
-def _are_ascending_seats(seats: list[int], players: int) -> bool:
-    last = -1
-    for seat in seats:
-        if seat <= last:
-            return False
-        last = seat
-    return last < players

@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dinocards._core.agent import MAX_PLAYER_NAME
 from dinocards._core.batch import REPLAY_FORMAT as FORMAT
@@ -24,7 +23,7 @@ MAX_VALUES = 1_000_000  # in a line; parsed, each may take a hundred bytes
 _HEAD = ("format", "game", "options")
 _TAIL = ("seed", "players", "actions", "end", "winners", "digest")
 MAX_HEAD = 2**19  # characters of options; the largest ruleset, with every letter escaped, fits
-_HEADS_KEPT = 64
+HEADS_KEPT = 64
 _DIGEST = re.compile(r"\s*[0-9a-fA-F]{16}\s*")
 
 
@@ -49,24 +48,29 @@ def read_one(path: FilePath, index: int | None) -> tuple[int, Replay]:
 
 
 class EncodedReplay(NamedTuple):
-    """A checked replay with its actions as indices. Its lists may be shared with others."""
+    """A checked replay with its actions as indices."""
 
     number: int  # of the game in its file
     game: Game
     seed: int
     setup: dict[str, Any] | None
     players: list[str]
-    actions: NDArray[np.int16]
+    actions: bytes  # an int16 for each, since bytes are joined faster than arrays are filled
     end: str
     offender: int | None
     winners: list[int]
     digest: str
 
+    @property
+    def steps(self) -> int:
+        return len(self.actions) // 2
+
 
 def encoded(number: int, game: Game, replay: Replay) -> EncodedReplay:
     indices = map(rulebook_of(game).action_numbers.__getitem__, replay.actions)
+    actions = np.fromiter(indices, np.int16).tobytes()
     return EncodedReplay(
-        *(number, game, replay.seed, replay.setup, replay.players, np.fromiter(indices, np.int16)),
+        *(number, game, replay.seed, replay.setup, replay.players, actions),
         *(replay.end, replay.offender, replay.winners, replay.digest),
     )
 
@@ -85,7 +89,7 @@ class Parser:
 
     def __init__(self, path: FilePath) -> None:
         self._path = path
-        self._head = lru_cache(_HEADS_KEPT)(_head)
+        self._heads = lru_cache(HEADS_KEPT)(_head)
 
     def replay(self, number: int, line: str) -> Replay:
         return self.game_and_replay(number, line)[1]
@@ -118,13 +122,26 @@ class Parser:
     def _whole(self, data: object) -> tuple[Game, Replay]:
         _check_versions(checks.mapping(data, "a replay"))
         entries = checks.keyed(data, (*_HEAD, *_TAIL, "setup", "offender"), "replay")
-        if missing := [key for key in (*_HEAD, *_TAIL) if key not in entries]:
-            raise ValueError(f"the replay lacks {', '.join(missing)}")
-        head = json.dumps([entries[key] for key in _HEAD])
-        if len(head) > MAX_HEAD:
+        _check_present(entries, (*_HEAD, *_TAIL))
+        head = self._head_of(entries)
+        return head.game, _replay(head, entries)
+
+    def game_in(self, text: str) -> Game:
+        """For JSON with only the format, the game and the options."""
+        entries = checks.keyed(from_json(text), _HEAD, "replay")
+        _check_present(entries, _HEAD)
+        return self._head_of(entries).game
+
+    def _head_of(self, entries: Mapping[str, Any]) -> _Head:
+        text = json.dumps([entries[key] for key in _HEAD])
+        if len(text) > MAX_HEAD:
             raise ValueError(f"the options are over the limit of {MAX_HEAD:,} characters")
-        shared = self._head(head)
-        return shared.game, _replay(shared, entries)
+        return self._heads(text)
+
+
+def _check_present(entries: Mapping[str, Any], keys: Iterable[str]) -> None:
+    if missing := [key for key in keys if key not in entries]:
+        raise ValueError(f"the replay lacks {', '.join(missing)}")
 
 
 def _check_versions(entries: Mapping[Any, Any]) -> None:
@@ -150,8 +167,8 @@ def _head(text: str) -> _Head:
     return _Head(game, game.id, game.options, frozenset(game.actions))
 
 
-def _replay(shared: _Head, entries: Mapping[str, Any]) -> Replay:
-    game = shared.game
+def _replay(head: _Head, entries: Mapping[str, Any]) -> Replay:
+    game = head.game
     players = game.num_players
     end = checks.choice(entries["end"], END_NAMES, "end")
     offender, setup = entries.get("offender"), entries.get("setup")
@@ -161,12 +178,12 @@ def _replay(shared: _Head, entries: Mapping[str, Any]) -> Replay:
         raise ValueError(f"only a forfeit has an offender, and this end is {end!r}")
     winners = checks.items(entries["winners"], "winners", players)
     return Replay(
-        game=shared.id,
-        options=shared.options,
+        game=head.id,
+        options=head.options,
         seed=checks.integer(entries["seed"], 0, SEED_LIMIT - 1, "seed"),
         setup=None if setup is None else rulebook_of(game).checked_setup(setup) or None,
         players=_players(entries["players"], players),
-        actions=_actions(entries["actions"], game, shared.actions),
+        actions=_actions(entries["actions"], game, head.actions),
         end=end,
         winners=sorted({checks.integer(seat, 0, players - 1, "a winner") for seat in winners}),
         digest=_digest(entries["digest"]),

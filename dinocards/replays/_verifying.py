@@ -90,10 +90,11 @@ class Playback:
     ) -> None:
         self.game, self.replays = replays[0].game, replays
         self.numbers = np.array([replay.number for replay in replays], np.int64)
-        self.lengths = np.array([len(replay.actions) for replay in self.replays])
+        self.lengths = np.array([replay.steps for replay in self.replays])
         self.starts = self.lengths.cumsum() - self.lengths  # the row of each game's first decision
         self.faults: dict[int, str] = {}  # by the game's number
-        self.actions = np.concatenate([replay.actions for replay in self.replays], dtype=np.int64)
+        actions = b"".join(replay.actions for replay in replays)
+        self.actions = np.frombuffer(actions, np.int16).astype(np.int64)
         # By the name of a field of StepObservations or of a History, or "state".
         self.captured: dict[str, NDArray[Any]] = {}
         self._capture = capture
@@ -182,8 +183,8 @@ class Playback:
             strict=True,
         )
         for row, (replay, steps, end, bits, seat, digest) in enumerate(found):
-            if steps < len(replay.actions):
-                self._blame(row, f"it is over after {steps} of its {len(replay.actions)} actions")
+            if steps < replay.steps:
+                self._blame(row, f"it is over after {steps} of its {replay.steps} actions")
             elif END_NAMES[end] != replay.end:
                 self._blame(row, f"its end is {END_NAMES[end]!r}, not {replay.end!r}")
             elif end == FORFEITED and seat != replay.offender:
@@ -235,7 +236,7 @@ def _chunks(path: FilePath, history: int) -> Iterator[list[EncodedReplay]]:
                 events += _events(path, replay, history)
             chunk.append(replay)
             games.add(id(replay.game))
-            decisions += len(replay.actions)
+            decisions += replay.steps
             if (
                 len(chunk) == CHUNK_GAMES
                 or decisions >= CHUNK_DECISIONS
@@ -252,10 +253,10 @@ def _chunks(path: FilePath, history: int) -> Iterator[list[EncodedReplay]]:
 
 def _events(path: FilePath, replay: EncodedReplay, history: int) -> int:
     """In the histories of a game's decisions, and in the final one of each seat."""
-    events = history * (len(replay.actions) + len(replay.players))
+    events = history * (replay.steps + len(replay.players))
     if events > MAX_EVENTS:
         raise ValueError(
-            f"{path}: with history={history}, the {len(replay.actions):,} decisions of game "
+            f"{path}: with history={history}, the {replay.steps:,} decisions of game "
             f"{replay.number} would keep more than {MAX_EVENTS:,} events; use a shorter window"
         )
     return events

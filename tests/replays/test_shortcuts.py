@@ -101,7 +101,7 @@ def test_simulate_writes_what_write_would(capsys, tmp_path, monkeypatch, flags):
 def usual_lines():
     lands = dinocards.make("very_bad_lands", 3, max_steps=12)
     games = [
-        *recorded(lands, 2, players=["Zoë", '"seed":', "["]).replays,
+        *recorded(lands, 2, players=["Zoë", "seed:", "["]).replays,
         *recorded(lands, 1, steps=3, forfeit=True).replays,
         *recorded(dinocards.make("very_bad_lands", 2, dinosaurs="none"), 2).replays,
         *recorded(dinocards.make("super_tooth", 2), 1, steps=4).replays,
@@ -112,7 +112,7 @@ def usual_lines():
 def outcome(games):
     found = []
     try:
-        found.extend(each._replace(actions=each.actions.tolist()) for each in games)
+        found.extend(games)
     except ValueError as error:
         found.append(str(error))
     return found
@@ -143,6 +143,13 @@ def test_usual_lines_are_not_parsed_one_by_one(tmp_path, usual_lines, monkeypatc
         ('"seed":', '"seed":9007199254740992,"x":', False),
         ('"seed":', '"seed":1,"seed":', False),
         ('"seed":', '"seed":-', False),
+        ('"end":', '"end" : "open","end":', False),
+        ('"end":', '"game":"super_tooth-v0","end":', False),
+        ('"end":', '"offender":null,"end":', True),
+        ('"format":1', '"format":1,"end":"open"', False),
+        ('"player_0"', f'"{"x" * 200}"', True),
+        ('"player_0"', f'"{"x" * 201}"', False),
+        ('"finished"', '"forfeit","offender":2', False),
         ('"seed":', '"sede":1,"seed":', False),
         ('"format":1', '"format":1.0', True),
         ('"max_steps":', '"max_steps":5,"max_steps":', False),
@@ -165,6 +172,7 @@ def test_usual_lines_are_not_parsed_one_by_one(tmp_path, usual_lines, monkeypatc
         ('"finished"', '"forfeit"', False),
         ('"players":[', '"players":["more",', False),
         ('"player_0"', '"]"', True),
+        ('"player_0"', '",\\"seed\\":"', True),
     ],
 )
 def test_a_changed_line_is_decoded_as_it_is_parsed(tmp_path, usual_lines, old, new, is_sound):
