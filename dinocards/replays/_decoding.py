@@ -20,6 +20,7 @@ from dinocards._kit.states import END_NAMES
 from dinocards.replays._reading import HEADS_KEPT, EncodedReplay, Parser
 
 _LONGEST_LINE = 2**18  # characters; it bounds the memory of the heads that are kept
+_TAIL_START = ',"seed":'
 
 
 class _Action(bytes, Enum):
@@ -46,14 +47,19 @@ def _tail_type(game: Game) -> type[msgspec.Struct]:
     fields: list[Any] = [
         ("seed", Annotated[int, Meta(ge=0, lt=SEED_LIMIT)]),
         ("setup", None),
-        ("players", Annotated[list[name], Meta(min_length=seats, max_length=seats)]),
+        ("players", Annotated[tuple[name, ...], Meta(min_length=seats, max_length=seats)]),
         ("actions", Annotated[list[action], Meta(max_length=game.max_steps)]),
         ("end", Literal[END_NAMES]),
-        ("winners", Annotated[list[seat], Meta(max_length=seats)]),
+        ("winners", Annotated[tuple[seat, ...], Meta(max_length=seats)]),
         ("digest", Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]),
         ("offender", seat | None, None),
     ]
-    return msgspec.defstruct("Tail", fields, forbid_unknown_fields=True)
+    return msgspec.defstruct("Tail", fields, forbid_unknown_fields=True, gc=False)
+
+
+@lru_cache(2048)
+def _ascending(seats: tuple[int, ...]) -> list[int]:
+    return sorted(set(seats))
 
 
 class _TailDecoder:
@@ -66,9 +72,9 @@ class _TailDecoder:
             tail: Any = self._decode(text)
         except (msgspec.DecodeError, RecursionError):
             return None
-        is_forfeit = tail.end == "forfeit"
+        steps, is_forfeit = len(tail.actions), tail.end == "forfeit"
         # msgspec takes the last of a key that is there twice, which shows in the count of quotes.
-        strings = self._strings + is_forfeit + len(tail.actions)
+        strings = self._strings + is_forfeit + steps
         if text.count('"') != 2 * strings or is_forfeit != (tail.offender is not None):
             return None
         return EncodedReplay(
@@ -78,9 +84,10 @@ class _TailDecoder:
             tail.setup,
             tail.players,
             b"".join(tail.actions),
+            steps,
             tail.end,
             tail.offender,
-            sorted(set(tail.winners)),
+            _ascending(tail.winners),
             tail.digest,
         )
 
@@ -90,16 +97,21 @@ class Decoder:
 
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
-        self._after = lru_cache(HEADS_KEPT)(self._tail_decoder)
+        self._decoder_after = lru_cache(HEADS_KEPT)(self._tail_decoder)
+        # The last head, since comparing it is faster than finding and hashing the next.
+        self._head = ""
+        self._decoder: _TailDecoder | None = None
 
     def decode(self, number: int, text: str) -> EncodedReplay | None:
         """None for a line that is left to the parser."""
         if len(text) > _LONGEST_LINE or not text.isascii() or not text.startswith('{"format":'):
             return None
-        split = text.find(',"seed":')
-        if split < 0 or (decoder := self._after(text[:split])) is None:
+        if not (text.startswith(self._head) and text.startswith(_TAIL_START, len(self._head))):
+            self._head = text.partition(_TAIL_START)[0]
+            self._decoder = self._decoder_after(self._head) if self._head != text else None
+        if self._decoder is None:
             return None
-        return decoder.decode(number, "{" + text[split + 1 :])
+        return self._decoder.decode(number, "{" + text[len(self._head) + 1 :])
 
     def _tail_decoder(self, head: str) -> _TailDecoder | None:
         try:

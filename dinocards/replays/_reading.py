@@ -54,24 +54,21 @@ class EncodedReplay(NamedTuple):
     game: Game
     seed: int
     setup: dict[str, Any] | None
-    players: list[str]
+    players: tuple[str, ...]
     actions: bytes  # an int16 for each, since bytes are joined faster than arrays are filled
+    steps: int  # the number of actions
     end: str
     offender: int | None
-    winners: list[int]
+    winners: list[int]  # which may be shared with other replays
     digest: str
-
-    @property
-    def steps(self) -> int:
-        return len(self.actions) // 2
 
 
 def encoded(number: int, game: Game, replay: Replay) -> EncodedReplay:
     indices = map(rulebook_of(game).action_numbers.__getitem__, replay.actions)
     actions = np.fromiter(indices, np.int16).tobytes()
     return EncodedReplay(
-        *(number, game, replay.seed, replay.setup, replay.players, actions),
-        *(replay.end, replay.offender, replay.winners, replay.digest),
+        *(number, game, replay.seed, replay.setup, tuple(replay.players), actions),
+        *(len(replay.actions), replay.end, replay.offender, replay.winners, replay.digest),
     )
 
 

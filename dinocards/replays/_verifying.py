@@ -63,7 +63,7 @@ def verify(path: FilePath, *, backend: str = "auto") -> Iterator[Verified]:
         yield Verified(
             playback.batch,
             playback.numbers,
-            players=[tuple(replay.players) for replay in replays],
+            players=[replay.players for replay in replays],
             setup=[replay.setup for replay in replays],
             end=[replay.end for replay in replays],
         )
