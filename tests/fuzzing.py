@@ -19,8 +19,7 @@ import numpy as np
 
 import dinocards
 from dinocards import replays
-from dinocards._core.batch import engine_of
-from dinocards._core.batch import rulebook_of
+from dinocards._core.batch import engine_of, rulebook_of
 from tests.helpers import BACKENDS, PLAYER_COUNTS, assert_same_step, random_actions
 from tests.recordings import recorded
 
@@ -92,7 +91,7 @@ def play(game, setup, seed, scratch):
         steps = [batch.step(actions) for batch in batches]
     compiled = batches[-1]
     for _ in range(10 * STEPS):  # further than the slower backend has time for
-        observation = compiled.step(selection_of(compiled.view()).random_actions(seed)).observation
+        observation = compiled.step(compiled.view().random_actions(seed)).observation
         seed += 1
     for name, field in game.fields.items():
         assert field.of(observation).max(initial=0) <= field.bound, name

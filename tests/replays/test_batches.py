@@ -156,6 +156,15 @@ def test_a_broken_line_comes_after_the_whole_games(capsys, path, mixed):
 
 
 @pytest.mark.slow
+def test_the_benchmark_of_speed_times_each_case(capsys, monkeypatch):
+    monkeypatch.setattr(benchmark, "CASES", [("super_tooth", 2)])
+    benchmark.main(["speed", "--games", "500", "--repeats", "1"])
+    _, _, _, (game, players, *figures) = printed_cells(capsys)
+    assert (game, players) == ("super_tooth", "2")
+    assert min(int(figure.replace(",", "")) for figure in figures) > 10
+
+
+@pytest.mark.slow
 def test_the_benchmark_of_memory_measures_each_command_at_both_sizes(capsys, monkeypatch):
     monkeypatch.setattr(benchmark, "COMMANDS", {"replay": [], "transitions": None})
     benchmark.main(["memory", "--games", "20"])
