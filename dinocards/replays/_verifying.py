@@ -57,6 +57,10 @@ def verify(path: FilePath, *, backend: str = "auto") -> Iterator[Verified]:
     """Play every game of a replay file again, and stream the results, some thousand at a time.
 
     A broken line, or a game that goes another way, is a ValueError after the games before it.
+
+    Args:
+        path: The replay file.
+        backend: The one that plays the games again.
     """
     for playback in playbacks(path, backend):
         replays = playback.replays
