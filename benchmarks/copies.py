@@ -6,8 +6,8 @@ import numpy as np
 
 import dinocards
 from dinocards import agents
+from dinocards._cli.bench import interleaved
 from dinocards._cli.paths import WARM_UP_STEPS
-from dinocards._cli.throughput import interleaved
 
 
 def costs(name: str, backend: str, size: int, seconds: float) -> tuple[float, float]:

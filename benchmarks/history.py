@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 import dinocards
+from dinocards._cli.bench import Rate, by_round
 from dinocards._cli.paths import Setting, batch
-from dinocards._cli.throughput import Rate, by_round
 
 WINDOW = 64
 # Games that go on and on: nobody runs out of lives, or reaches the target.

@@ -18,7 +18,7 @@ from typing import Any
 
 import dinocards
 from dinocards import _cli
-from dinocards._cli.throughput import interleaved, random_play
+from dinocards._cli.bench import interleaved, random_play
 
 USUAL_BATCH = 4096
 

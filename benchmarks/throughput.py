@@ -14,7 +14,7 @@ from benchmarks import peers
 from benchmarks.peers import Contender
 from dinocards import envs
 from dinocards._cli import paths
-from dinocards._cli.throughput import Rate, by_round, machine, machine_in_words, random_play
+from dinocards._cli.bench import Rate, by_round, machine, machine_in_words, random_play
 
 GAMES = {"very_bad_lands": "Very Bad Lands", "super_tooth": "Super Tooth"}
 SIZES = (1, 16, 256, 4096, 16384, 65536)

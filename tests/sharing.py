@@ -4,13 +4,13 @@ from contextlib import contextmanager
 from threading import get_ident
 from unittest.mock import patch
 
-from dinocards._engine.threads import Team
+from dinocards._engine.threads import ThreadSplitter
 
 
 @contextmanager
 def shares_of_other_threads():
     """Gives a list that grows by the size of each share that another thread has finished."""
-    sizes, caller, share_out = [], get_ident(), Team.share_out
+    sizes, caller, share_out = [], get_ident(), ThreadSplitter.share_out
 
     def watched(team, work, size):
         def noted(start, stop):
@@ -21,5 +21,5 @@ def shares_of_other_threads():
 
         return share_out(team, noted, size)
 
-    with patch.object(Team, "share_out", watched):
+    with patch.object(ThreadSplitter, "share_out", watched):
         yield sizes
