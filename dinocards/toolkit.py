@@ -21,7 +21,7 @@ from dinocards._core.agent import (
     shown_to,
     window_of,
 )
-from dinocards._core.batch import Batch, Game, as_game, deal_from, rulebook_of
+from dinocards._core.batch import Batch, Game, deal_from, make, rulebook_of
 from dinocards._core.prompts import Question, questions
 from dinocards._kit.chance import AGENT_STREAM, SLOT_STREAM, derived_seed, derived_seeds
 from dinocards._kit.states import States
@@ -44,6 +44,11 @@ __all__ = [
     "stacked",
     "window_of",
 ]
+
+
+def as_game(game: Game | str) -> Game:
+    """A Game as it is, or for a name that game with its default options."""
+    return game if isinstance(game, Game) else make(game)
 
 
 def checked_seed(seed: object) -> int:

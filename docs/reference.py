@@ -25,6 +25,7 @@ An agent is {agents}.
 Games and steps count from 0. A mistake gets one line on standard error and exit status 2.
 `python -m docs.reference` generates this page.
 """
+ALIASES = {"AgentLike": "The type of an agent, a built-in agent's name or a checkpoint's path."}
 FLAG_HEADER = ("Argument", "Meaning")
 
 
@@ -57,6 +58,9 @@ def api() -> str:
         rows, first_names = [], {}
         for name, value in exported.items():
             if name not in classes:
+                if not inspect.isfunction(value):
+                    rows.append((f"`{name}`", ALIASES[name]))
+                    continue
                 first = first_names.setdefault(value, name)
                 rows.append(
                     entry(name, value) if first == name else (f"`{name}`", f"As `{first}`.")

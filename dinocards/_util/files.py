@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import shutil
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from dinocards._util import checks
 from dinocards._util.signals import tidy_sigterm
 
 FilePath = str | os.PathLike[str]
+_CODE = (".py", ".pyc", ".pyd", ".so")
 _SCRATCH_PREFIX = ".partial-"
 # The system names no file in these. Windows reports a closed pipe as EINVAL.
 _FAILED_WRITES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EPIPE, errno.EINVAL)
@@ -57,13 +59,19 @@ def check_outputs(
         if target.is_dir():
             raise IsADirectoryError(f"cannot write {path}: it is a folder")
         if target.is_file():
-            if any(map(target.samefile, filter(os.path.exists, map(expanded, sources)))):
+            read = map(expanded, [*sources, *(_loaded_code() if target.suffix in _CODE else ())])
+            if any(map(target.samefile, filter(os.path.exists, read))):
                 raise FileExistsError(f"{path} is the file being read; choose another name")
             if not overwrite and not is_stream(path):
                 raise FileExistsError(
                     f"{path} exists; choose another name, or replace it with --force "
                     "(overwrite=True)"
                 )
+
+
+def _loaded_code() -> list[str]:
+    files = (getattr(each, "__dict__", {}).get("__file__") for each in [*sys.modules.values()])
+    return [file for file in files if isinstance(file, str)]
 
 
 @contextmanager
