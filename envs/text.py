@@ -21,6 +21,7 @@ class TextEnv:
     def __init__(self, game: Game, retries: int, backend: str) -> None:
         self._retries, self._backend = checked_retries(retries), backend
         self._single = self._single_of(game)
+        self._question: Question | None = None  # of this decision, once it has been worded
 
     def _single_of(self, game: Game) -> SingleGame:
         return SingleGame(game.batch(1, backend=self._backend, autoreset=False, history=WINDOW))
@@ -62,6 +63,7 @@ class TextEnv:
                 self._single.forfeit()
             return self.done, {"action": None, "error": str(refusal)}
         self._told[question.seat] = int(self.view().history.total[0])
+        self._question = None
         self._single.step(action)
         self._go_on()
         return self.done, {"action": self.game.actions[action], "error": None}
@@ -108,11 +110,14 @@ class TextEnv:
     def _asked(self) -> Question:
         if self.done:
             raise RuntimeError("the game is over: call close() for the rewards, or reset()")
-        view = self.view()
-        return questions(view, [0], self._told.get(int(view.seat[0]), 0))[0]
+        if self._question is None:
+            told = self._told.get(self._single.seat, 0)
+            self._question = questions(self.view(), [0], told)[0]
+        return self._question
 
     def _go_on(self) -> None:
         """To the next decision that has a choice."""
+        self._question = None
         self._refusals: list[str] = []
         while len(legal := self._single.legal()) == 1:
             self._single.step(legal[0])

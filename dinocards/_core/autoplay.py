@@ -82,9 +82,12 @@ class Lineup(NamedTuple):
     def actions(self, games: Games, due: Flags) -> Indices:
         """An action for each game in `due`, and else SKIP. Each agent is asked at most once."""
         agents, names, players = self
-        if len(agents) == 1 and due.all():
+        if len(agents) == 1 and np.count_nonzero(due) == len(due):
             return ask(agents[0], games.view(), names[0])
         actions = np.full(len(due), SKIP)
+        if len(agents) == 1:
+            actions[due] = ask(agents[0], games.view(due), names[0])
+            return actions
         acting = players[np.arange(len(due)), games._engine.to_play]
         for number in np.bincount(acting[due]).nonzero()[0].tolist():
             its_own = due & (acting == number)

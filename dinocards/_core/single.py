@@ -64,12 +64,13 @@ class SingleGame:
 
     def _look(self) -> Stepper:
         engine = engine_of(self.batch)
-        self._seed, self._stepper = engine.seed.item(), engine.stepper()
-        self._step = self._stepper.step
-        self.observation, self.mask = self._stepper.observation, self._stepper.mask.view(np.int8)
-        self._is_legal, self._fast_actions = self.mask.data, len(self.mask)
-        self.seat, self.end = self._step(SKIP)
-        return self._stepper
+        self._seed, stepper = engine.seed.item(), engine.stepper()
+        self.seat, self.end = stepper.step(SKIP)
+        self.observation, self.mask = stepper.observation, stepper.mask.view(np.int8)
+        self._step, self._is_legal = stepper.step, self.mask.data
+        # Last, so that a first look that Ctrl-C cuts short is made again.
+        self._stepper, self._fast_actions = stepper, len(self.mask)
+        return stepper
 
     def legal(self) -> list[int]:
         """In rising order."""

@@ -25,7 +25,8 @@ def _compiled() -> type[Engine]:
             raise ImportError("NUMBA_DISABLE_JIT is set")
     except (ImportError, OSError) as error:  # OSError: LLVM's library does not load
         raise ImportError(
-            f"Numba cannot be used ({error}); reinstall it with pip, or use the numpy backend"
+            f"Numba cannot be used ({error}); install dinocards again with "
+            "`pip install --force-reinstall`, or use the numpy backend"
         ) from error
     from dinocards._engine.numba.engine import NumbaEngine
 

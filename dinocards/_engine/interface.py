@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.chance import next_seed
 from dinocards._kit.columns import Columns
-from dinocards._kit.logs import ACTION, Recalled, has_blank_secrets, kept_from, stamp
+from dinocards._kit.logs import ACTION, KIND, SECRET, Recalled, by_witness, kept_from, stamp
 from dinocards._kit.rulebook import Rulebook
 from dinocards._kit.states import RUNNING, States, with_logs
 from dinocards._util.arrays import Bytes, Flags, Indices, Words
@@ -201,16 +201,20 @@ class Engine(ABC):
         if (logs := self.logs) is None:
             return
         events, players = logs.latest(logs.room), self.book.num_players
-        private, hidden = logs.heads["private"][:, :players], kept_from(events, seats)
+        rows, ages = (events[..., KIND] >= SECRET).nonzero()
+        private, secrets = logs.heads["private"][:, :players], events[rows, ages]
         # Whether a seat has secrets older than the ring is public, though what they are is not.
-        incomplete = logs.private_hashes(events, players) != private
-        events[hidden, ACTION:] = 0
+        incomplete = logs.private_hashes(secrets, rows, ages, players) != private
+        hidden = kept_from(secrets, seats[rows]).nonzero()[0]
+        places = rows[hidden], ages[hidden]
+        events[*places, ACTION:] = 0
         fitted = events.copy()
         self.book.log.fit_secrets(fitted, self.columns(), self.book.numpy_rules)
-        events[hidden] = fitted[hidden]
+        events[places] = secrets[hidden] = fitted[places]
         logs.write_latest(events)
-        incomplete |= has_blank_secrets(events, players)
-        guessed = logs.private_hashes(events, players)
+        blank = ~secrets[:, ACTION:].any(axis=1)
+        incomplete |= by_witness(blank.astype(np.uint64), secrets, rows, private.shape) > 0
+        guessed = logs.private_hashes(secrets, rows, ages, players)
         for other in range(players):
             # Where some of its secrets are missing, what it sees now stands for all of them.
             rows = ((seats != other) & incomplete[:, other]).nonzero()[0]

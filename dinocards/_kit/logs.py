@@ -175,19 +175,22 @@ class Logs:
     def latest(self, count: int) -> Events:
         """A copy of the last events with their secrets, newest first, and then zeros."""
         numbers = self._numbers_back(count)
-        words = self.rings.reshape(-1, 2)[self._places(np.arange(len(numbers)), numbers)]
-        return (words * (numbers >= 0)[..., None]).view(np.int16)
+        words = self._slots().take(self._places(np.arange(len(numbers)), numbers))
+        words[numbers < 0] = np.zeros(1, words.dtype)
+        return words[..., None].view(np.int16)
 
     def write_latest(self, events: Events) -> None:
         places = self._places(np.arange(len(events)), self._numbers_back(events.shape[1]))
-        self.rings.reshape(-1, 2)[places] = events.view(np.int64)
+        self._slots()[places] = events.view(self._slots().dtype)[..., 0]
 
-    def private_hashes(self, events: Events, players: int) -> Words:
-        """(games, seats): what the secrets among these `latest` events add to `private`."""
-        rows, ages = (events[..., KIND] >= SECRET).nonzero()
-        secrets = events[rows, ages]
+    def _slots(self) -> NDArray[np.void]:
+        """The flattened rings with an item for each event, which NumPy moves fastest."""
+        return self.rings.reshape(-1).view(f"V{EVENT_BYTES}")
+
+    def private_hashes(self, secrets: Events, rows: Indices, ages: Indices, players: int) -> Words:
+        """(games, seats): what these secrets, from those places in `latest`, add to `private`."""
         stamps = stamp(self.heads["total"][rows] - 1 - ages, *secrets.view(np.int64).T)
-        return _by_witness(stamps, secrets, rows, (len(events), players))
+        return by_witness(stamps, secrets, rows, (len(self.heads), players))
 
     def recall(self, rows: Indices, seats: Indices, players: int, window: int) -> Recalled:
         """The history of a seat of each of these games."""
@@ -204,21 +207,12 @@ class Logs:
         return Recalled(words.view(np.int16), length, total, unread, key)
 
 
-def kept_from(events: Events, seats: Indices) -> Flags:
-    """(games, events): those of `Logs.latest` that are secret, and not the seat's."""
-    own = (seats + 1)[:, None]
-    return (events[..., KIND] >= SECRET) & (events[..., SEAT] != own) & (events[..., OTHER] != own)
+def kept_from(secrets: Events, seats: Indices) -> Flags:
+    """Which of these secret events do not name the seat that is given for each."""
+    return (secrets[:, SEAT] != seats + 1) & (secrets[:, OTHER] != seats + 1)
 
 
-def has_blank_secrets(events: Events, players: int) -> Flags:
-    """(games, seats): whether a guess has left a secret of that seat's unfilled."""
-    rows, ages = (events[..., KIND] >= SECRET).nonzero()
-    secrets = events[rows, ages]
-    blank = ~secrets[:, ACTION:].any(axis=1)
-    return _by_witness(blank.astype(np.uint64), secrets, rows, (len(events), players)) > 0
-
-
-def _by_witness(amounts: Any, secrets: Events, rows: Indices, shape: tuple[int, int]) -> Words:
+def by_witness(amounts: Any, secrets: Events, rows: Indices, shape: tuple[int, int]) -> Words:
     """(games, seats): each secret's amount, added up for the seats that it names."""
     sums = np.zeros((shape[0], 1 + shape[1]), np.uint64)  # the first column is for nobody
     for named in SEAT, OTHER:
