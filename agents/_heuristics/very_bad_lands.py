@@ -75,7 +75,9 @@ class Tables(NamedTuple):
 
 class Heuristic(RatingAgent):
     def __init__(self, game: Game) -> None:
-        powers = tomllib.loads(game.ruleset_text())["powers"]
+        # The text leaves an Iguanodon out of `powers` if its bonus is 0 or for no card.
+        entries = tomllib.loads(game.ruleset_text())["powers"]
+        powers = {name: entries.get(name, {}) for name in game.groupings()["dinosaur"].labels[1:]}
         plain, showing = ([Holder.of(e, shown=s) for e in powers.values()] for s in (False, True))
         holders = list(dict.fromkeys([Holder.of({}), *plain, *showing]))
         risks = _risks(game, holders)
@@ -104,7 +106,7 @@ class Heuristic(RatingAgent):
         for move, place in ("swap left", 1), ("swap deck", deck), ("swap river", given):
             weights[at["moves"][0, MOVES.index(move)], given_to] = place
         merits = {name: _merit(entry) for name, entry in powers.items()}
-        if "iguanodon" in game.options["ruleset"]:
+        if "iguanodon" in game.options["ruleset"] and powers["iguanodon"]:
             merits["iguanodon"] = IGUANODON_MERIT
 
         def rating(action: str) -> tuple[int, int, float]:

@@ -189,3 +189,15 @@ def test_the_strength_benchmark_works_out_costs_from_the_clock(monkeypatch):
     assert agents_strength.search_cost(game, 20) == (
         "20 ms a decision on average, 210 ms at most, of 20"
     )
+
+
+@pytest.mark.parametrize("iguanodon", [{"bonus": 0}, {"cards": []}])
+def test_an_iguanodon_with_an_idle_bonus_is_played_as_one_without_powers(iguanodon):
+    def actions(**ruleset):
+        game = dinocards.make("very_bad_lands", ruleset={"game": "very_bad_lands", **ruleset})
+        batch = game.batch(64, autoreset=False, record=True, backend="numpy")
+        batch.reset(seed=0)
+        batch.play_out(agents.load("heuristic", game, seed=0))
+        return [replay.actions for replay in batch.replays()]
+
+    assert actions(iguanodon=iguanodon) == actions(powers={"iguanodon": {}})

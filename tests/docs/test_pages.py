@@ -33,7 +33,6 @@ EXCUSED = {
     "benchmarking.md": 1,
     "replays.md": 1,
     "selfplay.md": 1,
-    "strength.md": 1,
     "training.md": 2,
 }
 NOT_CODE = {"text", "toml"}
