@@ -216,5 +216,5 @@ def test_a_recording_too_large_to_make_room_for_is_played_by_asking(monkeypatch)
 
     expected = trace()
     monkeypatch.setattr(_single_agent, "_MOST_RECORDED", 100)
-    monkeypatch.setattr(_single_agent.Sitting, "run", None)
+    monkeypatch.setattr(_single_agent.SingleAgentBatch, "_run", None)
     assert trace() == expected

@@ -280,5 +280,5 @@ def test_the_core_works_with_neither_torch_nor_a_working_numba(tmp_path, fault, 
     (matchup,) = json.loads(arena.stdout)["matchups"]
     expected = agents.arena("very_bad_lands", ["heuristic", "random"], 40, one_way=True)
     assert (arena.returncode, [matchup]) == (0, expected.to_dict()["matchups"])
-    assert "reinstall it with pip" in run("simulate super-tooth --backend numba").stderr
+    assert "pip install" in run("simulate super-tooth --backend numba").stderr
     assert 'pip install ".[train]"' in run("train super-tooth --out run --steps 1").stderr
