@@ -62,7 +62,7 @@ class TextEnv:
             if len(self._refusals) > self._retries:
                 self._single.forfeit()
             return self.done, {"action": None, "error": str(refusal)}
-        self._told[question.seat] = int(self.view().history.total[0])
+        self._told[question.seat] = self._events
         self._question = None
         self._single.step(action)
         self._go_on()
@@ -111,8 +111,9 @@ class TextEnv:
         if self.done:
             raise RuntimeError("the game is over: call close() for the rewards, or reset()")
         if self._question is None:
-            told = self._told.get(self._single.seat, 0)
-            self._question = questions(self.view(), [0], told)[0]
+            view, told = self.view(), self._told.get(self._single.seat, 0)
+            self._events = int(view.history.total[0])
+            self._question = questions(view, [0], told)[0]
         return self._question
 
     def _go_on(self) -> None:

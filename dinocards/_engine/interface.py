@@ -215,13 +215,15 @@ class Engine(ABC):
         blank = ~secrets[:, ACTION:].any(axis=1)
         incomplete |= by_witness(blank.astype(np.uint64), secrets, rows, private.shape) > 0
         guessed = logs.private_hashes(secrets, rows, ages, players)
-        for other in range(players):
+        is_other = np.arange(players) != seats[:, None]
+        incomplete &= is_other
+        for other in incomplete.any(axis=0).nonzero()[0]:
             # Where some of its secrets are missing, what it sees now stands for all of them.
-            rows = ((seats != other) & incomplete[:, other]).nonzero()[0]
-            seen = self.observations(rows, np.full(len(rows), other))
-            words = np.pad(seen, [(0, 0), (0, -seen.shape[1] % 8)]).view(np.uint64)
+            rows, size = incomplete[:, other].nonzero()[0], self.book.observation_size
+            words = np.zeros((len(rows), -(-size // 8)), np.uint64)
+            words.view(np.uint8)[:, :size] = self.observations(rows, np.full(len(rows), other))
             guessed[rows, other] = stamp(np.arange(words.shape[1]), words, 0).sum(1)
-        np.copyto(private, guessed, where=np.arange(players) != seats[:, None])
+        np.copyto(private, guessed, where=is_other)
 
     # What a seat sees and may do
 
