@@ -17,6 +17,7 @@ from dinocards.agents._fingerprints import hashed
 
 Floats = NDArray[np.float32]
 ROWS_AT_ONCE = 4096  # bounds memory, and keeps the activations in cache
+_WORTH_COMPILING = 256  # rows; a glance at a few positions should not wait for the compiler
 
 
 class Layer(NamedTuple):
@@ -133,6 +134,7 @@ class SoftmaxAgent(CompiledAgent):
 class PolicyAgent(SoftmaxAgent):
     """A ReLU network. It plays by the layers as they were when it was made."""
 
+    observation_only = True
     _value: Layer | None = None  # on the last hidden layer
 
     def __init__(
@@ -167,6 +169,19 @@ class PolicyAgent(SoftmaxAgent):
         if width != len(game.actions):
             return None
         return network_policy(self._layers, self.greedy, self._rng)
+
+    def probabilities(self, view: View) -> NDArray[np.float64]:
+        """(rows, actions): the chance that `act` takes each."""
+        is_compiled = type(view) is View and view.backend == "numba" and not self.greedy
+        if (
+            is_compiled
+            and len(view) >= _WORTH_COMPILING
+            and (policy := self._policy_for(view.game))
+        ):
+            from dinocards._engine.numba.network import network_probabilities
+
+            return network_probabilities(policy, view.observation, view.action_mask)
+        return super().probabilities(view)
 
     def _logits(self, view: View) -> Iterator[Floats]:
         return (self._outputs(view.observation[rows], self._layers) for rows in chunks(view))

@@ -12,6 +12,7 @@ from dinocards._engine.policies import Compilable, CompiledPolicy, RandomKeys
 
 class RandomAgent(Compilable):
     name = "random"
+    observation_only = True
 
     def __init__(self, game: Game | None, seed: int) -> None:
         self._keys = RandomKeys(seed)

@@ -3,7 +3,9 @@
 Ours use nothing else, so yours can do all that they do.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,10 +23,21 @@ from dinocards._core.agent import (
     shown_to,
     window_of,
 )
-from dinocards._core.batch import Batch, Game, deal_from, make, rulebook_of
+from dinocards._core.batch import (
+    Batch,
+    Game,
+    advance,
+    deal_from,
+    engine_of,
+    make,
+    rulebook_of,
+    with_states,
+)
 from dinocards._core.prompts import Question, questions
+from dinocards._engine import engine_class
 from dinocards._kit.chance import AGENT_STREAM, SLOT_STREAM, derived_seed, derived_seeds
 from dinocards._kit.states import States
+from dinocards._util.sources import module_digest
 
 __all__ = [
     "AgentLike",
@@ -34,6 +47,7 @@ __all__ = [
     "ask",
     "ask_probabilities",
     "checked_seed",
+    "compiled",
     "distinct_names",
     "game_seeds",
     "games",
@@ -43,6 +57,7 @@ __all__ = [
     "shown_to",
     "stacked",
     "window_of",
+    "with_scores",
 ]
 
 
@@ -71,23 +86,80 @@ def games() -> dict[str, Mapping[str, str]]:
     return {book.name: dict(book.own_options) for book in _games.RULEBOOKS.values()}
 
 
-def stacked(game: Game, setup: Mapping[str, Any], decks: ArrayLike) -> Batch:
+def stacked(
+    game: Game,
+    setup: Mapping[str, Any],
+    decks: ArrayLike,
+    actions: ArrayLike | None = None,
+    *,
+    history: int = 0,
+) -> Batch:
     """A game for each row of `decks`, as `reset` deals it from `setup` with that `deck` on top.
 
-    The cards are numbers, and zeros pad a row. This is far faster than a setup for each game. The
-    batch runs on NumPy, and does not reset itself.
+    This is far faster than a setup for each game. The batch does not reset itself.
+
+    Args:
+        game: The game.
+        setup: What all the games share.
+        decks: (games, cards): cards as numbers, with zeros to pad a row.
+        actions: (games, steps): what is then played in each game, with -1 to pad a row.
+        history: As for `game.batch`.
     """
     book, tops = rulebook_of(game), np.array(decks, ndmin=2)
+    places = tops.T.copy()  # sums along short rows are slow
     if (
         tops.ndim != 2
         or tops.dtype.kind not in "iu"
-        or (np.diff(tops == 0, axis=1) & (tops[:, 1:] != 0)).any()
+        or ((places[:-1] == 0) & (places[1:] != 0)).any()
     ):
         raise ValueError("decks must be (games, cards) of whole numbers, with any zeros last")
-    for card in np.unique(tops[tops != 0]).tolist():  # as often as any row has it
-        book.checked_setup({**setup, "deck": [card] * (tops == card).sum(axis=1).max()})
+    lowest, highest = int(places.min(initial=0)), int(places.max(initial=0))
+    for card in chain([lowest, highest], range(1, highest)):  # as often as any row has it
+        if card:
+            most = (places == card).sum(axis=0, dtype=np.int16).max()
+            book.checked_setup({**setup, "deck": [card] * most})
     starts = book.start(book.checked_setup(setup)).games.repeat(len(tops))
-    starts["stacked"] = np.count_nonzero(tops, axis=1)
-    batch = game.batch(len(tops), backend="numpy", autoreset=False)
-    deal_from(batch, States(starts, tops.astype(np.uint8)))
+    starts["stacked"] = (places != 0).sum(axis=0, dtype=np.int16)
+    batch = game.batch(len(tops), autoreset=False, history=history)
+    deal_from(batch, States(starts, np.ascontiguousarray(tops, np.uint8)))
+    for step in () if actions is None else np.transpose(actions):
+        advance(batch, step, None if step.min() >= 0 else step != -1)
     return batch
+
+
+def with_scores(batch: Batch, scores: ArrayLike) -> Batch:
+    """A copy of running games in which the seats have other lives or tokens.
+
+    `scores` is (seats,) or (games, seats), within what a setup allows. Observations and histories
+    of the scope "round" show the change; a whole game's history cannot. The copy does not record
+    or reset itself.
+    """
+    book, given = rulebook_of(batch.game), np.asarray(scores)
+    if given.shape not in ((book.num_players,), (len(batch), book.num_players)):
+        raise ValueError(f"scores must be (seats,) or (games, seats), not of shape {given.shape}")
+    for extreme in (given.min(), given.max()) if given.size else ():
+        book.checked_setup({book.score_field: [extreme] * book.num_players})
+    states = engine_of(batch).states(np.arange(len(batch)))
+    states.games[book.score_field][:, : book.num_players] = given
+    return with_states(batch, states)
+
+
+def compiled(function: Callable[..., None]) -> Callable[..., None]:
+    """Compile a loop over arrays with Numba on first use, and keep it in our cache.
+
+    The function may not allocate or call others, and runs without the GIL. Where Numba cannot be
+    used it runs as plain Python.
+    """
+    digest, kernels = module_digest(function), dict[tuple[object, ...], Callable[..., None]]()
+
+    @wraps(function)
+    def call(*given: Any) -> None:
+        if engine_class("auto").name != "numba":
+            return function(*given)
+        from dinocards._engine.numba import cache
+
+        if (kinds := cache.types_of(given)) not in kernels:
+            kernels[kinds] = cache.specialised(function, kinds, digest)
+        return kernels[kinds](*given)
+
+    return call

@@ -29,6 +29,7 @@ class RatingAgent(CompiledAgent):
     """An action is rated `lookup[keys[subject] + offset] + bonus`. Ties go to the first."""
 
     name = "heuristic"
+    observation_only = True
     _sums: "Sums"
 
     def __init__(

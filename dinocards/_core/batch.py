@@ -875,6 +875,11 @@ class View(OwnsArrays):
         """The game that is played."""
         return self._batch._options.game
 
+    @property
+    def backend(self) -> str:
+        """That of its batch: "numba" or "numpy"."""
+        return self._batch.backend
+
     @cached_property
     def observation(self) -> Bytes:
         """Each acting seat's observation, (rows, features)."""
@@ -1135,5 +1140,10 @@ def with_recording(batch: Batch, recording: Recording) -> Batch:
 
 def deal_from(batch: Batch, starts: States) -> None:
     """`deal` for a new batch that does not record, with starts that have been checked."""
-    batch._dealt = batch._engine_for(starts)
+    batch._dealt = batch._engine_for(with_logs(starts, batch._options.logged))
     batch._dealt.begin(np.arange(len(batch), dtype=np.uint64))
+
+
+def with_states(batch: Batch, states: States) -> Batch:
+    """A batch like this one that does not record, of states that have been checked."""
+    return batch._without_autoreset(batch._engine_for(states), None)

@@ -1,6 +1,7 @@
 """A hash of the library's own code."""
 
 import hashlib
+import inspect
 import sys
 from importlib import resources
 
@@ -18,3 +19,13 @@ def source_digest(package: str) -> str:
     if not code or getattr(sys, "frozen", False):
         return UNKNOWN_SOURCE
     return hashlib.sha256(b"".join(code)).hexdigest()
+
+
+def module_digest(function: object) -> str:
+    """Likewise, of the one module in which a function stands."""
+    try:
+        return hashlib.sha256(
+            inspect.getsource(sys.modules[function.__module__]).encode()
+        ).hexdigest()
+    except (OSError, TypeError):
+        return UNKNOWN_SOURCE

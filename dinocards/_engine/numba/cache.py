@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numba
@@ -117,6 +118,18 @@ def compiled(
         if passes.error is not None:
             raise passes.error
         return numba.njit(signature, **options)(function)
+
+
+def types_of(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(map(numba.typeof, arguments))
+
+
+def specialised(function: Callable[..., Any], signature: tuple[Any, ...], digest: str) -> Any:
+    """`compiled`, for a function from outside the engine that may be given several signatures."""
+    name = f"{function.__name__}_{hashlib.sha256(str(signature).encode()).hexdigest()[:8]}"
+    own = FunctionType(function.__code__, function.__globals__, name, None, function.__closure__)
+    module = function.__module__
+    return compiled(own, signature, Subject("loops", f"the loops of {module}", module + digest))
 
 
 def cache_folder() -> Path:

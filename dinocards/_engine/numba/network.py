@@ -6,14 +6,16 @@ only those of legal actions are worked out.
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
-from dinocards._engine.numba.cache import Subject
+from dinocards._engine.numba.cache import Subject, compiled
 from dinocards._engine.numba.llvm.intrinsics import inline, lowest_bit
-from dinocards._engine.numba.llvm.pointers import on_stack, part
+from dinocards._engine.numba.llvm.pointers import Pinned, entry_point_of, on_stack, part
 from dinocards._engine.numba.llvm.vectors import (
     load,
     plus_product,
@@ -27,6 +29,7 @@ from dinocards._engine.numba.policies import MOST_ROWS, policy_from
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.rulebook import MOST_ACTIONS
+from dinocards._util.arrays import Bytes, Flags
 
 Floats = NDArray[np.float32]
 TILE = 64  # numbers: they fit the registers, and a square of weights fits the first-level cache
@@ -35,6 +38,7 @@ _LAYER_SIZE = 8192  # for one layer's signals, as (tiles, rows, TILE)
 _BITS_SIZE = _LAYER_SIZE // TILE
 _SQUARE = TILE * TILE
 _ONE = np.uint64(1)
+_SUBJECT = Subject("network", "the network")
 
 
 class Network(NamedTuple):
@@ -69,7 +73,7 @@ def network_policy(
         min(MOST_ROWS, _LAYER_SIZE // (int(tiles.max()) * TILE)),
         greedy,
     )
-    return policy_from(_choose, network, Subject("network", "the network"), rng)
+    return policy_from(_choose, network, _SUBJECT, rng)
 
 
 def _may_overflow(layers: Sequence[tuple[Floats, Floats]]) -> bool:
@@ -104,42 +108,11 @@ def _choose(
 ) -> None:
     network = data[0]
     signals, sums = on_stack(np.float32, _LAYER_SIZE), on_stack(np.float32, _LAYER_SIZE)
-    active = on_stack(np.uint64, _BITS_SIZE)  # (tiles, rows): a bit for each signal above 0
+    active = on_stack(np.uint64, _BITS_SIZE)
     legal_actions, logits = on_stack(np.int16, MOST_ACTIONS), on_stack(np.float32, MOST_ACTIONS)
     for first in range(0, count, network.rows_at_once):
         rows = min(network.rows_at_once, count - first)
-        for tile in range(network.tiles[0]):
-            for row in range(rows):
-                seen = load(observations, (first + row) * stride + tile * TILE, TILE)
-                store(signals, (tile * rows + row) * TILE, seen)
-                active[tile * rows + row] = positive_bits(seen)
-
-        squares = biases = 0  # passed so far
-        for layer in range(network.depth):
-            tiles_in, tiles_out = network.tiles[layer], network.tiles[layer + 1]
-            for out in range(tiles_out):
-                for row in range(rows):
-                    store(sums, (out * rows + row) * TILE, load(network.biases, biases, TILE))
-                biases += TILE
-                for tile in range(tiles_in):
-                    square = part(network.weights, squares * _SQUARE, _SQUARE)
-                    squares += 1
-                    for row in range(rows):
-                        source, target = tile * rows + row, (out * rows + row) * TILE
-                        inputs, bits = part(signals, source * TILE, TILE), active[source]
-                        total = load(sums, target, TILE)
-                        while bits:
-                            entry = np.int64(lowest_bit(bits))
-                            bits &= bits - _ONE
-                            weights = load(square, entry * TILE, TILE)
-                            total = plus_product(total, weights, inputs[entry])
-                        store(sums, target, total)
-            for source in range(tiles_out * rows):
-                signal = rectified(load(sums, source * TILE, TILE))
-                store(signals, source * TILE, signal)
-                active[source] = positive_bits(signal)
-
-        tiles_in = network.tiles[network.depth]
+        _feed_forward(network, observations, stride, first, rows, signals, sums, active)
         for row in range(rows):
             choices = 0
             for word in range(words):
@@ -147,19 +120,113 @@ def _choose(
                 while bits:
                     action = word * WORD + np.int64(lowest_bit(bits))
                     bits &= bits - _ONE
-                    total = zeros(np.float32, TILE)
-                    for tile in range(tiles_in):
-                        weights = load(
-                            network.last_weights, (action * tiles_in + tile) * TILE, TILE
-                        )
-                        signal = load(signals, (tile * rows + row) * TILE, TILE)
-                        total = plus_product(total, weights, signal)
                     legal_actions[choices] = action
-                    logits[choices] = sum_of(total) + network.last_biases[action]
+                    logits[choices] = _logit(network, signals, rows, row, action)
                     choices += 1
             actions[first + row] = legal_actions[
                 _drawn(logits, choices, network.greedy, draws[first + row])
             ]
+
+
+def network_probabilities(
+    policy: CompiledPolicy, observation: Bytes, mask: Flags
+) -> NDArray[np.float64]:
+    """(rows, actions): the softmax of the legal logits of a `network_policy`."""
+    kept: Any = policy.owners
+    padded = np.zeros((len(mask), -(-observation.shape[1] // TILE) * TILE), np.uint8)
+    padded[:, : observation.shape[1]] = observation
+    chances = np.zeros(mask.shape)
+    entry_point_of(_softmax_kernel(kept.kind))(
+        policy.data, padded.ravel(), padded.shape[1], np.flatnonzero(mask), chances
+    )
+    return chances
+
+
+@cache
+def _softmax_kernel(kind: Any) -> Any:
+    arguments = types.uint8[::1], types.int64, types.int64[::1], types.float64[:, ::1]
+    return compiled(_softmax, (Pinned(kind.dtype), *arguments), _SUBJECT)
+
+
+def _softmax(data: Any, observations: Any, stride: int, legal: Any, chances: Any) -> None:
+    """`legal` has the place of each legal action in the flattened `chances`."""
+    network, (count, width) = data[0], chances.shape
+    signals, sums = on_stack(np.float32, _LAYER_SIZE), on_stack(np.float32, _LAYER_SIZE)
+    active, logits = on_stack(np.uint64, _BITS_SIZE), on_stack(np.float32, MOST_ACTIONS)
+    passed = 0  # of `legal`
+    for first in range(0, count, network.rows_at_once):
+        rows = min(network.rows_at_once, count - first)
+        _feed_forward(network, observations, stride, first, rows, signals, sums, active)
+        for row in range(rows):
+            start, choices, highest = (first + row) * width, 0, np.float32(-np.inf)
+            while passed + choices < len(legal) and legal[passed + choices] < start + width:
+                action = legal[passed + choices] - start
+                logits[choices] = _logit(network, signals, rows, row, action)
+                highest = max(highest, logits[choices])
+                choices += 1
+            total = 0.0
+            for place in range(choices):
+                logits[place] = math.exp(logits[place] - highest)
+                total += logits[place]
+            for place in range(choices):
+                chances[first + row, legal[passed + place] - start] = logits[place] / total
+            passed += choices
+
+
+@inline
+def _feed_forward(
+    network: Any,
+    observations: Any,
+    stride: int,
+    first: int,
+    rows: int,
+    signals: Any,
+    sums: Any,
+    active: Any,
+) -> None:
+    """Leave the last hidden layer of these rows in `signals`.
+
+    `sums` and `active` are scratch. That has a bit for each signal above 0, as (tiles, rows).
+    """
+    for tile in range(network.tiles[0]):
+        for row in range(rows):
+            seen = load(observations, (first + row) * stride + tile * TILE, TILE)
+            store(signals, (tile * rows + row) * TILE, seen)
+            active[tile * rows + row] = positive_bits(seen)
+
+    squares = biases = 0  # passed so far
+    for layer in range(network.depth):
+        tiles_in, tiles_out = network.tiles[layer], network.tiles[layer + 1]
+        for out in range(tiles_out):
+            for row in range(rows):
+                store(sums, (out * rows + row) * TILE, load(network.biases, biases, TILE))
+            biases += TILE
+            for tile in range(tiles_in):
+                square = part(network.weights, squares * _SQUARE, _SQUARE)
+                squares += 1
+                for row in range(rows):
+                    source, target = tile * rows + row, (out * rows + row) * TILE
+                    inputs, bits = part(signals, source * TILE, TILE), active[source]
+                    total = load(sums, target, TILE)
+                    while bits:
+                        entry = np.int64(lowest_bit(bits))
+                        bits &= bits - _ONE
+                        weights = load(square, entry * TILE, TILE)
+                        total = plus_product(total, weights, inputs[entry])
+                    store(sums, target, total)
+        for source in range(tiles_out * rows):
+            signal = rectified(load(sums, source * TILE, TILE))
+            store(signals, source * TILE, signal)
+            active[source] = positive_bits(signal)
+
+
+@inline
+def _logit(network: Any, signals: Any, rows: int, row: int, action: int) -> float:
+    tiles_in, total = network.tiles[network.depth], zeros(np.float32, TILE)
+    for tile in range(tiles_in):
+        weights = load(network.last_weights, (action * tiles_in + tile) * TILE, TILE)
+        total = plus_product(total, weights, load(signals, (tile * rows + row) * TILE, TILE))
+    return sum_of(total) + network.last_biases[action]
 
 
 @inline
