@@ -18,6 +18,7 @@ from dinocards._core.agent import (
     distinct_names,
     history_for,
     name_of,
+    scope_of,
     shown_to,
     window_of,
 )
@@ -40,6 +41,7 @@ __all__ = [
     "history_for",
     "name_of",
     "questions",
+    "scope_of",
     "shown_to",
     "stacked",
     "window_of",

@@ -22,9 +22,10 @@ _ROOM_FOR_A_NUMBER = len(" (99)")
 class Agent(Protocol):
     """Any object with `act`. It may also offer `probabilities(view)`, of shape (rows, actions).
 
-    With an attribute `history_window`, its views have that window of history. With a method
-    `for_game(game)`, that is called before it is seated: it returns the agent to seat, or raises a
-    ValueError if it cannot play that game.
+    With an attribute `history_window`, its views have that window of history. With
+    `history_scope = "round"` too, that history is of a game set up at this round's deal. With a
+    method `for_game(game)`, that is called before it is seated: it returns the agent to seat, or
+    raises a ValueError if it cannot play that game.
     """
 
     def act(self, view: Any) -> ArrayLike:
@@ -38,7 +39,9 @@ def load(agent: AgentLike, game: Any, seed: int | None) -> Agent:
     """`agents.load`. Agents by name are one of the two look-ups that point upwards."""
     if not hasattr(agent, "act") or isinstance(agent, type):
         return resolve_name("dinocards.agents:load")(agent, game, seed)
-    return agent.for_game(game) if hasattr(agent, "for_game") else agent  # type: ignore[return-value]
+    seated: Any = agent.for_game(game) if hasattr(agent, "for_game") else agent
+    scope_of(seated, game)
+    return seated
 
 
 def window_of(agent: object) -> int | None:
@@ -49,15 +52,25 @@ def window_of(agent: object) -> int | None:
     return arguments.window(window, what=f"the history_window of agent {name_of(agent)!r}")
 
 
+def scope_of(agent: object, game: Any = None) -> str:
+    """Its `history_scope`: "game", the default, or "round". A Game that lacks it refuses it."""
+    if (scope := getattr(agent, "history_scope", None)) is None:
+        return "game"
+    return arguments.scope(scope, game, f"the history_scope of agent {name_of(agent)!r}")
+
+
 def history_for(agents: Iterable[object]) -> int:
     """The `history` of a batch in which these agents are to play."""
     return max((window_of(agent) or 0 for agent in agents), default=0)
 
 
 def shown_to(agent: object, view: Any) -> Any:
-    """The view with the agent's own window of history. `ask` does this by itself."""
+    """The view with the agent's own window and scope of history. `ask` does this by itself."""
     window = window_of(agent)
-    return view if window is None or not hasattr(view, "with_window") else view.with_window(window)
+    takes_any = window is None and getattr(agent, "history_scope", None) is None
+    if takes_any or not hasattr(view, "with_window"):
+        return view
+    return view.with_window(view.window if window is None else window, scope_of(agent))
 
 
 def ask(agent: Agent, view: Any, name: str | None = None) -> Indices:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dinocards._engine.interface import SKIP
 from dinocards._kit.chance import SEED_LIMIT, derived_seeds
+from dinocards._kit.rounds import SCOPES
 from dinocards._kit.rulebook import Rulebook
 from dinocards._kit.states import States, joined
 from dinocards._util import checks
@@ -80,6 +81,17 @@ def window(value: object, size: int = 1, what: str = "history") -> int:
             "use fewer games or a shorter window"
         )
     return events
+
+
+def scope(value: object, game: Any = None, what: str = "history_scope") -> str:
+    """What a history covers. With a Game, one that it has."""
+    chosen = value if type(value) is str and value in SCOPES else checks.choice(value, SCOPES, what)
+    if chosen == "round" and game is not None and not game.longest_round:
+        raise ValueError(
+            f'{what} is "round", but {game.name} has no rounds that leave nothing hidden behind; '
+            'use "game"'
+        )
+    return chosen
 
 
 def seed(value: object) -> int:

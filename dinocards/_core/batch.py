@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dinocards._core import arguments, stored
-from dinocards._core.arguments import MAX_SIZE, IllegalActionError, Seed
+from dinocards._core.arguments import MAX_EVENTS, MAX_SIZE, IllegalActionError, Seed
 from dinocards._core.autoplay import Agents, Lineup
 from dinocards._core.guard import Guard
 from dinocards._core.notebook import DrawnTable
@@ -46,6 +46,7 @@ from dinocards._engine.policies import CompiledPolicy
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._kit.chance import RESAMPLE_STREAM, SLOT_STREAM, next_seed
 from dinocards._kit.fields import Fields, size_of
+from dinocards._kit.logs import room_for
 from dinocards._kit.rulebook import Event, Grouping, Observer, Rulebook, Table
 from dinocards._kit.states import (
     END_NAMES,
@@ -164,6 +165,11 @@ class Game:
         return tuple(self._book.log.KINDS)
 
     @property
+    def longest_round(self) -> int:
+        """No history with `history_scope="round"` has more events. 0 if there is no such scope."""
+        return self._book.opening_events + self._book.round_events
+
+    @property
     def observation_size(self) -> int:
         """The length of an observation."""
         return self._book.observation_size
@@ -250,6 +256,7 @@ class Game:
         illegal: str = "raise",
         record: bool = False,
         history: int = 0,
+        history_scope: str = "game",
     ) -> "Batch":
         """`size` games that step together. Call `reset` on it first.
 
@@ -261,14 +268,17 @@ class Game:
             illegal: What an illegal action does: "raise", or "forfeit" its game with a warning.
             record: Keep each game's actions, for `replay` and `events`.
             history: Keep each game's last so many events, for `view.history`.
+            history_scope: "round" for the history of a game set up at this round's deal.
         """
         size = checks.integer(size, 1, MAX_SIZE, "the size of a batch")
         threads = checks.integer(threads, 1, MAX_THREADS, "threads")
         autoreset = checks.boolean(autoreset, "autoreset")
         illegal = checks.choice(illegal, ILLEGAL_MODES, "value of illegal")
-        window = arguments.window(history, size)
+        window, scope = arguments.window(history, size), arguments.scope(history_scope, self)
+        if window and scope == "round":
+            arguments.window(self._book.round_events, size)
         recording = Recording.empty(size) if checks.boolean(record, "record") else None
-        shared = engine_class(backend), threads, autoreset, illegal, window, window
+        shared = engine_class(backend), threads, autoreset, illegal, window, window, scope
         return Batch(BatchOptions(self, *shared), size, None, recording)
 
     @cached_property
@@ -313,7 +323,7 @@ class History:
 
     events: NDArray[np.int16]  # (rows, window, columns), oldest first, with zeros after `length`
     length: NDArray[np.int64]  # (rows,)
-    total: NDArray[np.int64]  # (rows,): events since the game began
+    total: NDArray[np.int64]  # (rows,): events since the game, or the round, began
     unread: NDArray[np.int64]  # (rows,): events from the seat's last decision on
     key: NDArray[np.uint64]  # (rows,): a hash of all that it has witnessed, whatever the window
 
@@ -331,6 +341,12 @@ class BatchOptions(NamedTuple):
     illegal: str
     history: int = 0  # the window that was asked for
     logged: int = 0  # the events that are kept: more, if an agent in an env asks for more
+    scope: str = "game"
+
+    def ring(self, size: int) -> int:
+        """The events to make room for: a whole round too, unless the games are too many."""
+        events = max(self.logged, self.game._book.round_events)
+        return events if self.logged and size * events <= MAX_EVENTS else self.logged
 
 
 class Ended(NamedTuple):
@@ -404,7 +420,8 @@ class Batch:
         else:
             seeds = arguments.seeds(seed, size, SLOT_STREAM)[rows]
         starts, setups = arguments.setups(setup, self._book, size, rows)
-        fresh = self._engine_for(with_logs(starts, options.logged))
+        ring = engine.logs.room if engine is not None and engine.logs else options.ring(size)
+        fresh = self._engine_for(with_logs(starts, ring))
         fresh.open(seeds, own_setup=setups.astype(np.bool_))
         if setup is not None and len(over := fresh.end.nonzero()[0]):
             raise ValueError(
@@ -428,9 +445,11 @@ class Batch:
         """At least so much. Games under way do not get back the events that they have dropped."""
         if window > self._options.logged:
             arguments.window(window, self._size)
+            options = self._options._replace(logged=window)
             if self._dealt is not None:
-                self._dealt = self._engine_for(with_logs(self._engine.states(), window))
-            self._options = self._options._replace(logged=window)
+                states = with_logs(self._engine.states(), options.ring(self._size))
+                self._dealt = self._engine_for(states)
+            self._options = options
 
     # Playing
 
@@ -610,7 +629,7 @@ class Batch:
         """The games, or those marked in `where`, each as its acting seat may know it."""
         rows = None if where is None else arguments.flags(where, self._size).nonzero()[0]
         with self._guard.lock:
-            return View(self, rows, rows, self._options.history)
+            return View(self, rows, rows, self._options.history, self._options.scope)
 
     def observe(self, seat: ArrayLike) -> Bytes:
         """Observations for one seat, or for a seat per game."""
@@ -622,11 +641,14 @@ class Batch:
         """What one seat, or a seat per game, has witnessed. Needs `history=`."""
         seats = arguments.seats(seat, self._size, self._book.num_players)
         with self._guard.lock:
-            return self._history(None, seats, self._options.history)
+            return self._history(None, seats, self._options.history, self._options.scope)
 
-    def _history(self, rows: Indices | None, seats: Indices, window: int) -> History:
+    def _history(self, rows: Indices | None, seats: Indices, window: int, scope: str) -> History:
         if not window:
             raise ValueError(NO_HISTORY)
+        if scope == "round" and self._options.logged:
+            arguments.window(window, len(seats))
+            return History(*self._engine.recall_round(rows, seats, window))
         if window > self._options.logged:
             raise ValueError(
                 f"the agent's history_window is {window}, but these games keep "
@@ -785,28 +807,41 @@ class Batch:
         checks.integer(len(rows), 0, MAX_SIZE, "the size of a batch")
         arguments.window(self._options.logged, len(rows))
         with self._guard.lock:
+            engine, ring = self._engine, self._options.ring(len(rows))
+            if engine.logs and room_for(ring) < engine.logs.room:  # too many for whole rounds
+                return self._take(rows, engine.of(with_logs(engine.states(), ring)))
             return self._take(rows)
 
     def resample(self, seat: ArrayLike, seed: Seed = None) -> "Batch":
         """A copy in which all that the seat (one, or one per game) cannot know is drawn afresh."""
         seats = arguments.seats(seat, self._size, self._book.num_players)
         with self._guard.lock:
-            return self._resampled(np.arange(self._size), seats, seed, self._options.history)
+            window, scope = self._options.history, self._options.scope
+            return self._resampled(np.arange(self._size), seats, seed, window, scope)
 
-    def _resampled(self, rows: Indices, seats: Indices, seed: Seed, window: int) -> "Batch":
-        seeds, logged = arguments.seeds(seed, len(rows), RESAMPLE_STREAM), self._options.logged
-        window = arguments.window(min(window, logged), len(rows))
-        engine = self._engine.take(rows)
-        if window != logged:
-            engine = engine.of(with_logs(engine.states(), window))
+    def _resampled(
+        self, rows: Indices, seats: Indices, seed: Seed, window: int, scope: str
+    ) -> "Batch":
+        seeds = arguments.seeds(seed, len(rows), RESAMPLE_STREAM)
+        logged = arguments.window(min(window, self._options.logged), len(rows))
+        window = window if logged and scope == "round" else logged
+        options = self._options._replace(
+            autoreset=False, history=window, logged=logged, scope=scope
+        )
+        engine, ring = self._engine, options.ring(len(rows))
+        if engine.logs and room_for(ring) != engine.logs.room:
+            # Each game is resized once, and not once for each draw.
+            games, rows = np.unique(rows, return_inverse=True)
+            engine = engine.of(with_logs(engine.states(games), ring))
+        engine = engine.take(rows)
         engine.resample(seats, seeds)
-        engine.resample_logs(seats)
-        options = self._options._replace(autoreset=False, history=window, logged=window)
+        engine.resample_logs(seats, logged)
         return Batch(options, len(rows), engine, None)
 
-    def _take(self, rows: Indices) -> "Batch":
+    def _take(self, rows: Indices, source: Engine | None = None) -> "Batch":
         recording = self._recording and self._recording.take(rows)
-        return Batch(self._options, len(rows), self._engine.take(rows), recording)
+        engine = self._engine if source is None else source
+        return Batch(self._options, len(rows), engine.take(rows), recording)
 
     def _without_autoreset(self, engine: Engine, recording: Recording | None) -> "Batch":
         return Batch(self._options._replace(autoreset=False), len(engine), engine, recording)
@@ -814,12 +849,12 @@ class Batch:
     def __getstate__(self) -> dict[str, Any]:
         """Plain data and arrays, so that no private class becomes a promise."""
         with self._guard.lock:
-            game, backend, threads, autoreset, illegal, *history = self._options
+            game, backend, threads, autoreset, illegal, *history, scope = self._options
             ended = self._ended
             return {
                 **{"format": stored.BATCH_FORMAT, "game": game, "backend": backend.name},
                 **{"threads": threads, "autoreset": autoreset, "illegal": illegal},
-                **{"history": tuple(history), "size": self._size},
+                **{"history": tuple(history), "history_scope": scope, "size": self._size},
                 "games": None if self._dealt is None else stored.arrays_of(self._engine),
                 "recording": stored.recorded_arrays(self._recording),
                 "ended": ended
@@ -831,8 +866,9 @@ class Batch:
         # The backends agree, so a batch may arrive where Numba is missing.
         backend = engine_class("numpy" if saved["backend"] == "numpy" else "auto")
         shared = saved["threads"], saved["autoreset"], saved["illegal"], *saved.get("history", ())
-        options, recording = BatchOptions(saved["game"], backend, *shared), saved["recording"]
-        Batch.__init__(self, options, saved["size"], None, stored.recording_of(recording))
+        options = BatchOptions(saved["game"], backend, *shared)
+        options = options._replace(scope=saved.get("history_scope", "game"))
+        Batch.__init__(self, options, saved["size"], None, stored.recording_of(saved["recording"]))
         if saved["games"]:
             self._dealt = self._engine_for(stored.states_of(self._book, *saved["games"]))
         if saved["ended"]:
@@ -853,10 +889,11 @@ class View(OwnsArrays):
     """
 
     def __init__(
-        self, batch: Batch, rows: Indices | None, slots: Indices | None, window: int
+        self, batch: Batch, rows: Indices | None, slots: Indices | None, window: int, scope: str
     ) -> None:
         """None is all rows. `slots` stay those of the first batch, after the view gets a copy."""
-        self._batch, self._rows, self._slots, self._window = batch, rows, slots, window
+        self._batch, self._rows, self._slots = batch, rows, slots
+        self._window, self._scope = window, scope
         engine = batch._engine  # which refuses games that cannot be read
         self._size, self._lock = len(engine if rows is None else rows), batch._lending
         if batch._views:
@@ -891,7 +928,7 @@ class View(OwnsArrays):
     def history(self) -> History:
         """What each acting seat has witnessed. Needs `history=`, or an agent's `history_window`."""
         with self._lock:
-            return self._batch._history(self._rows, self._seats(), self._window)
+            return self._batch._history(self._rows, self._seats(), self._window, self._scope)
 
     @cached_property
     def seat(self) -> Indices:
@@ -913,14 +950,21 @@ class View(OwnsArrays):
     @property
     def window(self) -> int:
         """The most events that `history` can have; 0 if the batch keeps none."""
-        return min(self._window, self._batch._options.logged)
+        logged = self._batch._options.logged
+        return self._window if logged and self._scope == "round" else min(self._window, logged)
 
-    def with_window(self, window: int) -> "View":
-        """The same games, with that many events in `history`."""
-        if window == self._window:
+    @property
+    def scope(self) -> str:
+        """What `history` covers: "game" or "round"."""
+        return self._scope
+
+    def with_window(self, window: int, scope: str = "game") -> "View":
+        """The same games, with that many events in `history`, of the game or of the round."""
+        if window == self._window and scope == self._scope:
             return self
+        window, scope = arguments.window(window), arguments.scope(scope, self.game)
         with self._lock:
-            return View(self._batch, self._rows, self._slots, arguments.window(window))
+            return View(self._batch, self._rows, self._slots, window, scope)
 
     def table(self, i: int) -> Table:
         """Row `i` in plain data, with None for each card that its seat cannot see."""
@@ -946,7 +990,7 @@ class View(OwnsArrays):
         n = checks.integer(n, 1, MAX_SIZE // max(self._size, 1), "the number of draws")
         with self._lock:
             rows, seats = self._all_rows().repeat(n), self._seats().repeat(n)
-            return self._batch._resampled(rows, seats, seed, self._window)
+            return self._batch._resampled(rows, seats, seed, self._window, self._scope)
 
     def legal(self, actions: object, who: str = "the player") -> Indices:
         """An index or a name for each row, as indices. If one is not legal, `who` is blamed."""

@@ -66,7 +66,7 @@ def questions(view: View, rows: Sequence[int], told: int = 0) -> list[Question]:
 
 def _history(view: View) -> History | None:
     """As much as the batch keeps, since the position alone is enough to play by."""
-    return view.with_window(min(view.window, WINDOW)).history if view.window else None
+    return view.with_window(min(view.window, WINDOW), view.scope).history if view.window else None
 
 
 def _story(book: Rulebook, history: History, row: int, names: Sequence[str], told: int) -> str:

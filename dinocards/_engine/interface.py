@@ -10,15 +10,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._engine.policies import CompiledPolicy
+from dinocards._kit import rounds
 from dinocards._kit.chance import next_seed
 from dinocards._kit.columns import Columns
-from dinocards._kit.logs import ACTION, KIND, SECRET, Recalled, by_witness, kept_from, stamp
+from dinocards._kit.logs import (
+    ACTION,
+    COLUMNS,
+    KIND,
+    SECRET,
+    Recalled,
+    by_witness,
+    kept_from,
+    room_for,
+    stamp,
+)
 from dinocards._kit.rulebook import Rulebook
 from dinocards._kit.states import RUNNING, States, with_logs
 from dinocards._util.arrays import Bytes, Flags, Indices, Words
 from dinocards._util.sources import source_digest
 
 REWARDS = ("win_loss", "zero_sum")
+_ROUNDS_AT_ONCE = 2048  # so that temporary arrays stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -196,21 +208,28 @@ class Engine(ABC):
     def resample(self, seats: Indices, seeds: Words) -> None:
         """Draw afresh all that each game's seat does not know."""
 
-    def resample_logs(self, seats: Indices) -> None:
-        """After `resample`: secrets that were kept from the seat fit the guess, or are blank."""
+    def resample_logs(self, seats: Indices, window: int) -> None:
+        """After `resample`: secrets that were kept from the seat fit the guess, or are blank.
+
+        Keys for the whole game go by the window, however much more the ring holds for a round.
+        """
         if (logs := self.logs) is None:
             return
         events, players = logs.latest(logs.room), self.book.num_players
         rows, ages = (events[..., KIND] >= SECRET).nonzero()
         private, secrets = logs.heads["private"][:, :players], events[rows, ages]
-        # Whether a seat has secrets older than the ring is public, though what they are is not.
-        incomplete = logs.private_hashes(secrets, rows, ages, players) != private
         hidden = kept_from(secrets, seats[rows]).nonzero()[0]
         places = rows[hidden], ages[hidden]
+        if room_for(window) < logs.room:
+            recent = (ages < room_for(window)).nonzero()[0]
+            rows, ages, secrets = rows[recent], ages[recent], secrets[recent]
+        # Whether a seat has older secrets is public, though what they are is not.
+        incomplete = logs.private_hashes(secrets, rows, ages, players) != private
         events[*places, ACTION:] = 0
         fitted = events.copy()
         self.book.log.fit_secrets(fitted, self.columns(), self.book.numpy_rules)
-        events[places] = secrets[hidden] = fitted[places]
+        events[places] = fitted[places]
+        secrets = events[rows, ages]
         logs.write_latest(events)
         blank = ~secrets[:, ACTION:].any(axis=1)
         incomplete |= by_witness(blank.astype(np.uint64), secrets, rows, private.shape) > 0
@@ -241,6 +260,21 @@ class Engine(ABC):
         assert self.logs is not None
         rows = np.arange(len(self)) if rows is None else rows
         return self.logs.recall(rows, seats, self.book.num_players, window)
+
+    def recall_round(self, rows: Indices | None, seats: Indices, window: int) -> Recalled:
+        """`recall`, had the games been set up at this round's deal. Any window will do."""
+        assert self.logs is not None
+        book, logs, size = self.book, self.logs, len(seats)
+        rows = np.arange(size) if rows is None else rows
+        events, counts = np.empty((size, window, COLUMNS), np.int16), np.empty((3, size), np.int64)
+        found = Recalled(events, counts[0], counts[1], counts[2], np.empty(size, np.uint64))
+        for first in range(0, size, _ROUNDS_AT_ONCE):
+            span = slice(first, first + _ROUNDS_AT_ONCE)
+            opening = book.opening(self.column, logs, rows[span])
+            given = rows[span], seats[span], book.num_players, window, book.deal_kind, opening
+            for whole, part in zip(found, rounds.recall(logs, *given), strict=True):
+                whole[span] = part
+        return found
 
     @abstractmethod
     def refused(self, actions: Indices, where: Flags | None) -> Indices:

@@ -17,6 +17,7 @@ from dinocards._kit import default_log, logs, rulesets
 from dinocards._kit.columns import Arrangement
 from dinocards._kit.fields import Fields, Part, laid_out, size_of
 from dinocards._kit.lanes import MOST_ONE_HOTS
+from dinocards._kit.rounds import Opening
 from dinocards._kit.states import (
     FINISHED,
     CommonState,
@@ -28,7 +29,7 @@ from dinocards._kit.states import (
     with_arrays,
 )
 from dinocards._util import checks
-from dinocards._util.arrays import Bytes
+from dinocards._util.arrays import Bytes, Indices
 from dinocards._util.json_columns import Column, canonical, verbatim
 from dinocards._util.sources import UNKNOWN_SOURCE, source_digest
 from dinocards._util.words import listed
@@ -318,6 +319,18 @@ class Rulebook:
     @cached_property
     def _meanings(self) -> list[str]:
         return list(self.log.KINDS.values())
+
+    # Histories of one round, for a game in which nothing hidden outlasts one. By default, none.
+
+    deal_kind: ClassVar[int] = 0  # of the event with which a round begins
+    round_events: int = 0  # the most from that event on, and the most before the first round
+    opening_events: int = 0  # the most that `opening` gives for a game
+
+    def opening(
+        self, column: Callable[[str], NDArray[Any]], kept: logs.Logs, rows: Indices
+    ) -> Opening:
+        """For these games, had they been set up at this round's deal. `column` reads the state."""
+        raise NotImplementedError(f"{self.name} has no histories of one round")
 
     # What follows from the above
 

@@ -274,7 +274,7 @@ def recall_a_neighbour(patch, book):
 
 
 def keep_the_true_logs(patch, book):
-    patch.setattr(Engine, "resample_logs", lambda self, seats: None)
+    patch.setattr(Engine, "resample_logs", lambda self, seats, window: None)
 
 
 def keep_the_true_secrets(patch, book):
@@ -284,9 +284,9 @@ def keep_the_true_secrets(patch, book):
 def keep_the_true_keys(patch, book):
     true = Engine.resample_logs
 
-    def resample_logs(self, seats):
+    def resample_logs(self, seats, window):
         heads = self.logs.heads.copy()
-        true(self, seats)
+        true(self, seats, window)
         self.logs.heads[:] = heads
 
     patch.setattr(Engine, "resample_logs", resample_logs)
@@ -296,9 +296,9 @@ def keep_the_truth_where_no_history_shows_it(patch, book):
     """The ring has room for more events than the window."""
     true = Engine.resample_logs
 
-    def resample_logs(self, seats):
+    def resample_logs(self, seats, window):
         before = self.logs.rings.copy()
-        true(self, seats)
+        true(self, seats, window)
         self.logs.rings[:, WINDOW:] = before[:, : self.logs.room - WINDOW]
 
     patch.setattr(Engine, "resample_logs", resample_logs)

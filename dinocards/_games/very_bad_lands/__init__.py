@@ -1,9 +1,11 @@
 """Very Bad Lands: T-Rex."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar
+
+from numpy.typing import NDArray
 
 from dinocards._games.very_bad_lands import (
     cards,
@@ -34,9 +36,11 @@ from dinocards._games.very_bad_lands.show import (
 from dinocards._games.very_bad_lands.state import STATE, Games, RuleParams, State
 from dinocards._kit.columns import Arrangement
 from dinocards._kit.fields import flattened
+from dinocards._kit.logs import Logs
+from dinocards._kit.rounds import Opening
 from dinocards._kit.rulebook import Event, Grouping, Observer, Rows, Rulebook, Table
 from dinocards._kit.states import States, plain
-from dinocards._util.arrays import Bytes
+from dinocards._util.arrays import Bytes, Indices
 from dinocards._util.json_columns import Column
 
 if TYPE_CHECKING:
@@ -62,6 +66,7 @@ class VeryBadLands(Rulebook):
     observe_numba: ClassVar = observe_numba
     observe_numpy: ClassVar = observe_numpy
     log: ClassVar = log
+    deal_kind = log.DEAL
 
     def __init__(
         self, num_players: int, ruleset: Mapping[Any, Any], dinosaurs: object = "draft"
@@ -77,6 +82,8 @@ class VeryBadLands(Rulebook):
         actions = encoding.actions(num_players, list(self.powers))
         self.actions, verbs, targets = zip(*actions, strict=True)
         self.event_fields = log.fields(num_players, len(actions), len(self.powers))
+        self.round_events = log.round_events(num_players, boxes)
+        self.opening_events = 2 * num_players
         in_boxes = dinosaurs_in(self.ruleset, boxes)
         self.rules = self.packed_params(
             RuleParams,
@@ -133,6 +140,9 @@ class VeryBadLands(Rulebook):
 
     def event_keys(self, rows: Rows, game: State, names: Sequence[str]) -> Event:
         return events.keys(rows, game, names, self.actions, self.powers)
+
+    def opening(self, column: Callable[[str], NDArray[Any]], kept: Logs, rows: Indices) -> Opening:
+        return log.opening(column, kept, rows, self.num_players)
 
     def describe(self, table: Table, names: Sequence[str]) -> str:
         return text.describe(table, names, self.powers)

@@ -4,9 +4,11 @@ Histories, prompts and `Batch.events` are all made from them. These functions al
 so they have no branch on a game's state.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dinocards._games.very_bad_lands import cards as card
 from dinocards._games.very_bad_lands.helpers_numba import printed
@@ -14,7 +16,9 @@ from dinocards._games.very_bad_lands.state import Games, RuleParams
 from dinocards._kit import default_log, logs
 from dinocards._kit.fields import Fields, Part
 from dinocards._kit.lanes import Lanes
-from dinocards._kit.logs import NOBODY, SECRET, Events, Unpacked, log_event
+from dinocards._kit.logs import NOBODY, SECRET, Events, Logs, Unpacked, log_event
+from dinocards._kit.rounds import Opening
+from dinocards._util.arrays import Indices
 
 KINDS = logs.COMMON_KINDS | {
     "start": "For each seat: `seat` has `amount` lives, and `other` is the First Player",
@@ -136,6 +140,43 @@ def reveal(game: Any, effects: Any, swims: Lanes, shaken: Lanes, gains: Lanes) -
         shield = (1 + (1 - by_power) * (2 - by_earthquake)) * np.int64(held & card.PROTECTED != 0)
         fate = 1 + shield + 4 * (held & card.LOST != 0) + 8 * np.int64(gains[seat])
         log_event(game, event(REVEALED, seat, card=printed(held), amount=worth, fate=fate))
+
+
+# For histories of one round, on arrays in both backends
+
+
+def round_events(players: int, boxes: int) -> int:
+    """No round has more, from its deal to the end of the game. Nor has the draft.
+
+    A card that has been in the River never reaches a seat whose turn is still to come. So it acts
+    again only if it is buried and a Flood brings it back, as each Flood can do for one Heatwave.
+    """
+    heatwaves, floods = 2 * boxes, boxes * (boxes + 1) // 2
+    turns = 4 * players  # an action and a swap, and both again to take it back
+    ending = players  # `over`, and all but one may win
+    return (2 + heatwaves) * (1 + players) + floods + turns + ending  # with the deal and the Reveal
+
+
+def opening(
+    column: Callable[[str], NDArray[Any]], log: Logs, rows: Indices, players: int
+) -> Opening:
+    """What `start` and `dinosaurs` would log, with the lives that this round began with."""
+    lives = column("lives")[rows, :players].astype(np.int64)
+    if len(finished := (column("phase")[rows] == card.OVER).nonzero()[0]):
+        events = log.take(rows[finished]).latest(2 * players)  # the Reveal's rows, and the winners
+        at, ages = (events[..., logs.KIND] == REVEALED).nonzero()
+        revealed = events[at, ages]
+        undone = np.array([0, 1, -1])[(revealed[:, FATE] - 1) // 4]  # no change, a loss, a gain
+        lives[finished[at], revealed[:, logs.SEAT] - 1] += undone
+    seats: Any = np.arange(players)
+    first_player, dinosaur = column("first_player")[rows, None], column("dinosaurs")[rows, :players]
+    words = np.empty((len(rows), 2, players, 2), np.int64)
+    starts = event(logs.START, seats, first_player, amount=lives)
+    words[:, 0, :, 0], words[:, 0, :, 1] = logs.packed(starts)
+    named = event(DINOSAURS, seats, card=card.VALUES + dinosaur)
+    words[:, 1, :, 0], words[:, 1, :, 1] = logs.packed(named)
+    present = np.concatenate([np.ones_like(dinosaur), dinosaur], axis=1) > 0
+    return Opening(words.reshape(len(rows), -1, 2), present)
 
 
 # After a resample, on arrays in both backends
