@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._engine.policies import CompiledPolicy
-from dinocards._kit import rounds
 from dinocards._kit.chance import next_seed
 from dinocards._kit.columns import Columns
 from dinocards._kit.logs import (
     ACTION,
-    COLUMNS,
     KIND,
     SECRET,
     Recalled,
@@ -30,7 +28,6 @@ from dinocards._util.arrays import Bytes, Flags, Indices, Words
 from dinocards._util.sources import source_digest
 
 REWARDS = ("win_loss", "zero_sum")
-_ROUNDS_AT_ONCE = 2048  # so that temporary arrays stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -261,20 +258,9 @@ class Engine(ABC):
         rows = np.arange(len(self)) if rows is None else rows
         return self.logs.recall(rows, seats, self.book.num_players, window)
 
+    @abstractmethod
     def recall_round(self, rows: Indices | None, seats: Indices, window: int) -> Recalled:
         """`recall`, had the games been set up at this round's deal. Any window will do."""
-        assert self.logs is not None
-        book, logs, size = self.book, self.logs, len(seats)
-        rows = np.arange(size) if rows is None else rows
-        events, counts = np.empty((size, window, COLUMNS), np.int16), np.empty((3, size), np.int64)
-        found = Recalled(events, counts[0], counts[1], counts[2], np.empty(size, np.uint64))
-        for first in range(0, size, _ROUNDS_AT_ONCE):
-            span = slice(first, first + _ROUNDS_AT_ONCE)
-            opening = book.opening(self.column, logs, rows[span])
-            given = rows[span], seats[span], book.num_players, window, book.deal_kind, opening
-            for whole, part in zip(found, rounds.recall(logs, *given), strict=True):
-                whole[span] = part
-        return found
 
     @abstractmethod
     def refused(self, actions: Indices, where: Flags | None) -> Indices:

@@ -19,7 +19,7 @@ from dinocards._engine.interface import (
     StepResult,
     StepRewards,
 )
-from dinocards._kit import action_bits, piles
+from dinocards._kit import action_bits, piles, rounds
 from dinocards._kit.chance import next_seed
 from dinocards._kit.columns import Blocks, Columns, ObservationWriter
 from dinocards._kit.helpers_numpy import BYTE, ZERO, note, some
@@ -30,6 +30,7 @@ from dinocards._kit.logs import (
     SEAT,
     SECRET,
     Logs,
+    Recalled,
     Unpacked,
     column_of,
     packed,
@@ -43,6 +44,7 @@ from dinocards._util.arrays import Bytes, Flags, Indices, Words
 Pieces = tuple[Blocks, Bytes, Logs | None]  # of some games, cheaper to move than an engine
 _FIRST_ACTION = np.array(0)
 BLOCK = 65_536  # games at a time, so that temporary arrays stay small
+_ROUNDS_AT_ONCE = 2048  # so that their events stay in the processor's cache
 
 
 class NumpyEngine(Engine):
@@ -202,6 +204,19 @@ class NumpyEngine(Engine):
 
     def masks(self, rows: Indices | None) -> Flags:
         return action_bits.unpacked(self._legal_bits(rows), len(self.book.actions))
+
+    def recall_round(self, rows: Indices | None, seats: Indices, window: int) -> Recalled:
+        assert self.logs is not None
+        book, logs, size = self.book, self.logs, len(seats)
+        rows = np.arange(size) if rows is None else rows
+        found = Recalled.empty(size, window)
+        for first in range(0, size, _ROUNDS_AT_ONCE):
+            span = slice(first, first + _ROUNDS_AT_ONCE)
+            opening = book.opening(self.column, logs, rows[span])
+            given = rows[span], seats[span], book.num_players, window, book.deal_kind, opening
+            for whole, part in zip(found, rounds.recall(logs, *given), strict=True):
+                whole[span] = part  # type: ignore[index]
+        return found
 
     def refused(self, actions: Indices, where: Flags | None) -> Indices:
         allowed = action_bits.allowed(self._legal_bits(), actions).astype(np.uint8)

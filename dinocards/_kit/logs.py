@@ -132,6 +132,11 @@ class Recalled(NamedTuple):
     unread: Indices
     key: Words
 
+    @classmethod
+    def empty(cls, size: int, window: int) -> "Recalled":
+        events, counts = np.empty((size, window, COLUMNS), np.int16), np.empty((3, size), np.int64)
+        return cls(events, counts[0], counts[1], counts[2], np.empty(size, np.uint64))
+
 
 def room_for(window: int) -> int:
     """A power of two, so that finding an event's place takes no division."""

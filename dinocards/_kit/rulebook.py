@@ -321,6 +321,7 @@ class Rulebook:
         return list(self.log.KINDS.values())
 
     # Histories of one round, for a game in which nothing hidden outlasts one. By default, none.
+    # Its log also has `reopen`, which is `opening` for one compiled game.
 
     deal_kind: ClassVar[int] = 0  # of the event with which a round begins
     round_events: int = 0  # the most from that event on, and the most before the first round

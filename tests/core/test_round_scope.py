@@ -98,7 +98,7 @@ def test_it_begins_anew_when_a_slot_does(backend):
 
 
 def test_many_rows_are_read_as_a_few_are(backend):
-    batch, rows = scoped(lands(), 50, 14, backend), np.arange(5000) % 50
+    batch, rows = scoped(lands(), 50, 14, backend, threads=2), np.arange(5000) % 50
     assert_same_histories(batch, batch.clone(rows), rows)
     assert_same_histories(batch, batch.clone([]), rows[:0])
 
@@ -221,13 +221,14 @@ def test_each_agent_is_shown_its_own_scope(kept):
     assert [toolkit.scope_of(each) for each in (object(), Watcher(1, "round"))] == ["game", "round"]
 
 
-def test_games_too_many_for_whole_rounds_play_on_and_refuse_the_scope(monkeypatch):
+def test_games_too_many_for_whole_rounds_play_on_and_refuse_the_scope(monkeypatch, backend):
     for module in "batch", "arguments":
         monkeypatch.setattr(f"dinocards._core.{module}.MAX_EVENTS", 100)
     with pytest.raises(ValueError, match="fewer games"):
         lands().batch(20, history=2, history_scope="round")
-    few = scoped(lands(), 2, 10, history=2, history_scope="game")
-    for many in scoped(lands(), 20, 10, history=2, history_scope="game"), few.clone([0, 1] * 10):
+    options = {"backend": backend, "history": 2, "history_scope": "game"}
+    few = scoped(lands(), 2, 10, **options)
+    for many in scoped(lands(), 20, 10, **options), few.clone([0, 1] * 10):
         assert engine_of(many).logs.room == 2
         many.reset(where=np.arange(20) == 5)
         with pytest.raises(ValueError, match="have not kept them"):

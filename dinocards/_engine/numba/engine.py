@@ -31,11 +31,13 @@ from dinocards._engine.policies import AT_RANDOM, CompiledPolicy
 from dinocards._engine.threads import SMALLEST_SHARE, ThreadSplitter
 from dinocards._kit.action_bits import words_for
 from dinocards._kit.columns import Columns
-from dinocards._kit.logs import COLUMNS, Logs, Recalled
+from dinocards._kit.logs import Logs, Recalled
+from dinocards._kit.rounds import ROUND_IS_LOST
 from dinocards._kit.states import States, widened
 from dinocards._util.arrays import Bytes, Flags, Indices, Words
 
 _LARGEST_KEPT = 30 * 2**20  # bytes; glibc disregards blocks of 32 MiB and more
+_ROUNDS_AT_ONCE = 128  # so that their logs stay in the processor's cache
 _INT64 = np.dtype(np.int64)
 _ALL = np.empty(0, np.int64)
 _EVERYWHERE = np.empty(0, np.bool_)
@@ -230,11 +232,42 @@ class NumbaEngine(Engine):
     def recall(self, rows: Indices | None, seats: Indices, window: int) -> Recalled:
         assert self.logs is not None
         size, logs = len(seats), self.logs
-        events, counts = np.empty((size, window, COLUMNS), np.int16), np.empty((3, size), np.int64)
-        found = Recalled(events, counts[0], counts[1], counts[2], np.empty(size, np.uint64))
+        found = Recalled.empty(size, window)
         given = logs.heads, logs.rings, _ALL if rows is None else rows, seats, self.book.num_players
-        kernel = partial(self.kernels.recall, *given, events.view(np.int64), *found[1:])
+        kernel = partial(self.kernels.recall, *given, found.events.view(np.int64), *found[1:])
         self._shared_out(kernel, size)
+        return found
+
+    def recall_round(self, rows: Indices | None, seats: Indices, window: int) -> Recalled:
+        assert self.logs is not None
+        book, kernels, found = self.book, self.kernels, Recalled.empty(len(seats), window)
+        relog, recall, parts = (
+            kernels.relog,
+            kernels.recall,
+            (found.events.view(np.int64), *found[1:]),
+        )
+        given = (
+            self.games,
+            book.rules,
+            self.logs.heads,
+            self.logs.rings,
+            _ALL if rows is None else rows,
+        )
+
+        def count_lost(start: int, stop: int) -> int:
+            """Log each round afresh, and read that as any other log."""
+            most = book.opening_events + book.round_events
+            fresh, lost = Logs.blank(min(stop - start, _ROUNDS_AT_ONCE), most), 0
+            kept = fresh.heads, fresh.rings
+            for first in range(start, stop, _ROUNDS_AT_ONCE):
+                last = min(first + _ROUNDS_AT_ONCE, stop)
+                lost += relog(*given, kept, first, last)
+                out = [part[first:last] for part in parts]
+                recall(*kept, _ALL, seats[first:last], book.num_players, *out, 0, last - first)
+            return lost
+
+        if any(self._splitter.share_out(count_lost, len(seats)).values()):
+            raise ValueError(ROUND_IS_LOST)
         return found
 
     def _legal_bits(self) -> NDArray[np.uint64]:

@@ -23,7 +23,7 @@ from dinocards._engine.numba.llvm.intrinsics import (
     make_compilable,
     register_helpers,
 )
-from dinocards._engine.numba.llvm.logged_game import LoggedGame
+from dinocards._engine.numba.llvm.logged_game import LoggedGame, logged
 from dinocards._kit import default_log, logs
 from dinocards._kit.helpers_numba import note, scratch
 from dinocards._kit.lanes import Lanes, numbered, pick, where, window, write
@@ -36,6 +36,7 @@ from dinocards._kit.logs import (
     PLAYS,
     SEAT,
     SECRET,
+    START,
     as_seen,
     column_of,
     public_stamp,
@@ -77,10 +78,7 @@ def keep_final_log(kept: Any, row: Any, slot: int) -> None:
 @overload(open_log, jit_options=INLINED)
 def _open_log(game):
     def restart(game):
-        head = game.head
-        head.public = head.total = 0
-        for seat in range(MAX_SEATS):
-            head.private[seat] = head.decided[seat] = 0
+        _empty(game.head)
         note(game, "start")
 
     return restart if isinstance(game, LoggedGame) else lambda game: None
@@ -135,6 +133,12 @@ def _log_event(game, event, times=1):
     return log_event
 
 
+def _empty(head: Any) -> None:
+    head.public = head.total = 0
+    for seat in range(MAX_SEATS):
+        head.private[seat] = head.decided[seat] = 0
+
+
 def _add(head: Any, ring: Any, first: int, second: int) -> None:
     number = head.total
     head.total = number + 1
@@ -150,7 +154,7 @@ def _add(head: Any, ring: Any, first: int, second: int) -> None:
             head.private[np.uint64(other - 1)] += stamp(number, first, second)
 
 
-register_helpers(_add)
+register_helpers(_empty, _add)
 
 
 # Reading: the kernel for `Logs.recall`
@@ -222,3 +226,34 @@ def recall_kernel() -> Callable[..., None]:
             clear(words, 2 * (index * most + count), 2 * (most - count))
 
     return recall
+
+
+# Histories of one round: `rounds.recall` is this kernel, and then the one above.
+
+
+def relog_kernel(log: ModuleType, deal: int) -> Callable[..., int]:
+    reopen = log.reopen
+
+    def relog(
+        games: Any, rules: Any, heads: Any, rings: Any, rows: Any, kept: Any, start: int, stop: int
+    ) -> int:
+        """Fill `kept` with the logs of games set up at these deals, and count those lost."""
+        last_place, lost = rings.shape[1] - 1, 0
+        for index in range(start, stop):
+            row = rows[index] if len(rows) else index
+            ring, total = rings[row], heads[row].total
+            game = logged(games[row], rules[0], kept, index - start)
+            _empty(game.head)
+            for oldest in range(total - 1, max(total - len(ring), 0) - 1, -1):
+                kind = ring[oldest & last_place, 0] & SECRET - 1
+                if kind == deal or (kind == START and oldest == 0):
+                    if kind == deal:
+                        reopen(game, ring, total)
+                    for number in range(oldest, total):
+                        place = number & last_place
+                        _add(game.head, game.ring, ring[place, 0], ring[place, 1])
+                    break
+            lost += game.head.total == 0
+        return lost
+
+    return relog

@@ -10,7 +10,7 @@ from numba import types
 
 from dinocards._engine.numba.autoplay import autoplay_kernel
 from dinocards._engine.numba.cache import compiled
-from dinocards._engine.numba.history import make_loggable, recall_kernel
+from dinocards._engine.numba.history import make_loggable, recall_kernel, relog_kernel
 from dinocards._engine.numba.llvm import lanes  # noqa: F401 (it teaches Numba the type)
 from dinocards._engine.numba.llvm.intrinsics import bit_at_rank, count_bits, inline, make_compilable
 from dinocards._engine.numba.llvm.pointers import Pinned
@@ -106,6 +106,12 @@ class Kernels:
     def recall(self) -> Any:
         given, found = (_HEADS, _RINGS, _INTS, _INTS, _INT), (_RINGS, _INTS, _INTS, _INTS)
         return self._compiled(recall_kernel(), *given, *found, types.uint64[::1])
+
+    @cached_property
+    def relog(self) -> Any:
+        make_loggable(self.games.dtype, self.book.log)
+        given = self.games, self.rules, _HEADS, _RINGS, _INTS, types.Tuple((_HEADS, _RINGS))
+        return self._compiled(relog_kernel(self.book.log, self.book.deal_kind), *given)
 
     @cached_property
     def refuse(self) -> Any:

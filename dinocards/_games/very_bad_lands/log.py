@@ -16,7 +16,7 @@ from dinocards._games.very_bad_lands.state import Games, RuleParams
 from dinocards._kit import default_log, logs
 from dinocards._kit.fields import Fields, Part
 from dinocards._kit.lanes import Lanes
-from dinocards._kit.logs import NOBODY, SECRET, Events, Logs, Unpacked, log_event
+from dinocards._kit.logs import NOBODY, SECRET, Events, Logs, Unpacked, column_of, log_event
 from dinocards._kit.rounds import Opening
 from dinocards._util.arrays import Indices
 
@@ -142,7 +142,7 @@ def reveal(game: Any, effects: Any, swims: Lanes, shaken: Lanes, gains: Lanes) -
         log_event(game, event(REVEALED, seat, card=printed(held), amount=worth, fate=fate))
 
 
-# For histories of one round, on arrays in both backends
+# For histories of one round
 
 
 def round_events(players: int, boxes: int) -> int:
@@ -157,19 +157,37 @@ def round_events(players: int, boxes: int) -> int:
     return (2 + heatwaves) * (1 + players) + floods + turns + ending  # with the deal and the Reveal
 
 
+def lives_gained(fate: Any) -> Any:
+    """At a Reveal: -1, 0 or 1."""
+    return (fate > 8) * 2 - (fate > 4)
+
+
+def reopen(game: Any, ring: Any, total: int) -> None:
+    """Log `opening` for one compiled game, whose real log has `total` events in `ring`."""
+    for seat in range(game.rules.players):
+        lives: Any = np.int64(game.lives[seat])
+        for age in range(2 * game.rules.players if game.phase == card.OVER else 0):
+            words = ring[total - 1 - age & len(ring) - 1]
+            kind, named = column_of(words[0], logs.KIND), column_of(words[0], logs.SEAT)
+            if kind == REVEALED and named == seat + 1:
+                lives -= lives_gained(column_of(words[1], FATE - CARD))
+        log_event(game, event(logs.START, seat, game.first_player, amount=lives))
+    dinosaurs(game)
+
+
 def opening(
     column: Callable[[str], NDArray[Any]], log: Logs, rows: Indices, players: int
 ) -> Opening:
     """What `start` and `dinosaurs` would log, with the lives that this round began with."""
-    lives = column("lives")[rows, :players].astype(np.int64)
+    lives: Any = column("lives")[rows, :players].astype(np.int64)
     if len(finished := (column("phase")[rows] == card.OVER).nonzero()[0]):
         events = log.take(rows[finished]).latest(2 * players)  # the Reveal's rows, and the winners
         at, ages = (events[..., logs.KIND] == REVEALED).nonzero()
         revealed = events[at, ages]
-        undone = np.array([0, 1, -1])[(revealed[:, FATE] - 1) // 4]  # no change, a loss, a gain
-        lives[finished[at], revealed[:, logs.SEAT] - 1] += undone
+        lives[finished[at], revealed[:, logs.SEAT] - 1] -= lives_gained(revealed[:, FATE])
     seats: Any = np.arange(players)
-    first_player, dinosaur = column("first_player")[rows, None], column("dinosaurs")[rows, :players]
+    first_player: Any = column("first_player")[rows, None]
+    dinosaur = column("dinosaurs")[rows, :players]
     words = np.empty((len(rows), 2, players, 2), np.int64)
     starts = event(logs.START, seats, first_player, amount=lives)
     words[:, 0, :, 0], words[:, 0, :, 1] = logs.packed(starts)
