@@ -20,6 +20,7 @@ from dinocards._core.agent import (
     distinct_names,
     history_for,
     name_of,
+    scope_of,
     shown_to,
     window_of,
 )
@@ -54,6 +55,7 @@ __all__ = [
     "history_for",
     "name_of",
     "questions",
+    "scope_of",
     "shown_to",
     "stacked",
     "window_of",
