@@ -24,7 +24,7 @@ NAMED_AGENTS = {
     "champion": "dinocards.agents._shipped:champion",
     "champion-v1": "dinocards.agents._shipped:champion_v1",
     "expert": "dinocards.agents._expert:expert",
-    "nash": "dinocards.agents.exploit._equilibrium:nash",
+    "nash": "dinocards.agents.exploit._solution:nash",
 }
 # Called as factory(path, game, seed, **options).
 _CHECKPOINT_AGENT = "dinocards.agents._checkpoints:load_checkpoint"

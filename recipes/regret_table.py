@@ -9,6 +9,7 @@ import numpy as np
 
 import dinocards
 from dinocards import agents
+from dinocards.agents import exploit
 
 ONE_LIFE = {"game": "very_bad_lands", "lives": 1}
 GAME = dinocards.make(
@@ -24,7 +25,8 @@ def in_proportion(weights: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 
 class RegretTable:
-    history_window = 1  # a key covers the whole game, whatever the window
+    name = "table"
+    history_window, history_scope = 1, "round"  # a key covers the whole round, whatever the window
 
     def __init__(self, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
@@ -39,7 +41,7 @@ class RegretTable:
 
     def walk(self, batch: dinocards.Batch, reach: np.ndarray) -> np.ndarray:
         """Try every action in each game. `reach` and the values returned are (games, seats)."""
-        view = batch.view()
+        view = batch.view().with_window(self.history_window, self.history_scope)
         lines, (games, actions) = self.lines_of(view), view.action_mask.nonzero()
         chance = in_proportion(self.regrets[lines], view.action_mask)[games, actions]
         branches, seat = batch.clone(games), view.seat[games]
@@ -83,5 +85,6 @@ if __name__ == "__main__":
     table = RegretTable(args.seed)
     table.train(args.iterations)
     print(f"The table has {len(table.lines):,} keys.\n")
+    print(exploit.exploitability(GAME, table), end="\n\n")
     players = {"table": table, "random": "random", "nash": "nash"}
     print(agents.arena(GAME, players, args.games, args.seed, one_way=True))

@@ -16,6 +16,14 @@ settings.register_profile(
 settings.load_profile("dinocards")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_solutions(tmp_path_factory):
+    """Tests neither read the user's kept solutions nor add to them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DINOCARDS_SOLUTIONS", str(tmp_path_factory.mktemp("solutions")))
+        yield
+
+
 @pytest.fixture(params=["numpy", "numba"])
 def backend(request):
     return request.param

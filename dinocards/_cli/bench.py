@@ -3,7 +3,6 @@
 import argparse
 import io
 import json
-import os
 import platform
 import statistics
 import time
@@ -28,6 +27,7 @@ from dinocards._engine import engine_class
 from dinocards._engine.threads import MAX_THREADS
 from dinocards._util import checks
 from dinocards._util.commands import add_json, whole_number
+from dinocards._util.cores import usable_cores
 from dinocards._util.progress import progress_bar
 from dinocards._util.words import aligned
 from dinocards.agents import _flags as flags
@@ -217,7 +217,7 @@ def machine(*packages: str) -> dict[str, object]:
             versions[package] = metadata.version(package)
         except metadata.PackageNotFoundError:
             versions[package] = "not installed"
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = usable_cores()
     system = f"{platform.system()} {platform.machine()}"
     return {"processor": _processor(), "cores": cores, "system": system, "versions": versions}
 

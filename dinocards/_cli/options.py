@@ -19,10 +19,15 @@ def add_seed(parser: Any, default: int | None = 0) -> None:
     )
 
 
-def add_torch(parser: Any) -> None:
+def add_torch(parser: Any, threads_default: str | None = None) -> None:
+    """With `threads_default`, which says what that means, the flag's default is None."""
     parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
     parser.add_argument(
-        "--threads", type=whole_number(1, MAX_THREADS), default=1, metavar="N", help="default: 1"
+        "--threads",
+        type=whole_number(1, MAX_THREADS),
+        default=None if threads_default else 1,
+        metavar="N",
+        help=f"default: {threads_default or 1}",
     )
 
 
