@@ -40,10 +40,15 @@ for iteration in range(1, args.iterations + 1):
         regrets = np.maximum(regrets + is_own * (values - tree.totals(policy * values)), 0)
     played += iteration**2 * tree.reach(in_proportion(regrets))
     if iteration in (1, 3, 10, 30) or iteration == args.iterations:
-        print(f"Iteration {iteration}: a best response gains {mean_gain(in_proportion(played)):.6f}")
+        print(
+            f"Iteration {iteration}: a best response gains {mean_gain(in_proportion(played)):.6f}"
+        )
 
 # The view of the information states says what each of them is.
-average, card = in_proportion(played), game.fields["card"].of(tree.view().observation).argmax(axis=1)
+average, card = (
+    in_proportion(played),
+    game.fields["card"].of(tree.view().observation).argmax(axis=1),
+)
 keeps = (tree.seat[tree.state] == 0) & (tree.action == game.actions.index("keep"))
 shares = [average[keeps & (card[tree.state] == value)].mean() for value in range(11)]
 print("The First Player keeps a 1 to an 11 in this share of its states:", np.round(shares, 2))
