@@ -11,8 +11,8 @@ from dinocards import Game, View
 from dinocards._util import checks
 from dinocards._util.arrays import Indices
 from dinocards._util.extras import require
-from dinocards.agents._fingerprints import hashed
-from dinocards.toolkit import checked_seed, shown_to
+from dinocards.agents._fingerprints import hashed, scope_parts
+from dinocards.toolkit import checked_seed, scope_of, shown_to
 
 Policy = Callable[[NDArray[np.float32], NDArray[np.bool_]], Any]
 # What a model's Dict may have besides the observation.
@@ -59,10 +59,12 @@ def from_sb3(
     seed: int | None = 0,
     name: str | None = None,
     vec_normalize: Any = None,
+    history_scope: str | None = None,
 ) -> "Sb3Agent":
     """An agent from a MaskablePPO, PPO, A2C or DQN model. It chooses among legal actions only.
 
-    A model that was trained with `history=` or `memory=False` is shown the same again.
+    A model that was trained with `history=`, `history_scope=` or `memory=False` is shown the same
+    again. Pass `history_scope` only if a wrapper replaced the space of `history`, which records it.
     It follows the model as that trains on. Without `deterministic`, it samples from the policy,
     by `seed`. `name` stands in results and errors; by default it is the model's class.
 
@@ -80,7 +82,20 @@ def from_sb3(
     if vec_normalize is not None:
         _check_normalizer(vec_normalize, model)
     name = str(name or type(model).__name__)
-    return Sb3Agent(model, name, greedy, checked_seed(seed), vec_normalize)
+    scope = _trained_scope(model) if history_scope is None else history_scope
+    return Sb3Agent(model, name, greedy, checked_seed(seed), vec_normalize, scope)
+
+
+def _trained_scope(model: Any) -> str:
+    """SB3 lets a model go on in an env of the other scope, since their spaces compare equal."""
+    spaces = [each.observation_space for each in (model, getattr(model, "env", None)) if each]
+    scopes = {scope_of(s.get("history")) if isinstance(s, Mapping) else "game" for s in spaces}
+    if len(scopes) > 1:
+        raise ValueError(
+            "this model was made with another history_scope than its env has; pass the one "
+            "that it is to be shown as history_scope="
+        )
+    return scopes.pop()
 
 
 def _shapes(space: Any) -> dict[str | None, tuple[int, ...]]:
@@ -133,8 +148,11 @@ def _check_normalizer(normalizer: Any, model: Any) -> None:
 
 
 class Sb3Agent:
-    def __init__(self, model: Any, name: str, greedy: bool, seed: int, normalizer: Any) -> None:
-        self.name = name
+    def __init__(
+        self, model: Any, name: str, greedy: bool, seed: int, normalizer: Any, scope: str
+    ) -> None:
+        self.name, self.history_scope = name, scope
+        scope_of(self)  # which refuses an unknown one
         self._model, self._normalizer = model, normalizer
         self._own = _own_normalizer(model) if normalizer is None else None
         self._greedy = greedy
@@ -150,7 +168,8 @@ class Sb3Agent:
         parts = statistics if isinstance(statistics, Mapping) else {"": statistics}
         scales = {key: [part.mean, part.var, normalizer.clip_obs] for key, part in parts.items()}
         activation = getattr(getattr(policy, "activation_fn", None), "__name__", None)
-        return hashed(flatten_state(policy.state_dict()), activation, scales, self._greedy)
+        state = flatten_state(policy.state_dict())
+        return hashed(state, activation, scales, self._greedy, *scope_parts(self))
 
     def _scaling(self) -> Any:
         """The model may have been given another env since it was wrapped."""

@@ -17,7 +17,7 @@ from dinocards.agents._fingerprints import fingerprint_of, hashed
 from dinocards.agents._loading import built_in_name, load
 from dinocards.agents._search import MAX_BUDGET
 from dinocards.agents._shipped import weights_file
-from dinocards.toolkit import AgentLike, agent_seed, ask, history_for, name_of, window_of
+from dinocards.toolkit import AgentLike, agent_seed, ask, history_for, name_of, shown_to, window_of
 
 Actions = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -152,9 +152,12 @@ class ExpertAgent:
     def _seed(self) -> int:
         return int(self._rng.integers(2**53))
 
+    def _shown(self, games: Batch, where: Flags | None = None) -> View:
+        return shown_to(self.guide, games.view(where))
+
     def _prior(self, games: Batch) -> tuple[Flags, Floats]:
         """The legal actions, and the log of the guide's chance of each."""
-        mask, chances = games.view().action_mask, self.guide.probabilities(games.view())
+        mask, chances = games.view().action_mask, self.guide.probabilities(self._shown(games))
         return mask, np.where(mask, np.log(np.maximum(chances, LEAST_CHANCE)), -np.inf)
 
     def _gather(
@@ -183,7 +186,7 @@ class ExpertAgent:
         """What the acting seat can expect of each trial, after it plays these actions."""
         rows, seats = np.arange(len(trials)), trials.view().seat
         values = getattr(self.guide, "values", None)
-        if values is None or np.isnan(values(trials.view(rows == 0))).any():
+        if values is None or np.isnan(values(self._shown(trials, rows == 0))).any():
             return self._played_out(trials, actions)
 
         outcomes, going = np.zeros(len(trials)), trials.running
@@ -196,7 +199,7 @@ class ExpertAgent:
             going &= trials.running & ~waits
             actions = np.zeros(len(trials), np.int64)
             actions[going] = ask(self.guide, trials.view(going))
-        outcomes[trials.running] += values(trials.view(trials.running))
+        outcomes[trials.running] += values(self._shown(trials, trials.running))
         return outcomes
 
 

@@ -6,6 +6,8 @@ import json
 
 import numpy as np
 
+from dinocards.toolkit import scope_of
+
 
 def fingerprint_of(agent: object) -> str | None:
     """Its attribute `fingerprint`, which changes when its way of playing does. None if unknown.
@@ -23,6 +25,11 @@ def fingerprint_of(agent: object) -> str | None:
 
 def _is_ours(code: object) -> bool:
     return code.__module__.startswith("dinocards.")
+
+
+def scope_parts(agent: object) -> list[str]:
+    """For `hashed`. The default adds nothing, since stored results name agents by fingerprint."""
+    return [] if (scope := scope_of(agent)) == "game" else [scope]
 
 
 def hashed(*parts: object) -> str:

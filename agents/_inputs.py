@@ -67,7 +67,7 @@ class InputArrays(dict[str, NDArray[Any]]):
 def network_inputs(
     network: object, batch: Batch, seat: Indices, observation: Bytes, mask: Flags
 ) -> InputArrays:
-    """These, and whatever else the network asks for."""
+    """These, and whatever else the network asks for. The batch has its scope of history."""
     inputs = InputArrays(observation=observation, action_mask=mask, seat=seat)
     if getattr(network, "uses_state", False):
         inputs["state"] = batch.state()

@@ -12,7 +12,7 @@ from dinocards import Agent, Game
 from dinocards._util import checks
 from dinocards._util.files import expanded
 from dinocards._util.keywords import keywords
-from dinocards.toolkit import AgentLike, as_game, checked_seed, name_of
+from dinocards.toolkit import AgentLike, as_game, checked_seed, name_of, scope_of
 
 AGENT_FILE = "agent.safetensors"  # in a run's folder
 # Looked up on use, since some load others. Each is called as factory(game, seed, **options).
@@ -73,9 +73,12 @@ def load(
         agent = _made(
             agent, played, checked_seed(seed), options, any_ruleset=any_ruleset, network=network
         )
-    if (for_game := getattr(agent, "for_game", None)) is None:
-        return agent
-    return for_game(played, True) if any_ruleset and _has_leave(for_game) else for_game(played)
+    seated: Agent = agent
+    if (for_game := getattr(agent, "for_game", None)) is not None:
+        has_leave = any_ruleset and _has_leave(for_game)
+        seated = for_game(played, True) if has_leave else for_game(played)
+    scope_of(seated, played)  # which refuses one that the game lacks
+    return seated
 
 
 def _has_leave(for_game: Callable[..., Any]) -> bool:

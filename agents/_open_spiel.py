@@ -28,7 +28,7 @@ def from_open_spiel(
     Args:
         bot_or_policy: A `pyspiel.Bot`, or an object with `action_probabilities(state)`.
         game: The `open_spiel.game` that it was made for, if it does not hold that itself. Without
-            one it plays any game, with the default `history`.
+            one it plays any game, with the default `history` and `history_scope`.
         seed: For the guesses, also an ISMCTSBot's, and to sample a policy; None takes entropy. A
             bot's own generator is yours to seed.
         name: Stands in results and errors; by default it is the player's class.
@@ -87,14 +87,14 @@ class SpielAgent(OneGameAgent):
         self._players, self._by_seat = players, by_seat
         self._generator = np.random.default_rng(seed)
         self._game_class, self._games = SpielGame, dict[Game, SpielGame]()
-        self._window = DEFAULT_WINDOW
+        self._window, self.history_scope = DEFAULT_WINDOW, "game"
         if game is not None:
             if not isinstance(game, SpielGame):
                 raise ValueError(
                     f"agent {name!r} is for {checks.show(game)}, which is not from "
                     "dinocards.envs.open_spiel.game"
                 )
-            self._window = game.window
+            self._window, self.history_scope = game.window, game.scope
             self.made_for(identity(game.played)).for_game(game.played)
         self.history_window = max(self._window, 1)  # an information state needs the key
 
@@ -113,11 +113,11 @@ class SpielAgent(OneGameAgent):
         view = shown_to(self, view)
         _ = view.history  # refused, unless the batch keeps the whole window
         if view.game not in self._games:  # the player's own may pay or deal otherwise
-            self._games[view.game] = self._game_class(view.game, self._window)
+            self._games[view.game] = self._game_class(view.game, self._window, self.history_scope)
         game = self._games[view.game]
         guesses = view.resample(1, int(self._generator.integers(2**53)))
-        for row in np.flatnonzero(view.action_mask.sum(axis=1) > 1).tolist():
-            state = game.state_of(guesses.clone([row]))
+        rows = np.flatnonzero(view.action_mask.sum(axis=1) > 1).tolist()
+        for row, state in zip(rows, game.states_of(guesses, rows), strict=True):
             seat = state.current_player()
             player = self._players[seat if self._by_seat else 0]
             if not _plays(player, seat):
@@ -166,13 +166,14 @@ class SpielPolicyAgent(SpielAgent):
         chances = view.action_mask.astype(np.float64)
         for row, policy, state in self._decisions(view):
             given, legal = policy.action_probabilities(state), state.legal_actions()
-            own = np.array([given.get(action, 0) for action in legal], np.float64)
+            own = [float(given.get(action, 0)) for action in legal]
             # Deep CFR gives the legal entries of a softmax over all actions, which add up to less.
-            if not (own.min() >= 0 and 0 < own.sum() <= 1 + _TOLERANCE):
+            if not (min(own) >= 0 and 0 < sum(own) <= 1 + _TOLERANCE):
                 raise ValueError(
                     f"the policy of agent {self.name!r} must give the legal actions {legal} "
                     f"probabilities that add up to 1, or to less but not to 0, and not "
                     f"{checks.show(given)}"
                 )
-            chances[row, legal] = own / own.sum()
-        return chances
+            chances[row, legal] = own
+        totals = chances.sum(axis=1, keepdims=True)
+        return chances / np.where(totals > 0, totals, 1)  # a game that has ended has no action

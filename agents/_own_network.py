@@ -16,14 +16,14 @@ from torch import nn
 
 from dinocards import Batch, Game, View
 from dinocards._util import checks
-from dinocards.agents._fingerprints import hashed
+from dinocards.agents._fingerprints import hashed, scope_parts
 from dinocards.agents._inputs import InputArrays, checked_forward, network_inputs
 from dinocards.agents._loading import load
 from dinocards.agents._policy import Floats, SoftmaxAgent, chunks
 from dinocards.agents._stored import check_class_name
 from dinocards.agents._tensor_files import Arrays, Facts
 from dinocards.agents._torch_state import flatten_state, load_into, unflatten_state
-from dinocards.toolkit import shown_to, window_of
+from dinocards.toolkit import scope_of, shown_to, window_of
 
 _PROBE_GAMES, _PROBE_STEPS = 32, 12
 _SAVED_ROWS = 8
@@ -108,9 +108,16 @@ class NetworkFactory(NamedTuple):
 
     def check_class(self, network: nn.Module, facts: Facts, source: object) -> None:
         """Refuse `network`, which holds the state of that file, if another class saved it."""
+        probe = facts.get("probe")
+        scope = probe.get("scope", "game") if isinstance(probe, dict) else "game"
+        if scope != scope_of(network):
+            raise ValueError(
+                f"{source} was trained with the history_scope {checks.show(scope)}, but "
+                f"{self.name} has {scope_of(network)!r}; use the class as it was then"
+            )
         if "probe" not in facts:
             check_class_name(facts["network"]["name"], self.name, source)
-        elif not _matches_probe(network, facts["probe"]):
+        elif not _matches_probe(network, probe):
             raise ValueError(
                 f"{source} gave other outputs than {self.name} does with the same weights; "
                 "use the class as it was when it was trained"
@@ -130,11 +137,12 @@ class NetworkAgent(SoftmaxAgent):
     ) -> None:
         super().__init__(seed, name, greedy)
         self.network, self.factory = network.cpu().eval(), factory
-        self.history_window = window_of(network) or 0
+        self.history_window, self.history_scope = window_of(network) or 0, scope_of(network)
 
     @property
     def fingerprint(self) -> str:
-        return hashed(flatten_state(self.network.state_dict()), self.factory.options, self.greedy)
+        state = flatten_state(self.network.state_dict())
+        return hashed(state, self.factory.options, self.greedy, *scope_parts(self))
 
     def made_greedy(self) -> Self:
         agent = copy.copy(self)
@@ -167,14 +175,15 @@ class NetworkAgent(SoftmaxAgent):
 
 def probe_inputs(network: nn.Module, game: Game) -> InputArrays:
     """Some games in mid-play, as the network would see them in training."""
-    batch = _probe_games(game, window_of(network) or 0)
+    batch = _probe_games(game, window_of(network) or 0, scope_of(network, game))
     view = batch.view()
     return network_inputs(network, batch, view.seat, view.observation, view.action_mask)
 
 
 @lru_cache(8)
-def _probe_games(game: Game, window: int) -> Batch:
-    batch, agent = game.batch(_PROBE_GAMES, backend="numpy", history=window), load("random", game)
+def _probe_games(game: Game, window: int, scope: str) -> Batch:
+    batch = game.batch(_PROBE_GAMES, backend="numpy", history=window, history_scope=scope)
+    agent = load("random", game)
     batch.reset(seed=0)
     for _ in range(_PROBE_STEPS):
         batch.step(agent.act(batch.view()))
@@ -208,6 +217,7 @@ def probe_of(network: nn.Module, game: Game) -> Facts:
     return {
         "positions": {name: part.tolist() for name, part in kept.items()},
         "window": window_of(network) or 0,
+        "scope": scope_of(network),
         "answers": _probe_outputs(network, inputs).tolist(),
     }
 

@@ -11,7 +11,7 @@ import numpy as np
 from dinocards import View
 from dinocards._util import checks
 from dinocards._util.arrays import Indices
-from dinocards.agents._fingerprints import hashed
+from dinocards.agents._fingerprints import hashed, scope_parts
 from dinocards.toolkit import Question, questions, window_of
 
 MAX_RETRIES = 100
@@ -70,6 +70,7 @@ class TextAgent:
     """Counts its `replies`, the `unreadable` ones, and its `fallbacks` to a random move."""
 
     history_window = 128  # events: as many as a prompt can tell
+    history_scope = "game"
 
     def __init__(self, complete: Complete, retries: int, name: str) -> None:
         self.name, self._complete, self._retries = name, complete, retries
@@ -79,7 +80,7 @@ class TextAgent:
     @property
     def fingerprint(self) -> str:
         """Of a model only its name can be known."""
-        return hashed(self.name, self._retries, window_of(self))
+        return hashed(self.name, self._retries, window_of(self), *scope_parts(self))
 
     def act(self, view: View) -> Indices:
         actions = view.action_mask.argmax(axis=1)

@@ -56,9 +56,11 @@ class CardGameEnv(AECEnv):
                 raise ValueError("give max_steps or max_cycles, not both")
             cycles = checks.integer(cycles, 1, MAX_STEPS_LIMIT // players, "max_cycles")
             self.game = self.game.replace(max_steps=cycles * players)
-        of_a_batch = {name: options[name] for name in ("backend", "illegal", "history")}
+        of_a_batch = {
+            name: options[name] for name in ("backend", "illegal", "history", "history_scope")
+        }
         self._single = SingleGame(self.game.batch(1, autoreset=False, **of_a_batch))
-        self._format = ObservationFormat(self.game, history, options["memory"])
+        self._format = ObservationFormat(self.game, options)
         self._shaping = checked_shaping(options["shaping"])
         self._is_plain = not history and options["memory"]
         mode, seat = options.get("render_mode"), options.get("render_seat")

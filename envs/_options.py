@@ -29,6 +29,12 @@ ENV_OPTIONS = {
         "Also show a seat its last so many events. The observation is then a Dict with "
         "`observation`, `history` and `history_length`.",
     ),
+    "history_scope": Option(
+        "str",
+        "game",
+        '"round" shows the history of a game set up at this round\'s deal, so that the policy can '
+        "be evaluated exactly. Only Very Bad Lands has it.",
+    ),
     "memory": Option("bool", True, "False leaves the remembered fields out of an observation."),
     "shaping": Option(
         "float", 0.0, "Also pay this for each life or token gained, and take it for each lost."

@@ -1,6 +1,6 @@
 """What an environment shows: observations to its learners, and a rendering to people."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,11 +21,12 @@ Observations = Any  # an array with a row for each game, or with `history` a dic
 
 
 class ObservationFormat:
-    """The options `history` and `memory`."""
+    """The options `history`, `history_scope` and `memory`."""
 
-    def __init__(self, game: Game, history: object, memory: object) -> None:
-        self.window = arguments.window(history)
-        self._game, self._remembers = game, checks.boolean(memory, "memory")
+    def __init__(self, game: Game, options: Mapping[str, Any]) -> None:
+        self.window = arguments.window(options["history"])
+        self._scope = arguments.scope(options["history_scope"], game)
+        self._game, self._remembers = game, checks.boolean(options["memory"], "memory")
         self.size = size_of(self.fields)
 
     @property
@@ -40,6 +41,8 @@ class ObservationFormat:
         if self.window:
             highest = np.tile(bounds(self._game.event_fields).astype(np.int16), (self.window, 1))
             parts["history"] = spaces.Box(0, highest, dtype=np.int16)
+            # A model is saved with its spaces, so this tells `from_sb3` what to show it.
+            parts["history"].history_scope = self._scope
             parts["history_length"] = spaces.Discrete(self.window + 1)
         return parts
 
@@ -55,7 +58,8 @@ class ObservationFormat:
         features = (seen if self._remembers else seen[:, : self.size]).astype(np.float32)
         if not self.window:
             return features
-        history = games.recall(None, seats, self.window)
+        recall = games.recall_round if self._scope == "round" else games.recall
+        history = recall(None, seats, self.window)
         return {
             "observation": features,
             "history": history.events,

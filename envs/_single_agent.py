@@ -124,10 +124,10 @@ class SingleAgentBatch(OwnsArrays):
         max_episode_steps: int | None = None,
     ) -> None:
         """`options` are SINGLE_AGENT_OPTIONS."""
-        of_a_batch = ("backend", "threads", "illegal", "record", "history")
+        of_a_batch = ("backend", "threads", "illegal", "record", "history", "history_scope")
         self._batch = game.batch(size, autoreset=autoreset, **{n: options[n] for n in of_a_batch})
         self.game, self.size, self._autoreset = game, len(self._batch), autoreset
-        self.format = ObservationFormat(game, options["history"], options["memory"])
+        self.format = ObservationFormat(game, options)
         self.observation_space = self.format.space()
         self.action_space: spaces.Discrete[Any] = spaces.Discrete(len(game.actions))
         self._shaping, self._limit = checked_shaping(options["shaping"]), max_episode_steps

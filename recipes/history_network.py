@@ -18,10 +18,17 @@ class Attentive(nn.Module):
     """The observation asks a few questions of the latest events, each of which knows its age."""
 
     def __init__(
-        self, game: dinocards.Game, window: int = 16, width: int = 128, heads: int = 4
+        self,
+        game: dinocards.Game,
+        window: int = 16,
+        width: int = 128,
+        heads: int = 4,
+        scope: str = "",
     ) -> None:
         super().__init__()
         self.history_window, self.heads, size = window, heads, 32
+        # A policy that remembers only this round can be evaluated exactly.
+        self.history_scope = scope or ("round" if game.longest_round else "game")
         # One table holds the values of every column, and then the ages.
         counts = torch.tensor([0, *(field.bound + 1 for field in game.event_fields.values())])
         self.starts = nn.Buffer(counts.cumsum(0))

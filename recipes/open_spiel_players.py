@@ -27,7 +27,9 @@ np.random.seed(args.seed)  # OpenSpiel's solver and learner draw from this
 # A table learns only where information states recur, so the game is small: two seats, one life.
 rules = {"game": "very_bad_lands", "lives": 1}
 played = dinocards.make("very_bad_lands", 2, ruleset=rules, dinosaurs="none", reward="zero_sum")
-game = open_spiel.game(played, history=0)  # the observation already has what is worth remembering
+# The observation has what is worth remembering, so tensors need no events. Information states
+# that begin anew with each round are finitely many, and a policy on them has an exact value.
+game = open_spiel.game(played, history=0, history_scope="round")
 
 
 def report(name: str, player: object) -> None:

@@ -29,7 +29,7 @@ from dinocards.agents.selfplay._distributed import ProcessGroup
 from dinocards.agents.selfplay._mlp import Mlp, inference
 from dinocards.agents.selfplay._optimiser import Soap
 from dinocards.agents.selfplay._settings import Settings
-from dinocards.toolkit import AgentLike, history_for
+from dinocards.toolkit import AgentLike, history_for, scope_of
 
 METRICS = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction", "log_probability")
 MAX_GRADIENT_NORM = 1.0
@@ -191,7 +191,8 @@ class Collector:
         tables, seats = settings.tables, game.num_players
         self._network, self._settings, self._opponents = network, settings, opponents
         self._rng = np.random.default_rng(seed)
-        self._batch = game.batch(tables, history=history_for([network, *opponents]))
+        window = history_for([network, *opponents])
+        self._batch = game.batch(tables, history=window, history_scope=scope_of(network))
         self._step = self._batch.reset(seed=seed)
         self.buffer = RolloutBuffer(tables, seats, settings.rollout)
         self.decisions = self.ended = self.truncated = 0  # in the last rollout

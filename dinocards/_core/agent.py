@@ -40,7 +40,7 @@ def load(agent: AgentLike, game: Any, seed: int | None) -> Agent:
     if not hasattr(agent, "act") or isinstance(agent, type):
         return resolve_name("dinocards.agents:load")(agent, game, seed)
     seated: Any = agent.for_game(game) if hasattr(agent, "for_game") else agent
-    scope_of(seated, game)
+    scope_of(seated, game)  # which refuses one that the game lacks
     return seated
 
 

@@ -1090,14 +1090,28 @@ class Replay:
         """The Game that was played."""
         return game_of(self.game, self.options)
 
-    def batch(self, at: int | None = None, *, backend: str = "auto", history: int = 0) -> "Batch":
+    def batch(
+        self,
+        at: int | None = None,
+        *,
+        backend: str = "auto",
+        history: int = 0,
+        history_scope: str = "game",
+    ) -> "Batch":
         """The game after `at` actions, or after all, as a recording batch of one to play on.
 
         Played to its end, a game that goes another way than was recorded is an error.
         """
         count = len(self.actions)
         at = count if at is None else checks.integer(at, 0, count, "at (a number of actions)")
-        batch = self.make().batch(1, backend=backend, autoreset=False, record=True, history=history)
+        batch = self.make().batch(
+            1,
+            backend=backend,
+            autoreset=False,
+            record=True,
+            history=history,
+            history_scope=history_scope,
+        )
         batch._deal([self.seed], self.setup)
         for step, action in enumerate(self.actions[:at]):
             try:

@@ -1,5 +1,6 @@
 """A Game as OpenSpiel describes one, and its entry in OpenSpiel's registry."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,11 @@ _Type = pyspiel.GameType
 
 
 class SpielGame(pyspiel.Game):
-    """`played` is the Game, and `window` the events in an information-state tensor."""
+    """`played` is the Game, and `window` and `scope` are its `history` and `history_scope`."""
 
-    def __init__(self, played: Game, window: int) -> None:
+    def __init__(self, played: Game, window: int, scope: str = "game") -> None:
         self.played, self.window = played, arguments.window(window)
+        self.scope = arguments.scope(scope, played)
         spec = spec_of(played)
         zero_sum = spec.reward == "zero_sum"
         self.payoffs = _payoffs(spec)
@@ -38,14 +40,25 @@ class SpielGame(pyspiel.Game):
             max_game_length=spec.max_steps,
         )
         kind = _type_of(type(spec.book), zero_sum)
-        super().__init__(kind, info, parameters.parameters_of(played, self.window))
+        super().__init__(kind, info, parameters.parameters_of(played, self.window, self.scope))
 
     def new_initial_state(self) -> SpielState:
         return SpielState(self)
 
     def state_of(self, batch: Batch) -> SpielState:
-        """A state without past actions. It takes over this batch of one, which has its window."""
+        """A state without past actions. It takes over this batch of one, with its history."""
         return SpielState(self, SingleGame(batch))
+
+    def states_of(self, batch: Batch, rows: Iterable[int]) -> Iterator[SpielState]:
+        """`state_of` a copy of each of these games. Their acting seats' views are read at once."""
+        view = batch.view()
+        history = view.history
+        for row in rows:
+            state = self.state_of(batch.clone([row]))
+            legal = tuple(view.action_mask[row].nonzero()[0].tolist())
+            seen = view.observation[row].tobytes(), history.events[row].tobytes()
+            state.known = legal, history.key.item(row), *seen
+            yield state
 
     def deserialize_state(self, text: str) -> SpielState:
         """The state of `state.serialize()`. Unlike OpenSpiel's own readers, this runs no code."""

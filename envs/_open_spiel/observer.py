@@ -24,6 +24,11 @@ class Observer:
         self.tensor.fill(0)
         if state.position is None:
             return
+        if state.known and player == state.position.seat:
+            _, _, observation, events = state.known
+            self._observation[:] = np.frombuffer(observation, np.uint8)
+            self._events.ravel()[:] = np.frombuffer(events, np.int16, self._events.size)
+            return
         batch = state.position.batch
         self._observation[:] = batch.observe(player)[0]
         if self._window:
@@ -35,5 +40,7 @@ class Observer:
             return f"{names[player]}, before the deal"
         batch = state.position.batch
         if self._perfect_recall:
-            return f"{names[player]} {batch.history(player).key.item():016x}"
+            known = state.known if player == state.position.seat else None
+            key = known[1] if known else batch.history(player).key.item()
+            return f"{names[player]} {key:016x}"
         return f"You are {names[player]}.\n{self._book.describe(batch.table(0, player), names)}"

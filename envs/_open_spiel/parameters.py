@@ -21,20 +21,22 @@ def defaults(book: type[Rulebook]) -> Parameters:
         "reward": "win_loss",
         "max_steps": book.default_max_steps,
         "history": DEFAULT_WINDOW,
-        **dict.fromkeys(("ruleset", *book.own_options), ""),
+        **dict.fromkeys(("history_scope", "ruleset", *book.own_options), ""),
     }
 
 
-def parameters_of(game: Game, window: int) -> Parameters:
+def parameters_of(game: Game, window: int, scope: str) -> Parameters:
     options = game.options
     players = options.pop("num_players")
     if options["ruleset"] == make(game.id, players).options["ruleset"]:
         del options["ruleset"]
+    if scope != "game":
+        options["history_scope"] = scope
     written = {name: _written(value) for name, value in options.items()}
     return {"players": players, "history": window, **written}
 
 
-def game_of(game_id: str, parameters: Mapping[str, Any]) -> tuple[Game, int]:
+def game_of(game_id: str, parameters: Mapping[str, Any]) -> tuple[Game, int, str]:
     """The opposite of `parameters_of`."""
     options = {name: _read(name, value) for name, value in parameters.items() if value != ""}
     if isinstance(path := options.get("ruleset"), str):  # a game's string must not name a file
@@ -43,7 +45,8 @@ def game_of(game_id: str, parameters: Mapping[str, Any]) -> tuple[Game, int]:
             "for a file, use open_spiel.game(name, ruleset=path)"
         )
     players, window = options.pop("players"), options.pop("history")
-    return make(game_id, players, **options), window
+    scope = options.pop("history_scope", "game")
+    return make(game_id, players, **options), window, scope
 
 
 def _written(value: Any) -> int | str:

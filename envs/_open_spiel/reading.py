@@ -17,9 +17,9 @@ import numpy as np
 
 from dinocards._core.batch import rulebook_of
 from dinocards._core.single import SingleGame
-from dinocards._kit.logs import HEAD, room_for
+from dinocards._kit.logs import EVENT_BYTES, HEAD, room_for
 from dinocards._util import checks
-from dinocards.envs._open_spiel.state import SpielState
+from dinocards.envs._open_spiel.state import SpielState, batch_for
 
 MAX_STATE = 2**22  # characters
 _FORM = re.compile(
@@ -105,13 +105,16 @@ def _position(game: Any, data: bytes) -> SingleGame | None:
     games, _, heads, rings = (
         array.state[-1] if array.state else array.given[0] for array in saved["games"]
     )
-    window = max(game.window, 1)
+    window, book = max(game.window, 1), rulebook_of(played)
+    room = room_for(max(window, book.round_events))
+    if len(rings) != room * EVENT_BYTES:  # 0.1.0 kept no more than the window
+        room = room_for(window)
     arrays = (
-        np.frombuffer(games, rulebook_of(played).state_dtype).reshape(1),
+        np.frombuffer(games, book.state_dtype).reshape(1),
         np.empty((1, 0), np.uint8),
         np.frombuffer(heads, HEAD).reshape(1),
-        np.frombuffer(rings, np.int64).reshape(1, room_for(window), 2),
+        np.frombuffer(rings, np.int64).reshape(1, room, 2),
     )
-    batch = played.batch(1, backend="numpy", autoreset=False, history=window)
+    batch = batch_for(game, "numpy")
     batch.__setstate__(batch.__getstate__() | {"games": arrays})
     return SingleGame(batch)

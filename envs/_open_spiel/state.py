@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import pyspiel
 
 from dinocards._core.arguments import IllegalActionError
-from dinocards._core.batch import rulebook_of
+from dinocards._core.batch import Batch, rulebook_of
 from dinocards._core.single import SingleGame
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._kit.states import FINISHED, RUNNING
@@ -26,6 +26,10 @@ _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL
 
 
 class SpielState(pyspiel.State):
+    # The acting seat's legal actions, key, observation and events, if they were read beforehand.
+    # They are plain data, as a serialised state may name no class.
+    known: tuple[tuple[int, ...], int, bytes, bytes] | None = None
+
     def __init__(self, game: Any, position: SingleGame | None = None) -> None:
         super().__init__(game)
         self.position = position  # None until the seed is whole
@@ -47,11 +51,10 @@ class SpielState(pyspiel.State):
     def legal_actions(self, player: int | None = None) -> list[int]:
         if self.position is None or player is not None:
             return super().legal_actions(self.current_player() if player is None else player)
-        return self.position.legal()
+        return list(self.known[0]) if self.known else self.position.legal()
 
     def _legal_actions(self, player: int) -> list[int]:
-        assert self.position is not None
-        return self.position.legal()
+        return self.legal_actions()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         if self.position is not None:
@@ -60,6 +63,8 @@ class SpielState(pyspiel.State):
 
     def _apply_action(self, action: int) -> None:
         if (position := self.position) is not None:
+            if self.known:
+                self.known = None
             if position.end == RUNNING:
                 with suppress(ValueError):
                     return position.step(action)
@@ -68,9 +73,7 @@ class SpielState(pyspiel.State):
             raise IllegalActionError(f"chance has the outcomes 0 to {values - 1}, not {action}")
         drawn = self.drawn + bytes([action])
         if len(drawn) == SEED_BYTES:
-            game = self.get_game()
-            # Even without a window there must be a history, for its key.
-            batch = game.played.batch(1, autoreset=False, history=max(game.window, 1))
+            batch = batch_for(self.get_game())
             batch.reset(seed=[int.from_bytes(drawn)])
             self.position, drawn = SingleGame(batch), b""
         self.drawn = drawn
@@ -132,6 +135,12 @@ class SpielState(pyspiel.State):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _deserialized, (pyspiel.serialize_game_and_state(self.get_game(), self),)
+
+
+def batch_for(game: Any, backend: str = "auto") -> Batch:
+    """For one state. Even without a window there must be a history, for its key."""
+    history = {"history": max(game.window, 1), "history_scope": game.scope}
+    return game.played.batch(1, backend=backend, autoreset=False, **history)
 
 
 def _deserialized(text: str) -> SpielState:
