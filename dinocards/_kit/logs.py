@@ -60,8 +60,8 @@ def event_fields(kinds: Mapping[str, str], players: int, actions: int, *own: Par
     return laid_out(
         [
             Part("kind", (), len(kinds) - 1, "An index into `game.event_kinds`"),
-            Part("seat", (), players, "A seat: 1 is the observer, 2 the next on its left"),
-            Part("other", (), players, "A second seat, counted alike"),
+            Part("seat", (), players, "A player: 1 is the observer, 2 is on their left, and so on"),
+            Part("other", (), players, "A second player, numbered like `seat`"),
             Part("action", (), actions, "An index into `game.actions`, plus 1"),
             *own,
         ]

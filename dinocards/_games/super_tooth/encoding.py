@@ -81,7 +81,12 @@ def fields(ruleset: Mapping[str, Any], players: int) -> tuple[Fields, Fields]:
         Part("hand_sizes", seats, sum(herd), "Cards in each hand"),
         Part("landscape", kinds, card.MAX_LANDSCAPE, "The Landscape, a count for each kind"),
         Part("discard", kinds, most, "The discard pile, a count for each kind"),
-        Part("banished", (len(dinosaurs),), max(dinosaurs), "Banished cards, for each species"),
+        Part(
+            "banished",
+            (len(dinosaurs),),
+            max(dinosaurs),
+            "Cards that Asteroids have removed, a count for each species",
+        ),
         Part("hot_sun", (), 1, "Whether Hot Sun is in play"),
         Part("erupted", (), 1, "Whether a Volcano has acted this turn"),
         Part("struck", (), 1, "Whether an Asteroid has acted this turn"),
@@ -90,20 +95,30 @@ def fields(ruleset: Mapping[str, Any], players: int) -> tuple[Fields, Fields]:
             "known",
             (*seats, *plants),
             max(herd),
-            "For each hand and plant-eater, the cards that all have seen go in and can be sure "
-            "are still there",
+            "How many cards of each plant-eater everyone knows to be in each hand",
             remembered=True,
         ),
     ]
     observation = [
         Part("hand", plants, max(herd), "The observer's hand, a count for each plant-eater"),
         *shared,
-        Part("unplaced", plants, max(herd), "The rest of the other hands, together", True),
+        Part(
+            "unplaced",
+            plants,
+            max(herd),
+            "The other players' cards that are not in `known`, a count for each plant-eater",
+            True,
+        ),
     ]
     state = [
         Part("hands", (*seats, *plants), max(herd), "Each hand, a count for each plant-eater"),
         *(part._replace(remembered=False) for part in shared),
-        Part("order", (sum(counts),), *kinds, "The draw pile from the top as kind + 1, then zeros"),
+        Part(
+            "order",
+            (sum(counts),),
+            *kinds,
+            "The draw pile from the top, with kinds numbered from 1, then zeros",
+        ),
     ]
     return laid_out(observation), laid_out(state)
 

@@ -15,10 +15,10 @@ from dinocards._kit.fields import Fields, Part
 from dinocards._kit.logs import NOBODY, SECRET, Events, Unpacked, log_event
 
 KINDS = logs.COMMON_KINDS | {
-    "start": "For each seat: `seat` has `amount` tokens. Then for all that a setup has taken from "
-    "the draw pile: `amount` of `card` are in `place`, counting all hands together",
-    "action": "`seat` plays `action`, which names `card`, and moves `amount` of `plant_eater` "
-    "from `place`",
+    "start": "For each seat: `seat` has `amount` tokens. After a setup, further rows say that "
+    "`amount` copies of `card` start in `place`, where all hands count as one place",
+    "action": "`seat` plays `action`. `card` is the event, meat-eater or other card that it acts "
+    "on, if any. If it spends or collects cards, `amount` of `plant_eater` leave `place`",
     "hand": "For each card that a setup or a T-Rex deals, in order of kind: `seat` gets `card`. "
     "Secret",
     "turn": "It is the turn of `seat`",
@@ -30,7 +30,7 @@ KINDS = logs.COMMON_KINDS | {
     "hot_sun": "Hot Sun comes into play",
     "sunset": "Hot Sun leaves play",
     "asteroid": "An Asteroid clears the Landscape",
-    "banished": "It banishes `amount` of `card`",
+    "banished": "The Asteroid removes `amount` copies of `card` from the game",
     "eruption": "The Landscape and the discards are shuffled into the draw pile",
     "tokens": "After an exchange, `seat` has `amount` tokens",
     "exhausted": "No plant-eater is left to collect",
@@ -47,10 +47,20 @@ def fields(players: int, actions: int, rules: RuleParams, most: int) -> Fields:
     """`most` is the largest number of cards of a kind."""
     return logs.event_fields(
         *(KINDS, players, actions),
-        Part("card", (), rules.kinds, "A kind of card, in the order of `landscape`, from 1"),
-        Part("plant_eater", (), rules.first_meat, "The one that an action moves, numbered alike"),
-        Part("amount", (), max(most, rules.target), "Cards or tokens"),
-        Part("place", (), IN_PLAY, "1 a hand, 2 the Landscape, 3 discarded, 4 banished, 5 in play"),
+        Part("card", (), rules.kinds, "A kind of card, numbered from 1"),
+        Part(
+            "plant_eater",
+            (),
+            rules.first_meat,
+            "The card that an action moves, numbered like `card`",
+        ),
+        Part("amount", (), max(most, rules.target), "A number of cards or tokens"),
+        Part(
+            "place",
+            (),
+            IN_PLAY,
+            "A hand (1), the Landscape (2), the discards (3), out of the game (4) or in play (5)",
+        ),
     )
 
 

@@ -34,27 +34,29 @@ def _public_parts(players: int, boxes: int, max_lives: int) -> list[Part]:
     seats = (players,)
     return [
         Part("phase", (card.OVER,), 1, "One-hot: draft, swap, lament. All 0 once the game is over"),
-        Part("to_play", seats, 1, "One-hot: the seat that decides"),
+        Part("to_play", seats, 1, "One-hot: the seat that acts next"),
         Part("first_player", seats, 1, "One-hot: the First Player"),
         Part("lives", seats, max_lives, "Each seat's lives"),
-        Part("river", (card.VALUES,), boxes, "Cards in the River, a count for each value from 1"),
+        Part("river", (card.VALUES,), boxes, "How many cards of each value are in the River"),
         Part("deck_size", (), card.VALUES * boxes - players, "Cards in the deck"),
         Part(
             "moves",
             (players, card.TURN_VERBS),
             1,
-            f"One-hot for each seat's turn this round: {', '.join(card.MOVES)}",
+            f"One-hot: each seat's move this round, if any: {', '.join(card.MOVES)}",
         ),
-        Part("shown", seats, 1, "Whether the seat's card is shown, for its bonus"),
-        Part("robbed", seats, 1, "Whether a thief has stolen from the seat this round"),
+        Part("shown", seats, 1, "Whether each seat has shown its card and has the bonus"),
+        Part("robbed", seats, 1, "Whether each seat has been stolen from this round"),
         Part("heard", (), 1, "Whether there has been a Heatwave this round"),
         Part("knocks", seats, 1, "Who knocked at the latest Heatwave"),
-        Part("given", (), card.VALUES, "In a lament over a River swap, the value given up; else 0"),
+        Part(
+            "given", (), card.VALUES, "The value just given to the River, if it may be taken back"
+        ),
     ]
 
 
 def observation_fields(players: int, boxes: int, max_lives: int, species: int) -> Fields:
-    places = "for each seat and then the top of the deck"
+    cards = "each seat's card, and then the deck's top card"
     return laid_out(
         [
             Part("card", (card.VALUES,), 1, "One-hot: the printed value of the observer's card"),
@@ -62,25 +64,37 @@ def observation_fields(players: int, boxes: int, max_lives: int, species: int) -
                 "dinosaurs",
                 (players, species),
                 1,
-                "One-hot for each seat, by name. In the draft, only the observer's own pick",
+                "One-hot: each seat's Dinosaur. The draft shows only the observer's own pick",
             ),
-            Part("offers", (species,), 2, "In the draft, the observer's offers, by name"),
+            Part("offers", (species,), 2, "In the draft, how many of each the observer is offered"),
             *_public_parts(players, boxes, max_lives),
             Part(
                 "known",
                 (players, card.VALUES),
                 1,
-                "One-hot for each other seat and then the top of the deck: its card, if the "
-                "observer has seen it",
+                "One-hot: each other seat's card, and then the deck's top card, if the observer "
+                "has seen it",
                 remembered=True,
             ),
-            Part("high", (players + 1,), 1, f"The card knocked, {places}", remembered=True),
-            Part("low", (players + 1,), 1, f"The card did not knock, {places}", remembered=True),
+            Part(
+                "high",
+                (players + 1,),
+                1,
+                f"For {cards}: whether a knock marked it as 6 or more",
+                remembered=True,
+            ),
+            Part(
+                "low",
+                (players + 1,),
+                1,
+                f"For {cards}: whether the lack of a knock marked it as 5 or less",
+                remembered=True,
+            ),
             Part(
                 "buried",
                 (card.VALUES,),
                 boxes,
-                "Buried cards below the top of the deck, a count for each value",
+                "How many buried cards of each value lie below the deck's top card",
                 remembered=True,
             ),
         ]
@@ -89,17 +103,17 @@ def observation_fields(players: int, boxes: int, max_lives: int, species: int) -
 
 def state_fields(players: int, boxes: int, max_lives: int, species: int) -> Fields:
     deck = card.VALUES * boxes - players
-    places = "for each seat and then each position in the deck"
+    cards = "each seat's card, and then each card of the deck"
     return laid_out(
         [
             Part("cards", (players, card.VALUES), 1, "One-hot: each seat's printed value"),
-            Part("deck", (deck,), card.VALUES, "Printed values from the top, then zeros"),
-            Part("dinosaurs", (players, species), 1, "One-hot for each seat, by name"),
+            Part("deck", (deck,), card.VALUES, "The deck's values from the top, then zeros"),
+            Part("dinosaurs", (players, species), 1, "One-hot: each seat's Dinosaur"),
             Part("offers", (players, species), 2, "In the draft, each seat's offers"),
             *_public_parts(players, boxes, max_lives),
-            Part("seen", (players + deck, players), 1, f"Who has seen the card, {places}"),
-            Part("high", (players + deck,), 1, f"The card knocked, {places}"),
-            Part("low", (players + deck,), 1, f"The card did not knock, {places}"),
+            Part("seen", (players + deck, players), 1, f"For {cards}: who has seen it"),
+            Part("high", (players + deck,), 1, f"For {cards}: whether it is marked as 6 or more"),
+            Part("low", (players + deck,), 1, f"For {cards}: whether it is marked as 5 or less"),
         ]
     )
 

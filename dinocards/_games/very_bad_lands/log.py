@@ -18,7 +18,7 @@ from dinocards._kit.logs import NOBODY, SECRET, Events, Unpacked, log_event
 
 KINDS = logs.COMMON_KINDS | {
     "start": "For each seat: `seat` has `amount` lives, and `other` is the First Player",
-    "action": "`seat` plays `action`, which is secret in the draft",
+    "action": "`seat` plays `action`. A pick in the draft is secret",
     "offers": "For each seat: `seat` is offered `card` and `second`. Secret",
     "dinosaurs": "For each seat that has one: `seat` is the Dinosaur `card`",
     "deal": "A round begins, with `card` in the River and `seat` as First Player",
@@ -30,9 +30,10 @@ KINDS = logs.COMMON_KINDS | {
     "swap_river": "`seat` gives `card` to the River for `second`",
     "swap_deck": "`seat` gives `card` to the deck for `second`. Secret",
     "swap_hands": "`seat` gives `card` to `other` for `second`. Secret",
-    "reveal": "A Reveal. `amount` is 1, plus for each effect in play: 1 for Night, 2 Earthquake, "
-    "4 Glaciation, 8 Hurricane",
-    "revealed": "For each seat: `seat` has `card`, worth `amount` less 129, and meets `fate`",
+    "reveal": "A Reveal. `amount` is 1 plus the effects in play: add 1 for Night, 2 for the "
+    "Earthquake, 4 for the Glaciation and 8 for the Hurricane",
+    "revealed": "For each seat: `seat` holds `card`, whose value with bonuses is `amount` minus "
+    "129, and `fate` is the outcome",
 }
 OFFERS, DINOSAURS, DEAL, HAND, FLOOD, HEATWAVE, KNOCK, SHOW = range(logs.FIRST_OWN_KIND, 15)
 SWAP_RIVER, SWAP_DECK, SWAP_HANDS, REVEAL, REVEALED = range(SHOW + 1, len(KINDS))
@@ -46,15 +47,20 @@ def fields(players: int, actions: int, species: int) -> Fields:
     cards = card.VALUES + species
     return logs.event_fields(
         *(KINDS, players, actions),
-        Part("card", (), cards, "A printed value, or from 12 on a Dinosaur, in the order of picks"),
-        Part("second", (), cards, "A second card, numbered alike"),
-        Part("amount", (), card.HIGHEST_VALUE + WORTH_OFFSET, "A number, as its kind says"),
+        Part("card", (), cards, "1 to 11 are printed values. Dinosaurs follow from 12 on"),
+        Part("second", (), cards, "A second card, numbered like `card`"),
+        Part(
+            "amount",
+            (),
+            card.HIGHEST_VALUE + WORTH_OFFSET,
+            "A number whose meaning depends on the kind",
+        ),
         Part(
             "fate",
             (),
             12,
-            "1 unprotected, or protected by 2 its power, 3 the Earthquake, 4 the Glaciation; "
-            "plus 4 if it loses a life, or 8 if it gains one",
+            "A seat's protection at a Reveal: none (1), its power (2), the Earthquake (3) or the "
+            "Glaciation (4). Add 4 if it loses a life, or 8 if it gains one",
         ),
     )
 
