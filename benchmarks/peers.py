@@ -1,7 +1,7 @@
 """The other libraries, each in its fastest form, under uniformly random legal play.
 
-Each function returns a `Contender`: a callable that plays a short burst and returns the number of
-decisions made. Every decision includes observation, mask, choice of action and any reset.
+A `Contender` has a callable that plays a short burst and returns the number of decisions made.
+Every decision includes observation, mask, choice of action and any reset.
 """
 
 import random
@@ -13,6 +13,8 @@ import numpy as np
 
 from dinocards._cli.paths import random_learner
 
+PACKAGES = ("pgx", "jax", "envpool", "open-spiel", "rlcard")
+BATCH = 4096  # games, for libraries that step many at a time
 SINGLE_BURST = 500  # decisions per call, for libraries that step one game at a time
 SCAN_LENGTH = 32
 
@@ -22,6 +24,23 @@ class Contender:
     burst: Callable[[], int]
     observation_size: int
     num_actions: int
+    batch: int = 1
+
+
+def contenders() -> dict[tuple[str, str], Contender]:
+    """By the peer's name, and the form in which it runs."""
+    return {
+        ("Pgx Leduc", "Stepped from Python"): pgx("leduc_holdem", BATCH, scan=False),
+        ("Pgx Leduc", "`lax.scan`"): pgx("leduc_holdem", BATCH, scan=True),
+        ("Pgx Kuhn", "Stepped from Python"): pgx("kuhn_poker", BATCH, scan=False),
+        ("Pgx Kuhn", "`lax.scan`"): pgx("kuhn_poker", BATCH, scan=True),
+        ("EnvPool Leduc", "Synchronous"): env_pool("LeducHoldem-v1", BATCH),
+        ("OpenSpiel Leduc", "From Python"): open_spiel("leduc_poker"),
+        ("OpenSpiel Crazy Eights", "From Python"): open_spiel("crazy_eights", players=4),
+        ("RLCard Uno", "`env.step`"): rlcard_uno(),
+        ("PettingZoo Leduc", "`agent_iter`"): pettingzoo_leduc(),
+        ("CartPole", "`gymnasium.make`"): cart_pole(),
+    }
 
 
 def pgx(env_id: str, size: int, *, scan: bool) -> Contender:
@@ -60,7 +79,7 @@ def pgx(env_id: str, size: int, *, scan: bool) -> Contender:
         jax.block_until_ready(carry)
         return size * SCAN_LENGTH
 
-    return Contender(burst, int(np.prod(env.observation_shape)), env.num_actions)
+    return Contender(burst, int(np.prod(env.observation_shape)), env.num_actions, size)
 
 
 def env_pool(env_id: str, size: int) -> Contender:
@@ -76,7 +95,8 @@ def env_pool(env_id: str, size: int) -> Contender:
         *_, info = env.step(choose(info["legal_action_mask"]), info["env_id"])
         return int(np.count_nonzero(info["elapsed_step"]))
 
-    return Contender(burst, int(np.prod(env.observation_space.shape)), int(env.action_space.n))
+    features = int(np.prod(env.observation_space.shape))
+    return Contender(burst, features, int(env.action_space.n), size)
 
 
 def cart_pole() -> Contender:
@@ -122,9 +142,11 @@ def open_spiel(name: str, **parameters: int) -> Contender:
     return Contender(burst, game.observation_tensor_size(), game.num_distinct_actions())
 
 
-def aec(env: Any) -> Contender:
-    """Any PettingZoo AEC environment in the `agent_iter` loop, ours included."""
-    rng = random.Random(0)
+def pettingzoo_leduc() -> Contender:
+    """In the same `agent_iter` loop as our own AEC env."""
+    import pettingzoo
+
+    env, rng = pettingzoo.make("aec", "classic/leduc_holdem-v4"), random.Random(0)
     env.reset(seed=0)
 
     def burst() -> int:
@@ -143,12 +165,6 @@ def aec(env: Any) -> Contender:
     agent = env.possible_agents[0]
     observation_size = int(np.prod(env.observation_space(agent)["observation"].shape))
     return Contender(burst, observation_size, int(env.action_space(agent).n))
-
-
-def pettingzoo_leduc() -> Contender:
-    import pettingzoo
-
-    return aec(pettingzoo.make("aec", "classic/leduc_holdem-v4"))
 
 
 def rlcard_uno() -> Contender:

@@ -1,6 +1,6 @@
 """This checkout's speed as a multiple of an earlier commit's, in turns within one run.
 
-    python -m benchmarks.release a13a3c9
+    python -m benchmarks.release COMMIT
 
 Each version runs in a process of its own, and only one of them works at a time. Both run this
 checkout's paths, which therefore use public names alone.

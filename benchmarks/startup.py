@@ -1,4 +1,7 @@
-"""Seconds from starting Python to the first step, with and without Numba's cache."""
+"""Seconds from starting Python to the first step, with and without compiled code in the cache.
+
+python -m benchmarks.startup
+"""
 
 import argparse
 import os
@@ -6,6 +9,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
+
+from benchmarks.tables import GAMES, print_table, with_range
 
 FIRST_STEP = """
 import time
@@ -29,22 +35,26 @@ env_id = "dinocards.envs:dinocards/" + game.name.title().replace("_", "") + "-v0
 env = gymnasium.make(env_id, opponents={opponents!r})
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 """
-# Each compiles only what those before it did not.
-LATER_USES = {
-    **{
-        f"an env against {each}": ENV.format(opponents=each)
-        for each in ("random", "heuristic", "pretrained")
-    },
-    "histories": BATCH.format(history=64) + "batch.view().history",
-}
 OTHER_RULES = {
     "very_bad_lands": 'num_players=9, ruleset={"game": "very_bad_lands", "lives": 5}',
     "super_tooth": 'num_players=2, ruleset={"game": "super_tooth", "meat_eaters": {}}',
 }
+# They share one cache, so each compiles only what those before it did not.
+USES = {
+    "A batch, with an empty cache": BATCH.format(history=0),
+    "The same batch again": BATCH.format(history=0),
+    "A batch with another ruleset and number of players": BATCH.format(history=0),
+    **{
+        f"The first Gymnasium env against `{each}`": ENV.format(opponents=each)
+        for each in ("random", "heuristic", "pretrained")
+    },
+    "The first batch with histories": BATCH.format(history=64) + "batch.view().history",
+}
 
 
-def first_step(name: str, cache: str, options: str = "", use: str = "") -> str:
-    program = FIRST_STEP.format(name=name, options=options, use=use or BATCH.format(history=0))
+def first_step(name: str, use: str, cache: str) -> float:
+    options = OTHER_RULES[name] if "another ruleset" in use else ""
+    program = FIRST_STEP.format(name=name, options=options, use=USES[use])
     started = time.time()
     run = subprocess.run(
         [sys.executable, "-c", program],
@@ -53,19 +63,20 @@ def first_step(name: str, cache: str, options: str = "", use: str = "") -> str:
         text=True,
         check=True,
     )
-    return f"{float(run.stdout) - started:.2f} s{' (compiles)' * ('compiling' in run.stderr)}"
+    return float(run.stdout) - started
 
 
-def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    for name, other in OTHER_RULES.items():
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args(argv)
+    seconds: dict[tuple[str, str], list[float]] = {(n, use): [] for n in GAMES for use in USES}
+    for name in [*GAMES] * args.rounds:
         with tempfile.TemporaryDirectory() as cache:
-            print(
-                f"{name}: cold {first_step(name, cache)}, cached {first_step(name, cache)}, "
-                f"another ruleset and player count {first_step(name, cache, other)}"
-            )
-            for title, use in LATER_USES.items():
-                print(f"  then {title}: {first_step(name, cache, use=use)}", flush=True)
+            for use in USES:
+                seconds[name, use].append(first_step(name, use, cache))
+    rows = ([use, *(with_range(seconds[name, use]) for name in GAMES)] for use in USES)
+    print_table(["Program", *GAMES.values()], rows)
 
 
 if __name__ == "__main__":

@@ -3,12 +3,12 @@
 import csv
 import json
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
 
 import dinocards
-from benchmarks import arena_memory
 from dinocards import agents
 from dinocards._cli import main
 from dinocards.agents._arena.rows import as_text
@@ -220,25 +220,27 @@ def test_one_deal_gives_valid_json_and_no_verdict():
     assert {matchup.verdict for matchup in result.matchups} == {"not clear"}
 
 
+def peak_bytes(game, games, **options):
+    """The most that Python and NumPy held at once, beyond what they held before."""
+    heuristic = agents.load("heuristic", game)
+    tracemalloc.start()
+    try:
+        agents.arena(game, [heuristic, heuristic], games, one_way=True, **options)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.mark.slow
 def test_memory_grows_only_with_rows():
     game = dinocards.make(LANDS)
     agents.arena(game, ["heuristic"], 4)
     _, small, large, with_rows = (
-        arena_memory.peak_bytes(game, games, rows=rows, batch_size=2048)
+        peak_bytes(game, games, rows=rows, batch_size=2048)
         for games, rows in ((4, False), (4096, False), (40_960, False), (40_960, True))
     )
     assert large < 1.1 * small
     assert with_rows > 1.5 * small
-
-
-@pytest.mark.slow
-def test_the_memory_benchmark_runs(capsys):
-    arena_memory.main(["--games", "100"])
-    found = re.findall(r"(\d+) games, rows=(\w+) +peak +([\d.]+) MB", capsys.readouterr().out)
-    runs = [("1", "False"), ("10", "False"), ("100", "False"), ("10", "True")]
-    assert [each[:2] for each in found] == runs
-    assert 0 < float(found[2][2]) < 10
 
 
 @pytest.mark.slow

@@ -1,12 +1,9 @@
 """The arena's intervals, on made-up deals whose truth is known."""
 
-import re
-
 import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks import arena_coverage
 from dinocards.agents._arena.statistics import Rate, ratings, student
 
 TRIALS = 1500
@@ -103,16 +100,6 @@ def test_a_clean_sweep_has_finite_ratings_in_order():
     fitted = ratings(SIDES, sums, np.outer(sums, sums) / 1e8, 10**8)
     assert np.isfinite(fitted).all()
     assert fitted[0].value > fitted[1].value > fitted[2].value
-
-
-@pytest.mark.slow
-def test_the_coverage_benchmark_runs(capsys):
-    arena_coverage.main(["--games", "40", "--trials", "3", "--truth", "400"])
-    out = capsys.readouterr().out
-    assert out.count("rating") == 2
-    shares = [float(share) for share in re.findall(r"([\d.]+)%", out)]
-    assert len(shares) == 10
-    assert np.mean(shares) > 85  # under 95, since the truth is itself rough here
 
 
 @pytest.mark.slow

@@ -1,6 +1,5 @@
 """The heuristic of each game."""
 
-import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dinocards
-from benchmarks import agents_strength
 from dinocards import agents
 from tests import generated
 from tests.helpers import every_seating, played, random_actions
@@ -131,64 +129,6 @@ def test_the_targets_against_random_are_met(name):
         assert result.win_rate.low > 0.89
     else:
         assert result.loss_rate.high < 0.12
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("agent", "opponent", "games"), [("heuristic", "random", 2000), ("search", "heuristic", 4)]
-)
-def test_the_strength_benchmark_prints_its_figures(agent, opponent, games, capsys, monkeypatch):
-    results, arena = [], agents.arena
-
-    def noted(*arguments, **options):
-        results.append(arena(*arguments, **options))
-        return results[-1]
-
-    monkeypatch.setattr(agents, "arena", noted)
-    agents_strength.main([agent, "--games", str(games), "--timed", "2", "--seed", "5"])
-    output = capsys.readouterr().out
-    assert output.count("a decision") == output.count("clustered by deal") == 2
-    assert output.count(" ns a decision" if agent == "heuristic" else " ms at most, of 2") == 2
-    titles = re.findall(r"^(\w+)-v0: 4 players.* seed 5$", output, re.M)
-    assert titles == ["super_tooth", "very_bad_lands"]
-
-    row = r"^(\w+) +(\w+) +([\d,]+) +(\S+)% +(\S+) to (\S+) +(\S+)% +(\S+)%"
-    rows = re.findall(row, output, re.M)
-    assert [row[:3] for row in rows] == [(agent, opponent, f"{games:,}")] * 2
-    for row, result in zip(rows, results, strict=True):
-        (matchup,) = result.matchups
-        rates = *matchup.win_rate, matchup.par_win_rate.value, matchup.loss_rate.value
-        assert list(map(float, row[3:])) == pytest.approx([100 * r for r in rates], abs=0.051)
-    if agent == "heuristic":  # as in docs/strength.md, within three standard errors
-        assert [float(row[3]) for row in rows] == pytest.approx([90.3, 91.7], abs=2)
-
-
-def test_the_strength_benchmark_works_out_costs_from_the_clock(monkeypatch):
-    """The clock moves only when an agent acts or a batch steps, and by known amounts."""
-    game, step = dinocards.make("super_tooth"), dinocards.Batch.step
-    random, spent, costs = agents.load("random", game), [], []
-
-    def act(view):
-        spent.append(costs.pop(0) if view.action_mask.sum() > 1 else 9)
-        return random.act(view)
-
-    def slow_step(batch, actions):
-        spent.append(0.002)
-        return step(batch, actions)
-
-    clock = SimpleNamespace(perf_counter=lambda: sum(spent), process_time=lambda: sum(spent))
-    monkeypatch.setattr(agents_strength, "time", clock)
-    monkeypatch.setattr(agents, "load", lambda *given: SimpleNamespace(act=act))
-    monkeypatch.setattr(dinocards.Batch, "step", slow_step)
-
-    costs[:] = 0.003, 0.9, 0.001
-    assert agents_strength.heuristic_cost(game, 3, size=1000) == (
-        "3000 ns a decision at 1,000 rows, 1.5 times a batch step"
-    )
-    costs[:] = *[0.01] * 19, 0.21  # forced moves must be left out
-    assert agents_strength.search_cost(game, 20) == (
-        "20 ms a decision on average, 210 ms at most, of 20"
-    )
 
 
 @pytest.mark.parametrize("iguanodon", [{"bonus": 0}, {"cards": []}])

@@ -9,9 +9,8 @@ import pytest
 from sb3_contrib import MaskablePPO
 
 import dinocards
-from benchmarks import maskable_ppo as benchmark
 from dinocards.agents import maskable_ppo
-from tests.helpers import printed_cells, python
+from tests.helpers import python
 
 TOY = ["--steps", "64", "--envs", "4", "--games", "8"]
 
@@ -102,19 +101,3 @@ def test_bad_arguments_are_refused_before_training(
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert Path("kept.zip").read_text() == "mine"
-
-
-@pytest.mark.slow
-def test_the_benchmark_shows_the_losses_that_the_script_reports(capsys, monkeypatch):
-    monkeypatch.undo()  # the benchmark's process has the usual evaluations
-    toy = [*TOY, "--games", "400"]
-    benchmark.main(["--game", "very_bad_lands", *toy])
-    header, _, row = printed_cells(capsys)
-    assert maskable_ppo.main(["very_bad_lands", "--json", *toy]) == 0
-    lost = json.loads(capsys.readouterr().out)["matchups"][0]["loss_rate"]
-    assert lost["low"] > 0.14  # it is untrained
-    assert header == ["Game", "Steps", "Seconds", "Against random (95% interval)"]
-    game, steps, _, rate = row
-    assert (game, steps) == ("very_bad_lands", "64")
-    value, low, high = (100 * lost[key] for key in ("value", "low", "high"))
-    assert rate == f"loss rate {value:.1f}% ({low:.1f} to {high:.1f})"

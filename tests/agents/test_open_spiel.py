@@ -12,7 +12,6 @@ from open_spiel.python.bots.policy import PolicyBot
 from open_spiel.python.bots.uniform_random import UniformRandomBot
 
 import dinocards
-from benchmarks import open_spiel_strength
 from dinocards import agents
 from dinocards.envs import open_spiel
 from tests import learners
@@ -240,14 +239,6 @@ def test_the_recipe_reports_three_players_with_intervals():
     rows = {name: [*map(float, numbers)] for name, *numbers in ROW.findall(done.stdout)}
     assert list(rows) == ["ismcts", "mccfr", "a2c"]
     assert all(games == 20 and low < won < high for games, won, low, high, _ in rows.values())
-
-
-@pytest.mark.slow
-def test_the_benchmark_reports_both_games(capsys):
-    open_spiel_strength.main(["--games", "4", "--simulations", "2"])
-    output = capsys.readouterr().out
-    assert [row[:2] for row in ROW.findall(output)] == [("ismcts", "4")] * 2
-    assert all(f"{name}-v0: 4 players" in output for name in open_spiel_strength.GAMES)
 
 
 def test_the_legal_share_of_a_softmax_over_all_actions_is_scaled_up():

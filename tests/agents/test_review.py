@@ -9,6 +9,7 @@ import pytest
 import dinocards
 from dinocards import agents, replays
 from dinocards._cli import main
+from dinocards.agents._review import BUDGET
 from tests.stories import data_in, replay_of, scripted
 
 
@@ -191,3 +192,16 @@ def test_longer_games_take_no_more_play_for_each_decision():
         return guide.decisions / (len(found) + 4 * sum(each.error > 0 for each in found))
 
     assert work(30) < 1.5 * work(3)
+
+
+@pytest.mark.slow
+def test_an_equilibrium_s_moves_are_seldom_called_mistakes():
+    """`nash` gives nothing up, so each clear loss in its games is a false alarm."""
+    duel = dinocards.make("very_bad_lands", 2, dinosaurs="none", reward="zero_sum")
+    judge = agents.load("expert", duel, budget=BUDGET, rollout="nash")
+    batch = duel.batch(20, record=True)
+    batch.reset(seed=0)
+    batch.play_out("nash")
+    alarms = [each.clear for i in range(20) for each in agents.review(batch.replay(i), judge)]
+    assert len(alarms) > 100
+    assert sum(alarms) <= 0.04 * len(alarms)

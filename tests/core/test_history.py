@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -176,3 +177,30 @@ def test_too_many_events_are_refused_before_they_are_made():
     ):
         with pytest.raises(ValueError, match="fewer games or a shorter window"):
             too_many()
+
+
+def test_a_history_s_memory_does_not_grow_with_the_length_of_a_game(name):
+    # Nobody runs out of lives, or reaches the target.
+    endless = {
+        "very_bad_lands": {"lives": 250, "max_lives": 250},
+        "super_tooth": {"target": {4: 250}},
+    }
+    game = dinocards.make(name, ruleset={"game": name, **endless[name]}, max_steps=100_000)
+    agent, events, held = dinocards.agents.load("random", game), [], []
+    small = game.batch(1, history=64)  # so that loading the kernels is not counted
+    small.reset(seed=0)
+    small.step(agent.act(small.view()))
+    small.history(0)
+    tracemalloc.start()
+    try:
+        batch = game.batch(2048, history=64)
+        batch.reset(seed=0)
+        for steps in 40, 360:
+            for _ in range(steps):
+                batch.step(agent.act(batch.view()))
+            events.append(batch.history(0).total.mean())
+            held.append(tracemalloc.get_traced_memory()[0])
+    finally:
+        tracemalloc.stop()
+    assert events[1] > 3 * events[0] > 3 * 64
+    assert held[1] <= 1.05 * held[0]

@@ -1,6 +1,5 @@
 """The Stable-Baselines3 VecEnv, and the single environment under Stable-Baselines3."""
 
-import json
 from functools import partial
 
 import gymnasium
@@ -15,7 +14,6 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
 import dinocards
-from benchmarks import vec_env
 from dinocards import agents
 from dinocards.envs.sb3 import make_vec_env
 from tests.helpers import forfeits_expected, python, random_actions
@@ -174,16 +172,6 @@ def test_a_game_object_takes_no_more_options():
 def test_a_missing_extra_says_what_to_install():
     code = "import sys; sys.modules['stable_baselines3'] = None; import dinocards.envs.sb3"
     assert 'pip install ".[sb3]"' in python("-c", code).stderr
-
-
-@pytest.mark.slow
-def test_the_benchmark_runs(capsys):
-    vec_env.main(["--envs", "2", "--rounds", "1", "--seconds", "0", "--json"])
-    report = json.loads(capsys.readouterr().out)
-    assert set(report) == {"very_bad_lands", "super_tooth"}
-    for row in report.values():
-        assert row["heuristic_cost"] == row["native"] / row["heuristic"] > 0
-        assert row["native_over_dummy"] == row["native"] / row["dummy"] > 0
 
 
 def test_each_slot_answers_what_is_asked_of_any_gymnasium_env(name):

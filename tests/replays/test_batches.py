@@ -7,10 +7,8 @@ import numpy as np
 import pytest
 
 import dinocards
-from benchmarks import replays as benchmark
 from dinocards import replays
 from dinocards.replays import _verifying
-from tests.helpers import printed_cells
 from tests.recordings import command, edit, recorded
 
 
@@ -153,24 +151,3 @@ def test_a_broken_line_comes_after_the_whole_games(capsys, path, mixed):
         chunks.extend(replays.transitions(path))
     assert sum(map(len, chunks)) == sum(len(game[1]) for game in mixed[:-1])
     assert command(capsys, "replay", path, "--verify").status == 2
-
-
-@pytest.mark.slow
-def test_the_benchmark_of_speed_times_each_case(capsys, monkeypatch):
-    monkeypatch.setattr(benchmark, "CASES", [("super_tooth", 2)])
-    benchmark.main(["speed", "--games", "500", "--repeats", "1"])
-    _, _, _, (game, players, *figures) = printed_cells(capsys)
-    assert (game, players) == ("super_tooth", "2")
-    assert min(int(figure.replace(",", "")) for figure in figures) > 10
-
-
-@pytest.mark.slow
-def test_the_benchmark_of_memory_measures_each_command_at_both_sizes(capsys, monkeypatch):
-    monkeypatch.setattr(benchmark, "COMMANDS", {"replay": [], "transitions": None})
-    benchmark.main(["memory", "--games", "20"])
-    _, _, _, *rows = printed_cells(capsys)
-    assert [row[0] for row in rows] == ["`replay`", "`transitions`"]
-    for _, *sizes, ratio in rows:
-        small, large = (int(size.split(" MB")[0]) for size in sizes)
-        assert 10 < min(small, large) <= max(small, large) < 1000
-        assert float(ratio) == pytest.approx(large / small, abs=0.05)
