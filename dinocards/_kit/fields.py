@@ -15,16 +15,24 @@ from dinocards._util.arrays import Bytes
 
 @dataclass(frozen=True)
 class Field:
-    """One part of an observation or a state."""
+    """One named part of an observation, a state or an event.
 
-    slice: builtins.slice  # where it lies in the flat array
+    Attributes:
+        slice: Where the part lies in the flat array.
+        shape: The shape that `of` gives it.
+        bound: The largest value that an entry can have.
+        meaning: What it holds, in words.
+        remembered: Whether it is the seat's memory of hidden cards, as opposed to what is in sight.
+    """
+
+    slice: builtins.slice
     shape: tuple[int, ...]
-    bound: int  # no entry is larger
+    bound: int
     meaning: str
-    remembered: bool  # memory of hidden cards, as opposed to what is in sight
+    remembered: bool
 
     def of(self, array: NDArray[Any]) -> NDArray[Any]:
-        """This part of one array or of a batch of them, in its own shape."""
+        """Cut this part out of one array or a batch of them, and give it its own shape."""
         return array[..., self.slice].reshape((*array.shape[:-1], *self.shape))
 
 
