@@ -1,4 +1,4 @@
-"""Players, training and evaluation."""
+"""Built-in agents, adapters for your own, the arena that compares them, and reviews of games."""
 
 from dinocards.agents._adapters import from_function, from_sb3
 from dinocards.agents._arena import ArenaResult, arena

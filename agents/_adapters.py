@@ -26,10 +26,13 @@ _ENTRIES: dict[str | None, Callable[[View], NDArray[Any]]] = {
 def from_function(
     function: Policy, *, name: str | None = None, batched: bool = True
 ) -> "FunctionAgent":
-    """An agent from `function(observation, action_mask)`, which returns an action for each row.
+    """Make an agent from a function of the observation and the action mask.
 
-    Observations are float32, as in the environments. With `batched=False` the function is called
-    for one row at a time. `name` stands in results and errors; by default it is the function's.
+    Args:
+        function: Called as `function(observation, action_mask)`, and returns an action for each
+            row. Observations are float32, as in the environments.
+        name: The agent's name in results and errors. By default it is the function's.
+        batched: If False, the function is called for one row at a time, and returns one action.
     """
     if not callable(function):
         raise ValueError(
@@ -60,14 +63,20 @@ def from_sb3(
     name: str | None = None,
     vec_normalize: Any = None,
 ) -> "Sb3Agent":
-    """An agent from a MaskablePPO, PPO, A2C or DQN model. It chooses among legal actions only.
+    """Make an agent from a Stable-Baselines3 model. The agent chooses among legal actions only.
 
-    A model that was trained with `history=` or `memory=False` is shown the same again.
-    It follows the model as that trains on. Without `deterministic`, it samples from the policy,
-    by `seed`. `name` stands in results and errors; by default it is the model's class.
+    The model is not copied, so the agent changes as the model trains on. A model that was trained
+    with `history=` or `memory=False` is shown the same kind of observation again.
 
-    A saved model lacks the statistics of its `VecNormalize`, and is refused without them: pass
-    the result of `VecNormalize.load` as `vec_normalize`. By default it is the model's own, if any.
+    Args:
+        model: A MaskablePPO, PPO, A2C or DQN model.
+        deterministic: Whether to take the most likely action instead of sampling. DQN never
+            samples.
+        seed: The seed for sampling. None takes system entropy.
+        name: The agent's name in results and errors. By default it is the model's class.
+        vec_normalize: The `VecNormalize` that the model was trained with. By default it is the
+            model's own, if any. A saved model lacks those statistics and is refused without them,
+            so pass the result of `VecNormalize.load`.
     """
     policy = getattr(model, "policy", None)
     usable = hasattr(policy, "get_distribution") or hasattr(policy, "q_net")

@@ -19,13 +19,22 @@ _HISTORY_PARTS = [each.name for each in fields(History)]
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """The tensors that a network's `forward` gets, with a row for each decision."""
+    """The tensors that your network's `forward` is given, with a row for each decision.
 
-    observation: "torch.Tensor"  # (rows, features) float32
-    action_mask: "torch.Tensor"  # (rows, actions) bool
-    seat: "torch.Tensor"  # (rows,) int64
-    history: Any = None  # with `history_window`: a History whose arrays are int64 tensors
-    state: "torch.Tensor | None" = None  # with `uses_state`, in training only: float32
+    Attributes:
+        observation: The acting seat's observation, as float32 of shape (rows, features).
+        action_mask: Its legal actions, as bool of shape (rows, actions).
+        seat: The acting seat, as int64 of shape (rows,).
+        history: A `History` whose arrays are int64 tensors, if the network has a `history_window`.
+        state: The game with nothing hidden, as float32, if the network sets `uses_state`. It is
+            given in training only.
+    """
+
+    observation: "torch.Tensor"
+    action_mask: "torch.Tensor"
+    seat: "torch.Tensor"
+    history: Any = None
+    state: "torch.Tensor | None" = None
 
 
 class InputArrays(dict[str, NDArray[Any]]):

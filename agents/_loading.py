@@ -42,24 +42,26 @@ def load(
     network: Callable[..., Any] | None = None,
     any_ruleset: bool = False,
 ) -> Agent:
-    """An agent for `game`, by name or from a checkpoint's path.
-
-    An agent is returned as it is, unless it was loaded for a game that this one differs from.
+    """Load an agent for a game, by its name or from a checkpoint.
 
     Args:
-        agent: "random", "heuristic", "search", "pretrained", "champion", "champion-v1",
-            "expert", "nash", a checkpoint, or a run's folder. Those names always mean the built-in
-            agents, so write "./champion" for a folder of that name.
+        agent: One of the names "random", "heuristic", "search", "pretrained", "champion",
+            "champion-v1", "expert" and "nash", or the path of a checkpoint or of a run's folder.
+            Those names always mean the built-in agents, so write "./champion" for a folder of that
+            name. An agent object is returned as it is, unless it was loaded for a game that differs
+            from this one.
         game: The Game that it is to play, or a game's name.
-        seed: For its random choices; None takes entropy.
-        greedy: For trained networks: take the likeliest action, and do not sample.
-        budget: For "search" and "expert": trials for a decision (default 1,024 and 4,096).
-        rollout: For "search": the agent that plays them out (default "heuristic"). For "expert":
-            its guide, which must have `probabilities` (default "champion").
+        seed: The seed of its random choices. None takes system entropy.
+        greedy: Whether a trained network takes its most likely action instead of sampling.
+        budget: How many trials "search" or "expert" plays for each decision. The defaults are 1,024
+            and 4,096.
+        rollout: For "search", the agent that plays the trials, by default "heuristic". For
+            "expert", the agent that guides it, which must have `probabilities` and is "champion" by
+            default.
         network: The class that a checkpoint was trained with, if that was your own. Other agents
             ignore it, so one class can be given for a whole list.
-        any_ruleset: Let an agent play under another ruleset than it was made for, if that
-            changes only numbers, and neither actions nor fields.
+        any_ruleset: Whether the agent may play under another ruleset than it was made for. That
+            ruleset may change only numbers, and must give the same actions and observation fields.
     """
     if not isinstance(agent, str | os.PathLike | Agent) or isinstance(agent, type):
         raise ValueError(

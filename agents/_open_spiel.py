@@ -20,18 +20,19 @@ _TOLERANCE = 0.01  # of a sum of probabilities
 def from_open_spiel(
     bot_or_policy: Any, *, game: Any = None, seed: int | None = 0, name: str | None = None
 ) -> "SpielAgent":
-    """An agent from one of OpenSpiel's bots or policies, or from a list with one for each seat.
+    """Make an agent from an OpenSpiel bot or policy, or from a list with one for each seat.
 
-    It is shown a state made from `view.resample`: the seat's true information state, and a guess
-    at the rest. A bot is asked for `step` and told nothing else. Forced moves are not asked.
+    The player is shown a state from `view.resample`, which has the seat's true information state
+    and a guess at the hidden cards. A bot is asked for `step` and told nothing else. A decision
+    with only one legal move is played without asking.
 
     Args:
         bot_or_policy: A `pyspiel.Bot`, or an object with `action_probabilities(state)`.
-        game: The `open_spiel.game` that it was made for, if it does not hold that itself. Without
-            one it plays any game, with the default `history`.
-        seed: For the guesses, also an ISMCTSBot's, and to sample a policy; None takes entropy. A
-            bot's own generator is yours to seed.
-        name: Stands in results and errors; by default it is the player's class.
+        game: The `open_spiel.game` that the player was made for, if the player does not hold it.
+            Without one, the agent plays any game, with the default `history`.
+        seed: The seed for the guesses, including those of an ISMCTSBot, and for sampling from a
+            policy. None takes system entropy. Seed a bot's own generator yourself.
+        name: The agent's name in results and errors. By default it is the player's class.
     """
     require("pyspiel", "open-spiel")
     by_seat = isinstance(bot_or_policy, list | tuple)

@@ -30,33 +30,49 @@ _DECISIONS_AT_ONCE = 16
 
 @dataclass(frozen=True)
 class Verdict:
-    """A decision that had a choice."""
+    """A review's judgement of one decision.
 
-    step: int  # actions played before it
+    Attributes:
+        step: The number of actions that were played before this one.
+        seat: The seat that decided.
+        action: The action that it played.
+        best: The action that the judge prefers, which may be the same.
+        loss: The expected reward that was given up by not playing `best`. It is at least 0.
+        error: The standard error of `loss`.
+        values: The expected reward of each legal action, by its name.
+    """
+
+    step: int
     seat: int
     action: str
     best: str
-    loss: float  # the expected reward given up against `best`, at least 0
-    error: float  # its standard error
-    values: Mapping[str, float] = field(repr=False)  # the expected reward of each legal action
+    loss: float
+    error: float
+    values: Mapping[str, float] = field(repr=False)
 
     @property
     def clear(self) -> bool:
-        """Whether the loss is beyond its noise. Chance alone does that 1 time in 40 at most."""
+        """Whether the loss is larger than the noise in its estimate.
+
+        For an action that is as good as `best`, this is true at most 1 time in 40.
+        """
         return self.loss > student(MEASURING - 1) * self.error
 
 
 def review(
     replay: Replay, agent: AgentLike | None = None, seat: int | None = None, seed: int | None = 0
 ) -> list[Verdict]:
-    """Each decision that had a choice, in the order of play, judged by what its seat knew.
+    """Judge the decisions of a recorded game, and return the verdicts in the order of play.
+
+    Each decision is judged by what its seat knew at the time, and not by how the cards fell.
+    Decisions with only one legal action are left out.
 
     Args:
         replay: The game.
-        agent: One with `action_values`. Any other guides a search. By default it is "expert"
-            where there is one, and else "search".
-        seat: Only this seat's decisions.
-        seed: For the search, unless the agent has a seed of its own.
+        agent: The judge. By default it is "expert", or "search" for a game that has no expert. An
+            agent with `action_values` judges by those, and any other agent guides a search.
+        seat: Judge only this seat's decisions.
+        seed: The seed of the search, unless the agent has a seed of its own.
     """
     if not isinstance(replay, Replay):
         raise ValueError(f"review takes a Replay, as from replays.read, not {checks.show(replay)}")

@@ -129,14 +129,18 @@ def _at_random(question: Question, prompt: str) -> int:
 
 
 def from_text(complete: Complete, retries: int = 1, name: str = "language model") -> TextAgent:
-    """An agent that asks a language model, with prompts that stand alone. Forced moves are not
-    asked.
+    """Make an agent that asks a language model for its moves.
+
+    Each prompt is complete, and needs no earlier conversation. A decision with only one legal move
+    is played without asking.
 
     Args:
-        complete: Takes a list of prompts, and returns a list with a reply to each.
-        retries: How often a reply without a legal move is asked for again, with the reason. After
-            that the agent plays a random legal move, and counts it in `agent.fallbacks`.
-        name: For results and replays. A resumed arena knows the model by it, so name the model.
+        complete: A function that takes a list of prompts, and returns a list with a reply to each.
+        retries: How many times the model is asked again, with the reason, after a reply without a
+            legal move. After that the agent plays a random legal move, and counts it in
+            `agent.fallbacks`.
+        name: The agent's name in results and replays. A resumed arena recognises the model by this
+            name, so give each model its own.
     """
     if not callable(complete):
         raise ValueError(f"complete must be a function of prompts, not {checks.show(complete)}")

@@ -19,10 +19,15 @@ __all__ = ["SelfPlayCallback"]
 
 
 class SelfPlayCallback(BaseCallback):
-    """Seats frozen copies of the model as its own opponents, in place of those that the env had.
+    """A Stable-Baselines3 callback that makes a model play against frozen copies of itself.
 
-    The first copy is made when training starts, and another after each `every` steps of the
-    learner. The latest `pool_size` play, each sampling from its policy by `seed`.
+    The copies replace the opponents that the environment had. The first is made when training
+    starts.
+
+    Args:
+        every: The number of the learner's steps between one copy and the next.
+        pool_size: How many of the latest copies play.
+        seed: The seed with which the copies sample from their policies.
     """
 
     def __init__(self, every: int = 50_000, pool_size: int = 3, seed: int | None = 0) -> None:
@@ -34,7 +39,7 @@ class SelfPlayCallback(BaseCallback):
 
     @property
     def pool(self) -> list[Agent]:
-        """The past versions that are seated now, oldest first."""
+        """The copies that are playing, oldest first."""
         return list(self._pool)
 
     def _on_training_start(self) -> None:

@@ -1,6 +1,6 @@
-"""What agents, trainers and evaluators are written with, beside a Game and its Batches.
+"""Helpers for writing your own agents, trainers and evaluators.
 
-Ours use nothing else, so yours can do all that they do.
+The built-in ones are written with these, a Game and its Batches, so yours can do the same things.
 """
 
 from collections.abc import Mapping
@@ -47,35 +47,50 @@ __all__ = [
 
 
 def as_game(game: Game | str) -> Game:
-    """A Game as it is, or for a name that game with its default options."""
+    """Return a Game unchanged, or make the game of that name with its default options."""
     return game if isinstance(game, Game) else make(game)
 
 
 def checked_seed(seed: object) -> int:
-    """A whole number that may be a seed, or for None one from entropy."""
+    """Return `seed` if it is a valid seed, or one from system entropy if it is None.
+
+    Raises:
+        ValueError: If it is not a whole number from 0 to 2**53 - 1.
+    """
     return arguments.seed(seed)
 
 
 def agent_seed(seed: int, number: int) -> int:
-    """A seed of its own for each of a run's agents, unrelated to the deals of that seed."""
+    """Derive a seed for one of a run's agents, unrelated to the deals and to the other agents.
+
+    Args:
+        seed: The seed of the run.
+        number: Any number that tells this agent from the others.
+    """
     return derived_seed(seed, AGENT_STREAM, number)
 
 
 def game_seeds(seed: int, slots: ArrayLike) -> NDArray[np.int64]:
-    """The seeds that `batch.reset(seed)` gives to these slots, in a batch of any size."""
+    """Return the seeds that `batch.reset(seed)` gives to these slots, in a batch of any size."""
     return derived_seeds(seed, SLOT_STREAM, slots).astype(np.int64)
 
 
 def games() -> dict[str, Mapping[str, str]]:
-    """The name of each game, with the help for each option that it alone has."""
+    """Return a dict from each game's name to the options that it alone has, with their help."""
     return {book.name: dict(book.own_options) for book in _games.RULEBOOKS.values()}
 
 
 def stacked(game: Game, setup: Mapping[str, Any], decks: ArrayLike) -> Batch:
-    """A game for each row of `decks`, as `reset` deals it from `setup` with that `deck` on top.
+    """Deal many games from one setup, each with other cards on top of the deck.
 
-    The cards are numbers, and zeros pad a row. This is far faster than a setup for each game. The
-    batch runs on NumPy, and does not reset itself.
+    This is far faster than giving `reset` a setup for each game. The batch runs on NumPy, and does
+    not reset itself.
+
+    Args:
+        game: The game.
+        setup: The position that all the games start from, as for `Batch.reset`.
+        decks: The setup's `deck` for each game, of shape (games, cards). Cards are numbers, and
+            zeros pad the end of a row.
     """
     book, tops = rulebook_of(game), np.array(decks, ndmin=2)
     if (

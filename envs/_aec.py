@@ -40,7 +40,15 @@ class _BeforeReset:
 
 
 class CardGameEnv(AECEnv):
-    """One recorded game, with agents `player_0` and up."""
+    """A PettingZoo AEC environment in which you play every seat of one game.
+
+    Get one from `very_bad_lands_v0.env` or `super_tooth_v0.env`. Its agents are `player_0`,
+    `player_1` and so on, and it records every game. It has all the usual members of an `AECEnv`.
+
+    Attributes:
+        game (Game): The game that is played.
+        state_space (spaces.Box): The space of `state()`.
+    """
 
     # Those that a loop reads first. Each is slower to read for this, so the rest go without.
     agents = agent_selection = rewards = _BeforeReset()
@@ -117,7 +125,12 @@ class CardGameEnv(AECEnv):
         return self.action_spaces[self._names[self._seat(agent)]]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Start the game of `seed`, or the next one, from `options["setup"]` if that is given."""
+        """Deal a new game.
+
+        Args:
+            seed: The game's seed. None goes on to the next seed.
+            options: May hold a position to start from, under the key "setup".
+        """
         setup = None if options is None else reset_options(options, self.game).get("setup")
         guard, names = self._guard, self._names
         with guard.lock:
@@ -138,7 +151,7 @@ class CardGameEnv(AECEnv):
             self.render()
 
     def step(self, action: Any) -> None:
-        """Play an action's index or name; None for each agent once the game has ended."""
+        """Play an action's index or name. Once the game has ended, pass None for each agent."""
         guard = self._guard
         with guard.lock:
             if guard.is_changing:
@@ -205,6 +218,10 @@ class CardGameEnv(AECEnv):
             self.agent_selection = agents[0]
 
     def observe(self, agent: str) -> Observation:
+        """Return a dict with this agent's `observation` and `action_mask`.
+
+        The mask of an agent that is waiting is all zero. After the end, it allows action 0 alone.
+        """
         if self._guard.is_changing:
             self._guard.wait()
         single = self._single
@@ -235,38 +252,40 @@ class CardGameEnv(AECEnv):
                 raise RuntimeError("call step() or reset() in each turn of an agent_iter loop")
 
     def state(self) -> NDArray[np.float32]:
+        """Return the game with nothing hidden, laid out as `game.state_fields` says."""
         return self._at_rest.batch.state()[0].astype(np.float32)
 
     def view(self) -> View:
-        """The game as the acting seat may know it, in one row: what an agent acts on."""
+        """Return the game as the acting seat may know it, so that any agent can act on it."""
         return self._at_rest.recorded().view()
 
     @property
     def fields(self) -> Fields:
-        """The parts of the observation, by name."""
+        """The parts of the observation, as a mapping from names to `Field` objects."""
         return self._format.fields
 
     @property
     def scores(self) -> NDArray[np.int64]:
-        """Lives or tokens, (seats,)."""
+        """Each seat's lives (Very Bad Lands) or tokens (Super Tooth), of shape (seats,)."""
         return self._at_rest.batch.scores[0]
 
     def table(self, seat: int | None = None) -> Table:
-        """The game in plain data; with a seat, None for each card that it cannot see."""
+        """Return the position as a dict. With a `seat`, each card that it cannot see is None."""
         return self._at_rest.batch.table(0, seat)
 
     def replay(self) -> Replay:
-        """The game so far."""
+        """Return the record of the game so far."""
         return self._at_rest.recorded().replay(0)
 
     def events(self, seat: int | None = None) -> list[Event]:
-        """All that has happened, as far as the seat saw it."""
+        """Return all that has happened, or with a `seat` all that it witnessed, as dicts."""
         return self._at_rest.recorded().events(0, seat)
 
     def close(self) -> None:
-        """Nothing is held open."""
+        """Do nothing, since the environment holds nothing open."""
 
     def render(self) -> Any:
+        """Return text for "ansi" or an image for "rgb_array". For "human", print the text."""
         if self.render_mode is None:
             warnings.warn("render() does nothing without a render_mode", stacklevel=2)
             return None

@@ -25,13 +25,26 @@ METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": RE
 
 
 class LearnerEnv(gymnasium.Env[Any, Any]):
-    """A learner against built-in opponents. Get one from `gymnasium.make`."""
+    """A Gymnasium environment in which you play one seat, the learner, and agents play the rest.
+
+    Get one from `gymnasium.make("dinocards.envs:dinocards/SuperTooth-v0", **options)`, or likewise
+    with `VeryBadLands-v0`. That call wraps it, so the members that Gymnasium does not define are on
+    `env.unwrapped`.
+
+    Attributes:
+        game (Game): The game that is played.
+    """
 
     metadata = METADATA  # gymnasium.make reads it from the class
 
     @keywords(*ANY_GAME, SINGLE_AGENT_OPTIONS, record=True)
     def __init__(self, game: str | Game, **options: Any) -> None:
-        """`game` is a name with any game options, or a Game without them."""
+        """Make the environment. `gymnasium.make` gives `game`, and passes on your options.
+
+        Args:
+            game: A game's name, or a Game. A Game has its own options already, so they cannot be
+                given again.
+        """
         self._games = SingleAgentBatch(game_from(game, options), 1, options, autoreset=False)
         self.game = self._games.game
         self.metadata = dict(METADATA)
@@ -43,7 +56,14 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Start the game of `seed`, or the next one, from `options["setup"]` if that is given."""
+        """Deal a new game, and play the opponents up to the learner's first decision.
+
+        It returns the observation and an info dict, which has the legal actions in `action_mask`.
+
+        Args:
+            seed: The game's seed. None goes on to the next seed.
+            options: May hold a position to start from, under the key "setup".
+        """
         if seed is None and not options and (found := self._games.play_one(BEGIN)):
             return self._shown(*found[:2])
         setup = reset_options(options, self.game).get("setup")
@@ -56,7 +76,11 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
         return self._shown(one_of(step.observations, 0), step.masks[0])
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Play an action's index or name, and then the opponents up to the learner's next turn."""
+        """Play an action's index or name, and then the opponents up to the learner's next turn.
+
+        It returns the observation, the reward, `terminated`, `truncated` and an info dict, which
+        has the legal actions in `action_mask`.
+        """
         is_number = type(action) in _INTEGERS and 0 <= action < self._num_actions
         if is_number and (found := self._games.play_one(action)):
             observation, info = self._shown(found[0], found[1])
@@ -77,11 +101,16 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
         return observation, {"action_mask": mask.view(np.int8)}
 
     def action_masks(self) -> Flags:
-        """The learner's legal actions."""
+        """Return a flag for each action that is legal for the learner, as MaskablePPO expects."""
         return self._games.masks()[0]
 
     def set_opponents(self, agents: Pool, weights: ArrayLike | None = None) -> None:
-        """Draw opponents from these agents, from the next game on."""
+        """Replace the opponents, from the next game on.
+
+        Args:
+            agents: An agent, a name or a path, or a list from which each other seat is drawn.
+            weights: The relative chance of each entry of that list. By default they are equal.
+        """
         self._games.set_opponents(agents, weights)
 
     @property
@@ -90,30 +119,31 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
         return self._games.seat(0)
 
     def view(self) -> View:
-        """The game as the learner may know it, in one row: what an agent acts on."""
+        """Return the game as the learner may know it, so that any agent can act in its place."""
         return self._games.batch.view()
 
     @property
     def fields(self) -> Fields:
-        """The parts of the observation, by name."""
+        """The parts of the observation, as a mapping from names to `Field` objects."""
         return self._games.format.fields
 
     @property
     def scores(self) -> NDArray[np.int64]:
-        """Lives or tokens, (seats,)."""
+        """Each seat's lives (Very Bad Lands) or tokens (Super Tooth), of shape (seats,)."""
         return self._games.batch.scores[0]
 
     def table(self, seat: int | None = None) -> Table:
-        """The game in plain data; with a seat, None for each card that it cannot see."""
+        """Return the position as a dict. With a `seat`, each card that it cannot see is None."""
         return self._games.batch.table(0, seat)
 
     def replay(self) -> Replay:
-        """The game so far, with the opponents' names."""
+        """Return the record of the game so far, with the opponents' names."""
         return self._games.replay(0)
 
     def events(self, seat: int | None = None) -> list[Event]:
-        """All that has happened, as far as the seat saw it."""
+        """Return all that has happened, or with a `seat` all that it witnessed, as dicts."""
         return self._games.batch.events(0, seat)
 
     def render(self) -> Any:
+        """Return text for "ansi" or an image for "rgb_array". For "human", print the text."""
         return self._games.render(0)

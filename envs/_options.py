@@ -15,47 +15,70 @@ _NEAR = 0.75  # difflib's ratio, at which one letter of five may be wrong
 ENV_OPTIONS = {
     "backend": Option("str", "auto", '"numba", "numpy", or "auto" for Numba where it works.'),
     "illegal": Option(
-        "str", "forfeit", 'What an illegal action does: "raise", or "forfeit" with a warning.'
+        "str",
+        "forfeit",
+        'What an illegal action does. "raise" raises `IllegalActionError`, and "forfeit" ends the '
+        "game with a warning, as a loss for the seat that played it.",
     ),
-    "render_mode": Option("str | None", None, 'None, "human", "ansi" or "rgb_array".'),
+    "render_mode": Option(
+        "str | None",
+        None,
+        '"ansi" returns text, "rgb_array" returns an image, and "human" prints the text at every '
+        "step.",
+    ),
     "render_seat": Option(
         "int | str | None",
         None,
-        'Whose eyes to render with: None for a spectator\'s, a seat, or "all".',
+        "Whose hidden cards a rendering shows: one seat's, \"all\", or nobody's for None.",
     ),
     "history": Option(
         "int",
         0,
-        "Also show a seat its last so many events. The observation is then a Dict with "
+        "How many of its latest events a seat is shown. Above 0, the observation is a Dict with "
         "`observation`, `history` and `history_length`.",
     ),
-    "memory": Option("bool", True, "False leaves the remembered fields out of an observation."),
+    "memory": Option(
+        "bool", True, "Whether an observation includes the fields that remember hidden cards."
+    ),
     "shaping": Option(
-        "float", 0.0, "Also pay this for each life or token gained, and take it for each lost."
+        "float", 0.0, "An extra reward for each life or token gained. Each one lost costs the same."
     ),
 }
 AEC_OPTIONS = ENV_OPTIONS | {
     "max_cycles": Option(
-        "int | None", None, "In place of `max_steps`, each player's decisions before truncation."
+        "int | None",
+        None,
+        "An alternative to `max_steps`, which sets that to this number times the number of "
+        "players.",
     ),
 }
 SINGLE_AGENT_OPTIONS = ENV_OPTIONS | {
     "opponents": Option(
         "AgentLike | Sequence[AgentLike]",
         "random",
-        "An agent, a name or a checkpoint's path; or a list of those, from which one is drawn for "
-        "each other seat of each game.",
+        "Who plays the other seats: an agent, a name or a checkpoint's path. From a list of "
+        "those, one is drawn for each other seat of each game.",
     ),
     "opponent_weights": Option(
-        "ArrayLike | None", None, "How likely each of that list is to be drawn (default: alike)."
+        "ArrayLike | None",
+        None,
+        "The relative chance of each entry of that list. By default they are equal.",
     ),
     "seat": Option(
         "int | None",
         None,
-        'The learner\'s, or None to draw it for each game. `render_seat="learner"` follows it.',
+        'The learner\'s seat, or None to draw one for each game. `render_seat="learner"` follows '
+        "it.",
     ),
-    "threads": Option("int", 1, "For the Numba backend; they pay from many thousands of games on."),
-    "record": Option("bool", False, "Keep each game's actions, for `replay` and `events`."),
+    "threads": Option(
+        "int",
+        1,
+        "The most threads that the Numba backend may use. More than one helps only with many "
+        "thousands of games.",
+    ),
+    "record": Option(
+        "bool", False, "Whether to keep each game's actions, which `replay` and `events` need."
+    ),
 }
 ANY_GAME = GAME_OPTIONS, OWN_OPTIONS
 

@@ -25,7 +25,14 @@ Info = dict[str, Any]
 
 
 class LearnerVectorEnv(VectorEnv):
-    """A learner against built-in opponents in each game. Get one from `gymnasium.make_vec`."""
+    """A Gymnasium vector environment in which you play one seat, the learner, in many games.
+
+    Get one from `gymnasium.make_vec("dinocards.envs:dinocards/SuperTooth-v0", num_envs,
+    **options)`, or likewise with `VeryBadLands-v0`. All its games are in one batch.
+
+    Attributes:
+        game (Game): The game that is played.
+    """
 
     @keywords(*ANY_GAME, SINGLE_AGENT_OPTIONS, illegal="raise")
     def __init__(
@@ -37,10 +44,16 @@ class LearnerVectorEnv(VectorEnv):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        """`num_envs` games of `game`: a name with any game options, or a Game without them.
+        """Make the environment. `gymnasium.make_vec` gives `game`, and passes on your options.
 
-        `autoreset_mode` is Gymnasium's enum, or "next_step", "same_step" or "disabled".
-        `max_episode_steps` truncates after that many of the learner's steps, as `TimeLimit` does.
+        Args:
+            game: A game's name, or a Game. A Game has its own options already, so they cannot be
+                given again.
+            num_envs: The number of games.
+            autoreset_mode: When an ended game is replaced: "next_step", "same_step" or "disabled",
+                or the member of Gymnasium's `AutoresetMode`.
+            max_episode_steps: Truncate a game after this many of the learner's steps, as
+                Gymnasium's `TimeLimit` does.
         """
         self.autoreset_mode = _mode(autoreset_mode)
         self.num_envs = checks.integer(num_envs, 1, MAX_SIZE, "num_envs")
@@ -67,9 +80,13 @@ class LearnerVectorEnv(VectorEnv):
     def reset(
         self, *, seed: Any = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Observations, Info]:
-        """An integer seed is hashed with each slot, and a list is taken as it is.
+        """Deal new games, and play the opponents up to each learner's first decision.
 
-        `options["reset_mask"]` marks the games to start. `options["setup"]` is one, or one each.
+        Args:
+            seed: An integer is hashed with each game's index to give its seed. A list gives each
+                game's seed directly.
+            options: Under "reset_mask" it may hold a flag for each game, and only the marked games
+                are dealt. Under "setup" it may hold a position to start from, or one for each game.
         """
         given = reset_options(options, self.game, "reset_mask")
         where = given.get("reset_mask")
@@ -83,6 +100,11 @@ class LearnerVectorEnv(VectorEnv):
         return self._shown(step)
 
     def step(self, actions: Any) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
+        """Play the learner's action in each game, and then the opponents up to its next turn.
+
+        It returns the observations, the rewards, `terminated`, `truncated` and an info dict, which
+        has the legal actions in `action_mask`.
+        """
         step = self._games.step(actions, self.autoreset_mode is AutoresetMode.NEXT_STEP)
         observations, info = self._shown(step)
         if step.last_observations:
@@ -117,11 +139,16 @@ class LearnerVectorEnv(VectorEnv):
         }
 
     def action_masks(self) -> Flags:
-        """The learner's legal actions, (games, actions)."""
+        """Return the learner's legal actions, of shape (games, actions)."""
         return self._games.masks()
 
     def set_opponents(self, agents: Pool, weights: ArrayLike | None = None) -> None:
-        """Draw opponents from these agents, from each slot's next game on."""
+        """Replace the opponents, in the games that start after this call.
+
+        Args:
+            agents: An agent, a name or a path, or a list from which each other seat is drawn.
+            weights: The relative chance of each entry of that list. By default they are equal.
+        """
         self._games.set_opponents(agents, weights)
 
     @property
@@ -130,32 +157,36 @@ class LearnerVectorEnv(VectorEnv):
         return self._games.seats
 
     def view(self) -> View:
-        """Each game as its learner may know it: what an agent acts on."""
+        """Return each game as its learner may know it, so that any agent can act in its place."""
         return self._games.batch.view()
 
     @property
     def fields(self) -> Fields:
-        """The parts of the observation, by name."""
+        """The parts of the observation, as a mapping from names to `Field` objects."""
         return self._games.format.fields
 
     @property
     def scores(self) -> NDArray[np.int64]:
-        """Lives or tokens, (games, seats)."""
+        """Each seat's lives (Very Bad Lands) or tokens (Super Tooth), of shape (games, seats)."""
         return self._games.batch.scores
 
     def table(self, i: int, seat: int | None = None) -> Table:
-        """Game `i` in plain data; with a seat, None for each card that it cannot see."""
+        """Return game `i` as a dict. With a `seat`, each card that it cannot see is None."""
         return self._games.batch.table(i, seat)
 
     def replay(self, i: int) -> Replay:
-        """Game `i` so far, with the opponents' names. Needs `record=True`."""
+        """Return the record of game `i` so far, with the opponents' names. Needs `record=True`."""
         return self._games.replay(i)
 
     def events(self, i: int, seat: int | None = None) -> list[Event]:
-        """All that has happened in game `i`, as far as the seat saw it. Needs `record=True`."""
+        """Return all that has happened in game `i`, or with a `seat` all that it witnessed.
+
+        The environment must be made with `record=True`.
+        """
         return self._games.batch.events(i, seat)
 
     def render(self) -> tuple[Any, ...]:
+        """Return a tuple with each game's text for "ansi", or its image for "rgb_array"."""
         return tuple(self._games.render(i) for i in range(self.num_envs))
 
 

@@ -19,10 +19,14 @@ def game(
     history: int = DEFAULT_WINDOW,
     **options: Any,
 ) -> SpielGame:
-    """A `pyspiel.Game`, whose first chance nodes are the seven bytes of a seed.
+    """Make a `pyspiel.Game`.
+
+    Its only chance nodes come at the start: they choose the seven bytes of the seed, from which all
+    the cards follow.
 
     Args:
-        game: A game's name, or a Game, which has its options already.
+        game: A game's name, or a Game. A Game has its own options already, so they cannot be given
+            again.
         history: How many events follow the observation in the information-state tensor. The
             information-state string has perfect recall whatever this is.
     """

@@ -37,9 +37,17 @@ __all__ = ["make_vec_env"]
 def make_vec_env(
     game: str | Game, n_envs: int = 1, seed: int | None = None, **options: Any
 ) -> VecMonitor:
-    """`n_envs` games against built-in opponents, with masks for MaskablePPO and episode statistics.
+    """Make a Stable-Baselines3 `VecEnv` in which you play one seat, the learner, in many games.
 
-    `game` is a name with any game options, or a Game without them. `seed` is for the first reset.
+    All its games are in one batch, inside a `VecMonitor` that keeps episode statistics. It gives
+    MaskablePPO its masks. It also has `game`, `fields`, `scores`, `view()`, `action_masks()` and
+    `set_opponents(agents, weights)`, as the Gymnasium vector environment does.
+
+    Args:
+        game: A game's name, or a Game. A Game has its own options already, so they cannot be given
+            again.
+        n_envs: The number of games.
+        seed: The seed of the first reset.
     """
     size = checks.integer(n_envs, 1, MAX_SIZE, "n_envs")
     game = game_from(game, options)

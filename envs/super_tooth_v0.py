@@ -16,8 +16,9 @@ _ID = "super_tooth-v0"
     GAME_OPTIONS, own_options(_games.find(_ID)), AEC_OPTIONS, num_players=4, reward="win_loss"
 )
 def env(**options: Any) -> CardGameEnv:
-    """One game of Super Tooth, with the agents `player_0` and up."""
+    """Make a PettingZoo AEC environment of Super Tooth, with agents `player_0` and up."""
     return CardGameEnv(_ID, **options)
 
 
-raw_env = env  # the environment makes the checks of PettingZoo's usual wrappers itself
+raw_env = env
+"""The same function as `env`, whose environment makes PettingZoo's usual checks itself."""

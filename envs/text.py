@@ -1,4 +1,4 @@
-"""The games in words, for language models: prompts out, and replies in."""
+"""The games in words, for language models: observations are prompts, and actions are replies."""
 
 from typing import Any, Self
 
@@ -16,7 +16,10 @@ __all__ = ["TextEnv", "env", "prompts"]
 
 
 class TextEnv:
-    """One game at a time, in which every seat is prompted. Get one from `text.env`."""
+    """An environment that prompts every seat of one game in English. Get one from `text.env`.
+
+    A decision with only one legal move is played without a prompt.
+    """
 
     def __init__(self, game: Game, retries: int, backend: str) -> None:
         self._retries, self._backend = checked_retries(retries), backend
@@ -27,7 +30,12 @@ class TextEnv:
         return SingleGame(game.batch(1, backend=self._backend, autoreset=False, history=WINDOW))
 
     def reset(self, num_players: int | None = None, seed: int | None = None) -> None:
-        """Deal. Without `num_players` there are as many as before; without a seed, the next."""
+        """Deal a new game.
+
+        Args:
+            num_players: The number of players. By default it stays as it was.
+            seed: The game's seed. None goes on to the next seed.
+        """
         single = self._single
         if num_players not in (None, self.game.num_players):
             seed = single.next_seed() if seed is None else seed
@@ -39,7 +47,7 @@ class TextEnv:
         self._go_on()
 
     def get_observation(self) -> tuple[int, str]:
-        """The seat that is to reply, and its prompt. A seat's first has the rules."""
+        """Return the seat that is to reply, and its prompt. A seat's first prompt has the rules."""
         question = self._asked()
         if self._refusals:
             return question.seat, f"{self._refusals[-1]}\n\n{question.menu}"
@@ -47,9 +55,11 @@ class TextEnv:
         return question.seat, question.prompt(self.game.rules_text() if is_first else None)
 
     def step(self, reply: str | None) -> tuple[bool, dict[str, Any]]:
-        """Whether the game is over, and the `action` that was read or else the `error`.
+        """Play the move that a reply states, and return whether the game is over and a dict.
 
-        A reply without a legal move is asked for again, `retries` times, and then forfeits.
+        The dict has the name of the move under `action`, or under `error` the reason why no legal
+        move could be read. In that case the seat is asked again, up to `retries` times, and then
+        forfeits the game.
         """
         question = self._asked()
         reply = reply_text(reply, "a reply")
@@ -69,8 +79,11 @@ class TextEnv:
         return self.done, {"action": self.game.actions[action], "error": None}
 
     def close(self) -> tuple[dict[int, float], dict[int, dict[str, Any]]]:
-        """By seat: the reward, and the game's `end`, whether it `won` or `forfeited`, and its
-        numbers of `replies` and `unreadable` ones. An unfinished game pays 0."""
+        """Return the rewards and the results, as two dicts with an entry for each seat.
+
+        A seat's result has the game's `end`, whether the seat `won` or `forfeited`, its number of
+        `replies`, and how many of those were `unreadable`. An unfinished game pays 0.
+        """
         replay = self.replay()
         info = {
             seat: {"end": replay.end, "won": seat in replay.winners}
@@ -91,20 +104,20 @@ class TextEnv:
 
     @property
     def unwrapped(self) -> Self:
-        """Itself, as in the other environments."""
+        """The environment itself, so that `env.unwrapped` works as in the other environments."""
         return self
 
     @property
     def scores(self) -> NDArray[np.int64]:
-        """Lives or tokens, (seats,)."""
+        """Each seat's lives (Very Bad Lands) or tokens (Super Tooth), of shape (seats,)."""
         return self._single.batch.scores[0]
 
     def view(self) -> View:
-        """The game as the acting seat may know it, so that any agent can reply in its place."""
+        """Return the game as the acting seat may know it, so that any agent can act on it."""
         return self._single.recorded().view()
 
     def replay(self) -> Replay:
-        """The game so far."""
+        """Return the record of the game so far."""
         return self._single.recorded().replay(0)
 
     def _asked(self) -> Question:
@@ -133,11 +146,13 @@ def env(
     backend: str = "numpy",
     **options: Any,
 ) -> TextEnv:
-    """An environment whose observations are prompts, and whose actions are replies.
+    """Make an environment whose observations are prompts, and whose actions are replies.
 
     Args:
-        game: A game's name, or a Game.
-        retries: How often a reply without a legal move is asked for again.
-        backend: "numpy" is ample for one game, and compiles nothing. Or "numba" or "auto".
+        game: A game's name, or a Game. A Game has its own options already, so they cannot be given
+            again.
+        retries: How many times a seat is asked again after a reply without a legal move.
+        backend: "numpy", "numba" or "auto". NumPy is fast enough for one game, and compiles
+            nothing.
     """
     return TextEnv(game_from(game, options, num_players=num_players), retries, backend)

@@ -16,8 +16,9 @@ _ID = "very_bad_lands-v0"
     GAME_OPTIONS, own_options(_games.find(_ID)), AEC_OPTIONS, num_players=4, reward="win_loss"
 )
 def env(**options: Any) -> CardGameEnv:
-    """One game of Very Bad Lands: T-Rex, with the agents `player_0` and up."""
+    """Make a PettingZoo AEC environment of Very Bad Lands: T-Rex, with agents `player_0` and up."""
     return CardGameEnv(_ID, **options)
 
 
-raw_env = env  # the environment makes the checks of PettingZoo's usual wrappers itself
+raw_env = env
+"""The same function as `env`, whose environment makes PettingZoo's usual checks itself."""

@@ -52,29 +52,35 @@ def arena(
     batch_size: int = 4096,
     backend: str = "auto",
 ) -> ArenaResult:
-    """Seat each agent alone at a table of each other one, for `games` games on the same deals.
+    """Compare agents by playing them against each other on the same deals.
 
-    Every deal is played with the lone agent in each seat, and once by the table alone, which
-    gives par.
+    In a matchup, one agent has one seat, and its opponent has all the others. Every deal is played
+    with the lone agent in each seat, and once more with the opponent in all seats. The share of
+    seats that win in those last games is called par, and the lone agent's win rate less par is its
+    edge.
 
     Args:
         game: A Game, or a game's name.
-        agents: Agents, names or paths; or a mapping from display names to those.
-        games: For each matchup, rounded up to whole rotations of the seats.
-        seed: For the deals, and for agents given by name or path. None takes entropy.
-        by: Split results by "seat" or, in Very Bad Lands, by "dinosaur".
-        one_way: Seat only the first agent alone.
-        rows: Keep a row for each game, as `result.rows`.
-        csv: A file for those rows.
-        record: A replay file for the games.
-        resume: Go on from the games that a stopped run of this arena left in `record`, if any.
-        trust_agents: Resume even where it cannot be told that the agents are those of the stopped
-            run. One that is known to differ is still refused.
-        prompts: Keep the prompts and replies of `from_text` agents, in a file beside `record`.
-        overwrite: Replace those files if they exist, but for one that is resumed.
-        progress: Show a bar, if standard error is a terminal.
-        batch_size: Games played at once.
-        backend: "numba", "numpy" or "auto".
+        agents: A list of agents, names or paths, or a mapping from names to show to those. Each
+            ordered pair is a matchup. If there is only one agent, it takes all the seats.
+        games: The number of games in each matchup. It is rounded up so that the lone agent has each
+            seat equally often.
+        seed: The seed of the deals, and of agents that are given by name or path. None takes system
+            entropy.
+        by: Split the results by "seat" or, in Very Bad Lands, by "dinosaur".
+        one_way: Whether to play only the matchups in which the first agent sits alone.
+        rows: Whether to keep a row of results for each game, as `result.rows`.
+        csv: A file to write those rows to.
+        record: A replay file to write the games to.
+        resume: Whether to go on from the games that a stopped run of this arena left in `record`.
+        trust_agents: Whether to resume even if the arena cannot tell that the agents are those of
+            the stopped run. An agent that is known to differ is still refused.
+        prompts: Whether to keep the prompts and replies of `from_text` agents, in a file beside
+            `record`.
+        overwrite: Whether to replace those files if they exist. A file that is resumed is kept.
+        progress: Whether to show a progress bar, if standard error is a terminal.
+        batch_size: The number of games that are played at once.
+        backend: "numba", "numpy", or "auto" for Numba where it works.
     """
     game = as_game(game)
     games = checks.integer(games, 1, MAX_GAMES, "games")

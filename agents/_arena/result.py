@@ -20,17 +20,31 @@ from dinocards.toolkit import games
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ArenaResult:
-    """Print it, or look up a matchup as `result[agent, against]`."""
+    """What `arena` returns. Print it, or look up a `Matchup` as `result[agent, against]`.
 
-    game: Game  # as played
+    Attributes:
+        game: The game as it was played.
+        agents: The agents' names.
+        seed: The seed of the deals.
+        deals: The number of different deals in each matchup.
+        by: What the results are split by, if anything.
+        matchups: The result of each matchup. Those of the first agent come first.
+        ratings: Each agent's rating on the Elo scale, from the highest down. It is empty unless
+            there are three agents or more.
+        rows: Columns with an entry for each game, or None without `rows=True`.
+        replies: For each `from_text` agent, its numbers of `replies`, `unreadable` replies,
+            `decisions`, and `fallbacks` to a random move.
+    """
+
+    game: Game
     agents: tuple[str, ...]
     seed: int
     deals: int
     by: str | None
-    matchups: tuple[Matchup, ...]  # the first agent's come first
-    ratings: Mapping[str, Estimate]  # for three agents or more, from the highest down
-    rows: Mapping[str, NDArray[Any]] | None  # columns with an entry for each game, if asked for
-    replies: Mapping[str, Replies] = field(default_factory=dict)  # of each `from_text` agent
+    matchups: tuple[Matchup, ...]
+    ratings: Mapping[str, Estimate]
+    rows: Mapping[str, NDArray[Any]] | None
+    replies: Mapping[str, Replies] = field(default_factory=dict)
 
     def __getitem__(self, pair: tuple[str, str]) -> Matchup:
         found = {(each.agent, each.against): each for each in self.matchups}
@@ -39,7 +53,7 @@ class ArenaResult:
         return found[pair]
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything but the rows, in plain JSON types."""
+        """Return everything but the rows, in plain JSON types."""
         return {
             "version": __version__,
             "game": self.game.id,
@@ -52,9 +66,13 @@ class ArenaResult:
         }
 
     def plot(self, path: FilePath | None = None, *, overwrite: bool = False) -> Any:
-        """A matplotlib Figure of win rates against par, and ratings. Saved if there is a path.
+        """Return a matplotlib Figure of the win rates against par, and of any ratings.
 
-        An existing file is replaced only with `overwrite`.
+        This needs the `plot` extra.
+
+        Args:
+            path: A file to save the figure in.
+            overwrite: Whether to replace that file if it exists.
         """
         overwrite = checks.boolean(overwrite, "overwrite")
         return drawn(self._title(), self.matchups, self.ratings, self.by, path, overwrite)

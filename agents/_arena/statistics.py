@@ -19,7 +19,13 @@ _PRIOR = 0.5  # points to each side of a pair, which keep a clean sweep's rating
 
 
 class Estimate(NamedTuple):
-    """A value with its 95% interval."""
+    """A measured value with its 95% interval.
+
+    Attributes:
+        value: The estimate.
+        low: The lower end of the interval.
+        high: The upper end of the interval.
+    """
 
     value: float
     low: float

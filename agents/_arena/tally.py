@@ -15,20 +15,37 @@ PAR = MET + 1
 
 @dataclass(frozen=True)
 class Matchup:
-    """One agent alone at a table of another. Par is what the other gets in its place."""
+    """The results of one agent in one seat, against another agent in all the other seats.
+
+    Rates are fractions from 0 to 1. Par is what the opponent gets in the lone agent's place.
+
+    Attributes:
+        agent: The name of the lone agent.
+        against: The name of its opponent.
+        games: The number of games, without those that were played to measure par.
+        truncated: How many of those were truncated, and so neither won nor lost.
+        par_truncated: How many of the games for par were truncated.
+        win_rate: The share of its games that the lone agent won.
+        loss_rate: The share that it lost.
+        par_win_rate: The share that the opponent wins in its place.
+        par_loss_rate: The share that the opponent loses in its place.
+        edge: `win_rate` less `par_win_rate`.
+        groups: With `by`, the same results for each seat or Dinosaur.
+        assumed: In the group of a Dinosaur whose power is a stand-in, what was assumed.
+    """
 
     agent: str
     against: str
     games: int
-    truncated: int  # neither won nor lost
-    par_truncated: int  # the same, of the games for par
+    truncated: int
+    par_truncated: int
     win_rate: Estimate
     loss_rate: Estimate
     par_win_rate: Estimate
     par_loss_rate: Estimate
-    edge: Estimate  # the win rate less par
-    groups: Mapping[str, "Matchup"] = field(repr=False)  # the same for each label of `by`
-    assumed: str | None  # of a group: what stands in for a rule that we do not have
+    edge: Estimate
+    groups: Mapping[str, "Matchup"] = field(repr=False)
+    assumed: str | None
 
     @property
     def verdict(self) -> str:

@@ -78,19 +78,26 @@ def advantages(
     discount: float = 1.0,
     gae_lambda: float = 0.95,
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    """Generalised advantages along each seat's own decisions, and which of them are known.
+    """Compute generalised advantage estimates (GAE) for games in which seats take turns.
 
-    A decision's successor is the same seat's next one in that game, and its reward is all that the
-    seat was paid in between. One with neither a successor nor an end in the arrays is not known,
-    and gets 0; the decision before it bootstraps from its value. Both results are (T, games).
+    Give it arrays stacked from T steps of a batch. It follows each seat's own decisions: the
+    successor of a decision is the same seat's next one in that game, and its reward is all that the
+    seat was paid in between.
+
+    It returns the advantages and a flag for whether each is known, both of shape (T, games). An
+    advantage is unknown, and 0, if the arrays hold neither a successor nor the end of the game. The
+    decision before such a one bootstraps from its value.
 
     Args:
-        seat, value: (T, games): who acted at `t`, and that seat's value estimate.
-        reward: (T, games, seats), as a Batch gave it for the action at `t`.
-        terminated, truncated: (T, games), likewise.
-        final_value: Shaped like `reward`: each seat's value where a game was truncated.
-        discount: From one decision of a seat to its next.
-        gae_lambda: 0 trusts the value estimates, 1 only the rewards.
+        seat: The seat that acted at each step, of shape (T, games).
+        value: That seat's value estimate, of shape (T, games).
+        reward: What the batch paid for that action, of shape (T, games, seats).
+        terminated: Whether that action ended the game, of shape (T, games).
+        truncated: Whether the game was truncated after that action, of shape (T, games).
+        final_value: Each seat's value estimate where a game was truncated, shaped like `reward`. It
+            is needed only if some game was.
+        discount: The discount from one decision of a seat to its next.
+        gae_lambda: GAE's lambda. 0 relies on the value estimates, and 1 on the rewards alone.
     """
     discount = checks.number(discount, 0, 1, "discount")
     gae_lambda = checks.number(gae_lambda, 0, 1, "gae_lambda")

@@ -28,22 +28,37 @@ _Rate = Annotated[float, Meta(ge=-1, le=2)]
 
 @dataclass(frozen=True)
 class Progress:
-    """What a `callback` gets after each update."""
+    """What the `callback` of `train` is given after each update.
+
+    Attributes:
+        steps: The number of decisions so far.
+        seconds: The time spent training so far.
+        metrics: The figures of this update, as they are logged.
+        agent: A copy of the policy as it stands, which further training does not change.
+    """
 
     steps: int
     seconds: float
-    metrics: dict[str, float]  # of this update, as they are logged
-    agent: Agent  # as it is now; it does not change with further training
+    metrics: dict[str, float]
+    agent: Agent
 
 
 @dataclass(frozen=True)
 class Result:
-    """What `train` returns. Steps and seconds count the whole run, with its earlier parts."""
+    """What `train` returns. For a resumed run, it covers the earlier parts too.
+
+    Attributes:
+        agent: The trained agent.
+        steps: The number of decisions that were played.
+        seconds: The time spent training.
+        arena: The learning curve, with a dict for each measurement. The keys are `steps`,
+            `opponent`, `games`, `win_rate`, and `low` and `high` for the ends of its 95% interval.
+    """
 
     agent: Agent
     steps: int
     seconds: float
-    arena: list[dict[str, Any]]  # steps, opponent, games, win_rate, low, high
+    arena: list[dict[str, Any]]
 
 
 class ArenaEntry(TypedDict):

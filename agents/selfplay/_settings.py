@@ -15,34 +15,61 @@ def _setting(default: float, low: float, high: float, meaning: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """How `train` learns. Each is also a flag of `dinocards train`."""
+    """The hyperparameters of `train`. Each is also a flag of `dinocards train`."""
 
-    width: int = _setting(128, 1, 1024, "units in a hidden layer")
-    depth: int = _setting(2, 1, 8, "hidden layers")
+    width: int = _setting(128, 1, 1024, "units in each hidden layer")
+    depth: int = _setting(2, 1, 8, "number of hidden layers")
     tables: int = _setting(1024, 1, 2**20, "games played at once by each process")
-    rollout: int = _setting(32, 1, 4096, "decisions at each table between updates")
-    epochs: int = _setting(1, 1, 100, "passes over a rollout")
-    minibatches: int = _setting(8, 1, 4096, "gradient steps in a pass")
-    learning_rate: float = _setting(6e-3, 0, 1, "at the start; it falls to 0 over the budget")
-    warm_up: int = _setting(100, 0, 10**9, "gradient steps in which the learning rate first rises")
-    rate_fade: float = _setting(0.5, 0, 10, "the rate goes as the budget left, to this power")
-    entropy: float = _setting(0.08, 0, 10, "twice the mean weight of the entropy bonus")
-    entropy_fade: float = _setting(3.0, 0, 10, "the bonus goes as the budget left, to this power")
-    barrier: float = _setting(0.5, 0, 10, "the bonus adds the mean log probability, times this")
+    rollout: int = _setting(32, 1, 4096, "decisions played in each game between updates")
+    epochs: int = _setting(1, 1, 100, "passes over each rollout")
+    minibatches: int = _setting(8, 1, 4096, "gradient steps in each pass")
+    learning_rate: float = _setting(
+        6e-3, 0, 1, "learning rate before warm-up and decay; it decays to 0 over the run"
+    )
+    warm_up: int = _setting(
+        100,
+        0,
+        10**9,
+        "gradient steps over which the learning rate first rises, for at most a fifth of the run",
+    )
+    rate_fade: float = _setting(
+        0.5, 0, 10, "the learning rate is scaled by the share of the run left, to this power"
+    )
+    entropy: float = _setting(
+        0.08, 0, 10, "twice the mean weight of the entropy bonus over the run"
+    )
+    entropy_fade: float = _setting(
+        3.0, 0, 10, "the entropy bonus decays as the share of the run left, to this power"
+    )
+    barrier: float = _setting(
+        0.5, 0, 10, "weight of the legal actions' mean log probability within the entropy bonus"
+    )
     clip: float = _setting(0.2, 0, 10, "PPO's limit on the change of a probability ratio")
     value_weight: float = _setting(1.0, 0, 100, "weight of the value loss")
-    discount: float = _setting(1.0, 0, 1, "from one choice of a seat to its next")
-    gae_lambda: float = _setting(0.3, 0, 1, "0 trusts the value estimates, 1 only the result")
-    keep_share: float = _setting(0.35, 0.01, 1, "share of choices sampled to learn from")
-    precision: int = _setting(16, 16, 32, "32, or 16 for bfloat16 where the processor has it")
-    pool_share: float = _setting(0.125, 0, 1, "share of self-play tables that face a past version")
-    pool_size: int = _setting(8, 1, 64, "past versions kept")
+    discount: float = _setting(1.0, 0, 1, "discount from one choice of a seat to its next")
+    gae_lambda: float = _setting(
+        0.3, 0, 1, "GAE's lambda: 0 relies on the value estimates, and 1 on the result alone"
+    )
+    keep_share: float = _setting(
+        0.35, 0.01, 1, "share of a rollout's choices that are sampled to learn from"
+    )
+    precision: int = _setting(
+        16, 16, 32, "32 for float32, or 16 for bfloat16 where the processor has it"
+    )
+    pool_share: float = _setting(
+        0.125, 0, 1, "share of self-play games that face a past version of the policy"
+    )
+    pool_size: int = _setting(8, 1, 64, "number of past versions in the pool")
     pool_every: int = _setting(25, 1, 10**9, "updates between additions to the pool")
-    pool_after: int = _setting(400, 0, 10**9, "updates before any table faces a past version")
-    opponent_share: float = _setting(1.0, 0, 1, "share of tables that face an opponent, if any")
-    arena_games: int = _setting(2000, 0, 10**7, "games against each baseline; 0 for no arena")
+    pool_after: int = _setting(400, 0, 10**9, "updates before any game faces a past version")
+    opponent_share: float = _setting(
+        1.0, 0, 1, "share of games that face the given opponent, if there is one"
+    )
+    arena_games: int = _setting(
+        2000, 0, 10**7, "games against each baseline to measure progress; 0 turns that off"
+    )
     arena_every: int = _setting(
-        4_000_000, 1, 10**15, "decisions between arena results, after two early ones"
+        4_000_000, 1, 10**15, "decisions between those measurements, after two early ones"
     )
     save_seconds: float = _setting(30.0, 0, 10**6, "seconds between checkpoints")
 

@@ -52,30 +52,35 @@ def train(
     threads: int = 1,
     progress: bool = False,
 ) -> Result:
-    """Train one policy for all seats, for some `minutes` or `steps` (decisions, by any seat).
+    """Train one policy that plays every seat, by self-play. This needs the `train` extra.
 
     Args:
         game: A Game, or a game's name.
         out: A folder for checkpoints and logs. Without one, nothing is written.
-        minutes, steps: The budget; give one of them.
-        seed: 0 by default.
-        settings: The algorithm's, as a `Settings`.
-        opponent: The learner then has one seat, drawn for each game, at a table of this agent.
-            Several share the tables evenly. See `Settings.opponent_share`.
-        mix: Changes to the game's options, such as `[{}, {"dinosaurs": "none"}]`, so that one
-            network learns to play under each. They share the tables evenly, and may repeat.
-        network: Your own torch.nn.Module's class, called as `network(game, **network_options)`.
-            Its `forward` takes `Inputs`, and returns logits (rows, actions) and a value (rows,).
-        network_options: Keywords for it, which are saved as JSON.
-        init: A checkpoint, a run's folder, "champion" or a trained agent, to start from. The
-            network's size or options come from it.
-        callback: Called with a `Progress` after each update. Returning False ends the run.
-        resume: Go on with the run in `out`. Whatever is left out is as the run had it, and a
-            budget is the new total.
-        force: Replace a run in `out`.
+        minutes: How long to train. Give either this or `steps`.
+        steps: How many decisions to train for, counted over all seats.
+        seed: The seed of the run. By default it is 0, or the resumed run's.
+        settings: The hyperparameters.
+        opponent: An agent to train against. The learner then has one seat, drawn for each game, and
+            this agent has the others. Several agents share the games evenly.
+            `Settings.opponent_share` leaves some games to self-play.
+        mix: A list of changes to the game's options, such as `[{}, {"dinosaurs": "none"}]`, so that
+            one network learns to play under each. The entries share the games evenly, and may
+            repeat.
+        network: The class of your own `torch.nn.Module`, which is called as `network(game,
+            **network_options)`. Its `forward` takes `Inputs`, and returns logits of shape (rows,
+            actions) and a value of shape (rows,).
+        network_options: Keywords for that class. They are saved as JSON.
+        init: The weights to start from: a checkpoint, a run's folder, "champion" or a trained
+            agent. The network's size or options come from there too.
+        callback: A function that is called with a `Progress` after each update. If it returns
+            False, the run ends.
+        resume: Whether to go on with the run in `out`. Arguments that you leave out keep that run's
+            values, and `minutes` or `steps` is the new total.
+        force: Whether to replace a run that is already in `out`.
         device: "cpu", "cuda" or "cuda:N".
-        threads: For torch.
-        progress: Show a bar and the arena's results.
+        threads: The number of threads that torch uses.
+        progress: Whether to show a progress bar and the win rates along the way.
     """
     game = as_game(game)
     if not isinstance(settings, Settings | None):

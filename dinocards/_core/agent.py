@@ -20,18 +20,22 @@ _ROOM_FOR_A_NUMBER = len(" (99)")
 
 @runtime_checkable
 class Agent(Protocol):
-    """Any object with `act`. It may also offer `probabilities(view)`, of shape (rows, actions).
+    """The protocol of a player. Any object with the method `act` is an agent.
 
-    With an attribute `history_window`, its views have that window of history. With a method
-    `for_game(game)`, that is called before it is seated: it returns the agent to seat, or raises a
+    An agent may also have these members:
+
+    - `probabilities(view)` returns the probability of each action, of shape (rows, actions).
+    - `history_window` is the number of events that it wants to see in `view.history`.
+    - `for_game(game)` is called before it is seated, and returns the agent to seat. It raises a
     ValueError if it cannot play that game.
     """
 
     def act(self, view: Any) -> ArrayLike:
-        """An action for each row of the View."""
+        """Return a legal action for each row of the `View`."""
 
 
 AgentLike = Agent | str | os.PathLike[str]
+"""The type of an agent, a built-in agent's name or a checkpoint's path."""
 
 
 def load(agent: AgentLike, game: Any, seed: int | None) -> Agent:
@@ -42,7 +46,7 @@ def load(agent: AgentLike, game: Any, seed: int | None) -> Agent:
 
 
 def window_of(agent: object) -> int | None:
-    """None for an agent that takes whatever history there is."""
+    """Return the agent's `history_window`, or None if it takes whatever history there is."""
     window = getattr(agent, "history_window", None)
     if window is None or (type(window) is int and 0 <= window <= arguments.MAX_WINDOW):
         return window
@@ -50,20 +54,28 @@ def window_of(agent: object) -> int | None:
 
 
 def history_for(agents: Iterable[object]) -> int:
-    """The `history` of a batch in which these agents are to play."""
+    """Return the `history=` that a batch needs for these agents: the largest of their windows."""
     return max((window_of(agent) or 0 for agent in agents), default=0)
 
 
 def shown_to(agent: object, view: Any) -> Any:
-    """The view with the agent's own window of history. `ask` does this by itself."""
+    """Return the view with the agent's own window of history. `ask` does this by itself."""
     window = window_of(agent)
     return view if window is None or not hasattr(view, "with_window") else view.with_window(window)
 
 
 def ask(agent: Agent, view: Any, name: str | None = None) -> Indices:
-    """The agent's action for each row of the View, as a legal index.
+    """Ask an agent for its action in each row of a view, and return the actions as indices.
 
-    Any other answer is an error that names the agent, as `name` if that is given.
+    Unlike `agent.act(view)`, this gives the agent its own window of history and checks its answer.
+
+    Args:
+        agent: The agent to ask.
+        view: A `View` of the games.
+        name: How an error message names the agent. By default it uses the agent's own name.
+
+    Raises:
+        ValueError: If the answer is not a legal action for each row.
     """
     return view.legal(agent.act(shown_to(agent, view)), f"agent {name or name_of(agent)!r}")
 
@@ -71,9 +83,13 @@ def ask(agent: Agent, view: Any, name: str | None = None) -> Indices:
 def ask_probabilities(
     agent: Any, view: Any, name: str | None = None, tolerance: float = 0.01
 ) -> NDArray[np.float64]:
-    """The agent's `probabilities` for a View of running games, with exactly 0 where illegal.
+    """Ask an agent for its `probabilities`, and check them. Illegal actions get exactly 0.
 
-    An error names the agent, as `name` if that is given. A row may miss a sum of 1 by `tolerance`.
+    Args:
+        agent: An agent that has the method `probabilities`.
+        view: A `View` of running games.
+        name: How an error message names the agent. By default it uses the agent's own name.
+        tolerance: How far the sum of a row may be from 1.
     """
     mask = view.action_mask.copy()
     given = np.asarray(agent.probabilities(shown_to(agent, view)))
@@ -98,7 +114,7 @@ def ask_probabilities(
 
 
 def name_of(agent: object) -> str:
-    """What an agent is called: as it was given, or by its `name`, or by its class."""
+    """Return an agent's name: the string or path that was given, its `name`, or its class's."""
     if isinstance(agent, str | os.PathLike):
         return checks.printable(str(os.fspath(agent)))
     return checks.printable(str(getattr(agent, "name", type(agent).__name__)))
@@ -110,7 +126,7 @@ def player_name(agent: object, room: int = MAX_PLAYER_NAME) -> str:
 
 
 def distinct_names(agents: Sequence[object]) -> list[str]:
-    """A `player_name` for each of some rivals, numbered where it would repeat."""
+    """Return a name for each agent that fits a replay. Repeats are numbered, as in "random (2)"."""
     names: list[str] = []
     copies: Counter[str] = Counter()
     for agent in agents:

@@ -75,7 +75,12 @@ _NO_RECORD = np.empty((0, 0), np.int16)
 
 @keywords(GAME_OPTIONS, OWN_OPTIONS, reward="win_loss")
 def make(game: str, num_players: int = 4, **options: Any) -> "Game":
-    """Make "very_bad_lands" or "super_tooth"; "super_tooth-v0" pins the version."""
+    """Make a `Game`: one of the two card games, with its rules and options.
+
+    Args:
+        game: "very_bad_lands" or "super_tooth". A name with a version, such as "super_tooth-v0",
+            pins that version of the rules.
+    """
     return Game(checked_spec(game, num_players, **options))
 
 
@@ -94,7 +99,11 @@ def as_game(game: "Game | str", **options: Any) -> "Game":
 
 
 class Game:
-    """An immutable description of a game. Get one from `dinocards.make`."""
+    """An immutable description of a game. Get one from `dinocards.make`.
+
+    It holds the rules, the actions and the layout of an observation, but no cards. To play, make a
+    `Batch` with `game.batch(size)`. A Game can be compared, hashed and pickled.
+    """
 
     _spec: GameSpec
     _book: Rulebook
@@ -110,12 +119,12 @@ class Game:
 
     @property
     def name(self) -> str:
-        """For example "super_tooth"."""
+        """The game's name without its version, such as "super_tooth"."""
         return self._book.name
 
     @property
     def id(self) -> str:
-        """The name with its version: "super_tooth-v0"."""
+        """The game's name with its version, such as "super_tooth-v0"."""
         return f"{self._book.name}-v{self._book.version}"
 
     @property
@@ -125,42 +134,42 @@ class Game:
 
     @property
     def reward(self) -> str:
-        """How the end of a game pays: "win_loss" or "zero_sum"."""
+        """How the end of a game is rewarded: "win_loss" or "zero_sum"."""
         return self._spec.reward
 
     @property
     def max_steps(self) -> int:
-        """The decisions after which a game is truncated."""
+        """The number of decisions, by all seats together, after which a game is truncated."""
         return self._spec.max_steps
 
     @property
     def ruleset(self) -> dict[str, Any]:
-        """A copy of the ruleset with nothing left to be worked out, as in the fingerprint."""
+        """A copy of the rules in force, with every default and derived value filled in."""
         return json.loads(json.dumps(self._book.effective_ruleset()))
 
     @property
     def actions(self) -> tuple[str, ...]:
-        """The names of all actions. An action is an index into this."""
+        """The names of all actions. An action is an index into this tuple."""
         return self._book.actions
 
     @property
     def fields(self) -> Fields:
-        """The parts of an observation, by name."""
+        """The parts of an observation, as a mapping from names to `Field` objects."""
         return self._book.fields
 
     @property
     def state_fields(self) -> Fields:
-        """The parts of `Batch.state()`, by name."""
+        """The parts of `Batch.state()`, as a mapping from names to `Field` objects."""
         return self._book.state_fields
 
     @property
     def event_fields(self) -> Fields:
-        """The columns of an event in a `History`, by name."""
+        """The columns of an event in a `History`, as a mapping from names to `Field` objects."""
         return self._book.event_fields
 
     @property
     def event_kinds(self) -> tuple[str, ...]:
-        """The names of the kinds of event. An event's `kind` is an index into this."""
+        """The names of the kinds of event. An event's `kind` is an index into this tuple."""
         return tuple(self._book.log.KINDS)
 
     @property
@@ -175,7 +184,10 @@ class Game:
 
     @property
     def options(self) -> dict[str, Any]:
-        """A copy of every option, with the whole ruleset: `make(game.id, **game.options)`."""
+        """A copy of every option, including the whole ruleset.
+
+        `make(game.id, **game.options)` makes the same game again.
+        """
         return copy.deepcopy(
             {
                 "num_players": self.num_players,
@@ -188,17 +200,26 @@ class Game:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes when the version, the players, the ruleset, the actions or the fields do."""
+        """A short hash that tells whether a trained agent fits this game.
+
+        It changes with the version, the number of players, the ruleset, the actions and the fields.
+        It does not change with `reward`, `max_steps` or `dinosaurs`.
+        """
         layout = [(name, field.shape, field.bound) for name, field in self.fields.items()]
         facts = [self.id, self.num_players, self._book.effective_ruleset(), self.actions, layout]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
 
     def replace(self, **options: Any) -> "Game":
-        """The same game with some other options."""
+        """Return a Game like this one, with the given options of `make` changed."""
         return make(self.id, **self.options | options)
 
     def payoffs(self, winners: ArrayLike) -> NDArray[np.float32]:
-        """What a finished game pays each seat, given (..., seats) flags of who has won."""
+        """Return the reward that a finished game pays each seat.
+
+        Args:
+            winners: A flag for each seat that has won, of shape (..., seats). The result has the
+                same shape.
+        """
         return self._spec.win_payoffs[
             np.asarray(winners, np.bool_) @ (1 << np.arange(self.num_players))
         ]
@@ -209,15 +230,26 @@ class Game:
         return self._book.player_counts
 
     def ruleset_text(self) -> str:
-        """The ruleset as a TOML file to edit, with every power spelt out."""
+        """Return the ruleset as the text of a TOML file to edit, with every power spelt out."""
         return self._book.ruleset_toml()
 
     def groupings(self) -> dict[str, Grouping]:
-        """What each seat is given, such as a Dinosaur, by which results can be split."""
+        """Return the ways in which results can be split, such as by each seat's Dinosaur.
+
+        Each key is a name for `Batch.groups` and for the arena's `by`. Its value has the names of
+        the groups in `labels`.
+        """
         return self._book.groupings()
 
     def has_spaces_of(self, ruleset: object) -> bool:
-        """Whether that ruleset differs only in numbers, and gives the same actions and fields."""
+        """Tell whether another ruleset gives the same actions and observation shapes as this game.
+
+        If it does, the two differ only in numbers, and an agent that was trained under one can be
+        loaded for the other with `any_ruleset=True`.
+
+        Args:
+            ruleset: The other ruleset, as a mapping. An invalid one gives False.
+        """
         ours = self._book
         try:
             given = checks.mapping(ruleset, "ruleset")
@@ -228,7 +260,7 @@ class Game:
         return theirs.actions == ours.actions and shapes[0] == shapes[1]
 
     def rules_text(self) -> str:
-        """The goal and the rules in English, under this ruleset and these options."""
+        """Return the goal and the rules in English, under this ruleset and these options."""
         book, spec = self._book, self._spec
         pay = "A winner scores 1, and everyone else -1"
         if spec.reward == "zero_sum":
@@ -251,16 +283,20 @@ class Game:
         record: bool = False,
         history: int = 0,
     ) -> "Batch":
-        """`size` games that step together. Call `reset` on it first.
+        """Make a batch of games that step together. Call `reset` on it before anything else.
 
         Args:
             size: The number of games.
-            backend: "numba", "numpy", or "auto" for Numba where it works. They play alike.
-            threads: For the Numba backend; they pay from many thousands of games on.
-            autoreset: A game that ends is followed at once by its slot's next.
-            illegal: What an illegal action does: "raise", or "forfeit" its game with a warning.
-            record: Keep each game's actions, for `replay` and `events`.
-            history: Keep each game's last so many events, for `view.history`.
+            backend: "numba", "numpy", or "auto" for Numba where it works. Both backends play
+                identical games, and Numba is the faster.
+            threads: The most threads that the Numba backend may use. More than one helps only with
+                many thousands of games.
+            autoreset: Whether a game that ends is replaced by a new one in the same step. Otherwise
+                it stays ended, and ignores its actions.
+            illegal: What an illegal action does. "raise" raises `IllegalActionError`, and "forfeit"
+                ends that game with a warning, as a loss for the seat that played it.
+            record: Whether to keep each game's actions, which `replay` and `events` need.
+            history: How many of each game's latest events to keep, for `view.history`.
         """
         size = checks.integer(size, 1, MAX_SIZE, "the size of a batch")
         threads = checks.integer(threads, 1, MAX_THREADS, "threads")
@@ -293,15 +329,30 @@ class Game:
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """The result of `reset` or `step`, for B games and N seats. Every array is fresh."""
+    """What `Batch.reset` and `Batch.step` return. Its arrays are yours to keep or overwrite.
 
-    observation: NDArray[np.uint8]  # (B, D), for the seat to act
-    action_mask: NDArray[np.bool_]  # (B, A); all false only in a game that has ended
-    seat: NDArray[np.int64]  # (B,)
-    reward: NDArray[np.float32]  # (B, N), by absolute seat, for the action just taken
-    terminated: NDArray[np.bool_]  # (B,): the game ended with that action
-    truncated: NDArray[np.bool_]  # (B,): it reached max_steps
-    winners: NDArray[np.bool_]  # (B, N), of the games that just terminated
+    Under `autoreset`, the first three arrays show the new game wherever one has just ended.
+
+    Attributes:
+        observation: The acting seat's observation, of shape (games, features). Per-player features
+            are rotated: index 0 is that seat, and index 1 the seat on its left.
+        action_mask: The acting seat's legal actions, of shape (games, actions). A row is all false
+            only in a game that has ended.
+        seat: The seat that acts next in each game, of shape (games,).
+        reward: What this step paid each seat, of shape (games, seats). It is not rotated: column 0
+            is seat 0.
+        terminated: Whether the rules or a forfeit ended the game in this step, of shape (games,).
+        truncated: Whether the game reached `max_steps` in this step, of shape (games,).
+        winners: Who won the games that terminated in this step, of shape (games, seats).
+    """
+
+    observation: NDArray[np.uint8]
+    action_mask: NDArray[np.bool_]
+    seat: NDArray[np.int64]
+    reward: NDArray[np.float32]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    winners: NDArray[np.bool_]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return by_public_name(self)
@@ -309,13 +360,24 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """A seat's latest events in each game. `game.event_fields` has their columns."""
+    """The latest events that one seat has witnessed in each game, as arrays.
 
-    events: NDArray[np.int16]  # (rows, window, columns), oldest first, with zeros after `length`
-    length: NDArray[np.int64]  # (rows,)
-    total: NDArray[np.int64]  # (rows,): events since the game began
-    unread: NDArray[np.int64]  # (rows,): events from the seat's last decision on
-    key: NDArray[np.uint64]  # (rows,): a hash of all that it has witnessed, whatever the window
+    The window is the most events that a row can hold, as set by `history=`.
+
+    Attributes:
+        events: The events, oldest first, of shape (rows, window, columns). Those after `length` are
+            zeros. `game.event_fields` names the columns.
+        length: The number of events in each row, of shape (rows,).
+        total: The number of events since the game began, of shape (rows,).
+        unread: The number of events from the seat's last decision on, of shape (rows,).
+        key: A hash of all that the seat has witnessed, whatever the window, of shape (rows,).
+    """
+
+    events: NDArray[np.int16]
+    length: NDArray[np.int64]
+    total: NDArray[np.int64]
+    unread: NDArray[np.int64]
+    key: NDArray[np.uint64]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return by_public_name(self)
@@ -341,7 +403,11 @@ class Ended(NamedTuple):
 
 
 class Batch:
-    """Many games of one `Game`. Get one from `game.batch(size)`."""
+    """Many games of one `Game` that step together. Get one from `game.batch(size)`.
+
+    Each game has a slot, which is its row in every array. `len(batch)` is the number of slots. A
+    batch can be pickled and deep-copied.
+    """
 
     def __init__(
         self, options: BatchOptions, size: int, engine: Engine | None, recording: Recording | None
@@ -382,10 +448,16 @@ class Batch:
     # Dealing
 
     def reset(self, seed: Seed = None, setup: Any = None, where: ArrayLike | None = None) -> Step:
-        """Start new games, or only those marked in `where`.
+        """Deal new games, and return their first observations.
 
-        An integer seed is hashed with each slot, a sequence is taken as it is, and None goes on
-        to each slot's next game. `setup` is one mapping, or a mapping or None for each game.
+        Args:
+            seed: An integer is hashed with each slot's index to give that game's seed. A sequence
+                gives each game's seed directly. None goes on to each slot's next seed, or takes
+                system entropy at the first reset.
+            setup: A position to start from: one mapping for all games, or a list with a mapping or
+                None for each. The page of each game lists the keys.
+            where: A flag for each game. Only the marked games are dealt again. The first reset must
+                deal them all.
         """
         with self._guard.lock:
             self._deal(seed, setup, where)
@@ -435,7 +507,17 @@ class Batch:
     # Playing
 
     def step(self, actions: ArrayLike | Sequence[Any], where: ArrayLike | None = None) -> Step:
-        """Play an index or a name in each game, or only in those marked in `where`."""
+        """Play one action in each game, for the seat that is to act there.
+
+        Args:
+            actions: An action's index or name for each game.
+            where: A flag for each game. Only the marked games move, but `actions` keeps its full
+                length.
+
+        Raises:
+            IllegalActionError: If an action is outside its mask, and the batch has
+                `illegal="raise"`. No game moves.
+        """
         with self._guard.lock:
             accepted, autoreset = self._accepted(actions, where), self._options.autoreset
             result, seen = self._before_move(accepted).step(accepted, autoreset)
@@ -452,9 +534,14 @@ class Batch:
     def ask(
         self, agent: Agents, players: ArrayLike | None = None, where: ArrayLike | None = None
     ) -> Indices:
-        """What the agents choose in the running games, or in those marked in `where`; else -1.
+        """Return the action that an agent would play in each running game, without playing it.
 
-        `agent` and `players` are as for `play_out`. Each agent is asked once, for all its games.
+        Games that have ended or are not marked get -1. Each agent is asked once, for all its games.
+
+        Args:
+            agent: One agent for all seats, or several, as for `play_out`.
+            players: Which agent has each seat of each game, as for `play_out`.
+            where: A flag for each game. Only the marked games are asked about.
         """
         lineup = Lineup.of(agent, players, self.game, self._size)
         with self._guard.lock:
@@ -469,19 +556,19 @@ class Batch:
         players: ArrayLike | None = None,
         callback: Callable[[Indices], object] | None = None,
     ) -> NDArray[np.float32]:
-        """Play every running game to its end, and return the rewards paid, (games, seats).
+        """Play every running game to its end, and return the rewards, of shape (games, seats).
 
-        No new game starts, even with `autoreset`: the games stay ended until `reset`, and
-        `final()` is empty. After an error or Ctrl-C, all games have been played out or none has
-        moved.
+        No new game starts, even with `autoreset`: the games stay ended until `reset`, and `final()`
+        is empty. After an error or Ctrl-C, either all games have been played out or none has moved.
 
         Args:
-            agent: One for all seats, or a list with one for each, or a mapping from their names.
-                One that is given by name or path draws afresh in each call; to repeat its draws,
-                pass `agents.load(name, game, seed)`.
-            players: For other agents in each game: (games, seats) indices into that list, which
-                may then have any length.
-            callback: Called now and then with the indices of the games that have ended since.
+            agent: One agent for all seats, a list with one for each seat, or a mapping from the
+                seats' names. An agent that is given by name or path gets a new seed in each call.
+                To repeat its choices, pass `agents.load(name, game, seed)`.
+            players: Seats different agents in each game. It has shape (games, seats) and holds
+                indices into the list `agent`, which may then have any length.
+            callback: A function that is called from time to time, with the indices of the games
+                that have ended since its last call.
         """
         lineup = Lineup.of(agent, players, self.game, self._size)
         with self._guard.lock:
@@ -607,19 +694,31 @@ class Batch:
     # Reading
 
     def view(self, where: ArrayLike | None = None) -> "View":
-        """The games, or those marked in `where`, each as its acting seat may know it."""
+        """Return the games as their acting seats may know them. This is what an agent acts on.
+
+        Args:
+            where: A flag for each game. The view then has a row for each marked game only.
+        """
         rows = None if where is None else arguments.flags(where, self._size).nonzero()[0]
         with self._guard.lock:
             return View(self, rows, rows, self._options.history)
 
     def observe(self, seat: ArrayLike) -> Bytes:
-        """Observations for one seat, or for a seat per game."""
+        """Return a seat's observations, whether or not it is to act, of shape (games, features).
+
+        Args:
+            seat: One seat for all games, or a seat for each game.
+        """
         seats = arguments.seats(seat, self._size, self._book.num_players)
         with self._guard.lock:
             return self._engine.observations(None, seats)
 
     def history(self, seat: ArrayLike) -> History:
-        """What one seat, or a seat per game, has witnessed. Needs `history=`."""
+        """Return the events that a seat has witnessed. The batch must be made with `history=`.
+
+        Args:
+            seat: One seat for all games, or a seat for each game.
+        """
         seats = arguments.seats(seat, self._size, self._book.num_players)
         with self._guard.lock:
             return self._history(None, seats, self._options.history)
@@ -635,13 +734,17 @@ class Batch:
         return History(*self._engine.recall(rows, seats, window))
 
     def state(self) -> Bytes:
-        """The whole truth, laid out as `game.state_fields` says, with absolute seats."""
+        """Return each game with nothing hidden, as a centralised critic would see it.
+
+        The shape is (games, `game.state_size`), and `game.state_fields` names the parts. Unlike in
+        an observation, seats are not rotated.
+        """
         with self._guard.lock:
             return self._book.state(self._engine.columns())
 
     @property
     def running(self) -> Flags:
-        """For each game, whether it has not ended."""
+        """For each game, whether it is still being played."""
         with self._guard.lock:
             return self._engine.running
 
@@ -653,13 +756,13 @@ class Batch:
 
     @property
     def winners(self) -> Flags:
-        """Who has won the games that have ended, (games, seats)."""
+        """A flag for each seat that has won a game that has ended, of shape (games, seats)."""
         with self._guard.lock:
             return self.game._spec.winner_flags[self._engine.winners]
 
     @property
     def scores(self) -> NDArray[np.int64]:
-        """Lives or tokens, (games, seats)."""
+        """Each seat's lives (Very Bad Lands) or tokens (Super Tooth), of shape (games, seats)."""
         with self._guard.lock:
             scores = self._engine.column(self._book.score_field)
             return scores[:, : self._book.num_players].astype(np.int64, order="C")
@@ -672,19 +775,29 @@ class Batch:
 
     @property
     def steps(self) -> NDArray[np.int64]:
-        """The decisions so far in each game."""
+        """The number of decisions so far in each game, by all seats together."""
         with self._guard.lock:
             return self._engine.steps.astype(np.int64)
 
     def groups(self, by: str) -> NDArray[np.int64]:
-        """For one of `game.groupings()`: each seat's index into its labels, (games, seats)."""
+        """Return the group that each seat is in, such as its Dinosaur, of shape (games, seats).
+
+        Args:
+            by: A key of `game.groupings()`. The result holds indices into that grouping's `labels`.
+        """
         groupings = self._book.groupings()
         column = groupings[checks.choice(by, groupings, "grouping")].field
         with self._guard.lock:
             return self._engine.column(column)[:, : self._book.num_players].astype(np.int64)
 
     def table(self, i: int, seat: int | None = None) -> Table:
-        """Game `i` in plain data; with a seat, None for each card that it cannot see."""
+        """Return the current position of one game as a dict, which a notebook shows as a picture.
+
+        Args:
+            i: The game's index in the batch.
+            seat: Show only what this seat can see, with None for each hidden card. By default
+                nothing is hidden.
+        """
         with self._guard.lock:
             return DrawnTable(self._table(i, self._observer(seat)), self._book)
 
@@ -692,7 +805,14 @@ class Batch:
         return self._book.tables(self._engine.states(self._row(i)), observer)[0]
 
     def events(self, i: int, seat: int | None = None) -> list[Event]:
-        """All that has happened in game `i`, as far as the seat saw it. Needs `record=True`."""
+        """Return all that has happened in one game, as a dict for each event.
+
+        The batch must be made with `record=True`.
+
+        Args:
+            i: The game's index in the batch.
+            seat: Show only what this seat witnessed. By default nothing is hidden.
+        """
         with self._guard.lock:
             return self._events(i, self._observer(seat))
 
@@ -707,15 +827,19 @@ class Batch:
         return recording.event_cache.events(self._book, seed, setup, actions, end, observer, names)
 
     def replay(self, i: int) -> "Replay":
-        """Game `i` so far. Needs `record=True`."""
+        """Return the record of game `i` so far. The batch must be made with `record=True`."""
         return self.replays(self._row(i))[0]
 
     def replays(
         self, indices: ArrayLike | None = None, players: Sequence[str] | None = None
     ) -> list["Replay"]:
-        """The chosen games so far, or all, much faster than one by one. Needs `record=True`.
+        """Return the records of many games, much faster than `replay` does one by one.
 
-        `players` are the seats' display names. The replays share one copy of their options.
+        The batch must be made with `record=True`. The replays share one copy of their options.
+
+        Args:
+            indices: The games to take. By default all are taken.
+            players: A name to show for each seat.
         """
         game, rows = self.game, self._rows(indices)
         seats = game.num_players
@@ -770,7 +894,11 @@ class Batch:
     # Copies
 
     def final(self) -> "Batch":
-        """The games that the last step ended, as they stood, in index order."""
+        """Return the games that the last step ended, in their last positions, as a new batch.
+
+        They come in the order of their slots. Use this under `autoreset`, which has already
+        replaced them, for example to bootstrap a value after a truncation.
+        """
         with self._guard.lock:
             if (ended := self._ended) is None or self._guard.is_changing:  # `_take` then refuses
                 none = self._take(np.empty(0, np.int64))
@@ -780,7 +908,11 @@ class Batch:
             return self._without_autoreset(engine, recording)
 
     def clone(self, indices: ArrayLike | None = None) -> "Batch":
-        """A copy of the chosen games, repeats allowed, or of all."""
+        """Return an independent copy of the games, with the same hidden cards.
+
+        Args:
+            indices: The games to copy, which may repeat. By default all are copied.
+        """
         rows = self._rows(indices)
         checks.integer(len(rows), 0, MAX_SIZE, "the size of a batch")
         arguments.window(self._options.logged, len(rows))
@@ -788,7 +920,15 @@ class Batch:
             return self._take(rows)
 
     def resample(self, seat: ArrayLike, seed: Seed = None) -> "Batch":
-        """A copy in which all that the seat (one, or one per game) cannot know is drawn afresh."""
+        """Return a copy of the games in which every card that a seat cannot know is dealt again.
+
+        The seat could not tell the copy from the real game, so a search can play on from it without
+        cheating. The copy keeps no record, and does not reset itself.
+
+        Args:
+            seat: One seat for all games, or a seat for each game.
+            seed: The seed of the new deals, or a seed for each game. None takes system entropy.
+        """
         seats = arguments.seats(seat, self._size, self._book.num_players)
         with self._guard.lock:
             return self._resampled(np.arange(self._size), seats, seed, self._options.history)
@@ -847,15 +987,16 @@ def _copied(engine: Engine) -> Engine:
 
 
 class View(OwnsArrays):
-    """Some games of a batch, a row each. Get one from `batch.view()`.
+    """What the acting seats may know of some games, with a row for each game.
 
-    Its arrays are made on first use, and show the games as they were when the view was taken.
+    Get one from `batch.view()`. An agent's `act` is given one. Its arrays are made on first use,
+    and show the games as they were when the view was taken. `len(view)` is the number of rows.
     """
 
     def __init__(
         self, batch: Batch, rows: Indices | None, slots: Indices | None, window: int
     ) -> None:
-        """None is all rows. `slots` stay those of the first batch, after the view gets a copy."""
+        # None is all rows. `slots` stay those of the first batch, after the view gets a copy.
         self._batch, self._rows, self._slots, self._window = batch, rows, slots, window
         engine = batch._engine  # which refuses games that cannot be read
         self._size, self._lock = len(engine if rows is None else rows), batch._lending
@@ -877,60 +1018,66 @@ class View(OwnsArrays):
 
     @cached_property
     def observation(self) -> Bytes:
-        """Each acting seat's observation, (rows, features)."""
+        """Each acting seat's observation, of shape (rows, features)."""
         with self._lock:
             return self._batch._engine.observations(self._rows, self._seats())
 
     @cached_property
     def action_mask(self) -> Flags:
-        """Its legal actions, (rows, actions)."""
+        """Each acting seat's legal actions, of shape (rows, actions)."""
         with self._lock:
             return self._batch._engine.masks(self._rows)
 
     @cached_property
     def history(self) -> History:
-        """What each acting seat has witnessed. Needs `history=`, or an agent's `history_window`."""
+        """The events that each acting seat has witnessed.
+
+        The batch must keep them: make it with `history=`, or give the agent a `history_window`.
+        """
         with self._lock:
             return self._batch._history(self._rows, self._seats(), self._window)
 
     @cached_property
     def seat(self) -> Indices:
-        """Who acts in each row."""
+        """The seat that acts in each row."""
         with self._lock:
             return self._seats()
 
     @cached_property
     def index(self) -> Indices:
-        """Each row's slot in the batch."""
+        """For each row, the index of its game in the batch."""
         return np.arange(self._size) if self._slots is None else self._slots.copy()
 
     @cached_property
     def first(self) -> Flags:
-        """Whether this is the seat's first decision of the game."""
+        """For each row, whether this is the acting seat's first decision of the game."""
         with self._lock:
             return self._of(self._batch._engine.acted) >> self._seats() & 1 == 0
 
     @property
     def window(self) -> int:
-        """The most events that `history` can have; 0 if the batch keeps none."""
+        """The most events that a row of `history` can hold. It is 0 if the batch keeps none."""
         return min(self._window, self._batch._options.logged)
 
     def with_window(self, window: int) -> "View":
-        """The same games, with that many events in `history`."""
+        """Return a view of the same games whose `history` holds up to `window` events a row."""
         if window == self._window:
             return self
         with self._lock:
             return View(self._batch, self._rows, self._slots, arguments.window(window))
 
     def table(self, i: int) -> Table:
-        """Row `i` in plain data, with None for each card that its seat cannot see."""
+        """Return row `i` as a dict, with None for each card that its seat cannot see."""
         with self._lock:
             row = self._row(i)
             table = self._batch._table(row, int(self._batch._engine.to_play[row]))
         return DrawnTable(table, self._batch._book)
 
     def text(self, i: int) -> str:
-        """Row `i` in words: its history if the batch records, its table, its legal actions."""
+        """Describe row `i` in English: the position, and the legal actions.
+
+        If the batch records, the text also tells what has happened so far.
+        """
         with self._lock:
             batch, row = self._batch, self._row(i)
             book, seat = batch._book, int(batch._engine.to_play[row])
@@ -942,14 +1089,29 @@ class View(OwnsArrays):
         return "\n\n".join(parts)
 
     def resample(self, n: int, seed: Seed = None) -> Batch:
-        """A batch of `n` draws of each row, row by row, that its seat could not tell from it."""
+        """Return a batch of guesses: games that the acting seat could not tell from the real one.
+
+        In each guess, every card that the seat cannot know is dealt again.
+
+        Args:
+            n: The number of guesses for each row. Those of row 0 come first, then those of row 1.
+            seed: The seed of the new deals, or a seed for each guess. None takes system entropy.
+        """
         n = checks.integer(n, 1, MAX_SIZE // max(self._size, 1), "the number of draws")
         with self._lock:
             rows, seats = self._all_rows().repeat(n), self._seats().repeat(n)
             return self._batch._resampled(rows, seats, seed, self._window)
 
     def legal(self, actions: object, who: str = "the player") -> Indices:
-        """An index or a name for each row, as indices. If one is not legal, `who` is blamed."""
+        """Check that an action is legal in each row, and return the actions as indices.
+
+        Args:
+            actions: An action's index or name for each row.
+            who: How an error message names whoever chose them.
+
+        Raises:
+            IllegalActionError: If an action is outside its mask.
+        """
         with self._lock:
             batch, rows = self._batch, self._rows
             engine = batch._engine
@@ -975,15 +1137,23 @@ class View(OwnsArrays):
         return numbers
 
     def random_actions(self, key: int) -> Indices:
-        """A legal action for each row, drawn evenly by a hash of `key` and the row."""
+        """Return a uniformly random legal action for each row.
+
+        Args:
+            key: An integer that is hashed with the row to make the choice. Change it in each call.
+        """
         key = arguments.seed(key)
         with self._lock:
             return self._batch._engine.random_actions(self._rows, key)
 
     def run_policy(self, compiled: Callable[[Game], CompiledPolicy | None]) -> Indices | None:
-        """For compiled agents: the choices of the policy that `compiled(game)` gives, if any.
+        """Run a compiled policy on the games themselves. The built-in agents use this for speed.
 
-        It is None on NumPy, and after a caller has written to `observation` or `action_mask`.
+        The result is None if the policy cannot run: on the NumPy backend, or after a caller has
+        written to `observation` or `action_mask`. The agent must then choose from the arrays.
+
+        Args:
+            compiled: A function that returns the policy for a Game, or None if it has none.
         """
         options = self._batch._options
         if not options.backend.runs_policies or (policy := compiled(options.game)) is None:
@@ -1028,28 +1198,51 @@ class View(OwnsArrays):
 
 @dataclass(frozen=True)
 class Replay:
-    """One game, with the keys of a line in a replay file as attributes."""
+    """The record of one game, from which it can be played again. A notebook shows it in a viewer.
 
-    game: str  # with its version
+    Its attributes are the keys of a line in a replay file.
+
+    Attributes:
+        game: The game's name with its version.
+        options: The options of `dinocards.make`, including the whole ruleset.
+        seed: The seed that the game was dealt from.
+        setup: The position that it started from, or None for a usual deal.
+        players: A name to show for each seat.
+        actions: The names of the actions, in the order of play.
+        end: "finished", "truncated", "forfeit", or "open" for a game that has not ended.
+        winners: The seats that won.
+        digest: A hash of the last position, by which playing the game again is checked.
+        offender: The seat that forfeited, if one did.
+        format: The version of the file format.
+    """
+
+    game: str
     options: dict[str, Any] = field(repr=False)
     seed: int
     setup: dict[str, Any] | None
-    players: list[str]  # display names
+    players: list[str]
     actions: list[str] = field(repr=False)
-    end: str  # "finished", "truncated", "forfeit" or "open"
+    end: str
     winners: list[int]
-    digest: str  # of the final table
-    offender: int | None = None  # the seat that forfeited
+    digest: str
+    offender: int | None = None
     format: int = REPLAY_FORMAT
 
     def make(self) -> Game:
-        """The Game that was played."""
+        """Return the `Game` that was played, with the same options."""
         return game_of(self.game, self.options)
 
     def batch(self, at: int | None = None, *, backend: str = "auto", history: int = 0) -> "Batch":
-        """The game after `at` actions, or after all, as a recording batch of one to play on.
+        """Play the game again, and return it as a recording batch of one, to inspect or play on.
 
-        Played to its end, a game that goes another way than was recorded is an error.
+        Args:
+            at: The number of actions to play. By default all are played.
+            backend: "numba", "numpy", or "auto" for Numba where it works.
+            history: How many events the batch keeps, as for `Game.batch`.
+
+        Raises:
+            ValueError: If a recorded action is illegal, or the last position differs from the
+                recorded one.
         """
         count = len(self.actions)
         at = count if at is None else checks.integer(at, 0, count, "at (a number of actions)")

@@ -16,24 +16,28 @@ _OPENING_TRIALS = 100
 
 GAME_OPTIONS = {
     "num_players": Option(
-        "int | None", None, "2 to 10 in Very Bad Lands, 2 to 4 in Super Tooth (default 4)."
+        "int | None",
+        None,
+        "The number of players: 2 to 10 in Very Bad Lands, and 2 to 4 in Super Tooth. The default "
+        "is 4.",
     ),
     "ruleset": Option(
         "str | PathLike | Mapping | None",
         None,
-        "A TOML file, or a mapping of the same shape, as `dinocards rules` prints it.",
+        "Changes to the rules, as the path of a TOML file or a mapping of the same shape. "
+        "`dinocards rules` prints such a file.",
     ),
     "reward": Option(
         "str | None",
         None,
-        '"win_loss" (the default) pays each winner 1 and the others -1. "zero_sum" takes the mean '
-        "off that.",
+        'How the end of a game is rewarded. "win_loss", the default, pays each winner 1 and the '
+        'others -1. "zero_sum" subtracts the mean from those rewards.',
     ),
     "max_steps": Option(
         "int | None",
         None,
-        "Decisions before a game is truncated (default 1,000 in Very Bad Lands, 2,000 in Super "
-        "Tooth).",
+        "The number of decisions, by all seats together, after which a game is truncated. The "
+        "default is 1,000 in Very Bad Lands and 2,000 in Super Tooth.",
     ),
 }
 

@@ -13,34 +13,57 @@ MAX_STORY = 2000  # characters about what has happened
 
 
 class Question(NamedTuple):
-    """One decision, in parts."""
+    """One decision in words, split into the parts of a prompt for a language model.
+
+    Attributes:
+        seat: The seat that is to act.
+        actions: The indices of the legal actions.
+        labels: The names of those actions, as the prompt has them.
+        story: What has happened, as far as the seat witnessed it.
+        position: The current position, as the seat sees it.
+        menu: The numbered list of legal moves, and how to answer.
+    """
 
     seat: int
-    actions: list[int]  # the legal ones
-    labels: list[str]  # their names, as the prompt has them
+    actions: list[int]
+    labels: list[str]
     story: str
     position: str
     menu: str
 
     def prompt(self, rules: str | None = None) -> str:
-        """The whole text, which opens with `rules` if they are given."""
+        """Return the whole prompt. It opens with the text `rules`, if that is given."""
         parts = rules, f"You are Player {self.seat}.", self.story, self.position, self.menu
         return "\n\n".join(part for part in parts if part)
 
     def action_in(self, reply: str) -> int:
-        """The move that a reply states. Without one it is a ValueError, worded for the model."""
+        """Return the index of the action that a model's reply states.
+
+        Raises:
+            ValueError: If the reply states no legal move. The message is worded for the model.
+        """
         return self.actions[move_in(reply, self.labels)]
 
 
 def prompts(view: View) -> list[str]:
-    """For each row, a prompt that stands alone: the rules, the latest events that the view's
-    history has, the position and the legal moves."""
+    """Return a prompt for each row of a view, which needs no earlier conversation.
+
+    A prompt has the rules, the latest events in the view's history, the position and the legal
+    moves.
+    """
     rules = view.game.rules_text()
     return [question.prompt(rules) for question in questions(view, range(len(view)))]
 
 
 def questions(view: View, rows: Sequence[int], told: int = 0) -> list[Question]:
-    """These rows as Questions for a language model. The first `told` events are known already."""
+    """Put some rows of a view into words, for a language model.
+
+    Args:
+        view: The games.
+        rows: The rows to put into words.
+        told: How many of the game's first events the model has already been told. They are left out
+            of the story.
+    """
     book = rulebook_of(view.game)
     history, asked = _history(view), []
     for row in rows:

@@ -1,4 +1,7 @@
-"""Recorded games. A replay file is JSON Lines, a game a line, gzipped if its name ends in .gz."""
+"""Reading, writing and checking recorded games.
+
+A replay file is in JSON Lines, with one game on each line. It is gzipped if its name ends in `.gz`.
+"""
 
 from dinocards._core.batch import Replay
 from dinocards.replays._reading import read

@@ -28,7 +28,11 @@ _DIGEST = re.compile(r"\s*[0-9a-fA-F]{16}\s*")
 
 
 def read(path: FilePath) -> Iterator[Replay]:
-    """Stream the games of a file. A broken line is a ValueError, after the games before it."""
+    """Yield the games of a replay file one by one, without playing them.
+
+    Raises:
+        ValueError: At a broken line, after the games before it have been yielded.
+    """
     parser = Parser(path)
     for number, line in read_lines(path):
         yield parser.replay(number, line)

@@ -19,30 +19,49 @@ from dinocards.replays._verifying import Capture, Playback, playbacks
 
 @dataclass(frozen=True, eq=False)
 class Transitions:
-    """T decisions: whole games of one `Game`, one after another, each in the order of play.
+    """The decisions of some recorded games as arrays, for offline learning.
 
-    The fields whose names start with `final_` have F rows, game by game and seat by seat, with
-    what each seat was left with. `final_row` leads there from a decision. Histories and states are
-    None unless they were asked for.
+    There are T rows, one for each decision. The games follow one another, each whole and in the
+    order of play. The arrays `final_observation`, `final_history` and `final_state` have F rows
+    instead: one for each seat of each game, which shows how the game ended for that seat.
+
+    Attributes:
+        game: The `Game` that all these games were played under.
+        observation: The acting seat's observation, of shape (T, features).
+        action_mask: Its legal actions, of shape (T, actions).
+        action: The action that it played, of shape (T,).
+        seat: The acting seat, of shape (T,).
+        returns: The reward that the game paid that seat in the end, of shape (T,).
+        complete: False if the game was truncated or has not ended, of shape (T,).
+        next_row: The row of that seat's next decision in the game, or -1, of shape (T,).
+        index: The game's number in the file, of shape (T,).
+        step: The number of actions before this one in its game, of shape (T,).
+        player: The name of that seat's player, of shape (T,).
+        final_row: That seat's row in the final arrays, of shape (T,).
+        final_observation: Each seat's last observation, of shape (F, features).
+        history: The acting seat's history, with T rows. It is None unless it was asked for.
+        final_history: Each seat's last history, with F rows. It is None unless it was asked for.
+        state: The game with nothing hidden, with T rows. It is None unless it was asked for.
+        final_state: The last state, with F rows. It is None unless it was asked for.
     """
 
     game: Game
-    observation: NDArray[np.uint8] = field(repr=False)  # (T, D), for the seat that acts
-    action_mask: NDArray[np.bool_] = field(repr=False)  # (T, A)
-    action: NDArray[np.int64] = field(repr=False)  # (T,)
-    seat: NDArray[np.int64] = field(repr=False)  # (T,)
-    returns: NDArray[np.float32] = field(repr=False)  # (T,): what the game paid that seat
-    complete: NDArray[np.bool_] = field(repr=False)  # (T,): false in a truncated or open game
-    next_row: NDArray[np.int64] = field(repr=False)  # (T,): that seat's next decision, or -1
-    index: NDArray[np.int64] = field(repr=False)  # (T,): the game's number in the file
-    step: NDArray[np.int64] = field(repr=False)  # (T,): actions before this one in its game
-    player: NDArray[np.object_] = field(repr=False)  # (T,): the name of that seat's player
-    final_row: NDArray[np.int64] = field(repr=False)  # (T,): that seat's among the F
-    final_observation: NDArray[np.uint8] = field(repr=False)  # (F, D)
-    history: History | None = field(default=None, repr=False)  # T rows, for the seat that acts
-    final_history: History | None = field(default=None, repr=False)  # F rows
-    state: NDArray[np.uint8] | None = field(default=None, repr=False)  # (T, S)
-    final_state: NDArray[np.uint8] | None = field(default=None, repr=False)  # (F, S)
+    observation: NDArray[np.uint8] = field(repr=False)
+    action_mask: NDArray[np.bool_] = field(repr=False)
+    action: NDArray[np.int64] = field(repr=False)
+    seat: NDArray[np.int64] = field(repr=False)
+    returns: NDArray[np.float32] = field(repr=False)
+    complete: NDArray[np.bool_] = field(repr=False)
+    next_row: NDArray[np.int64] = field(repr=False)
+    index: NDArray[np.int64] = field(repr=False)
+    step: NDArray[np.int64] = field(repr=False)
+    player: NDArray[np.object_] = field(repr=False)
+    final_row: NDArray[np.int64] = field(repr=False)
+    final_observation: NDArray[np.uint8] = field(repr=False)
+    history: History | None = field(default=None, repr=False)
+    final_history: History | None = field(default=None, repr=False)
+    state: NDArray[np.uint8] | None = field(default=None, repr=False)
+    final_state: NDArray[np.uint8] | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.action)
@@ -51,16 +70,19 @@ class Transitions:
 def transitions(
     path: FilePath, *, backend: str = "auto", history: int = 0, state: bool = False
 ) -> Iterator[Transitions]:
-    """Stream every decision of a replay file, some thousand games at a time.
+    """Yield every decision of a replay file as arrays, in chunks of up to 2,048 games.
 
-    Each game is checked against its record. A broken line, or a game that goes another way, is a
-    ValueError after the games before it.
+    Each game is played again, and checked against its record.
 
     Args:
         path: The replay file.
-        backend: The one that plays the games again.
-        history: Also give each seat's last so many events. Chunks then hold fewer games.
-        state: Also give the whole truth, as `Batch.state()` does.
+        backend: The backend that plays the games again: "numba", "numpy" or "auto".
+        history: How many of each seat's latest events to include. Chunks then hold fewer games.
+        state: Whether to include each game with nothing hidden, as `Batch.state()` gives it.
+
+    Raises:
+        ValueError: At a broken line or a game that differs from its record, after the games before
+            it have been yielded.
     """
     capture = Capture(arguments.window(history), checks.boolean(state, "state"))
     for playback in playbacks(path, backend, capture):

@@ -41,11 +41,19 @@ class DivergenceError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Verified:
-    """Some games of a file, all of one `Game`, that were played again and went as recorded."""
+    """Some games of a file, all of one `Game`, that were played again and went as recorded.
 
-    batch: Batch  # the games as they ended, with their `seeds`, `steps`, `winners` and `scores`
-    index: NDArray[np.int64] = field(repr=False)  # (games,): each game's number in the file
-    players: list[tuple[str, ...]] = field(repr=False)  # this and the rest are as in a Replay
+    Attributes:
+        batch: The games as they ended. Read their `seeds`, `steps`, `winners` and `scores` there.
+        index: Each game's number in the file, of shape (games,).
+        players: The names of each game's players.
+        setup: Each game's setup, or None.
+        end: How each game ended, as in a `Replay`.
+    """
+
+    batch: Batch
+    index: NDArray[np.int64] = field(repr=False)
+    players: list[tuple[str, ...]] = field(repr=False)
     setup: list[dict[str, Any] | None] = field(repr=False)
     end: list[str] = field(repr=False)
 
@@ -54,13 +62,17 @@ class Verified:
 
 
 def verify(path: FilePath, *, backend: str = "auto") -> Iterator[Verified]:
-    """Play every game of a replay file again, and stream the results, some thousand at a time.
+    """Play every game of a replay file again, and yield them in chunks of up to 2,048 games.
 
-    A broken line, or a game that goes another way, is a ValueError after the games before it.
+    Nothing is checked until you iterate over the result.
 
     Args:
         path: The replay file.
-        backend: The one that plays the games again.
+        backend: The backend that plays the games again: "numba", "numpy" or "auto".
+
+    Raises:
+        ValueError: At a broken line or a game that differs from its record, after the games before
+            it have been yielded.
     """
     for playback in playbacks(path, backend):
         replays = playback.replays

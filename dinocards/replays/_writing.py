@@ -40,9 +40,12 @@ _ENDS = Vocabulary(END_NAMES)
 
 
 def write(path: FilePath, replays: Iterable[Replay], *, overwrite: bool = False) -> int:
-    """Store the replays and return their number. The file is written whole or not at all.
+    """Write replays to a file, and return their number. The file is written whole or not at all.
 
-    An existing file is replaced only with `overwrite`.
+    Args:
+        path: The replay file.
+        replays: The games.
+        overwrite: Whether to replace the file if it exists.
     """
     overwrite = checks.boolean(overwrite, "overwrite")
     with replacing(path, overwrite=overwrite) as scratch, Writer(scratch, overwrite=True) as writer:
@@ -50,10 +53,14 @@ def write(path: FilePath, replays: Iterable[Replay], *, overwrite: bool = False)
 
 
 class Writer:
-    """A replay file that takes games as they finish, for use in a `with` block.
+    """A replay file to which you add games as they finish. Use it in a `with` block.
 
-    A run that is interrupted leaves whole games. An existing file is replaced only with
-    `overwrite`, and stays if the block fails before its first game.
+    If the run is interrupted, the file holds whole games.
+
+    Args:
+        path: The replay file.
+        overwrite: Whether to replace the file if it exists. The old file stays if the block fails
+            before it writes its first game.
     """
 
     def __init__(self, path: FilePath, *, overwrite: bool = False) -> None:
@@ -85,7 +92,7 @@ class Writer:
 
 
 def dumps(replay: Replay) -> str:
-    """The replay as a line of a replay file, with its line end. Nothing is checked."""
+    """Return the replay as a line of a replay file, with its line end. Nothing is checked."""
     keys = _KEYS if replay.offender is None else _KEYS_OF_A_FORFEIT
     return compact({key: getattr(replay, key) for key in keys}) + "\n"
 

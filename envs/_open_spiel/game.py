@@ -21,7 +21,12 @@ _Type = pyspiel.GameType
 
 
 class SpielGame(pyspiel.Game):
-    """`played` is the Game, and `window` the events in an information-state tensor."""
+    """One of the card games as a `pyspiel.Game`. Get one from `open_spiel.game`.
+
+    Attributes:
+        played (Game): The dinocards Game that it stands for.
+        window (int): The number of events in an information-state tensor.
+    """
 
     def __init__(self, played: Game, window: int) -> None:
         self.played, self.window = played, arguments.window(window)
@@ -41,21 +46,37 @@ class SpielGame(pyspiel.Game):
         super().__init__(kind, info, parameters.parameters_of(played, self.window))
 
     def new_initial_state(self) -> SpielState:
+        """Return the state before the deal, which is a chance node."""
         return SpielState(self)
 
     def state_of(self, batch: Batch) -> SpielState:
-        """A state without past actions. It takes over this batch of one, which has its window."""
+        """Return an OpenSpiel state for a position in a batch. The state has no past actions.
+
+        Args:
+            batch: A batch of one game, made with `history=window`. The state takes it over, so do
+                not step it yourself afterwards.
+        """
         return SpielState(self, SingleGame(batch))
 
     def deserialize_state(self, text: str) -> SpielState:
-        """The state of `state.serialize()`. Unlike OpenSpiel's own readers, this runs no code."""
+        """Return the state for the text that `state.serialize()` gave.
+
+        Unlike OpenSpiel's own readers, this runs no code from the text.
+        """
         return reading.state_in(text, self, super().deserialize_state)
 
     def max_chance_nodes_in_history(self) -> int:
+        """Return 7: there is one chance node for each byte of the seed."""
         return SEED_BYTES
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
-        """What is public together with one seat's secrets. None is OpenSpiel's "unsupported"."""
+        """Return an observer of the public information together with one seat's private cards.
+
+        Args:
+            iig_obs_type: OpenSpiel's type of observation. For a type that asks for other
+                information the result is None, which OpenSpiel reads as "unsupported".
+            params: Must be empty, since the observer has no parameters.
+        """
         if isinstance(iig_obs_type, dict):  # C++ leaves out a type that it was not given
             iig_obs_type, params = None, iig_obs_type
         if params:
