@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 import re
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,19 @@ from dinocards.agents import maskable_ppo
 from dinocards.envs._aec import CardGameEnv
 from dinocards.envs._gymnasium import LearnerEnv
 from dinocards.envs._vector import LearnerVectorEnv
-from docs import reference, surface
+
+REFERENCE = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
+MODULES = re.findall(r"^::: ([a-z0-9_.]+)$", REFERENCE, re.M)
+
+
+def exported():
+    """Each public function, class and alias, by its full name."""
+    found = {}
+    for module in map(pkgutil.resolve_name, MODULES):
+        found |= {f"{module.__name__}.{name}": getattr(module, name) for name in module.__all__}
+    for env in (CardGameEnv, LearnerEnv, LearnerVectorEnv):
+        found[f"{env.__module__}.{env.__name__}"] = env
+    return {name: value for name, value in found.items() if not inspect.ismodule(value)}
 
 
 def test_every_module_without_an_underscore_is_a_public_one():
@@ -22,14 +35,12 @@ def test_every_module_without_an_underscore_is_a_public_one():
                 if found.ispkg:
                     yield from public_modules(pkgutil.resolve_name(found.name))
 
-    known = {*surface.MODULES, "dinocards.envs", maskable_ppo.__name__} - {"dinocards"}
+    known = {*MODULES, maskable_ppo.__name__} - {"dinocards"}
     assert set(public_modules(dinocards)) == known
 
 
 def public(kind):
-    envs = {"CardGameEnv": CardGameEnv, "LearnerEnv": LearnerEnv, "Vector": LearnerVectorEnv}
-    found = {f"{m}.{name}": value for m in surface.MODULES for name, value in surface.exported(m)}
-    return [pytest.param(v, id=name) for name, v in (found | envs).items() if kind(v)]
+    return [pytest.param(value, id=name) for name, value in exported().items() if kind(value)]
 
 
 @pytest.mark.parametrize("kind", public(inspect.isclass))
@@ -46,15 +57,9 @@ def test_the_source_of_every_public_class_can_be_shown(kind):
     ],
 )
 def test_help_names_every_keyword(function):
-    for each in surface.signature(function).parameters.values():
+    for each in inspect.signature(function).parameters.values():
         assert each.kind is not each.VAR_KEYWORD
         if each.default is not each.empty:
             assert re.search(
                 rf"`{each.name}\b|^ +{each.name}\b[\w, ]*:|, {each.name}:", function.__doc__, re.M
             ), each.name
-
-
-@pytest.mark.parametrize("page", reference.PAGES)
-def test_the_reference_pages_are_current(page):
-    stored = (reference.FOLDER / page).read_text(encoding="utf-8")
-    assert stored == reference.PAGES[page](), "run: python -m docs.reference"
