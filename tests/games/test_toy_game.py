@@ -230,11 +230,12 @@ def test_the_arena_records_replays_that_play_again(backend, tmp_path):
     assert "Your card" in page(games[0])
 
 
-def test_the_guide_quotes_the_file_as_it_is():
+def test_the_guide_quotes_the_file_as_it_is(capsys):
     guide = (Path(__file__).parents[2] / "docs/adding_a_game.md").read_text(encoding="utf-8")
     source, excerpts = inspect.getsource(toy_game), re.findall(r"```python\n(.*?)```", guide, re.S)
-    *quoted, usage = excerpts
+    usage, *quoted = excerpts
     assert len(quoted) >= 4
     assert [excerpt for excerpt in quoted if excerpt not in source] == []
     exec(usage, found := {})
     assert found["game"].name == "dare"
+    assert f"```text\n{capsys.readouterr().out}```" in guide
