@@ -6,7 +6,7 @@ a block changes how it is treated:
     <!-- not run: REASON -->        this sample is skipped
     <!-- output -->                 this text is all that the sample above writes to stdout
     <!-- output varies: REASON -->  the sample above must print, but perhaps not this text
-    <!-- error -->                  the sample above must fail, with this message
+    <!-- error -->                  the sample above must fail or warn, with this message
 """
 
 import os
@@ -38,8 +38,10 @@ def _bash(code, fails):
     assert bool(status) == fails, f"exit status {{status}}: {{code}}"
 
 def _raises(code):
+    import warnings
     try:
-        exec(code, globals())
+        with warnings.catch_warnings(action="error", category=UserWarning):
+            exec(code, globals())
     except Exception as error:
         print(f"{{type(error).__name__}}: {{error}}")
     else:
@@ -150,6 +152,8 @@ def test_a_page_that_shows_the_truth_passes(tmp_path):
         block("bash", "echo 3 | tee three") + block("text", "3", "output"),
         block("python", "print(id(x))") + block("text", "4", "output varies: an address"),
         block("python", "raise KeyError(x)") + block("text", "KeyError: 2", "error"),
+        block("python", "import warnings\nwarnings.warn('hm')"),
+        block("text", "UserWarning: hm", "error"),
         block("bash", "echo no >&2; false") + block("text", "no", "error"),
     ]
     check("".join(page), tmp_path)
