@@ -1,16 +1,21 @@
-"""Rewrite the generated parts of each game's page from the code: `python docs/generate.py`."""
+"""Rewrite each game's picture and the generated parts of its page: `python docs/generate.py`."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from PIL import Image
+
 import dinocards
-from dinocards import _games
+from dinocards import _games, agents
 from dinocards._core.batch import rulebook_of
+from dinocards.envs import super_tooth_v0, very_bad_lands_v0
 
 FOLDER = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+# The environment, the seed and the number of decisions that lead to each page's picture.
+PICTURED = {"very_bad_lands": (very_bad_lands_v0, 0, 11), "super_tooth": (super_tooth_v0, 2, 37)}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -79,7 +84,7 @@ def state(game: dinocards.Game) -> str:
             shared.append(f"`{name}[{span(field.slice.start, field.slice.stop)}]`")
         else:
             own[name] = field
-    return f"{fields(own)}\n\nThe other fields are as in the observation: {', '.join(shared)}."
+    return f"{fields(own)}\n\nThe other fields mean the same as in the observation, and lie at these indices: {', '.join(shared)}."
 
 
 def history(game: dinocards.Game) -> str:
@@ -107,6 +112,17 @@ def sizes(name: str) -> str:
     return table(header, rows)
 
 
+def picture(name: str) -> Image.Image:
+    """A game between `heuristic` players, as seat 0 sees it."""
+    module, seed, decisions = PICTURED[name]
+    env = module.env(render_mode="rgb_array", render_seat=0)
+    env.reset(seed=seed)
+    agent = agents.load("heuristic", env.game)
+    for _ in range(decisions):
+        env.step(agents.ask(agent, env.view())[0])
+    return Image.fromarray(env.render())
+
+
 def current(name: str) -> str:
     """The game's page as it should be."""
     game = dinocards.make(name)
@@ -128,3 +144,5 @@ def current(name: str) -> str:
 if __name__ == "__main__":
     for each in _games.NAMES:
         (FOLDER / f"{each}.md").write_text(current(each), encoding="utf-8")
+        if each in PICTURED:
+            picture(each).save(FOLDER / "images" / f"{each}.png", optimize=True)

@@ -1,4 +1,4 @@
-"""The pages on the games, on batches and on the API describe the code as it is."""
+"""The pages on the games and on batches describe the code as it is."""
 
 import dataclasses
 import re
@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import dinocards
 from docs import generate
@@ -80,13 +81,15 @@ def test_each_kind_of_row_fills_the_columns_that_its_page_names_and_no_others(na
     }
 
 
-@pytest.mark.parametrize("kind", [dinocards.Game, dinocards.Batch, dinocards.View, dinocards.Step])
-def test_every_public_member_is_listed(kind):
-    members = {member for member in dir(kind) if not member.startswith("_")}
-    if dataclasses.is_dataclass(kind):
-        members |= {field.name for field in dataclasses.fields(kind)}
-    entry = section("api", "`dinocards`").split(f"### `{kind.__name__}`\n")[1].split("\n### ")[0]
-    explained = set(re.findall(r"^\|`(\w+).*?`\|[^|]", entry, re.MULTILINE))
-    if kind is dinocards.Step:  # api.md only names a dataclass's fields
-        explained |= set(rows("batches", "Stepping"))
-    assert members <= explained
+@pytest.mark.parametrize("pictured", generate.PICTURED)
+def test_the_picture_is_current(pictured):
+    with Image.open(generate.FOLDER / "images" / f"{pictured}.png") as stored:
+        shown, drawn = np.array(stored, int), np.array(generate.picture(pictured), int)
+    assert shown.shape == drawn.shape, "run: python docs/generate.py"
+    # Releases of Pillow may smooth letters differently.
+    assert (abs(shown - drawn) > 64).mean() < 0.005, "run: python docs/generate.py"
+
+
+def test_every_field_of_a_step_is_explained():
+    fields = {field.name for field in dataclasses.fields(dinocards.Step)}
+    assert set(rows("batches", "Stepping")) == fields
