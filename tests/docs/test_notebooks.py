@@ -1,4 +1,4 @@
-"""Every notebook runs, at a small size, and shows what it says."""
+"""Every notebook is stored with its outputs, and runs at a small size to show what it says."""
 
 import re
 from pathlib import Path
@@ -13,7 +13,7 @@ FOLDER = Path(__file__).parents[2] / "notebooks"
 TITLES = sorted(path.stem for path in FOLDER.glob("*.ipynb"))
 # The kinds of picture that each shows, and some words that it prints.
 EXPECTED = {
-    "1_tour": ({"image/svg+xml", "text/html"}, "share of games won"),
+    "1_tour": ({"image/svg+xml"}, "share of games won"),
     "2_stable_baselines3": ({"image/png"}, "MaskablePPO  heuristic"),
     "3_self_play": ({"image/png"}, "nash       0.0000"),
     "4_lost_game": ({"image/png", "image/svg+xml", "text/html"}, "(played)"),
@@ -21,7 +21,7 @@ EXPECTED = {
     "6_strongest_dinosaur": ({"image/png"}, "spinosaurus*"),
     "what_memory_is_worth": ({"image/png"}, "history less no memory"),
 }
-EXPERIMENT = "what_memory_is_worth"  # takes minutes, so it is stored with its results
+EXPERIMENT = "what_memory_is_worth"
 
 # So short a run shows no strength. Cells before and after the training check that it took place,
 # and that the results are the trained agent's.
@@ -108,21 +108,35 @@ def read(title):
     return nbformat.read(FOLDER / f"{title}.ipynb", as_version=4)
 
 
+def checked_words(title, notebook):
+    """All that the notebook prints, which with its pictures must be as expected."""
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    shown = [output.get("data", {}) for output in outputs]
+    words = "".join(output.get("text", "") for output in outputs)
+    words += "".join(data.get("text/plain", "") for data in shown)
+    pictures, phrase = EXPECTED[title]
+    assert pictures <= {kind for data in shown for kind in data}
+    assert phrase in words
+    assert "Warning" not in words
+    return words
+
+
 def test_the_experiment_is_stored_with_the_results_that_it_quotes():
-    nbformat.validate(notebook := read(EXPERIMENT))
-    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
-    printed = "".join(output.get("text", "") for cell in cells for output in cell.outputs)
+    printed = checked_words(EXPERIMENT, notebook := read(EXPERIMENT))
     quoted = re.findall(r"[\d.]+ ± [\d.]*\d", notebook.cells[-1].source)
     assert len(quoted) >= 3
     assert [figure for figure in quoted if figure not in printed] == []
 
 
-@pytest.mark.parametrize("title", [title for title in TITLES if title != EXPERIMENT])
-def test_it_is_stored_without_outputs(title):
-    notebook = read(title)
-    nbformat.validate(notebook)
-    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+@pytest.mark.parametrize("title", TITLES)
+def test_it_is_stored_with_the_outputs_of_one_clean_run(title):
+    nbformat.validate(notebook := read(title))
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert not [each for each in outputs if each.get("name") == "stderr" or "traceback" in each]
+    assert not re.search(r"(?<!\w)/\w+/|\r", checked_words(title, notebook)), "a path or a bar"
+    assert (FOLDER / f"{title}.ipynb").stat().st_size < 400_000
 
 
 @pytest.mark.parametrize("title", TITLES)
@@ -138,12 +152,5 @@ def test_it_runs(title, tmp_path, monkeypatch):
         notebook.cells.append(nbformat.v4.new_code_cell(after))
     nbclient.NotebookClient(notebook, timeout=600).execute(cwd=folder)
 
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    shown = [output.get("data", {}) for output in outputs]
-    words = "".join(output.get("text", "") for output in outputs)
-    words += "".join(data.get("text/plain", "") for data in shown)
-    pictures, phrase = EXPECTED[title]
-    assert pictures <= {kind for data in shown for kind in data}
-    assert phrase in words
-    assert "Warning" not in words
+    checked_words(title, notebook)
     assert not list(folder.iterdir())
