@@ -81,7 +81,8 @@ extra_css:
 # Only what a code host renders too.
 markdown_extensions:
   - tables
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -99,15 +100,18 @@ plugins:
             extensions:
               - docs/site/signatures.py
             filters: public
-            members_order: source
+            members_order: [__all__, source]
             group_by_category: false
             heading_level: 3
             merge_init_into_class: true
+            docstring_options: {ignore_init_summary: true}
             separate_signature: true
             line_length: 80
             show_signature_annotations: true
             signature_crossrefs: true
             show_attribute_values: false
+            show_bases: false
+            show_object_full_path: true
             show_root_toc_entry: false
             show_source: false
             show_symbol_type_heading: true

@@ -24,7 +24,7 @@ _INT64 = np.dtype(np.int64)
 
 
 class IllegalActionError(ValueError):
-    """An action that exists, but that the rules do not allow in this position."""
+    """A ValueError for an action that exists, but that the rules do not allow in this position."""
 
 
 def _array(value: object, size: int | None, what: str) -> NDArray[Any]:
