@@ -15,6 +15,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
@@ -190,7 +191,9 @@ def test_links_lead_to_files_and_headings(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         linked = page.parent / target if target else page
         assert linked.exists(), target
-        if anchor:
+        if linked.name == "api.md" and "." in anchor:  # an entry that the site builds
+            resolve_name(anchor)  # which raises if there is no such name
+        elif anchor:
             headings = re.findall(r"^#+ (.*)", read(linked), re.M)
             slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
             assert anchor in slugs, f"{target}#{anchor}"
