@@ -84,7 +84,8 @@ def state(game: dinocards.Game) -> str:
             shared.append(f"`{name}[{span(field.slice.start, field.slice.stop)}]`")
         else:
             own[name] = field
-    return f"{fields(own)}\n\nThe other fields mean the same as in the observation, and lie at these indices: {', '.join(shared)}."
+    others = "The other fields mean the same as in the observation, and lie at these indices"
+    return f"{fields(own)}\n\n{others}: {', '.join(shared)}."
 
 
 def history(game: dinocards.Game) -> str:
