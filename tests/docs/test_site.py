@@ -56,6 +56,7 @@ def test_the_reference_has_every_public_name_with_its_members_and_keywords(site)
                 missing.append(f"{name}: {each}")
     assert missing == []
     assert "max_steps: int | None = None" in entries["dinocards.make"]
+    assert [name for name in entries if ".__" in name] == []
     assert "GameSpec" not in entries["dinocards.Game"]  # its constructor is private
 
 
