@@ -1,4 +1,5 @@
 # `mkdocs serve` shows the manual as a site, and `mkdocs build` writes it to site/.
+# It needs no network, but its search works only when it is served, and not from files.
 site_name: dinocards
 site_description: Reinforcement-learning environments for two dinosaur card games
 strict: true
