@@ -1177,7 +1177,24 @@ def with_recording(batch: Batch, recording: Recording) -> Batch:
     return batch._without_autoreset(batch._engine.take(np.arange(len(batch))), recording)
 
 
+def begun(view: View, starts: States) -> Batch:
+    """Games played from these starts by their own seeds, with as much history as the view has."""
+    size, window = len(starts.games), view.window
+    options = view._batch._options._replace(
+        autoreset=False, history=window, logged=window, scope=view.scope
+    )
+    batch = Batch(options, size, None, None)
+    batch._dealt = batch._engine_for(with_logs(starts, options.ring(size)))
+    batch._dealt.begin(starts.games["seed"].copy())
+    return batch
+
+
 def deal_from(batch: Batch, starts: States) -> None:
     """`deal` for a new batch that does not record, with starts that have been checked."""
     batch._dealt = batch._engine_for(starts)
     batch._dealt.begin(np.arange(len(batch), dtype=np.uint64))
+
+
+def with_states(batch: Batch, states: States) -> Batch:
+    """A batch like this one that does not record, of states that have been checked."""
+    return batch._without_autoreset(batch._engine_for(states), None)

@@ -332,6 +332,13 @@ class Rulebook:
         """For these games, had they been set up at this round's deal. `column` reads the state."""
         raise NotImplementedError(f"{self.name} has no histories of one round")
 
+    def rewound(self, guesses: States, counts: Indices, histories: Sequence[Rows]) -> States:
+        """Starts from which this round's actions lead to these guesses, whose arrays it may reuse.
+
+        Each history of a round is the acting seat's, and stands for so many guesses in a row.
+        """
+        raise NotImplementedError(f"{self.name} cannot take a round back")
+
     # What follows from the above
 
     @cached_property

@@ -13,6 +13,7 @@ from dinocards._games.very_bad_lands import (
     log,
     observe_numba,
     observe_numpy,
+    rewind,
     rules_numba,
     rules_numpy,
     setups,
@@ -143,6 +144,9 @@ class VeryBadLands(Rulebook):
 
     def opening(self, column: Callable[[str], NDArray[Any]], kept: Logs, rows: Indices) -> Opening:
         return log.opening(column, kept, rows, self.num_players)
+
+    def rewound(self, guesses: States, counts: Indices, histories: Sequence[Rows]) -> States:
+        return rewind.rewound(guesses, counts, histories, self.plain_rules)
 
     def describe(self, table: Table, names: Sequence[str]) -> str:
         return text.describe(table, names, self.powers)
