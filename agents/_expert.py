@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards import Batch, Game, View
+from dinocards import Agent, Batch, Game, View
 from dinocards._util import checks
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._beliefs import Beliefs
@@ -137,7 +137,7 @@ class ExpertAgent:
                 size = min(count - first, _TRIALS_AT_ONCE // 2)
                 guesses = games.clone([row]).view().resample(size, self._seed())
                 trials = guesses.clone(np.arange(size).repeat(2))
-                rewards = self._played_out(trials, np.tile(pair, size))
+                rewards = played_out(trials, np.tile(pair, size), self.guide)
                 weights.append(self._beliefs.weights(guesses))
                 leads.append(rewards[::2] - rewards[1::2])
             shares, lead = np.concatenate(weights), np.concatenate(leads)
@@ -173,31 +173,38 @@ class ExpertAgent:
                 rewards[guess, action] = self._outcomes(guesses.clone(guess), action)
                 evidence.add(some, tried[some], weights, rewards.reshape(len(some), count, -1))
 
-    def _played_out(self, trials: Batch, actions: Actions) -> Floats:
-        """The acting seat's final reward in each trial, after it plays these actions."""
-        rows, seats = np.arange(len(trials)), trials.view().seat
-        step = trials.step(actions)
-        return (step.reward + trials.play_out(self.guide))[rows, seats].astype(np.float64)
-
     def _outcomes(self, trials: Batch, actions: Actions) -> Floats:
         """What the acting seat can expect of each trial, after it plays these actions."""
-        rows, seats = np.arange(len(trials)), trials.view().seat
         values = getattr(self.guide, "values", None)
-        if values is None or np.isnan(values(trials.view(rows == 0))).any():
-            return self._played_out(trials, actions)
+        if values is None or np.isnan(values(trials.view(np.arange(len(trials)) == 0))).any():
+            return played_out(trials, actions, self.guide)
+        return bootstrapped(trials, actions, self.guide, values)
 
-        outcomes, going = np.zeros(len(trials)), trials.running
-        while going.any():
-            step = trials.step(actions, going)
-            outcomes += step.reward[rows, seats]
-            # A network learns the values only of positions in which it has a choice.
-            waits = going & (step.seat == seats)
-            waits[waits] = step.action_mask[waits].sum(axis=1) > 1
-            going &= trials.running & ~waits
-            actions = np.zeros(len(trials), np.int64)
-            actions[going] = ask(self.guide, trials.view(going))
-        outcomes[trials.running] += values(trials.view(trials.running))
-        return outcomes
+
+def played_out(trials: Batch, actions: Actions, player: Agent) -> Floats:
+    """The acting seat's final reward in each trial, after it plays these actions."""
+    rows, seats = np.arange(len(trials)), trials.view().seat
+    step = trials.step(actions)
+    return (step.reward + trials.play_out(player))[rows, seats].astype(np.float64)
+
+
+def bootstrapped(
+    trials: Batch, actions: Actions, player: Agent, values: Callable[[View], Floats]
+) -> Floats:
+    """`played_out`, but a trial ends at the seat's next choice, with its value there."""
+    rows, seats = np.arange(len(trials)), trials.view().seat
+    outcomes, going = np.zeros(len(trials)), trials.running
+    while going.any():
+        step = trials.step(actions, going)
+        outcomes += step.reward[rows, seats]
+        # A network learns the values only of positions in which it has a choice.
+        waits = going & (step.seat == seats)
+        waits[waits] = step.action_mask[waits].sum(axis=1) > 1
+        going &= trials.running & ~waits
+        actions = np.zeros(len(trials), np.int64)
+        actions[going] = ask(player, trials.view(going))
+    outcomes[trials.running] += values(trials.view(trials.running))
+    return outcomes
 
 
 def expert(

@@ -131,10 +131,10 @@ def rewound(view: View, n: ArrayLike, seed: int | None = None) -> Rewound:
         raise ValueError("n must be a whole number from 1 on, or one such number for each row")
     if not len(view) or not view.action_mask.any(axis=1).all():
         raise ValueError("the view must have at least one game, and none that has ended")
-    if not view.window:
+    if not (whole := view.with_window(game.longest_round, "round")).window:
         raise ValueError("no history is kept here; make the batch with history=1 or more")
     counts, seed = np.broadcast_to(counts, len(view)).astype(np.int64), checked_seed(seed)
-    history = view.with_window(game.longest_round, "round").history
+    history = whole.history
     moves = history.events[:, :, KIND] == PLAYS
     played = moves.sum(axis=1)
     actions = np.full((len(view), played.max()), -1)
