@@ -88,3 +88,24 @@ def test_new_pickles_name_public_paths():
         texts = [text for _, text, _ in pickletools.genops(pickle.dumps(kept)) if type(text) is str]
         assert not [text for text in texts if text.startswith("dinocards._")]
         assert type(pickle.loads(pickle.dumps(kept))) is type(kept)
+
+
+def test_stacked_games_play_their_actions_and_refuse_illegal_ones():
+    swap = LANDS.actions.index("swap left")
+    batch = toolkit.stacked(LANDS, {}, [[2, 9, 6], [7, 3, 6]], [[swap], [-1]], history=4)
+    assert [batch.table(i)["cards"] for i in (0, 1)] == [[9, 2], [7, 3]]
+    assert batch.history(0).total[0] > batch.history(0).total[1]
+    with pytest.raises(dinocards.IllegalActionError):
+        toolkit.stacked(LANDS, {}, [[2, 9, 6]], [[LANDS.actions.index("show")]])
+
+
+def test_other_scores_are_as_if_they_had_been_set_up():
+    games = toolkit.stacked(LANDS, {}, [[2, 9, 6]], history=1)
+    set_up = toolkit.stacked(LANDS, {"lives": [1, 4]}, [[2, 9, 6]], history=1).view()
+    changed = toolkit.with_scores(games, [1, 4]).view()
+    assert np.array_equal(changed.observation, set_up.observation)
+    assert changed.with_window(1, "round").history.key == set_up.history.key
+    assert games.scores.tolist() == [[3, 3]]
+    for wrong in [0, 1], [1, 10], [1], [1.5, 2]:
+        with pytest.raises(ValueError, match="lives|scores"):
+            toolkit.with_scores(games, wrong)

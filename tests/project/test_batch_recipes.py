@@ -55,6 +55,7 @@ def test_the_table_of_regrets_nears_an_equilibrium():
     of_empty, of_trained = best_responses(empty, trained)
     # The library finds it another way, without keys.
     assert of_empty == pytest.approx(exploitability(regret_table.GAME, "random").by_seat, abs=1e-9)
+    assert of_trained == pytest.approx(exploitability(regret_table.GAME, trained).by_seat, abs=1e-9)
     assert 0 < np.mean(of_trained) < 0.02 < 0.3 < np.mean(of_empty)
 
 
@@ -64,6 +65,14 @@ def test_the_table_of_regrets_prints_its_result():
     row = r"^table +random +2,000 .*?([\d.]+)% +([\d.]+) to ([\d.]+) +([\d.]+)%"
     won, low, high, par = map(float, re.search(row, done.stdout, re.M).groups())
     assert par + 10 < low < won < high, done.stdout
+
+
+def test_cfr_on_the_tree_nears_an_equilibrium():
+    words = "--dinosaurs", "oviraptor", "injured_edmontosaurus", "--iterations", 60
+    done = python(run.HERE / "round_cfr.py", *words)
+    assert done.returncode == 0, done.stderr
+    gains = [float(gain) for gain in re.findall(r"gains ([\d.]+)", done.stdout)]
+    assert 0 < gains[-1] < 0.001 < 0.01 < gains[0]
 
 
 def test_the_jax_loop_learns_to_beat_random_play():
