@@ -53,7 +53,7 @@ def window_of(agent: object) -> int | None:
 
 
 def scope_of(agent: object, game: Any = None) -> str:
-    """Its `history_scope`: "game", the default, or "round". A Game that lacks it refuses it."""
+    """Its `history_scope`: "game", the default, or "round". It is refused if `game` lacks it."""
     if (scope := getattr(agent, "history_scope", None)) is None:
         return "game"
     return arguments.scope(scope, game, f"the history_scope of agent {name_of(agent)!r}")

@@ -22,6 +22,7 @@ from dinocards._kit.logs import (
     room_for,
     stamp,
 )
+from dinocards._kit.rounds import round_lengths
 from dinocards._kit.rulebook import Rulebook
 from dinocards._kit.states import RUNNING, States, with_logs
 from dinocards._util.arrays import Bytes, Flags, Indices, Words
@@ -212,21 +213,27 @@ class Engine(ABC):
         """
         if (logs := self.logs) is None:
             return
-        events, players = logs.latest(logs.room), self.book.num_players
+        players, fitting = self.book.num_players, logs.room
+        if self.book.round_events:  # no secret of an earlier round can be fitted
+            lengths = round_lengths(logs, np.arange(len(self)), self.book.deal_kind)
+            fitting = int(lengths.max(initial=1)) if lengths.all() else logs.room
+        events = logs.latest(max(room_for(window), fitting))
         rows, ages = (events[..., KIND] >= SECRET).nonzero()
         private, secrets = logs.heads["private"][:, :players], events[rows, ages]
         hidden = kept_from(secrets, seats[rows]).nonzero()[0]
         places = rows[hidden], ages[hidden]
-        if room_for(window) < logs.room:
+        if room_for(window) < fitting:
             recent = (ages < room_for(window)).nonzero()[0]
             rows, ages, secrets = rows[recent], ages[recent], secrets[recent]
         # Whether a seat has older secrets is public, though what they are is not.
         incomplete = logs.private_hashes(secrets, rows, ages, players) != private
         events[*places, ACTION:] = 0
         fitted = events.copy()
-        self.book.log.fit_secrets(fitted, self.columns(), self.book.numpy_rules)
+        self.book.log.fit_secrets(fitted[:, :fitting], self.columns(), self.book.numpy_rules)
         events[places] = fitted[places]
         secrets = events[rows, ages]
+        if events.shape[1] < logs.room:  # no history shows the rest, which has true secrets
+            logs.rings[:] = 0
         logs.write_latest(events)
         blank = ~secrets[:, ACTION:].any(axis=1)
         incomplete |= by_witness(blank.astype(np.uint64), secrets, rows, private.shape) > 0

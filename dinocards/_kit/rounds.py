@@ -44,9 +44,9 @@ class Opening(NamedTuple):
 
 
 def round_lengths(logs: Logs, rows: Indices, deal: int) -> Indices:
-    """The events from the last of kind `deal` on, or before the first of them all events."""
+    """The events from the last of kind `deal` on, or all if none is yet. 0 if some are lost."""
     totals, words, room = logs.heads["total"][rows], logs.rings.reshape(-1), logs.room
-    lengths, left = totals.copy(), np.arange(len(rows))
+    lengths, left = np.empty_like(totals), np.arange(len(rows))
     for newest in range(0, room, _AGES_AT_ONCE):
         numbers = totals[left, None] - 1 - np.arange(newest, min(newest + _AGES_AT_ONCE, room))
         kinds = words.take((numbers & room - 1) * 2 + 2 * room * rows[left, None]) & SECRET - 1
@@ -54,8 +54,9 @@ def round_lengths(logs: Logs, rows: Indices, deal: int) -> Indices:
         is_first = ((kinds == deal) & (numbers >= 0)) | ((kinds == START) & (numbers == 0))
         lengths[left] = newest + 1 + is_first.argmax(axis=1)
         if not len(left := left[~is_first.any(axis=1)]):
-            return lengths
-    raise ValueError(ROUND_IS_LOST)
+            break
+    lengths[left] = 0
+    return lengths
 
 
 def recall(
@@ -69,6 +70,8 @@ def recall(
 ) -> Recalled:
     """`Logs.recall` for the round. Rounds differ in length, so their events lie end to end."""
     logged, kept = logs.heads["total"][rows], round_lengths(logs, rows, deal)
+    if not kept.all():
+        raise ValueError(ROUND_IS_LOST)
     present = opening.present & (kept < logged)[:, None]
     opened = present.sum(axis=1)
     total = opened + kept

@@ -105,8 +105,8 @@ def test_a_network_keeps_it_through_training_resuming_and_files(tmp_path):
 
     selfplay.train(game, tmp_path / "run", steps=3 * UPDATE, callback=stop, **options)
     with pytest.raises(ValueError, match="trained with the history_scope 'round'"):
-        selfplay.train(out=tmp_path / "run", resume=True, network=OfTheGame)
-    result = selfplay.train(out=tmp_path / "run", resume=True, network=OfARound)
+        selfplay.train(game, tmp_path / "run", resume=True, network=OfTheGame)
+    result = selfplay.train(game, tmp_path / "run", resume=True, network=OfARound)
     loaded = agents.load(tmp_path / "run", GAME, network=OfARound)
     for agent in result.agent, loaded:
         assert_goes_by_the_round(agent)

@@ -13,6 +13,7 @@ from dinocards._games.very_bad_lands.cards import FLOOD
 from tests import generated
 from tests.helpers import assert_same_step, forfeits_expected, played, random_actions, tables
 from tests.histories import assert_is_tail, assert_same_histories
+from tests.storing_histories import FOLDER, under_way
 
 
 def lands(players=3, **options):
@@ -175,6 +176,22 @@ def test_a_resample_of_the_whole_game_does_not_depend_on_room_for_a_round(monkey
     monkeypatch.setattr("dinocards._core.batch.MAX_EVENTS", 100)
     assert engine_of(guesses()).logs.room < engine_of(roomy).logs.room
     assert_same_histories(roomy, guesses())
+
+
+def test_a_resample_keeps_no_true_secret_outside_the_window_and_the_round(backend):
+    batch = scoped(lands(4), 20, 14, backend, history=64)
+    twin = batch.view().resample(1, seed=1)
+    views = [each.view().with_window(1) for each in (batch, twin)]
+    rings = [engine_of(view.resample(1, seed=0)).logs.rings for view in views]
+    assert not np.array_equal(engine_of(batch).logs.rings, engine_of(twin).logs.rings)
+    assert np.array_equal(*rings)
+
+
+def test_a_batch_that_an_earlier_release_pickled_has_the_scope_if_it_kept_a_round():
+    opened = pickle.loads((FOLDER / "very_bad_lands-v0-batch-numpy.pickle").read_bytes())
+    assert opened.view().scope == "game"
+    views = opened.view(), under_way("very_bad_lands-v0", 3, "numpy").view()
+    assert_same_step(*(view.with_window(50, "round").history for view in views))
 
 
 def test_no_round_is_longer_than_the_game_says():

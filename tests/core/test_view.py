@@ -28,6 +28,7 @@ def test_a_view_offers_only_its_documented_members(batch):
         "index",
         "first",
         "history",
+        "scope",
         "text",
         "resample",
         "game",

@@ -83,10 +83,10 @@ def future(state):
 def serialised(state):
     """All that its text holds, but for the padding of records, which NumPy does not set."""
     header, _, attributes = state.serialize().partition("__dict__=")
-    position, drawn = pickle.loads(base64.b64decode(attributes)).values()
+    position, *plain = pickle.loads(base64.b64decode(attributes)).values()
     saved = position.batch.__getstate__()
     arrays = [repack_fields(array).tobytes() for array in saved.pop("games")]
-    return header, drawn, repr(saved), *arrays
+    return header, plain, repr(saved), *arrays
 
 
 def sampler(seed):
