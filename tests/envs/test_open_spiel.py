@@ -86,7 +86,7 @@ def serialised(state):
     position, *plain = pickle.loads(base64.b64decode(attributes)).values()
     saved = position.batch.__getstate__()
     arrays = [repack_fields(array).tobytes() for array in saved.pop("games")]
-    return header, plain, repr(saved), *arrays
+    return header, *plain, repr(saved), *arrays
 
 
 def sampler(seed):
