@@ -23,12 +23,11 @@ class Attentive(nn.Module):
         window: int = 16,
         width: int = 128,
         heads: int = 4,
-        scope: str = "",
+        scope: str = "game",
     ) -> None:
         super().__init__()
         self.history_window, self.heads, size = window, heads, 32
-        # A policy that remembers only this round can be evaluated exactly.
-        self.history_scope = scope or ("round" if game.longest_round else "game")
+        self.history_scope = scope
         # One table holds the values of every column, and then the ages.
         counts = torch.tensor([0, *(field.bound + 1 for field in game.event_fields.values())])
         self.starts = nn.Buffer(counts.cumsum(0))
@@ -69,6 +68,8 @@ def main() -> None:
         steps=args.steps,
         seed=args.seed,
         network=Attentive,
+        # A policy that remembers only this round can be evaluated exactly.
+        network_options={"scope": "round" if args.game.longest_round else "game"},
         settings=selfplay.Settings(arena_games=0),
         progress=True,
     )

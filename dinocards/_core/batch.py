@@ -1405,7 +1405,7 @@ def begun(view: View, starts: States) -> Batch:
 
 def deal_from(batch: Batch, starts: States) -> None:
     """`deal` for a new batch that does not record, with starts that have been checked."""
-    batch._dealt = batch._engine_for(with_logs(starts, batch._options.logged))
+    batch._dealt = batch._engine_for(with_logs(starts, batch._options.ring(len(batch))))
     batch._dealt.begin(np.arange(len(batch), dtype=np.uint64))
 
 

@@ -107,5 +107,5 @@ def test_other_scores_are_as_if_they_had_been_set_up():
     assert changed.with_window(1, "round").history.key == set_up.history.key
     assert games.scores.tolist() == [[3, 3]]
     for wrong in [0, 1], [1, 10], [1], [1.5, 2]:
-        with pytest.raises(ValueError, match="lives|scores"):
+        with pytest.raises(ValueError, match=r"lives|scores"):
             toolkit.with_scores(games, wrong)
