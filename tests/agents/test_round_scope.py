@@ -116,9 +116,9 @@ def test_a_network_keeps_it_through_training_resuming_and_files(tmp_path):
     assert loaded.fingerprint != result.agent.fingerprint
 
 
-def test_the_recipes_network_has_it_where_the_game_does():
-    assert Attentive(GAME).history_scope == "round"
-    assert Attentive(dinocards.make("super_tooth")).history_scope == "game"
+def test_the_recipes_network_takes_it_but_opens_its_older_checkpoints_without():
+    assert Attentive(GAME, scope="round").history_scope == "round"
+    assert Attentive(GAME).history_scope == "game"
 
 
 def test_a_saved_sb3_model_remembers_it(tmp_path):
