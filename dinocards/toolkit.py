@@ -225,21 +225,29 @@ def with_scores(batch: Batch, scores: ArrayLike) -> Batch:
 
 
 def compiled(function: Callable[..., None]) -> Callable[..., None]:
-    """Compile a loop over arrays with Numba on first use, and keep it in our cache.
+    """Compile a loop with Numba on its first use, and keep it in the library's cache.
 
-    The function may not allocate or call others, and runs without the GIL. Where Numba cannot be
-    used it runs as plain Python.
+    The function takes arrays and numbers, and writes its results to arrays that it is given. It may
+    not allocate or call other functions, and it runs without the GIL. Where Numba cannot be used,
+    it runs as plain Python.
     """
     digest, kernels = module_digest(function), dict[tuple[object, ...], Callable[..., None]]()
 
     @wraps(function)
     def call(*given: Any) -> None:
-        if engine_class("auto").name != "numba":
-            return function(*given)
-        from dinocards._engine.numba import cache
+        if (kinds := tuple(map(_kind_of, given))) not in kernels:
+            if engine_class("auto").name != "numba":
+                return function(*given)
+            from dinocards._engine.numba.cache import specialised
 
-        if (kinds := cache.types_of(given)) not in kernels:
-            kernels[kinds] = cache.specialised(function, kinds, digest)
+            kernels[kinds] = specialised(function, given, digest)
         return kernels[kinds](*given)
 
     return call
+
+
+def _kind_of(argument: object) -> object:
+    """What decides its type in Numba, whose own `typeof` would take longer than a short loop."""
+    if isinstance(argument, np.ndarray):
+        return argument.dtype, argument.ndim, argument.flags.c_contiguous, argument.flags.writeable
+    return type(argument)

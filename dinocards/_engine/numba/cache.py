@@ -120,12 +120,9 @@ def compiled(
         return numba.njit(signature, **options)(function)
 
 
-def types_of(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(map(numba.typeof, arguments))
-
-
-def specialised(function: Callable[..., Any], signature: tuple[Any, ...], digest: str) -> Any:
+def specialised(function: Callable[..., Any], arguments: tuple[Any, ...], digest: str) -> Any:
     """`compiled`, for a function from outside the engine that may be given several signatures."""
+    signature = tuple(map(numba.typeof, arguments))
     name = f"{function.__name__}_{hashlib.sha256(str(signature).encode()).hexdigest()[:8]}"
     own = FunctionType(function.__code__, function.__globals__, name, None, function.__closure__)
     module = function.__module__
