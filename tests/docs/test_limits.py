@@ -65,8 +65,14 @@ CONSTANTS = {
     "Agents in an arena": "agents._arena:MAX_AGENTS",
     "Characters in a serialised OpenSpiel state": "envs._open_spiel.reading:MAX_STATE",
     "Games in an arena": "agents._arena:MAX_GAMES",
-    "Games to score a trained exploiter": "agents.exploit._trained:MAX_GAMES",
-    "Lives for exact exploitability": "agents.exploit._very_bad_lands:MAX_LIVES",
+    "Games to score a response": "agents.exploit._measure:MAX_GAMES",
+    "Players": "agents.exploit._sizes:MOST_PLAYERS",
+    "Leaves of a round": "agents.exploit._sizes:MOST_LEAVES",
+    "States of lives": "agents.exploit._sizes:MOST_STATES",
+    "Leaves times states of lives, over all of a game's trees": "agents.exploit._sizes:MOST_WORK",
+    "The same, for `solve`": "agents.exploit._sizes:MOST_TO_SOLVE",
+    "Iterations of `solve`": "agents.exploit._solution:MAX_ITERATIONS",
+    "Sampled line-ups": "agents.exploit._measure:MAX_LINE_UPS",
 }
 
 
