@@ -11,8 +11,8 @@ from dinocards import Game, View
 from dinocards._util import checks
 from dinocards._util.arrays import Indices
 from dinocards._util.extras import require
-from dinocards.agents._fingerprints import hashed
-from dinocards.toolkit import checked_seed, shown_to
+from dinocards.agents._fingerprints import hashed, scope_parts
+from dinocards.toolkit import checked_seed, scope_of, shown_to
 
 Policy = Callable[[NDArray[np.float32], NDArray[np.bool_]], Any]
 # What a model's Dict may have besides the observation.
@@ -26,10 +26,13 @@ _ENTRIES: dict[str | None, Callable[[View], NDArray[Any]]] = {
 def from_function(
     function: Policy, *, name: str | None = None, batched: bool = True
 ) -> "FunctionAgent":
-    """An agent from `function(observation, action_mask)`, which returns an action for each row.
+    """Make an agent from a function of the observation and the action mask.
 
-    Observations are float32, as in the environments. With `batched=False` the function is called
-    for one row at a time. `name` stands in results and errors; by default it is the function's.
+    Args:
+        function: Called as `function(observation, action_mask)`, and returns an action for each
+            row. Observations are float32, as in the environments.
+        name: The agent's name in results and errors. By default it is the function's.
+        batched: If False, the function is called for one row at a time, and returns one action.
     """
     if not callable(function):
         raise ValueError(
@@ -59,15 +62,24 @@ def from_sb3(
     seed: int | None = 0,
     name: str | None = None,
     vec_normalize: Any = None,
+    history_scope: str | None = None,
 ) -> "Sb3Agent":
-    """An agent from a MaskablePPO, PPO, A2C or DQN model. It chooses among legal actions only.
+    """Make an agent from a Stable-Baselines3 model. The agent chooses among legal actions only.
 
-    A model that was trained with `history=` or `memory=False` is shown the same again.
-    It follows the model as that trains on. Without `deterministic`, it samples from the policy,
-    by `seed`. `name` stands in results and errors; by default it is the model's class.
+    The model is not copied, so the agent changes as the model trains on. A model that was trained
+    with `history=`, `history_scope=` or `memory=False` is shown the same kind of observation again.
 
-    A saved model lacks the statistics of its `VecNormalize`, and is refused without them: pass
-    the result of `VecNormalize.load` as `vec_normalize`. By default it is the model's own, if any.
+    Args:
+        model: A MaskablePPO, PPO, A2C or DQN model.
+        deterministic: Whether to take the most likely action instead of sampling. DQN never
+            samples.
+        seed: The seed for sampling. None takes system entropy.
+        name: The agent's name in results and errors. By default it is the model's class.
+        vec_normalize: The `VecNormalize` that the model was trained with. By default it is the
+            model's own, if any. A saved model lacks those statistics and is refused without them,
+            so pass the result of `VecNormalize.load`.
+        history_scope: The scope of history that the model was trained with. Its observation space
+            records that, so pass it only if a wrapper replaced the space of `history`.
     """
     policy = getattr(model, "policy", None)
     usable = hasattr(policy, "get_distribution") or hasattr(policy, "q_net")
@@ -80,7 +92,20 @@ def from_sb3(
     if vec_normalize is not None:
         _check_normalizer(vec_normalize, model)
     name = str(name or type(model).__name__)
-    return Sb3Agent(model, name, greedy, checked_seed(seed), vec_normalize)
+    scope = _trained_scope(model) if history_scope is None else history_scope
+    return Sb3Agent(model, name, greedy, checked_seed(seed), vec_normalize, scope)
+
+
+def _trained_scope(model: Any) -> str:
+    """SB3 lets a model go on in an env of the other scope, since their spaces compare equal."""
+    spaces = [each.observation_space for each in (model, getattr(model, "env", None)) if each]
+    scopes = {scope_of(s.get("history")) if isinstance(s, Mapping) else "game" for s in spaces}
+    if len(scopes) > 1:
+        raise ValueError(
+            "this model was made with another history_scope than its env has; pass the one "
+            "that it is to be shown as history_scope="
+        )
+    return scopes.pop()
 
 
 def _shapes(space: Any) -> dict[str | None, tuple[int, ...]]:
@@ -133,8 +158,11 @@ def _check_normalizer(normalizer: Any, model: Any) -> None:
 
 
 class Sb3Agent:
-    def __init__(self, model: Any, name: str, greedy: bool, seed: int, normalizer: Any) -> None:
-        self.name = name
+    def __init__(
+        self, model: Any, name: str, greedy: bool, seed: int, normalizer: Any, scope: str
+    ) -> None:
+        self.name, self.history_scope = name, scope
+        scope_of(self)  # which refuses an unknown one
         self._model, self._normalizer = model, normalizer
         self._own = _own_normalizer(model) if normalizer is None else None
         self._greedy = greedy
@@ -150,7 +178,8 @@ class Sb3Agent:
         parts = statistics if isinstance(statistics, Mapping) else {"": statistics}
         scales = {key: [part.mean, part.var, normalizer.clip_obs] for key, part in parts.items()}
         activation = getattr(getattr(policy, "activation_fn", None), "__name__", None)
-        return hashed(flatten_state(policy.state_dict()), activation, scales, self._greedy)
+        state = flatten_state(policy.state_dict())
+        return hashed(state, activation, scales, self._greedy, *scope_parts(self))
 
     def _scaling(self) -> Any:
         """The model may have been given another env since it was wrapped."""

@@ -12,7 +12,7 @@ from dinocards import Agent, Game
 from dinocards._util import checks
 from dinocards._util.files import expanded
 from dinocards._util.keywords import keywords
-from dinocards.toolkit import AgentLike, as_game, checked_seed, name_of
+from dinocards.toolkit import AgentLike, as_game, checked_seed, name_of, scope_of
 
 AGENT_FILE = "agent.safetensors"  # in a run's folder
 # Looked up on use, since some load others. Each is called as factory(game, seed, **options).
@@ -24,7 +24,7 @@ NAMED_AGENTS = {
     "champion": "dinocards.agents._shipped:champion",
     "champion-v1": "dinocards.agents._shipped:champion_v1",
     "expert": "dinocards.agents._expert:expert",
-    "nash": "dinocards.agents.exploit._equilibrium:nash",
+    "nash": "dinocards.agents.exploit._solution:nash",
 }
 # Called as factory(path, game, seed, **options).
 _CHECKPOINT_AGENT = "dinocards.agents._checkpoints:load_checkpoint"
@@ -42,24 +42,26 @@ def load(
     network: Callable[..., Any] | None = None,
     any_ruleset: bool = False,
 ) -> Agent:
-    """An agent for `game`, by name or from a checkpoint's path.
-
-    An agent is returned as it is, unless it was loaded for a game that this one differs from.
+    """Load an agent for a game, by its name or from a checkpoint.
 
     Args:
-        agent: "random", "heuristic", "search", "pretrained", "champion", "champion-v1",
-            "expert", "nash", a checkpoint, or a run's folder. Those names always mean the built-in
-            agents, so write "./champion" for a folder of that name.
+        agent: One of the names "random", "heuristic", "search", "pretrained", "champion",
+            "champion-v1", "expert" and "nash", or the path of a checkpoint or of a run's folder.
+            Those names always mean the built-in agents, so write "./champion" for a folder of that
+            name. An agent object is returned as it is, unless it was loaded for a game that differs
+            from this one.
         game: The Game that it is to play, or a game's name.
-        seed: For its random choices; None takes entropy.
-        greedy: For trained networks: take the likeliest action, and do not sample.
-        budget: For "search" and "expert": trials for a decision (default 1,024 and 4,096).
-        rollout: For "search": the agent that plays them out (default "heuristic"). For "expert":
-            its guide, which must have `probabilities` (default "champion").
+        seed: The seed of its random choices. None takes system entropy.
+        greedy: Whether a trained network takes its most likely action instead of sampling.
+        budget: How many trials "search" or "expert" plays for each decision. The defaults are 1,024
+            and 4,096.
+        rollout: For "search", the agent that plays the trials, by default "heuristic". For
+            "expert", the agent that guides it, which must have `probabilities` and is "champion" by
+            default.
         network: The class that a checkpoint was trained with, if that was your own. Other agents
             ignore it, so one class can be given for a whole list.
-        any_ruleset: Let an agent play under another ruleset than it was made for, if that
-            changes only numbers, and neither actions nor fields.
+        any_ruleset: Whether the agent may play under another ruleset than it was made for. That
+            ruleset may change only numbers, and must give the same actions and observation fields.
     """
     if not isinstance(agent, str | os.PathLike | Agent) or isinstance(agent, type):
         raise ValueError(
@@ -73,9 +75,12 @@ def load(
         agent = _made(
             agent, played, checked_seed(seed), options, any_ruleset=any_ruleset, network=network
         )
-    if (for_game := getattr(agent, "for_game", None)) is None:
-        return agent
-    return for_game(played, True) if any_ruleset and _has_leave(for_game) else for_game(played)
+    seated: Agent = agent
+    if (for_game := getattr(agent, "for_game", None)) is not None:
+        has_leave = any_ruleset and _has_leave(for_game)
+        seated = for_game(played, True) if has_leave else for_game(played)
+    scope_of(seated, played)  # which refuses one that the game lacks
+    return seated
 
 
 def _has_leave(for_game: Callable[..., Any]) -> bool:

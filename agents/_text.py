@@ -11,7 +11,7 @@ import numpy as np
 from dinocards import View
 from dinocards._util import checks
 from dinocards._util.arrays import Indices
-from dinocards.agents._fingerprints import hashed
+from dinocards.agents._fingerprints import hashed, scope_parts
 from dinocards.toolkit import Question, questions, window_of
 
 MAX_RETRIES = 100
@@ -70,6 +70,7 @@ class TextAgent:
     """Counts its `replies`, the `unreadable` ones, and its `fallbacks` to a random move."""
 
     history_window = 128  # events: as many as a prompt can tell
+    history_scope = "game"
 
     def __init__(self, complete: Complete, retries: int, name: str) -> None:
         self.name, self._complete, self._retries = name, complete, retries
@@ -79,7 +80,7 @@ class TextAgent:
     @property
     def fingerprint(self) -> str:
         """Of a model only its name can be known."""
-        return hashed(self.name, self._retries, window_of(self))
+        return hashed(self.name, self._retries, window_of(self), *scope_parts(self))
 
     def act(self, view: View) -> Indices:
         actions = view.action_mask.argmax(axis=1)
@@ -129,14 +130,18 @@ def _at_random(question: Question, prompt: str) -> int:
 
 
 def from_text(complete: Complete, retries: int = 1, name: str = "language model") -> TextAgent:
-    """An agent that asks a language model, with prompts that stand alone. Forced moves are not
-    asked.
+    """Make an agent that asks a language model for its moves.
+
+    Each prompt is complete, and needs no earlier conversation. A decision with only one legal move
+    is played without asking.
 
     Args:
-        complete: Takes a list of prompts, and returns a list with a reply to each.
-        retries: How often a reply without a legal move is asked for again, with the reason. After
-            that the agent plays a random legal move, and counts it in `agent.fallbacks`.
-        name: For results and replays. A resumed arena knows the model by it, so name the model.
+        complete: A function that takes a list of prompts, and returns a list with a reply to each.
+        retries: How many times the model is asked again, with the reason, after a reply without a
+            legal move. After that the agent plays a random legal move, and counts it in
+            `agent.fallbacks`.
+        name: The agent's name in results and replays. A resumed arena recognises the model by this
+            name, so give each model its own.
     """
     if not callable(complete):
         raise ValueError(f"complete must be a function of prompts, not {checks.show(complete)}")

@@ -1,9 +1,11 @@
-"""What agents, trainers and evaluators are written with, beside a Game and its Batches.
+"""Helpers for writing your own agents, trainers and evaluators.
 
-Ours use nothing else, so yours can do all that they do.
+The built-in ones are written with these, a Game and its Batches, so yours can do the same things.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +28,7 @@ from dinocards._core.batch import (
     Batch,
     Game,
     View,
+    advance,
     begun,
     deal_from,
     engine_of,
@@ -34,6 +37,7 @@ from dinocards._core.batch import (
     with_states,
 )
 from dinocards._core.prompts import Question, questions
+from dinocards._engine import engine_class
 from dinocards._kit.chance import (
     AGENT_STREAM,
     RESAMPLE_STREAM,
@@ -43,6 +47,7 @@ from dinocards._kit.chance import (
 )
 from dinocards._kit.logs import ACTION, KIND, PLAYS
 from dinocards._kit.states import States
+from dinocards._util.sources import module_digest
 
 __all__ = [
     "AgentLike",
@@ -53,6 +58,7 @@ __all__ = [
     "ask",
     "ask_probabilities",
     "checked_seed",
+    "compiled",
     "distinct_names",
     "game_seeds",
     "games",
@@ -65,31 +71,41 @@ __all__ = [
     "shown_to",
     "stacked",
     "window_of",
+    "with_scores",
 ]
 
 
 def as_game(game: Game | str) -> Game:
-    """A Game as it is, or for a name that game with its default options."""
+    """Return a Game unchanged, or make the game of that name with its default options."""
     return game if isinstance(game, Game) else make(game)
 
 
 def checked_seed(seed: object) -> int:
-    """A whole number that may be a seed, or for None one from entropy."""
+    """Return `seed` if it is a valid seed, or one from system entropy if it is None.
+
+    Raises:
+        ValueError: If it is not a whole number from 0 to 2**53 - 1.
+    """
     return arguments.seed(seed)
 
 
 def agent_seed(seed: int, number: int) -> int:
-    """A seed of its own for each of a run's agents, unrelated to the deals of that seed."""
+    """Derive a seed for one of a run's agents, unrelated to the deals and to the other agents.
+
+    Args:
+        seed: The seed of the run.
+        number: Any number that tells this agent from the others.
+    """
     return derived_seed(seed, AGENT_STREAM, number)
 
 
 def game_seeds(seed: int, slots: ArrayLike) -> NDArray[np.int64]:
-    """The seeds that `batch.reset(seed)` gives to these slots, in a batch of any size."""
+    """Return the seeds that `batch.reset(seed)` gives to these slots, in a batch of any size."""
     return derived_seeds(seed, SLOT_STREAM, slots).astype(np.int64)
 
 
 def games() -> dict[str, Mapping[str, str]]:
-    """The name of each game, with the help for each option that it alone has."""
+    """Return a dict from each game's name to the options that it alone has, with their help."""
     return {book.name: dict(book.own_options) for book in _games.RULEBOOKS.values()}
 
 
@@ -123,11 +139,8 @@ def rewound(view: View, n: ArrayLike, seed: int | None = None) -> Rewound:
     game, counts = view.game, np.asarray(n)
     if not game.longest_round:
         raise ValueError(f"{game.name} has no rounds that leave nothing hidden behind")
-    if (
-        counts.shape not in ((), (len(view),))
-        or counts.dtype.kind not in "iu"
-        or (counts < 1).any()
-    ):
+    fits = counts.shape in ((), (len(view),)) and counts.dtype.kind in "iu"
+    if not fits or (counts < 1).any():
         raise ValueError("n must be a whole number from 1 on, or one such number for each row")
     if not len(view) or not view.action_mask.any(axis=1).all():
         raise ValueError("the view must have at least one game, and none that has ended")
@@ -149,23 +162,81 @@ def rewound(view: View, n: ArrayLike, seed: int | None = None) -> Rewound:
     return Rewound(begun(view, starts), actions[rows], played[rows])
 
 
-def stacked(game: Game, setup: Mapping[str, Any], decks: ArrayLike) -> Batch:
-    """A game for each row of `decks`, as `reset` deals it from `setup` with that `deck` on top.
+def stacked(
+    game: Game,
+    setup: Mapping[str, Any],
+    decks: ArrayLike,
+    actions: ArrayLike | None = None,
+    *,
+    history: int = 0,
+) -> Batch:
+    """Deal many games from one setup, each with other cards on top of the deck.
 
-    The cards are numbers, and zeros pad a row. This is far faster than a setup for each game. The
-    batch runs on NumPy, and does not reset itself.
+    This is far faster than giving `reset` a setup for each game. The batch does not reset itself.
+
+    Args:
+        game: The game.
+        setup: The position that all the games start from, as for `Batch.reset`.
+        decks: The setup's `deck` for each game, of shape (games, cards). Cards are numbers, and
+            zeros pad the end of a row.
+        actions: What is then played in each game, of shape (games, steps). -1 pads a row.
+        history: How many events the batch keeps, as for `Game.batch`.
     """
     book, tops = rulebook_of(game), np.array(decks, ndmin=2)
+    places = tops.T.copy()  # sums along short rows are slow
     if (
         tops.ndim != 2
         or tops.dtype.kind not in "iu"
-        or (np.diff(tops == 0, axis=1) & (tops[:, 1:] != 0)).any()
+        or ((places[:-1] == 0) & (places[1:] != 0)).any()
     ):
         raise ValueError("decks must be (games, cards) of whole numbers, with any zeros last")
-    for card in np.unique(tops[tops != 0]).tolist():  # as often as any row has it
-        book.checked_setup({**setup, "deck": [card] * (tops == card).sum(axis=1).max()})
+    lowest, highest = int(places.min(initial=0)), int(places.max(initial=0))
+    for card in chain([lowest, highest], range(1, highest)):  # as often as any row has it
+        if card:
+            most = (places == card).sum(axis=0, dtype=np.int16).max()
+            book.checked_setup({**setup, "deck": [card] * most})
     starts = book.start(book.checked_setup(setup)).games.repeat(len(tops))
-    starts["stacked"] = np.count_nonzero(tops, axis=1)
-    batch = game.batch(len(tops), backend="numpy", autoreset=False)
-    deal_from(batch, States(starts, tops.astype(np.uint8)))
+    starts["stacked"] = (places != 0).sum(axis=0, dtype=np.int16)
+    batch = game.batch(len(tops), autoreset=False, history=history)
+    deal_from(batch, States(starts, np.ascontiguousarray(tops, np.uint8)))
+    for step in () if actions is None else np.transpose(actions):
+        advance(batch, step, None if step.min() >= 0 else step != -1)
     return batch
+
+
+def with_scores(batch: Batch, scores: ArrayLike) -> Batch:
+    """A copy of running games in which the seats have other lives or tokens.
+
+    `scores` is (seats,) or (games, seats), within what a setup allows. Observations and histories
+    of the scope "round" show the change; a whole game's history cannot. The copy does not record
+    or reset itself.
+    """
+    book, given = rulebook_of(batch.game), np.asarray(scores)
+    if given.shape not in ((book.num_players,), (len(batch), book.num_players)):
+        raise ValueError(f"scores must be (seats,) or (games, seats), not of shape {given.shape}")
+    for extreme in (given.min(), given.max()) if given.size else ():
+        book.checked_setup({book.score_field: [extreme] * book.num_players})
+    states = engine_of(batch).states(np.arange(len(batch)))
+    states.games[book.score_field][:, : book.num_players] = given
+    return with_states(batch, states)
+
+
+def compiled(function: Callable[..., None]) -> Callable[..., None]:
+    """Compile a loop over arrays with Numba on first use, and keep it in our cache.
+
+    The function may not allocate or call others, and runs without the GIL. Where Numba cannot be
+    used it runs as plain Python.
+    """
+    digest, kernels = module_digest(function), dict[tuple[object, ...], Callable[..., None]]()
+
+    @wraps(function)
+    def call(*given: Any) -> None:
+        if engine_class("auto").name != "numba":
+            return function(*given)
+        from dinocards._engine.numba import cache
+
+        if (kinds := cache.types_of(given)) not in kernels:
+            kernels[kinds] = cache.specialised(function, kinds, digest)
+        return kernels[kinds](*given)
+
+    return call

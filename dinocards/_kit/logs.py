@@ -60,8 +60,8 @@ def event_fields(kinds: Mapping[str, str], players: int, actions: int, *own: Par
     return laid_out(
         [
             Part("kind", (), len(kinds) - 1, "An index into `game.event_kinds`"),
-            Part("seat", (), players, "A seat: 1 is the observer, 2 the next on its left"),
-            Part("other", (), players, "A second seat, counted alike"),
+            Part("seat", (), players, "A player: 1 is the observer, 2 is on their left, and so on"),
+            Part("other", (), players, "A second player, numbered like `seat`"),
             Part("action", (), actions, "An index into `game.actions`, plus 1"),
             *own,
         ]
@@ -131,6 +131,11 @@ class Recalled(NamedTuple):
     total: Indices
     unread: Indices
     key: Words
+
+    @classmethod
+    def empty(cls, size: int, window: int) -> "Recalled":
+        events, counts = np.empty((size, window, COLUMNS), np.int16), np.empty((3, size), np.int64)
+        return cls(events, counts[0], counts[1], counts[2], np.empty(size, np.uint64))
 
 
 def room_for(window: int) -> int:

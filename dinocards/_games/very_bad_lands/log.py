@@ -16,13 +16,13 @@ from dinocards._games.very_bad_lands.state import Games, RuleParams
 from dinocards._kit import default_log, logs
 from dinocards._kit.fields import Fields, Part
 from dinocards._kit.lanes import Lanes
-from dinocards._kit.logs import NOBODY, SECRET, Events, Logs, Unpacked, log_event
+from dinocards._kit.logs import NOBODY, SECRET, Events, Logs, Unpacked, column_of, log_event
 from dinocards._kit.rounds import Opening
 from dinocards._util.arrays import Indices
 
 KINDS = logs.COMMON_KINDS | {
     "start": "For each seat: `seat` has `amount` lives, and `other` is the First Player",
-    "action": "`seat` plays `action`, which is secret in the draft",
+    "action": "`seat` plays `action`. A pick in the draft is secret",
     "offers": "For each seat: `seat` is offered `card` and `second`. Secret",
     "dinosaurs": "For each seat that has one: `seat` is the Dinosaur `card`",
     "deal": "A round begins, with `card` in the River and `seat` as First Player",
@@ -34,9 +34,10 @@ KINDS = logs.COMMON_KINDS | {
     "swap_river": "`seat` gives `card` to the River for `second`",
     "swap_deck": "`seat` gives `card` to the deck for `second`. Secret",
     "swap_hands": "`seat` gives `card` to `other` for `second`. Secret",
-    "reveal": "A Reveal. `amount` is 1, plus for each effect in play: 1 for Night, 2 Earthquake, "
-    "4 Glaciation, 8 Hurricane",
-    "revealed": "For each seat: `seat` has `card`, worth `amount` less 129, and meets `fate`",
+    "reveal": "A Reveal. `amount` is 1 plus the effects in play: add 1 for Night, 2 for the "
+    "Earthquake, 4 for the Glaciation and 8 for the Hurricane",
+    "revealed": "For each seat: `seat` holds `card`, whose value with bonuses is `amount` minus "
+    "129, and `fate` is the outcome",
 }
 OFFERS, DINOSAURS, DEAL, HAND, FLOOD, HEATWAVE, KNOCK, SHOW = range(logs.FIRST_OWN_KIND, 15)
 SWAP_RIVER, SWAP_DECK, SWAP_HANDS, REVEAL, REVEALED = range(SHOW + 1, len(KINDS))
@@ -50,15 +51,20 @@ def fields(players: int, actions: int, species: int) -> Fields:
     cards = card.VALUES + species
     return logs.event_fields(
         *(KINDS, players, actions),
-        Part("card", (), cards, "A printed value, or from 12 on a Dinosaur, in the order of picks"),
-        Part("second", (), cards, "A second card, numbered alike"),
-        Part("amount", (), card.HIGHEST_VALUE + WORTH_OFFSET, "A number, as its kind says"),
+        Part("card", (), cards, "1 to 11 are printed values. Dinosaurs follow from 12 on"),
+        Part("second", (), cards, "A second card, numbered like `card`"),
+        Part(
+            "amount",
+            (),
+            card.HIGHEST_VALUE + WORTH_OFFSET,
+            "A number whose meaning depends on the kind",
+        ),
         Part(
             "fate",
             (),
             12,
-            "1 unprotected, or protected by 2 its power, 3 the Earthquake, 4 the Glaciation; "
-            "plus 4 if it loses a life, or 8 if it gains one",
+            "A seat's protection at a Reveal: none (1), its power (2), the Earthquake (3) or the "
+            "Glaciation (4). Add 4 if it loses a life, or 8 if it gains one",
         ),
     )
 
@@ -142,7 +148,7 @@ def reveal(game: Any, effects: Any, swims: Lanes, shaken: Lanes, gains: Lanes) -
         log_event(game, event(REVEALED, seat, card=printed(held), amount=worth, fate=fate))
 
 
-# For histories of one round, on arrays in both backends
+# For histories of one round
 
 
 def round_events(players: int, boxes: int) -> int:
@@ -157,19 +163,37 @@ def round_events(players: int, boxes: int) -> int:
     return (2 + heatwaves) * (1 + players) + floods + turns + ending  # with the deal and the Reveal
 
 
+def lives_gained(fate: Any) -> Any:
+    """At a Reveal: -1, 0 or 1."""
+    return (fate > 8) * 2 - (fate > 4)
+
+
+def reopen(game: Any, ring: Any, total: int) -> None:
+    """Log `opening` for one compiled game, whose real log has `total` events in `ring`."""
+    for seat in range(game.rules.players):
+        lives: Any = np.int64(game.lives[seat])
+        for age in range(2 * game.rules.players if game.phase == card.OVER else 0):
+            words = ring[total - 1 - age & len(ring) - 1]
+            kind, named = column_of(words[0], logs.KIND), column_of(words[0], logs.SEAT)
+            if kind == REVEALED and named == seat + 1:
+                lives -= lives_gained(column_of(words[1], FATE - CARD))
+        log_event(game, event(logs.START, seat, game.first_player, amount=lives))
+    dinosaurs(game)
+
+
 def opening(
     column: Callable[[str], NDArray[Any]], log: Logs, rows: Indices, players: int
 ) -> Opening:
     """What `start` and `dinosaurs` would log, with the lives that this round began with."""
-    lives = column("lives")[rows, :players].astype(np.int64)
+    lives: Any = column("lives")[rows, :players].astype(np.int64)
     if len(finished := (column("phase")[rows] == card.OVER).nonzero()[0]):
         events = log.take(rows[finished]).latest(2 * players)  # the Reveal's rows, and the winners
         at, ages = (events[..., logs.KIND] == REVEALED).nonzero()
         revealed = events[at, ages]
-        undone = np.array([0, 1, -1])[(revealed[:, FATE] - 1) // 4]  # no change, a loss, a gain
-        lives[finished[at], revealed[:, logs.SEAT] - 1] += undone
+        lives[finished[at], revealed[:, logs.SEAT] - 1] -= lives_gained(revealed[:, FATE])
     seats: Any = np.arange(players)
-    first_player, dinosaur = column("first_player")[rows, None], column("dinosaurs")[rows, :players]
+    first_player: Any = column("first_player")[rows, None]
+    dinosaur = column("dinosaurs")[rows, :players]
     words = np.empty((len(rows), 2, players, 2), np.int64)
     starts = event(logs.START, seats, first_player, amount=lives)
     words[:, 0, :, 0], words[:, 0, :, 1] = logs.packed(starts)
