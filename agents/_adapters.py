@@ -1,5 +1,6 @@
 """Agents from plain functions and from Stable-Baselines3 models."""
 
+import copy
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, Self
@@ -46,11 +47,11 @@ class FunctionAgent:
     def __init__(self, function: Policy, name: str, batched: bool) -> None:
         self.name = name
         self._function = function
-        self._batched = batched
+        self.batched = batched
 
     def act(self, view: View) -> Any:
         observation = view.observation.astype(np.float32)
-        if self._batched:
+        if self.batched:
             return self._function(observation, view.action_mask)
         return list(map(self._function, observation, view.action_mask))
 
@@ -180,6 +181,11 @@ class Sb3Agent:
         activation = getattr(getattr(policy, "activation_fn", None), "__name__", None)
         state = flatten_state(policy.state_dict())
         return hashed(state, activation, scales, self._greedy, *scope_parts(self))
+
+    def reseeded(self, seed: int) -> Self:
+        agent = copy.copy(self)
+        agent._generator = np.random.default_rng(seed)  # noqa: SLF001
+        return agent
 
     def _scaling(self) -> Any:
         """The model may have been given another env since it was wrapped."""

@@ -13,6 +13,7 @@ from dinocards._util.arrays import Indices
 from dinocards._util.files import FilePath, check_outputs, is_stream
 from dinocards._util.progress import ticking_bar
 from dinocards.agents._arena.recorder import Recorder, files_beside
+from dinocards.agents._arena.reduction import Reducer
 from dinocards.agents._arena.result import ArenaResult
 from dinocards.agents._arena.rows import RowWriter
 from dinocards.agents._arena.schedule import Match, Outcomes, Schedule, Split
@@ -41,6 +42,7 @@ def arena(
     *,
     by: str | None = None,
     one_way: bool = False,
+    reduce_variance: bool = False,
     rows: bool = False,
     csv: FilePath | None = None,
     record: FilePath | None = None,
@@ -69,6 +71,9 @@ def arena(
             entropy.
         by: Split the results by "seat" or, in Very Bad Lands, by "dinosaur".
         one_way: Whether to play only the matchups in which the first agent sits alone.
+        reduce_variance: Whether to take most of the cards' luck out of each edge, without bias, by
+            playing on from each decision of the lone agent. That agent is asked nothing more, but
+            the table's agent must be fast. Where it is not, a matchup keeps its plain edge.
         rows: Whether to keep a row of results for each game, as `result.rows`.
         csv: A file to write those rows to.
         record: A replay file to write the games to.
@@ -107,7 +112,9 @@ def arena(
     pairs = list(permutations(names, 2)) or [(names[0], names[0])]
     if checks.boolean(one_way, "one_way"):
         pairs = [pair for pair in pairs if pair[0] == names[0]]
-    schedule = Schedule(split, players, pairs, seed, backend, record is not None)
+    reduce_variance = checks.boolean(reduce_variance, "reduce_variance")
+    schedule = Schedule(split, players, pairs, seed, backend, record is not None or reduce_variance)
+    reducer = Reducer(schedule, players, pairs, seed) if reduce_variance else None
     deals = -(-games // schedule.rotations)
     at_once = max(batch_size // schedule.rotations, 1)
     # A batch that would keep too long a history is refused now, before any file is touched.
@@ -121,27 +128,32 @@ def arena(
     ):
         if record is not None:
             recorder.open(record, overwrite, (schedule, deals) if resume else None, trust_agents)
+        if reducer is not None:
+            reducer.keep(recorder.earlier_games())
         for first in range(0, deals, at_once):
             for match in schedule.matches(np.arange(first, min(first + at_once, deals))):
-                outcomes = _play(match, schedule, recorder, bar)
+                outcomes = _play(match, schedule, recorder, reducer, bar)
                 tally.add(match, outcomes)
                 row_writer.add(match, outcomes)
             tally.close_deals()
         recorder.finish()
+    matchups = tally.matchups()
     return ArenaResult(
         game=split.game,
         agents=tuple(names),
         seed=seed,
         deals=deals,
         by=split.by,
-        matchups=tally.matchups(),
+        matchups=matchups if reducer is None else reducer.reduced(matchups, deals, progress),
         ratings=tally.ratings(names) if len(names) > 2 else {},
         rows=row_writer.rows(),
         replies=recorder.reply_log.replies,
     )
 
 
-def _play(match: Match, schedule: Schedule, recorder: Recorder, bar: Any) -> Outcomes:
+def _play(
+    match: Match, schedule: Schedule, recorder: Recorder, reducer: Reducer | None, bar: Any
+) -> Outcomes:
     """Of all its games, though only those are played that are not in the recording yet."""
     playing, earlier = recorder.catch_up(match)
     bar.update(len(match.batch) - len(playing.batch))
@@ -157,6 +169,8 @@ def _play(match: Match, schedule: Schedule, recorder: Recorder, bar: Any) -> Out
     with recorder.reply_log.listening(playing):
         schedule.play_out(playing, after)
     recorder.match_ended(match, playing)
+    if reducer is not None:
+        reducer.keep_played(playing)
     outcomes = Outcomes.of(playing.batch, schedule.split)
     if earlier is None:
         return outcomes

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
@@ -19,7 +19,7 @@ from dinocards._util.text import as_text, from_json, or_windows
 from dinocards._util.words import listed
 from dinocards.agents._arena.replies import ReplyLog, check_not_shared, replies_beside
 from dinocards.agents._arena.resuming import UNRECORDED, EarlierGames
-from dinocards.agents._arena.schedule import Match, Outcomes, Schedule
+from dinocards.agents._arena.schedule import GameKey, Match, Outcomes, Schedule
 from dinocards.agents._fingerprints import fingerprint_of
 
 AGENTS_FORMAT = 1  # of the file that says which agents played, by their fingerprints
@@ -77,6 +77,9 @@ class Recorder:
 
     def __exit__(self, *error: Any) -> None:
         self._files.__exit__(*error)
+
+    def earlier_games(self) -> Iterable[tuple[GameKey, replays.Replay]]:
+        return () if self._earlier is None else self._earlier.games()
 
     def catch_up(self, match: Match) -> tuple[Match, Outcomes | None]:
         """The games that are still to be played, and outcomes in which the others' are right."""

@@ -17,6 +17,8 @@ from dinocards.agents._arena.tally import Matchup
 from dinocards.agents._text import Replies
 from dinocards.toolkit import games
 
+_OF_A_REDUCTION = ("plain_edge", "efficiency", "why_not_reduced")  # members of a Matchup
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ArenaResult:
@@ -95,7 +97,13 @@ class ArenaResult:
             if group.assumed
         }
         replies = "\n".join(each.in_words(name) for name, each in self.replies.items())
-        return "\n\n".join(filter(None, [*parts, replies, "\n".join(assumed.values())]))
+        unreduced = {
+            each.against: f"Not reduced at a table of {each.against}: {each.why_not_reduced}."
+            for each in self.matchups
+            if each.why_not_reduced
+        }
+        notes = ["\n".join(lines.values()) for lines in (unreduced, assumed)]
+        return "\n\n".join(filter(None, [*parts, replies, *notes]))
 
     def _labelled(self) -> list[tuple[list[str], Matchup]]:
         return [([each.agent, each.against], each) for each in self.matchups]
@@ -110,7 +118,13 @@ class ArenaResult:
         par = "the table's own agent wins in the same seats"
         if len(self.agents) == 1:
             par = "the average seat wins"
-        return f"{self._title()}\nPar is what {par}. Intervals are 95%, clustered by deal."
+        lines = [self._title(), f"Par is what {par}. Intervals are 95%, clustered by deal."]
+        if any(each.plain_edge for each in self.matchups):
+            lines.append(
+                "The edge's variance is reduced. Efficiency is how many times as many games that "
+                "is worth."
+            )
+        return "\n".join(lines)
 
     def _cross_table(self) -> str:
         won = {(each.agent, each.against): each.win_rate.value for each in self.matchups}
@@ -131,7 +145,9 @@ class ArenaResult:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Matchup):
-        return _plain(vars(value)) | {"verdict": value.verdict}
+        unset = [key for key in _OF_A_REDUCTION if getattr(value, key) is None]
+        members = {key: each for key, each in vars(value).items() if key not in unset}
+        return _plain(members) | {"verdict": value.verdict}
     if isinstance(value, Estimate):  # one deal bounds no rating, and JSON has no infinity
         return {key: each if math.isfinite(each) else None for key, each in value._asdict().items()}
     if isinstance(value, Mapping):
@@ -143,7 +159,9 @@ def _rates(heads: list[str], matchups: Sequence[tuple[list[str], Matchup]]) -> s
     cut = any(each.truncated for _, each in matchups)
     par_cut = any(each.par_truncated and each.agent != each.against for _, each in matchups)
     counts = ["games", *["truncated"] * cut, *["par truncated"] * par_cut]
-    lines = [[*heads, *counts, "won", "interval", "par", "lost", "edge", ""]]
+    reduced = any(each.plain_edge for _, each in matchups)
+    edges = ["edge", *["efficiency"] * reduced]
+    lines = [[*heads, *counts, "won", "interval", "par", "lost", *edges, ""]]
     for labels, each in matchups:
         won, edge = each.win_rate, [f"{100 * number:+.1f}" for number in each.edge]
         lines.append(
@@ -152,7 +170,9 @@ def _rates(heads: list[str], matchups: Sequence[tuple[list[str], Matchup]]) -> s
                 *[f"{each.par_truncated:,}"] * par_cut,
                 *(f"{won.value:.1%}", f"{100 * won.low:.1f} to {100 * won.high:.1f}"),
                 *(f"{each.par_win_rate.value:.1%}", f"{each.loss_rate.value:.1%}"),
-                *("{} ({} to {})".format(*edge), each.verdict),
+                "{} ({} to {})".format(*edge),
+                *[f"{each.efficiency:.1f}" if each.efficiency else "not reduced"] * reduced,
+                each.verdict,
             ]
         )
     return aligned(lines, ("l" * len(heads)).ljust(len(lines[0]), "r"))

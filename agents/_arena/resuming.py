@@ -1,6 +1,6 @@
 """The games that a stopped arena recorded, so that they need not be played again."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -78,6 +78,11 @@ class EarlierGames:
 
     def lines_of(self, match: Match) -> Indices:
         return np.array([self._lines.get(key, UNRECORDED) for key in match.keys()])  # noqa: SIM118
+
+    def games(self) -> Iterator[tuple[GameKey, replays.Replay]]:
+        """Before anything more is written to the file."""
+        keys = sorted(self._lines, key=self._lines.__getitem__)
+        return zip(keys, replays.read(self._path), strict=False)  # which stops at a torn line
 
     def choices_of(self, names: Collection[str]) -> dict[GameKey, dict[int, str]]:
         """For each game: the move of these agents at each step at which they had a choice."""

@@ -125,8 +125,11 @@ class Schedule:
                 deal, seat = deals, deals % seats
             else:
                 deal, seat = np.tile(deals, seats), np.arange(seats).repeat(len(deals))
-            window = history_for([self._players[alone], self._players[opponent]])
-            yield Match((alone, opponent), self._dealt(deal, window), deal, seat)
+            yield self.match((alone, opponent), deal, seat)
+
+    def match(self, pair: Pair, deal: Indices, seat: Indices) -> Match:
+        window = history_for(self._players[name] for name in pair)
+        return Match(pair, self._dealt(deal, window), deal, seat)
 
     def _dealt(self, deal: Indices, window: int = 0) -> Batch:
         # No game follows another in its slot, so none is cut short and none is favoured.

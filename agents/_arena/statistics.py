@@ -5,6 +5,7 @@ deals, of the outer product of a deal's counts with themselves.
 """
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ _NORMAL = 1.959964
 _STUDENT = (math.inf, 12.706, 4.303, 3.182, 2.776, 2.571)  # by degrees of freedom
 _ELO = 400 / math.log(10)
 _PRIOR = 0.5  # points to each side of a pair, which keep a clean sweep's rating finite
+_WEIGHT_STEPS = 10  # a blend's weights are multiples of one over this
 
 
 class Estimate(NamedTuple):
@@ -88,6 +90,36 @@ class Rate:
             difference - reach(ours.value - ours.low, theirs.high - theirs.value),
             difference + reach(ours.high - ours.value, theirs.value - theirs.low),
         )
+
+
+def blended(estimates: Floats) -> Floats:
+    """(deals, seats): the mean of unbiased (deals, seats, estimates) that varies least.
+
+    A deal's weights are chosen on the other deals alone, which keeps its mean unbiased.
+    """
+    deals, seats, count = estimates.shape
+    if deals < 3:
+        return estimates.mean(axis=2)
+    steps = np.array([*product(range(_WEIGHT_STEPS + 1), repeat=count)])
+    choices = steps[steps.sum(axis=1) == _WEIGHT_STEPS] / _WEIGHT_STEPS  # (choices, estimates)
+    sums, products = estimates.sum(axis=1), estimates.swapaxes(1, 2) @ estimates
+    sums, products = sums.sum(axis=0) - sums, products.sum(axis=0) - products
+    scatter = products - sums[:, :, None] * sums[:, None] / ((deals - 1) * seats)
+    weights = choices[np.einsum("ci,dij,cj->dc", choices, scatter, choices).argmin(axis=1)]
+    return np.einsum("dsi,di->ds", estimates, weights)
+
+
+def mean_edge(edges: Floats, counted: NDArray[np.bool_] | bool = True) -> Estimate:
+    """The mean of the counted (deals, seats), with Student's interval."""
+    games = np.broadcast_to(counted, edges.shape).sum(axis=1)
+    sums, total = (edges * counted).sum(axis=1), int(games.sum())
+    value, deals = float(sums.sum() / total), int(np.count_nonzero(games))
+    if deals < 2:
+        return Estimate(value, min(value, -1.0), max(value, 1.0))
+    scatter = float(((sums - value * games) ** 2).sum()) * deals / (deals - 1)
+    # At least as if one game had gone wholly the other way: a rare blunder may not have come up.
+    margin = student(deals - 1) * math.sqrt(max(scatter, 1)) / total
+    return Estimate(value, value - margin, value + margin)
 
 
 def ratings(sides: Floats, sums: Floats, products: Floats, deals: int) -> list[Estimate]:

@@ -29,9 +29,13 @@ class Matchup:
         loss_rate: The share that it lost.
         par_win_rate: The share that the opponent wins in its place.
         par_loss_rate: The share that the opponent loses in its place.
-        edge: `win_rate` less `par_win_rate`.
+        edge: `win_rate` less `par_win_rate`. With `reduce_variance`, a closer estimate of that.
         groups: With `by`, the same results for each seat or Dinosaur.
         assumed: In the group of a Dinosaur whose power is a stand-in, what was assumed.
+        plain_edge: If the variance of `edge` was reduced, the edge as it would be without that.
+        efficiency: If it was reduced, how many times as many games `plain_edge` would need for as
+            narrow an interval. It is the square of the ratio of the two intervals' widths.
+        why_not_reduced: If `reduce_variance` could not be applied to this matchup, the reason.
     """
 
     agent: str
@@ -46,6 +50,9 @@ class Matchup:
     edge: Estimate
     groups: Mapping[str, "Matchup"] = field(repr=False)
     assumed: str | None
+    plain_edge: Estimate | None = None
+    efficiency: float | None = None
+    why_not_reduced: str | None = None
 
     @property
     def verdict(self) -> str:

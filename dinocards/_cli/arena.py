@@ -33,6 +33,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--one-way", action="store_true", help="seat only the first agent alone")
     parser.add_argument(
+        "--reduce-variance",
+        action="store_true",
+        help="narrow each edge without bias, by playing on from the lone agent's decisions",
+    )
+    parser.add_argument(
         "--by", metavar="WHAT", help="split results by seat or, in Very Bad Lands, by dinosaur"
     )
     parser.add_argument("--csv", metavar="FILE", help="write a row for each game")
@@ -76,6 +81,7 @@ def run(args: argparse.Namespace) -> None:
             args.seed,
             by=args.by,
             one_way=args.one_way,
+            reduce_variance=args.reduce_variance,
             csv=args.csv,
             record=args.record,
             resume=args.resume,
