@@ -1,8 +1,7 @@
 """Edges with less variance, worked out from the actions once all games have been played."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -62,7 +61,8 @@ class Reducer:
                 if obstacle := self._obstacles[matchup.against]:
                     found.append(replace(matchup, why_not_reduced=obstacle))
                     continue
-                estimates, groups = self.estimates((matchup.agent, matchup.against), deals, bar)
+                pair = matchup.agent, matchup.against
+                estimates, groups = self.estimates(pair, deals, bar.update)
                 edges = blended(estimates)
                 parts = {
                     label: _with_edge(group, mean_edge(edges, groups == labels.index(label)))
@@ -71,7 +71,9 @@ class Reducer:
                 found.append(_with_edge(replace(matchup, groups=parts), mean_edge(edges)))
         return tuple(found)
 
-    def estimates(self, pair: Pair, deals: int, bar: Any) -> tuple[Floats, Indices]:
+    def estimates(
+        self, pair: Pair, deals: int, count: Callable[[int], object]
+    ) -> tuple[Floats, Indices]:
         """(deals, seats, baselines), and the group of each game's lone seat, (deals, seats)."""
         schedule, seats, parts = self._schedule, self._schedule.game.num_players, []
         # A matchup's numbers do not depend on which others are played.
@@ -82,7 +84,7 @@ class Reducer:
             match = schedule.match(pair, some.repeat(seats), np.tile(np.arange(seats), len(some)))
             actions = [self._actions[key] for key in match.keys()]  # noqa: SIM118
             parts.append(playouts.estimates(match.batch.seeds, match.seat, actions))
-            bar.update(len(actions))
+            count(len(actions))
         estimates, groups = map(np.concatenate, zip(*parts, strict=True))
         return estimates.reshape(deals, seats, -1), groups.reshape(deals, seats)
 
