@@ -172,15 +172,15 @@ class PolicyAgent(SoftmaxAgent):
 
     def probabilities(self, view: View) -> NDArray[np.float64]:
         """(rows, actions): the chance that `act` takes each."""
-        is_compiled = type(view) is View and view.backend == "numba" and not self.greedy
-        if (
-            is_compiled
-            and len(view) >= _WORTH_COMPILING
-            and (policy := self._policy_for(view.game))
-        ):
+        is_compiled = type(view) is View and view.backend == "numba"
+        if is_compiled and self.greedy:  # NumPy's rounding might break a near tie another way
+            actions = view.run_policy(self._policy_for)
+            if actions is not None:
+                return np.eye(len(view.game.actions))[actions] * view.action_mask
+        elif is_compiled and len(view) >= _WORTH_COMPILING and (own := self._policy_for(view.game)):
             from dinocards._engine.numba.network import network_probabilities
 
-            return network_probabilities(policy, view.observation, view.action_mask)
+            return network_probabilities(own, view.observation, view.action_mask)
         return super().probabilities(view)
 
     def _logits(self, view: View) -> Iterator[Floats]:

@@ -11,6 +11,7 @@ from open_spiel.python.pytorch import policy_gradient
 
 import dinocards
 from dinocards import agents
+from dinocards.agents import exploit
 from dinocards.envs import open_spiel
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -35,6 +36,8 @@ game = open_spiel.game(played, history=0, history_scope="round")
 def report(name: str, player: object) -> None:
     agent = agents.from_open_spiel(player, seed=args.seed, name=name)
     print(agents.arena(played, [agent, "random"], args.games, args.seed, one_way=True), flush=True)
+    if hasattr(agent, "probabilities"):  # a policy has them, and a bot does not
+        print(exploit.exploitability(played, agent, method="exact"), flush=True)
 
 
 # Rollouts only call `choice`, for which Python's generator is far quicker than NumPy's.

@@ -54,9 +54,15 @@ class Player:
         self.network = network
 
     @torch.no_grad()
+    def policy(self, view: dinocards.View) -> Categorical:
+        return self.network(torch.tensor(view.observation), torch.tensor(view.action_mask))[0]
+
     def act(self, view: dinocards.View) -> np.ndarray:
-        policy, _ = self.network(torch.tensor(view.observation), torch.tensor(view.action_mask))
-        return policy.sample().numpy()
+        return self.policy(view).sample().numpy()
+
+    def probabilities(self, view: dinocards.View) -> np.ndarray:
+        """With these it has an exact exploitability."""
+        return self.policy(view).probs.numpy()
 
 
 class Decisions(NamedTuple):

@@ -322,3 +322,20 @@ def test_the_kernels_keep_within_bounds_and_are_right_on_any_processor(tmp_path)
         text=True,
     )
     assert done.stdout == "bounds are checked\n", done.stderr
+
+
+@pytest.mark.parametrize("greedy", [False, True])
+def test_a_networks_probabilities_are_the_same(name, greedy):
+    game, answers = dinocards.make(name, 3), []
+    agent = agents.load("champion", game, greedy=greedy)
+    for backend in "numpy", "numba":
+        batch, other = (
+            game.batch(600, backend=backend, autoreset=False),
+            agents.load("random", game),
+        )
+        batch.reset(seed=0)
+        for _ in range(20):
+            batch.step(other.act(batch.view()))
+        answers.append(agent.probabilities(batch.view()))
+    assert answers[1] == pytest.approx(answers[0], abs=1e-4)
+    assert answers[1].sum(axis=1) == pytest.approx(batch.running.astype(float))
