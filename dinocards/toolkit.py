@@ -139,11 +139,8 @@ def rewound(view: View, n: ArrayLike, seed: int | None = None) -> Rewound:
     game, counts = view.game, np.asarray(n)
     if not game.longest_round:
         raise ValueError(f"{game.name} has no rounds that leave nothing hidden behind")
-    if (
-        counts.shape not in ((), (len(view),))
-        or counts.dtype.kind not in "iu"
-        or (counts < 1).any()
-    ):
+    fits = counts.shape in ((), (len(view),)) and counts.dtype.kind in "iu"
+    if not fits or (counts < 1).any():
         raise ValueError("n must be a whole number from 1 on, or one such number for each row")
     if not len(view) or not view.action_mask.any(axis=1).all():
         raise ValueError("the view must have at least one game, and none that has ended")
