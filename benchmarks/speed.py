@@ -89,6 +89,7 @@ JOBS = (
     *("search", "expert", "arena of pretrained and heuristic"),
     *("simulate --record to .gz", "replay --verify", "transitions"),
 )
+PATHS = {path: PATHS[path] for path in (*(each for each in PATHS if each not in JOBS), *JOBS)}
 # One of our paths, and the path or the peer by whose speed it is divided.
 RATIOS = (
     (batch_of(USUAL, "history=64"), batch_of(USUAL)),
@@ -121,7 +122,7 @@ def ours(games: int, sizes: Sequence[int]) -> Iterator[tuple[Key, Burst]]:
 def measure(bursts: Mapping[Key, Burst], seconds: float, rounds: int) -> Speeds:
     loops = {key: burst for key, burst in bursts.items() if key[1] not in JOBS}
     jobs = {key: burst for key, burst in bursts.items() if key[1] in JOBS}
-    return by_round(loops, seconds, rounds) | by_round(jobs, seconds, -(-rounds // 3))
+    return by_round(loops, seconds, rounds) | by_round(jobs, seconds, -(-rounds // 4))
 
 
 def fastest_forms(speeds: Speeds) -> dict[str, Key]:
@@ -189,7 +190,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--no-peers", action="store_true", help="leave the other libraries out")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw speed against batch size")
-    parser.add_argument("--seconds", type=float, default=1.5, help="for each row, in all")
+    parser.add_argument("--seconds", type=float, default=1.0, help="for each row, in all")
     parser.add_argument("--rounds", type=int, default=25)
     parser.add_argument("--sizes", type=int, nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--games", type=int, default=paths.RECORDED_GAMES, help="in a replay file")
