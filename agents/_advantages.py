@@ -18,6 +18,7 @@ from dinocards.agents._guesses import (
     at_once,
     believed_guesses,
     grouped,
+    has_rounds,
     own_view,
     play_to_next_deal,
 )
@@ -32,7 +33,7 @@ def reseeded(agent: Any, seed: int) -> Any:
 
 def is_guessable(game: Game, table: Agent) -> bool:
     """Whether one round's moves tell a seat all that it can infer, at a table of this agent."""
-    return bool(game.longest_round) and (not window_of(table) or scope_of(table) == "round")
+    return has_rounds(game) and (not window_of(table) or scope_of(table) == "round")
 
 
 def keeps_memory(agent: Agent, game: Game) -> bool:
@@ -144,7 +145,7 @@ class Advantages:
         seats = trials.view().seat
         trials.step(actions)
         trials.play_out(*self._seated(trials, seats))
-        return np.bincount(rows.repeat(2), weights * self._earned(trials, seats), len(games))
+        return _totals(rows.repeat(2), weights * self._earned(trials, seats), len(games))
 
     def _over_guesses(self, guesses: Batch, pairs: _Pairs, rows: Indices) -> Floats:
         """By playing guesses to the end of the round, and only a few of them on from there.
@@ -155,7 +156,7 @@ class Advantages:
         trials, actions, weights = pairs.tried_in(guesses, rows)
         rows, seats = rows.repeat(2), trials.view().seat
         play_to_next_deal(trials, actions, *self._seated(trials, seats))
-        leads = np.bincount(rows, weights * self._earned(trials, seats), len(pairs.actions))
+        leads = _totals(rows, weights * self._earned(trials, seats), len(pairs.actions))
         if not len(going := np.flatnonzero(trials.running)):
             return leads
         # A lament adds a step, which matters only if `max_steps` is in reach.
@@ -173,5 +174,9 @@ class Advantages:
             later = trials.clone(going[on])
             later.play_out(*self._seated(later, seats[going[on]]))
             terms = self._earned(later, seats[going[on]]) * totals[kind[on]] / wanted[on]
-            leads += np.bincount(rows[going[on]], terms, len(leads))
+            leads += _totals(rows[going[on]], terms, len(leads))
         return leads
+
+
+def _totals(rows: Indices, terms: Floats, size: int) -> Floats:
+    return np.bincount(rows, terms, size).astype(np.float64)

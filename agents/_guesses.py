@@ -3,13 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards import Agent, Batch, View
+from dinocards import Agent, Batch, Game, View
 from dinocards._util.arrays import Indices
 from dinocards.toolkit import rewound, scope_of, window_of
 
 Floats = NDArray[np.float64]
 # Odd numbers that hash a row of small ones. Two rows collide with a chance of about 2**-60.
 _SPREADS = np.random.default_rng(0).integers(2**63, size=32, dtype=np.uint64) * 2 + 1
+
+
+def has_rounds(game: Game) -> bool:
+    return game.name == "very_bad_lands"
 
 
 def own_view(agent: Agent, view: View) -> View:
