@@ -114,12 +114,11 @@ def mean_edge(edges: Floats, counted: NDArray[np.bool_] | bool = True) -> Estima
     games = np.broadcast_to(counted, edges.shape).sum(axis=1)
     sums, total = (edges * counted).sum(axis=1), int(games.sum())
     value, deals = float(sums.sum() / total), int(np.count_nonzero(games))
-    if deals < 2:
-        return Estimate(value, min(value, -1.0), max(value, 1.0))
-    scatter = float(((sums - value * games) ** 2).sum()) * deals / (deals - 1)
+    scatter = float(((sums - value * games) ** 2).sum()) * deals / max(deals - 1, 1)
     # At least as if one game had gone wholly the other way: a rare blunder may not have come up.
     margin = student(deals - 1) * math.sqrt(max(scatter, 1)) / total
-    return Estimate(value, value - margin, value + margin)
+    low, high = max(value - margin, -1.0), min(value + margin, 1.0)
+    return Estimate(value, min(low, value), max(high, value))
 
 
 def ratings(sides: Floats, sums: Floats, products: Floats, deals: int) -> list[Estimate]:
