@@ -21,7 +21,7 @@ GROUPS = {"very_bad_lands": "dinosaur", "super_tooth": "seat"}
 FIRST = agents.from_function(lambda observation, mask: mask.argmax(axis=1))
 
 STOPS = ((2, 0), (2, 1), (3, 1), (3, 2), (4, 3))  # players, and decisions made so far
-REVIEW_SEED = 100  # the judge's BELIEF_DOUBT was chosen on the positions of seeds 0 to 3
+REVIEW_SEED = 100
 
 
 def estimates(game: dinocards.Game, games: int, seed: int) -> dict[tuple[str, ...], Any]:

@@ -66,7 +66,7 @@ def rows(settings: Settings, seconds: float, rounds: int) -> Iterator[list[str]]
         own, theirs = np.moveaxis(rates, 0, -1)  # each (played or learned from, rounds)
         yield [title, "`dinocards train`", *map(with_range, own)]
         yield [title, "MaskablePPO", *map(with_range, theirs)]
-        yield [title, "The first divided by the second", *map(with_range, own / theirs)]
+        yield [title, "Ours divided by MaskablePPO", *map(with_range, own / theirs)]
 
 
 def main(argv: Sequence[str] | None = None) -> None:

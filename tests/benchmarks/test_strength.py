@@ -15,7 +15,7 @@ def test_each_matchup_has_its_win_rate_par_and_edge(capsys, monkeypatch):
     monkeypatch.setattr(strength, "SEARCH_GAMES", dict.fromkeys(GAMES, 1))
     strength.main(["agents", "--scale", "0.04"])
     # The heuristic against `random`, as in docs/strength.md, within three standard errors.
-    for rows, expected in zip(tables(capsys), (91.7, 90.3), strict=True):
+    for rows, expected in zip(tables(capsys), (91.4, 90.3), strict=True):
         assert [(row[0][1:-1], row[1][1:-1]) for row in rows] == list(strength.MATCHUPS)
         assert rows[0][2] == "2,000"
         assert median(rows[0][3]) == pytest.approx(expected, abs=2)
