@@ -28,7 +28,9 @@ BETA = 0.005  # the sure gain in reward that makes an action e times likelier
 TYPICAL_GAIN = 0.03  # a gain with this standard error is half believed
 LEAST_CHANCE = 1e-3  # evidence can outweigh a guide that is certain
 HOPE = 2.0  # standard errors within which an action is worth more trials
-BELIEF_DOUBT = 1 / 2  # the beliefs' own error, as a share of what they change in an estimate
+# The beliefs' own error, as a share of what they change in an estimate. It was chosen with
+# `python -m benchmarks.intervals reviews`.
+BELIEF_DOUBT = 1 / 2
 FIRST_GUESSES = 32  # each later pass doubles the guesses so far
 _TRIALS_AT_ONCE = 16384  # more would only leave the processor's cache
 

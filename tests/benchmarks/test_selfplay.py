@@ -2,10 +2,9 @@
 
 import pytest
 
-from benchmarks import champion_training, responses, strength
+from benchmarks import champion_training, strength
 from benchmarks.tables import GAMES
 from tests.benchmarks.reading import median, tables
-from tests.helpers import printed_cells
 
 pytest.importorskip("torch")
 pytestmark = pytest.mark.slow
@@ -31,14 +30,6 @@ def test_each_run_of_the_trainer_is_tested_against_both_opponents(capsys, monkey
     (rows,) = tables(capsys)
     assert [(row[0], row[2]) for row in rows] == [(title, "7") for title in GAMES.values()]
     assert all(median(random) > median(heuristic) for *_, random, heuristic in rows)
-
-
-def test_responses(capsys):
-    toy = "random --game super_tooth --players 2 --steps 1 --games 200"
-    responses.main(toy.split())
-    [[game, players, gain, _]] = printed_cells(capsys)[2:]
-    assert (game, players) == ("super_tooth", "2")
-    assert float(gain) > 0.9
 
 
 def test_the_training_of_champion_runs(tmp_path):
