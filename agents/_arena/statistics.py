@@ -17,7 +17,7 @@ _NORMAL = 1.959964
 _STUDENT = (math.inf, 12.706, 4.303, 3.182, 2.776, 2.571)  # by degrees of freedom
 _ELO = 400 / math.log(10)
 _PRIOR = 0.5  # points to each side of a pair, which keep a clean sweep's rating finite
-_WEIGHT_STEPS = 10  # a blend's weights are multiples of one over this
+_RIDGE = 1e-9  # added to a variance, as an estimate may not vary at all
 
 
 class Estimate(NamedTuple):
@@ -100,24 +100,34 @@ def blended(estimates: Floats) -> Floats:
     deals, seats, count = estimates.shape
     if deals < 3:
         return estimates.mean(axis=2)
-    steps = np.array([*product(range(_WEIGHT_STEPS + 1), repeat=count)])
-    choices = steps[steps.sum(axis=1) == _WEIGHT_STEPS] / _WEIGHT_STEPS  # (choices, estimates)
     sums, products = estimates.sum(axis=1), estimates.swapaxes(1, 2) @ estimates
     sums, products = sums.sum(axis=0) - sums, products.sum(axis=0) - products
     scatter = products - sums[:, :, None] * sums[:, None] / ((deals - 1) * seats)
-    weights = choices[np.einsum("ci,dij,cj->dc", choices, scatter, choices).argmin(axis=1)]
+    scatter += _RIDGE * deals * np.eye(count)
+    # The best weights that are 0 or more are the best weights of some subset of the estimates.
+    weights, most = np.zeros((deals, count)), np.zeros(deals)
+    for used in np.array([*product((False, True), repeat=count)])[1:]:
+        shares = np.zeros((deals, count))
+        shares[:, used] = np.linalg.inv(scatter[:, used][:, :, used]).sum(axis=2)
+        precision = shares.sum(axis=1)
+        better = (shares >= 0).all(axis=1) & (precision > most)
+        weights[better], most[better] = shares[better] / precision[better, None], precision[better]
     return np.einsum("dsi,di->ds", estimates, weights)
 
 
 def mean_edge(edges: Floats, counted: NDArray[np.bool_] | bool = True) -> Estimate:
-    """The mean of the counted (deals, seats), with Student's interval."""
+    """The mean of the counted (deals, seats). Student's interval is longer on a skewed side."""
     games = np.broadcast_to(counted, edges.shape).sum(axis=1)
     sums, total = (edges * counted).sum(axis=1), int(games.sum())
     value, deals = float(sums.sum() / total), int(np.count_nonzero(games))
-    scatter = float(((sums - value * games) ** 2).sum()) * deals / max(deals - 1, 1)
+    residuals, quantile = sums - value * games, student(deals - 1)
     # At least as if one game had gone wholly the other way: a rare blunder may not have come up.
-    margin = student(deals - 1) * math.sqrt(max(scatter, 1)) / total
-    low, high = max(value - margin, -1.0), min(value + margin, 1.0)
+    scatter = max(float(residuals @ residuals) * deals / max(deals - 1, 1), 1)
+    below = above = quantile * math.sqrt(scatter) / total
+    if deals > 2:  # the first term of Edgeworth's expansion of the quantile
+        shift = (2 * quantile**2 + 1) / 6 * float((residuals**3).sum()) / scatter / total
+        below, above = below + max(-shift, 0), above + max(shift, 0)
+    low, high = max(value - below, -1.0), min(value + above, 1.0)
     return Estimate(value, min(low, value), max(high, value))
 
 
