@@ -113,7 +113,8 @@ def reshuffled(batch: Batch, seed: int | None = None) -> Batch:
     """A copy with the same cards dealt so far, and new luck in every shuffle and draw to come.
 
     That is the order of Super Tooth's draw pile, and the later rounds of Very Bad Lands. What a
-    setup has stacked stays. The copy does not record or reset itself.
+    setup has stacked stays. `seed` fixes the new luck, and None takes entropy. The copy does not
+    record or reset itself.
     """
     states = engine_of(batch).states(np.arange(len(batch)))
     states.games["seed"] = arguments.seeds(seed, len(batch), RESAMPLE_STREAM)
@@ -133,8 +134,8 @@ def rewound(view: View, n: ArrayLike, seed: int | None = None) -> Rewound:
 
     Playing a guess's `actions` leads to a game that the seat could not tell from its own. On the
     way, an agent can be asked whether it would have played them. `n` is a number of guesses for
-    every row, or one for each. The view must be of running games that keep some history; a
-    guess's own history is that of a game set up at the deal.
+    every row, or one for each. `seed` fixes the guesses, and None takes entropy. `view` must be of
+    running games that keep some history; a guess's own is that of a game set up at the deal.
     """
     game, counts = view.game, np.asarray(n)
     if not game.longest_round:
