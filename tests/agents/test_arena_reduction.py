@@ -4,6 +4,7 @@ import json
 import shutil
 from itertools import product
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -234,3 +235,20 @@ def test_the_command_says_that_the_edge_was_reduced_and_by_how_much(capsys, few_
     for matchup in json.loads(command(capsys, *words, "--json").out)["matchups"]:
         assert f"{matchup['edge']['high'] * 100:+.1f})" in text
         assert f" {matchup['efficiency']:.1f} " in text
+
+
+@pytest.mark.slow
+def test_playouts_leave_the_draws_of_a_stable_baselines_model_alone(tmp_path, few_playouts):
+    ppo = pytest.importorskip("sb3_contrib").MaskablePPO
+    env = gymnasium.make("dinocards.envs:dinocards/VeryBadLands-v0", num_players=2)
+    model = ppo("MlpPolicy", env, seed=0, device="cpu")
+
+    def matchup(**options):
+        players = ["heuristic", agents.from_sb3(model, greedy=False, seed=0)]
+        options |= {"record": tmp_path / "games.jsonl", "one_way": True}
+        return agents.arena(LANDS, players, 20, **options).matchups[0]
+
+    plain = matchup()
+    resumed = matchup(resume=True, reduce_variance=True)
+    assert resumed.plain_edge == plain.edge
+    assert matchup(overwrite=True, reduce_variance=True) == resumed
