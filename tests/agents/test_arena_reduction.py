@@ -244,7 +244,7 @@ def test_playouts_leave_the_draws_of_a_stable_baselines_model_alone(tmp_path, fe
     model = ppo("MlpPolicy", env, seed=0, device="cpu")
 
     def matchup(**options):
-        players = ["heuristic", agents.from_sb3(model, greedy=False, seed=0)]
+        players = ["heuristic", agents.from_sb3(model, deterministic=False, seed=0)]
         options |= {"record": tmp_path / "games.jsonl", "one_way": True}
         return agents.arena(LANDS, players, 20, **options).matchups[0]
 
