@@ -122,11 +122,18 @@ def reshuffled(batch: Batch, seed: int | None = None) -> Batch:
 
 
 class Rewound(NamedTuple):
-    """Guesses at the start of a round, and what has been played since."""
+    """Guesses at the start of a round, and what has been played since.
+
+    Attributes:
+        guesses: The games, each at its deal or at the start of its draft.
+        actions: What has been played since, of shape (guesses, most played). -1 stands for a secret
+            pick, and pads a row.
+        played: The number of actions in each row.
+    """
 
     guesses: Batch
-    actions: NDArray[np.int64]  # (guesses, most played), with -1 for a secret pick and as padding
-    played: NDArray[np.int64]  # (guesses,): the number of actions
+    actions: NDArray[np.int64]
+    played: NDArray[np.int64]
 
 
 def rewound(view: View, n: ArrayLike, seed: int | None = None) -> Rewound:
