@@ -24,6 +24,7 @@ def test_a_view_offers_only_its_documented_members(batch):
     assert public == {
         "observation",
         "action_mask",
+        "backend",
         "seat",
         "index",
         "first",
