@@ -35,10 +35,12 @@ nav:
       - Agents: docs/agents.md
       - Training: docs/training.md
       - Self-play: docs/selfplay.md
+      - Tasks: docs/tasks.md
       - Evaluation: docs/evaluation.md
       - Exploitability: docs/exploitability.md
       - Replays: docs/replays.md
   - Measurements:
+      - Results: docs/results.md
       - Performance: docs/performance.md
       - Strength: docs/strength.md
       - Benchmarking: docs/benchmarking.md

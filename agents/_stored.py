@@ -31,6 +31,8 @@ def upgraded_manifest(saved: Facts) -> Facts:
         "opponent_fingerprints": None,
         "mix": [],
         "earlier": [],
+        "task": None,
+        "curve": [],
     }
     settings = UNSAVED_SETTINGS | saved["settings"]
     counters = {"critic_updates": 0} | saved["counters"]

@@ -3,7 +3,7 @@
 import json
 import time
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ import dinocards.agents._tensor_files as tensor_files
 from dinocards._util.files import FilePath, check_outputs, claimed, expanded, replacing
 from dinocards.agents._loading import AGENT_FILE
 from dinocards.agents._tensor_files import Arrays, Facts
-from dinocards.agents.selfplay._manifest import ArenaEntry
 
 STATE_FILE, MANIFEST_FILE, CURVE_FILE, LOGS = "state.safetensors", "run.json", "curve.png", "logs"
 STATE_KIND = "training state"
@@ -112,23 +111,14 @@ class Folder:
         with _warning_on_failure(file := self._path / MANIFEST_FILE, PermissionError):
             tensor_files.write(file, f"{json.dumps(manifest, indent=2)}\n".encode())
 
-    def plot(self, results: list[ArenaEntry], title: str) -> None:
-        if len(results) == self._plotted:
+    def plot(self, points: int, draw: Callable[[Any], None]) -> None:
+        if points == self._plotted:
             return
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(7, 4), layout="constrained")
-        axes = figure.subplots()
-        for opponent in dict.fromkeys(result["opponent"] for result in results):
-            own: list[Any] = [result for result in results if result["opponent"] == opponent]
-            millions = [result["steps"] / 1e6 for result in own]
-            rate, low, high = ([100 * r[key] for r in own] for key in ("win_rate", "low", "high"))
-            axes.plot(millions, rate, marker=".", label=f"against {opponent}")
-            axes.fill_between(millions, low, high, alpha=0.2)
-        axes.set(title=title, xlabel="million decisions", ylabel="games won, % (95% interval)")
-        axes.grid(alpha=0.3)
-        axes.legend()
+        draw(figure.subplots())
         with _warning_on_failure(file := self._path / CURVE_FILE):
             with replacing(file) as scratch:
                 figure.savefig(scratch, dpi=120)
-            self._plotted = len(results)
+            self._plotted = points

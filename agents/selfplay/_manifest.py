@@ -1,9 +1,10 @@
 """What a run is, and how far it has come. It is reported to the caller, and saved."""
 
 import platform
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from importlib.metadata import PackageNotFoundError, version
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, Protocol, TypedDict, runtime_checkable
 
 import msgspec
 from msgspec import Meta
@@ -24,6 +25,24 @@ MAX_MIX = 64
 Baseline = Literal["random", "heuristic"]
 _Count = Annotated[int, Meta(ge=0, le=2 * MAX_STEPS)]  # the last update overshoots the budget
 _Rate = Annotated[float, Meta(ge=-1, le=2)]
+
+
+@runtime_checkable
+class TaskLike(Protocol):
+    """What a run needs of a `tasks.Task`, which lies above the trainer."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def game(self) -> Game: ...
+    @property
+    def steps(self) -> int: ...
+    @property
+    def curve_measure(self) -> str: ...
+    @property
+    def curve_summary(self) -> str: ...
+    def curve_score(self, agent: Agent, *, threads: int | None) -> tuple[float, float, float]: ...
+    def check_training(self, agent: Agent, opponents: Sequence[Agent]) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -53,12 +72,18 @@ class Result:
         seconds: The time spent training.
         arena: The learning curve, with a dict for each measurement. The keys are `steps`,
             `opponent`, `games`, `win_rate`, and `low` and `high` for the ends of its 95% interval.
+            It is empty after training on a task.
+        task: The id of the task that was trained on, or None.
+        curve: The learning curve on that task, with a dict for each measurement. The keys are
+            `steps`, and the `value`, `low` and `high` of the task's `curve_score`.
     """
 
     agent: Agent
     steps: int
     seconds: float
     arena: list[dict[str, Any]]
+    task: str | None = None
+    curve: list[dict[str, Any]] = field(default_factory=list)
 
 
 class ArenaEntry(TypedDict):
@@ -68,6 +93,13 @@ class ArenaEntry(TypedDict):
     win_rate: _Rate
     low: _Rate
     high: _Rate
+
+
+class CurveEntry(TypedDict):
+    steps: _Count
+    value: float
+    low: float
+    high: float
 
 
 class Counters(TypedDict):
@@ -99,6 +131,8 @@ class Manifest:
     )
     results: list[ArenaEntry] = field(default_factory=list)
     earlier: list[Facts] = field(default_factory=list)  # the recipe at each resumption
+    task: str | None = None  # its id
+    curve: list[CurveEntry] = field(default_factory=list)  # in place of `results`, on a task
 
     def set_budget(self, steps: object, minutes: object) -> None:
         if (steps is None) == (minutes is None):
@@ -136,6 +170,7 @@ class Manifest:
         made: Facts = {"seed": self.seed, "steps": self.steps, "opponent": self.opponent}
         made |= {"budget_steps": self.budget_steps, "init": self.init, "mix": self.mix}
         made |= {"inherits_value": True} if self.inherits_value else {}
+        made |= {"task": self.task} if self.task else {}
         return made | {"options": options, "settings": asdict(self.settings)}
 
     def facts(self, **machine: object) -> Facts:

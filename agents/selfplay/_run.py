@@ -21,13 +21,24 @@ from dinocards.agents._own_network import NetworkFactory
 from dinocards.agents._stored import upgraded_state
 from dinocards.agents._tensor_files import Arrays
 from dinocards.agents._torch_state import check_shapes, flatten_state, load_into, unflatten_state
+from dinocards.agents.selfplay._curves import draw_arenas, draw_scores, shown_score
 from dinocards.agents.selfplay._folder import STATE_KIND, Folder, holds_a_run
-from dinocards.agents.selfplay._manifest import ArenaEntry, Baseline, Counters, Manifest, Progress
+from dinocards.agents.selfplay._manifest import (
+    ArenaEntry,
+    Baseline,
+    Counters,
+    CurveEntry,
+    Manifest,
+    Progress,
+    TaskLike,
+)
 from dinocards.agents.selfplay._networks import as_agent, as_checkpoint, probe_facts
 from dinocards.agents.selfplay._ppo import Learner
+from dinocards.agents.selfplay._settings import Settings
 from dinocards.toolkit import agent_seed
 
 BASELINES = get_args(Baseline)
+CURVE_POINTS = 8  # on a task by default, beside the two early ones
 GRACE_SECONDS = 1.0  # past the budget, in which an update may still be finished
 _BAR = "{percentage:3.0f}%|{bar}| {remaining} left, {desc}{postfix}"
 
@@ -40,12 +51,13 @@ class Run:
         learner: Learner,
         factory: NetworkFactory | None,
         manifest: Manifest,
+        task: TaskLike | None,
         out: FilePath | None,
         callback: Callable[[Progress], object] | None,
         progress: bool,
     ) -> None:
         self._factory, self._callback = factory, callback if learner.group.is_main else None
-        self._stopped_by_callback = False
+        self._task, self._stopped_by_callback = task, False
         self.learner, self.manifest, self.group = learner, manifest, learner.group
         self.out = out if self.group.is_main else None
         self.shows_progress = progress and self.group.is_main
@@ -56,7 +68,7 @@ class Run:
 
     def train(self) -> None:
         manifest, settings = self.manifest, self.manifest.settings
-        if settings.arena_games and self.group.is_main:
+        if settings.arena_games and self.group.is_main and self._task is None:
             # The first arena on a machine compiles, which must not come out of the budget.
             arena(manifest.game, BASELINES, games=1, one_way=True, progress=False)
         if self.out is not None:
@@ -103,9 +115,11 @@ class Run:
             self.bar.set_description_str(f"{manifest.steps / 1e6:,.1f}M decisions", refresh=False)
             self.bar.update(min(manifest.spent, 1) - self.bar.n)
             every = settings.arena_every
+            if self._task is not None and every == Settings.arena_every:
+                every = -(-(manifest.budget_steps or 1) // CURVE_POINTS)
             due = _arenas_due(manifest.steps, every) > _arenas_due(steps, every)
             if (due or manifest.spent >= 1 or self._stopped_by_callback) and not stopping:
-                self._play_arenas()
+                self._measure()
                 if manifest.spent < 1:  # an arena that uses up the time is the last
                     stopping = self._synchronise()
             if manifest.seconds - saved_at >= settings.save_seconds:
@@ -152,10 +166,31 @@ class Run:
                 stacklevel=1,
             )
 
-    def _play_arenas(self) -> None:
+    def _measure(self) -> None:
         manifest = self.manifest
         if not (self.group.is_main and manifest.settings.arena_games):
             return
+        summary = self._play_arenas() if self._task is None else self._score(self._task)
+        if summary is None:  # a signal came
+            return
+        self.bar.set_postfix_str(summary, refresh=False)
+        # Without a terminal there is no bar.
+        if self.shows_progress and self.bar.disable and manifest.spent < 1:
+            print(f"{manifest.steps:,} decisions: {summary}", file=sys.stderr)
+
+    def _score(self, task: TaskLike) -> str | None:
+        manifest = self.manifest
+        agent = self.agent(agent_seed(0, 0))  # it draws as the run's checkpoint would
+        score = self._signals.unless_signalled(partial(task.curve_score, agent, threads=1))
+        if score is None:
+            return None
+        value, low, high = score
+        manifest.curve.append(CurveEntry(steps=manifest.steps, value=value, low=low, high=high))
+        self._log("score", {task.curve_measure: value})
+        return f"{task.curve_measure} {shown_score(task.curve_measure, value)}"
+
+    def _play_arenas(self) -> str | None:
+        manifest = self.manifest
         # Always the same games, so that the curve shows the agent and not the cards.
         seed = agent_seed(manifest.seed, 0)
         summary = []
@@ -163,14 +198,11 @@ class Run:
             agent = self.agent(seed)
             result = self._signals.unless_signalled(partial(_against, manifest, agent, name, seed))
             if result is None:
-                return
+                return None
             manifest.results.append(result)
             self._log("win_rate", {name: result["win_rate"]})
             summary.append(f"{result['win_rate']:.1%} against {name}")
-        self.bar.set_postfix_str(f"wins {', '.join(summary)}", refresh=False)
-        # Without a terminal there is no bar.
-        if self.shows_progress and self.bar.disable and manifest.spent < 1:
-            print(f"{manifest.steps:,} decisions: wins {', '.join(summary)}", file=sys.stderr)
+        return f"wins {', '.join(summary)}"
 
     def _log(self, section: str, scalars: dict[str, float]) -> None:
         if self.folder is not None:
@@ -186,8 +218,11 @@ class Run:
         arrays, layout = flatten_state(state_of(learner))
         state = tensor_files.encode(STATE_KIND, arrays, facts | probe | {"layout": layout})
         self.folder.save(state, as_checkpoint(learner.network, manifest, probe), facts)
-        title = f"{manifest.game.id}, {manifest.game.num_players} players"
-        self.folder.plot(manifest.results, title)
+        if self._task is None:
+            title = f"{manifest.game.id}, {manifest.game.num_players} players"
+            self.folder.plot(len(manifest.results), partial(draw_arenas, manifest.results, title))
+        else:
+            self.folder.plot(len(manifest.curve), partial(draw_scores, manifest.curve, self._task))
 
 
 def _arenas_due(steps: int, every: int) -> int:

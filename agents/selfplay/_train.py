@@ -24,7 +24,7 @@ from dinocards.agents.selfplay._folder import (
     reserved,
     saved_state,
 )
-from dinocards.agents.selfplay._manifest import Manifest, Progress, Result, manifest_of
+from dinocards.agents.selfplay._manifest import Manifest, Progress, Result, TaskLike, manifest_of
 from dinocards.agents.selfplay._settings import Settings
 from dinocards.toolkit import AgentLike, as_game, checked_seed, name_of
 
@@ -33,7 +33,7 @@ MAX_THREADS = 256  # torch's
 
 
 def train(
-    game: Game | str,
+    game: Game | str | TaskLike,
     out: FilePath | None = None,
     *,
     minutes: float | None = None,
@@ -55,10 +55,12 @@ def train(
     """Train one policy that plays every seat, by self-play. This needs the `train` extra.
 
     Args:
-        game: A Game, or a game's name.
+        game: A Game, a game's name, or a task from `tasks.get`. A task brings its game and its
+            budget, and its score is the learning curve.
         out: A folder for checkpoints and logs. Without one, nothing is written.
         minutes: How long to train. Give either this or `steps`.
-        steps: How many decisions to train for, counted over all seats.
+        steps: How many decisions to train for, counted over all seats. On a task, the default is
+            the task's budget.
         seed: The seed of the run. By default it is 0, or the resumed run's.
         settings: The hyperparameters.
         opponent: An agent to train against. The learner then has one seat, drawn for each game, and
@@ -82,7 +84,10 @@ def train(
         threads: The number of threads that torch uses.
         progress: Whether to show a progress bar and the win rates along the way.
     """
-    game = as_game(game)
+    task, game = (game, game.game) if isinstance(game, TaskLike) else (None, as_game(game))
+    if task is not None:
+        _check_protocol(task, minutes, init)
+        steps = task.steps if steps is None and not resume else steps
     if not isinstance(settings, Settings | None):
         raise ValueError(f"settings must be a selfplay.Settings, not {checks.show(settings)}")
     if not isinstance(out, str | os.PathLike | None) or out == "":
@@ -115,12 +120,13 @@ def train(
             arrays, facts = group.run_on_main(lambda: saved_state(out))
             manifest = manifest_of(facts, out)
             _check_resumable(manifest, game, opponents, init, out)
+            _check_same_task(manifest, task, out)
             settings = settings and _of_the_same_size(settings, manifest, out)
             options = _saved_options(manifest, factory and factory.options, out)
             factory = factory and NetworkFactory.of(network, options)
             manifest.earlier.append(manifest.recipe())
         else:
-            manifest, arrays = Manifest(game, Settings(), seed=0), None
+            manifest, arrays = Manifest(game, Settings(), seed=0, task=task and task.id), None
         manifest.settings = settings or manifest.settings
         manifest.seed = manifest.seed if seed is None else checked_seed(seed)
         manifest.opponent = _opponent_names(opponents, manifest.settings)
@@ -156,10 +162,31 @@ def train(
         learner.reset(games, manifest.seed, opponents, network)
         manifest.opponent_fingerprints = [*map(fingerprint_of, learner.opponents)]
         group.check_same({"opponent": manifest.opponent_fingerprints})
-        run = Run(learner, factory, manifest, out, callback, progress)
+        run = Run(learner, factory, manifest, task, out, callback, progress)
+        if task is not None:
+            task.check_training(run.agent(manifest.seed), learner.opponents)
         run.train()
     arena = [dict(entry) for entry in manifest.results]
-    return Result(run.agent(manifest.seed), manifest.steps, manifest.seconds, arena)
+    curve = [dict(entry) for entry in manifest.curve]
+    agent = run.agent(manifest.seed)
+    return Result(agent, manifest.steps, manifest.seconds, arena, manifest.task, curve)
+
+
+def _check_protocol(task: TaskLike, minutes: object, init: object) -> None:
+    if minutes is not None:
+        raise ValueError(f"the budget of {task.id} is in decisions, so give steps and not minutes")
+    if init is not None:
+        raise ValueError(
+            f"the budget of {task.id} counts from random weights; to start from init, train on its "
+            "game instead"
+        )
+
+
+def _check_same_task(saved: Manifest, task: TaskLike | None, out: FilePath) -> None:
+    if saved.task is None and task is not None:
+        raise ValueError(f"the run in {out} is not on a task; give its game to resume it")
+    if saved.task != (task and task.id):
+        raise ValueError(f"the run in {out} is on the task {saved.task}; give that to resume it")
 
 
 def _listed(opponent: Any) -> list[AgentLike]:
@@ -190,7 +217,7 @@ def _plan(manifest: Manifest, opponents: int, is_warm: bool) -> Facts:
     """What the processes of a run must share. Seeds and paths may differ."""
     budget = {"steps": manifest.budget_steps, "minutes": manifest.budget_minutes}
     rest = {"mix": manifest.mix, "the number of opponents": opponents, "init": is_warm or None}
-    return asdict(manifest.settings) | budget | rest
+    return asdict(manifest.settings) | budget | rest | {"task": manifest.task}
 
 
 def _reserve_folder(

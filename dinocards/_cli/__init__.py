@@ -5,13 +5,25 @@ import sys
 from collections.abc import Sequence
 
 import dinocards
-from dinocards._cli import arena, bench, exploit, play, replay, review, rules, simulate, train
+from dinocards._cli import (
+    arena,
+    bench,
+    evaluate,
+    exploit,
+    play,
+    replay,
+    review,
+    rules,
+    simulate,
+    train,
+)
 from dinocards._util.commands import Parser, exit_status
 from dinocards.agents._flags import with_fallbacks_told
 
 COMMANDS = {
     "simulate": (simulate, "play many games, and report results and speed"),
     "train": (train, "train an agent by self-play"),
+    "evaluate": (evaluate, "score agents on a named task, or list the tasks"),
     "arena": (arena, "compare agents"),
     "exploit": (exploit, "measure how far an agent can be exploited"),
     "play": (play, "play against agents"),

@@ -16,16 +16,23 @@ from dinocards._util.commands import add_json, report_may_go_unread, whole_numbe
 from dinocards._util.extras import require
 from dinocards._util.files import expanded
 from dinocards.agents import _flags as flags
+from dinocards.agents import tasks
 from dinocards.agents._fingerprints import fingerprint_of
 from dinocards.agents._loading import NAMED_AGENTS, built_in_name, is_checkpoint
 from dinocards.agents.selfplay import Result, Settings, train
+from dinocards.agents.selfplay._curves import shown_score
 from dinocards.agents.selfplay._folder import STATE_FILE, check_sources_are_kept, saved_state
 from dinocards.agents.selfplay._manifest import MAX_STEPS, Manifest, manifest_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     number = whole_number
-    flags.add_game(parser)
+    flags.add_game(parser, optional=True)
+    parser.add_argument(
+        "--task",
+        metavar="NAME",
+        help="in place of GAME, train on a task's game and budget, with its score as the curve",
+    )
     flags.add_agent_options(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="the run's folder")
     budget = parser.add_mutually_exclusive_group()
@@ -66,6 +73,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if (args.game is None) == (args.task is None):
+        raise ValueError("give a GAME or --task NAME, and not both")
+    if args.task is not None and flags.game_options(args):
+        raise ValueError("--task fixes the game, so it takes no game options")
+    task = None if args.task is None else tasks.get(args.task)
     require("torch", "train")
     from dinocards.agents.selfplay._distributed import process_group
 
@@ -74,11 +86,16 @@ def run(args: argparse.Namespace) -> None:
         saved = None
         if args.resume:
             saved = manifest_of(group.run_on_main(lambda: saved_state(args.out)[1]), args.out)
-        _train(args, saved, group)
+        _train(args, task, saved, group)
 
 
-def _train(args: argparse.Namespace, saved: Manifest | None, group: Any) -> None:
-    game = flags.game_from(args) if saved is None else _resumed_game(args, saved)
+def _train(
+    args: argparse.Namespace, task: tasks.Task | None, saved: Manifest | None, group: Any
+) -> None:
+    if task is not None:
+        game = task.game
+    else:
+        game = flags.game_from(args) if saved is None else _resumed_game(args, saved)
     given = {
         s.name: value for s in fields(Settings) if (value := getattr(args, s.name)) is not None
     }
@@ -92,7 +109,7 @@ def _train(args: argparse.Namespace, saved: Manifest | None, group: Any) -> None
     group.run_on_main(lambda: check_sources_are_kept(args.out, sources) if args.force else None)
     try:
         result = train(
-            game,
+            task or game,
             args.out,
             minutes=args.minutes,
             steps=args.steps,
@@ -118,7 +135,7 @@ def _train(args: argparse.Namespace, saved: Manifest | None, group: Any) -> None
         print(
             json.dumps(report | flags.replies_as_data(args), indent=2)
             if args.json
-            else _in_words(report, also)
+            else _in_words(report, task, also)
         )
 
 
@@ -187,11 +204,24 @@ def _report(result: Result, game: Game, out: str) -> dict[str, Any]:
         "seconds": result.seconds,
         "decisions_per_second": result.steps / result.seconds,
         "arena": [entry for entry in result.arena if entry["steps"] == result.steps],
+        "task": result.task,
+        "curve": result.curve,
     }
 
 
-def _in_words(report: dict[str, Any], also: str) -> str:
-    out = report["out"]
+def _on_task(report: dict[str, Any], task: tasks.Task) -> list[str]:
+    lines = []
+    for last in report["curve"][-1:]:
+        value, low, high = (
+            shown_score(task.curve_measure, last[k]) for k in ("value", "low", "high")
+        )
+        doubt = f" points (95% interval {low} to {high}, over deals)" * (low != high)
+        lines.append(f"{task.curve_summary}: {value}{doubt}")
+    return [*lines, f"the budget of {task.id} is {task.steps:,} decisions"]
+
+
+def _in_words(report: dict[str, Any], task: tasks.Task | None, also: str) -> str:
+    path = "./" * bool(built_in_name(report["out"])) + printable(report["out"])
     lines = [
         f"{report['game']}, {report['num_players']} players: {report['steps']:,} decisions in "
         f"{report['seconds']:.1f} s, {report['decisions_per_second']:,.0f} a second",
@@ -200,7 +230,11 @@ def _in_words(report: dict[str, Any], also: str) -> str:
             f" of {entry['games']:,} games against a table of {entry['opponent']}"
             for entry in report["arena"]
         ),
-        f"saved in {'./' * bool(built_in_name(out))}{printable(out)}; give that path{also} "
-        "wherever an agent is named",
+        *(_on_task(report, task) if task else ()),
+        f"saved in {path}; give that path{also} wherever an agent is named",
     ]
+    if task is not None:
+        lines.append(
+            f"for its score, run: dinocards evaluate {task.id} {path}{also.removeprefix(' and')}"
+        )
     return "\n".join(lines)

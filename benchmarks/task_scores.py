@@ -1,0 +1,72 @@
+"""Score the built-in agents and the default trainer on the tasks, for the page of results.
+
+    python -m benchmarks.task_scores --tasks lands-2 --agents nash
+
+Each score is kept as benchmarks/results/TASK/AGENT.json as soon as it is known, and one that is
+there is not measured again. `python -m benchmarks.task_page` then writes the page.
+"""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dinocards.agents import selfplay, tasks
+from dinocards.agents._loading import NAMED_AGENTS
+
+RESULTS = Path(__file__).parent / "results"
+TRAINED = "selfplay"  # the default trainer, on the task's budget
+ALIASES = {"champion": "champion-v1"}  # a name that moves is kept under the one that does not
+AGENTS = [*(name for name in NAMED_AGENTS if name not in ALIASES), TRAINED]
+SEARCHERS = ("search", "expert")
+SOLVED = ("lands-2-plain", "lands-3-plain", "lands-4-plain", "lands-2")
+
+
+def can_have_a_score(task: tasks.Task, agent: str) -> bool:
+    if agent == "nash":
+        return task.name in SOLVED
+    return task.measure == "edge" or agent not in SEARCHERS
+
+
+def measured(task: tasks.Task, agent: str, deals: int | None, seeds: int) -> dict[str, Any]:
+    facts: dict[str, Any] = {}
+    entrants: Any = agent
+    if agent == TRAINED:
+        started, settings = time.process_time(), selfplay.Settings(arena_games=0)
+        entrants = {
+            f"seed {seed}": selfplay.train(task, seed=seed, settings=settings).agent
+            for seed in range(seeds)
+        }
+        facts["training_cpu_seconds"] = round((time.process_time() - started) / seeds, 1)
+    started = time.process_time()
+    score = task.evaluate(entrants, deals=deals, threads=1, progress=True)
+    print(score, end="\n\n", flush=True)
+    facts["cpu_seconds"] = round((time.process_time() - started) / len(score.each), 1)
+    return score.to_dict() | facts
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--tasks", nargs="+", default=tasks.names())
+    parser.add_argument("--agents", nargs="+", choices=AGENTS, default=AGENTS)
+    parser.add_argument("--deals", type=int, help="at each table, for search and expert")
+    parser.add_argument("--seeds", type=int, default=3, help="for the trainer")
+    parser.add_argument("--out", type=Path, default=RESULTS)
+    args = parser.parse_args(argv)
+    for task in map(tasks.get, args.tasks):
+        for agent in args.agents:
+            file = args.out / task.id / f"{agent}.json"
+            if can_have_a_score(task, agent) and not file.exists():
+                facts = measured(
+                    task, agent, args.deals if agent in SEARCHERS else None, args.seeds
+                )
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(f"{json.dumps(facts, indent=1)}\n", encoding="utf-8")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
