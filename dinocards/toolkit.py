@@ -139,11 +139,8 @@ def rewound(view: View, n: ArrayLike, seed: int | None = None) -> Rewound:
     game, counts = view.game, np.asarray(n)
     if not game.longest_round:
         raise ValueError(f"{game.name} has no rounds that leave nothing hidden behind")
-    if (
-        counts.shape not in ((), (len(view),))
-        or counts.dtype.kind not in "iu"
-        or (counts < 1).any()
-    ):
+    fits = counts.shape in ((), (len(view),)) and counts.dtype.kind in "iu"
+    if not fits or (counts < 1).any():
         raise ValueError("n must be a whole number from 1 on, or one such number for each row")
     if not len(view) or not view.action_mask.any(axis=1).all():
         raise ValueError("the view must have at least one game, and none that has ended")
@@ -225,21 +222,29 @@ def with_scores(batch: Batch, scores: ArrayLike) -> Batch:
 
 
 def compiled(function: Callable[..., None]) -> Callable[..., None]:
-    """Compile a loop over arrays with Numba on first use, and keep it in our cache.
+    """Compile a loop with Numba on its first use, and keep it in the library's cache.
 
-    The function may not allocate or call others, and runs without the GIL. Where Numba cannot be
-    used it runs as plain Python.
+    The function takes arrays and numbers, and writes its results to arrays that it is given. It may
+    not allocate or call other functions, and it runs without the GIL. Where Numba cannot be used,
+    it runs as plain Python.
     """
     digest, kernels = module_digest(function), dict[tuple[object, ...], Callable[..., None]]()
 
     @wraps(function)
     def call(*given: Any) -> None:
-        if engine_class("auto").name != "numba":
-            return function(*given)
-        from dinocards._engine.numba import cache
+        if (kinds := tuple(map(_kind_of, given))) not in kernels:
+            if engine_class("auto").name != "numba":
+                return function(*given)
+            from dinocards._engine.numba.cache import specialised
 
-        if (kinds := cache.types_of(given)) not in kernels:
-            kernels[kinds] = cache.specialised(function, kinds, digest)
+            kernels[kinds] = specialised(function, given, digest)
         return kernels[kinds](*given)
 
     return call
+
+
+def _kind_of(argument: object) -> object:
+    """What decides its type in Numba, whose own `typeof` would take longer than a short loop."""
+    if isinstance(argument, np.ndarray):
+        return argument.dtype, argument.ndim, argument.flags.c_contiguous, argument.flags.writeable
+    return type(argument)
