@@ -49,8 +49,8 @@ points. Higher is better. Brackets hold the 95% interval over deals.
 
 `heuristic` and `pretrained` sit at some of the tables themselves. `pretrained` also trained against
 `heuristic`, and `search` assumes that its opponents are `heuristic`. `champion` has never trained
-against any of the opponents. A score that names its deals played only that many at each table, since
-the agent is slow, and is not the task's full score.
+against any of the opponents. A score that names its deals played only that many at each table,
+since the agent is slow, and is not the task's full score.
 
 ### The worst table
 

@@ -50,8 +50,7 @@ class Exact:
 
 def _no_score(name: str, reason: str) -> ValueError:
     return ValueError(
-        f"{name} cannot have an exact score, because {reason}. An exact score needs an agent that "
-        "draws its actions from probabilities(view), which depend on the present round alone. "
-        "The tasks that are scored by edge, such as lands-4, take any agent. `dinocards exploit` "
-        "gives a lower bound on its exploitability, which is not this task's score"
+        f"{name} cannot have an exact score, because {reason}. It must go by the present round "
+        "alone, and be deterministic or draw from its probabilities(view). Tasks that are scored "
+        "by edge, such as lands-4, take any agent, and `dinocards exploit` gives any a lower bound"
     )
