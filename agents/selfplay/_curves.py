@@ -34,6 +34,11 @@ def score_axes(axes: Any, task: str, measure: str, summary: str) -> int:
         axes.set(ylabel="edge in points (higher is better)")
         return 100
     axes.set(ylabel="exploitability (lower is better)", yscale="log")
+    from matplotlib import ticker
+
+    axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter(ticker.NullFormatter())
     return 1
 
 

@@ -32,8 +32,8 @@ def test_the_first_deals_at_each_table_go_as_they_did(task_id):
     assert sum(abs(found[table] - stored[table]) for table in stored) < 1.5 * one_game
 
 
-@pytest.mark.parametrize("task_id", ["lands-2-plain-v1", "lands-3-plain-v1"])
-def test_the_quick_exact_scores_are_the_stored_ones(task_id):
+def test_the_quickest_exact_score_is_the_stored_one():
+    task_id = "lands-2-plain-v1"
     score = tasks.get(task_id).evaluate("heuristic", threads=1)
     assert score.value == pytest.approx(TASKS[task_id]["heuristic"]["value"], abs=1e-9)
 

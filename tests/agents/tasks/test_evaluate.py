@@ -20,7 +20,7 @@ ALL = [*map(tasks.get, tasks.names())]
 
 
 def first_legal():
-    return agents.from_function(lambda observation, mask: int(mask.argmax()))
+    return agents.from_function(lambda observation, mask: mask.argmax(axis=1))
 
 
 def test_a_task_is_found_by_its_name_or_its_id():
