@@ -16,6 +16,7 @@ from typing import Any
 
 from dinocards.agents import selfplay, tasks
 from dinocards.agents._loading import NAMED_AGENTS
+from dinocards.agents.tasks._tables import _par
 
 RESULTS = Path(__file__).parent / "results"
 TRAINED = "selfplay"  # the default trainer, on the task's budget
@@ -41,6 +42,7 @@ def measured(task: tasks.Task, agent: str, deals: int | None, seeds: int) -> dic
             for seed in range(seeds)
         }
         facts["training_cpu_seconds"] = round((time.process_time() - started) / seeds, 1)
+    _par.cache_clear()  # or the time would depend on which agents came before
     started = time.process_time()
     score = task.evaluate(entrants, deals=deals, threads=1, progress=True)
     print(score, end="\n\n", flush=True)

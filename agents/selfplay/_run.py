@@ -181,7 +181,11 @@ class Run:
     def _score(self, task: TaskLike) -> str | None:
         manifest = self.manifest
         agent = self.agent(agent_seed(0, 0))  # it draws as the run's checkpoint would
-        score = self._signals.unless_signalled(partial(task.curve_score, agent, threads=1))
+        try:
+            score = self._signals.unless_signalled(partial(task.curve_score, agent, threads=1))
+        except Exception:
+            self._save()  # a score that is refused must not cost the training
+            raise
         if score is None:
             return None
         value, low, high = score

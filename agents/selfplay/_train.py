@@ -126,7 +126,8 @@ def train(
             factory = factory and NetworkFactory.of(network, options)
             manifest.earlier.append(manifest.recipe())
         else:
-            manifest, arrays = Manifest(game, Settings(), seed=0, task=task and task.id), None
+            manifest, arrays = Manifest(game, Settings(), seed=0), None
+        manifest.task = None if task is None else task.id
         manifest.settings = settings or manifest.settings
         manifest.seed = manifest.seed if seed is None else checked_seed(seed)
         manifest.opponent = _opponent_names(opponents, manifest.settings)

@@ -70,6 +70,13 @@ def test_what_the_protocol_forbids_is_refused_and_nothing_is_written(options, co
     assert not (tmp_path / "run").exists()
 
 
+def test_a_run_is_saved_if_its_curve_fails(tmp_path, monkeypatch):
+    monkeypatch.setattr(tasks.Task, "curve_score", lambda *given, threads: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        selfplay.train(QUICK, tmp_path, settings=SETTINGS)
+    assert json.loads((tmp_path / "run.json").read_text())["steps"] == 256
+
+
 def test_other_opponents_are_allowed():
     settings = replace(SETTINGS, arena_games=0)
     assert selfplay.train(QUICK, steps=256, settings=settings, opponent="random").steps == 256
