@@ -36,7 +36,8 @@ they have no exact one, and `nash` plays only the games that can be solved.
 ## Exact exploitability
 
 This is what a best response gains in a game, where rewards are zero-sum. Lower is better, and 0 is
-an equilibrium. One agent's score is exact, so it has no interval.
+an equilibrium. One agent's score is exact, so it has no interval. `nash`'s shows only where its
+solver stopped, and varies a little from one solution to the next.
 
 {exact}
 
