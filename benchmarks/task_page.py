@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from benchmarks.task_scores import AGENTS, ALIASES, RESULTS, TRAINED, can_have_a_score
 from dinocards.agents import tasks
 
@@ -89,7 +91,9 @@ def label(agent: str) -> str:
 def number(score: Kept, value: float) -> str:
     if score["measure"] == "edge":
         return f"{100 * value:+.1f}"
-    return f"{value:.4f}" if value >= 5e-5 else f"{value:.1g}" if value > 1e-9 else "0"
+    if value >= 1e-3:
+        return f"{value:.4f}"
+    return np.format_float_positional(round(value, 9), 1, fractional=False, trim="-")
 
 
 def with_notes(score: Kept, part: Kept) -> str:
@@ -120,7 +124,7 @@ def scores(listed: Sequence[tasks.Task], worst: bool = False) -> str:
 
 def costs(listed: Sequence[tasks.Task]) -> str:
     def seconds(task: tasks.Task, agent: str, key: str) -> str:
-        return f"{score[key]:,.0f}" if (score := kept(task, agent)) else "not measured"
+        return f"{score[key]:,.1f}" if (score := kept(task, agent)) else "not measured"
 
     rows = [
         [
