@@ -5,6 +5,7 @@ deals, of the outer product of a deal's counts with themselves.
 """
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ _NORMAL = 1.959964
 _STUDENT = (math.inf, 12.706, 4.303, 3.182, 2.776, 2.571)  # by degrees of freedom
 _ELO = 400 / math.log(10)
 _PRIOR = 0.5  # points to each side of a pair, which keep a clean sweep's rating finite
+_RIDGE = 1e-9  # added to a variance, as an estimate may not vary at all
 
 
 class Estimate(NamedTuple):
@@ -88,6 +90,45 @@ class Rate:
             difference - reach(ours.value - ours.low, theirs.high - theirs.value),
             difference + reach(ours.high - ours.value, theirs.value - theirs.low),
         )
+
+
+def blended(estimates: Floats) -> Floats:
+    """(deals, seats): the mean of unbiased (deals, seats, estimates) that varies least.
+
+    A deal's weights are chosen on the other deals alone, which keeps its mean unbiased.
+    """
+    deals, seats, count = estimates.shape
+    if deals < 3:
+        return estimates.mean(axis=2)
+    sums, products = estimates.sum(axis=1), estimates.swapaxes(1, 2) @ estimates
+    sums, products = sums.sum(axis=0) - sums, products.sum(axis=0) - products
+    scatter = products - sums[:, :, None] * sums[:, None] / ((deals - 1) * seats)
+    scatter += _RIDGE * deals * np.eye(count)
+    # The best weights that are 0 or more are the best weights of some subset of the estimates.
+    weights, most = np.zeros((deals, count)), np.zeros(deals)
+    for used in np.array([*product((False, True), repeat=count)])[1:]:
+        shares = np.zeros((deals, count))
+        shares[:, used] = np.linalg.inv(scatter[:, used][:, :, used]).sum(axis=2)
+        precision = shares.sum(axis=1)
+        better = (shares >= 0).all(axis=1) & (precision > most)
+        weights[better], most[better] = shares[better] / precision[better, None], precision[better]
+    return np.einsum("dsi,di->ds", estimates, weights)
+
+
+def mean_edge(edges: Floats, counted: NDArray[np.bool_] | bool = True) -> Estimate:
+    """The mean of the counted (deals, seats). Student's interval is longer on a skewed side."""
+    games = np.broadcast_to(counted, edges.shape).sum(axis=1)
+    sums, total = (edges * counted).sum(axis=1), int(games.sum())
+    value, deals = float(sums.sum() / total), int(np.count_nonzero(games))
+    residuals, quantile = sums - value * games, student(deals - 1)
+    # At least as if one game had gone wholly the other way: a rare blunder may not have come up.
+    scatter = max(float(residuals @ residuals) * deals / max(deals - 1, 1), 1)
+    below = above = quantile * math.sqrt(scatter) / total
+    if deals > 2:  # the first term of Edgeworth's expansion of the quantile
+        shift = (2 * quantile**2 + 1) / 6 * float((residuals**3).sum()) / scatter / total
+        below, above = below + max(-shift, 0), above + max(shift, 0)
+    low, high = max(value - below, -1.0), min(value + above, 1.0)
+    return Estimate(value, min(low, value), max(high, value))
 
 
 def ratings(sides: Floats, sums: Floats, products: Floats, deals: int) -> list[Estimate]:

@@ -46,8 +46,10 @@ def believed_guesses(view: View, agent: Agent, counts: Indices, seed: int) -> tu
     return guesses, rows[kept]
 
 
-def play_to_next_deal(trials: Batch, actions: Indices, agent: Agent) -> NDArray[np.float32]:
-    """Play these actions, and then the agent's. Returns the rewards paid, (trials, seats)."""
+def play_to_next_deal(
+    trials: Batch, actions: Indices, agent: Agent | list[Agent], players: Indices | None = None
+) -> NDArray[np.float32]:
+    """Play these actions, and then as `play_out` would. Returns the rewards, (trials, seats)."""
     fields, going = trials.game.fields, trials.running
     swap_phase, is_first_player = (
         fields["phase"].slice.start + 1,
@@ -61,7 +63,7 @@ def play_to_next_deal(trials: Batch, actions: Indices, agent: Agent) -> NDArray[
         going &= ~(at_deal | step.terminated | step.truncated)
         if not going.any():
             return rewards
-        actions = trials.ask(agent, where=going)
+        actions = trials.ask(agent, players, going)
 
 
 def grouped(*columns: Indices) -> tuple[Indices, Indices]:
