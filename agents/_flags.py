@@ -42,7 +42,7 @@ def add_game(parser: argparse.ArgumentParser, *, optional: bool = False) -> None
     group.add_argument("--reward", help="win_loss or zero_sum (default: win_loss)")
     group.add_argument("--max-steps", type=int, metavar="N", help="decisions before truncation")
     for name, text in _own_options().items():
-        group.add_argument(f"--{name.replace('_', '-')}", help=text)
+        group.add_argument(f"--{name.replace('_', '-')}", help=f"{text}. Write a list with commas")
 
 
 def game_flags(args: argparse.Namespace) -> dict[str, Any]:

@@ -65,6 +65,8 @@ CONSTANTS = {
     "Agents in an arena": "agents._arena:MAX_AGENTS",
     "Characters in a serialised OpenSpiel state": "envs._open_spiel.reading:MAX_STATE",
     "Games in an arena": "agents._arena:MAX_GAMES",
+    "Agents in one evaluation of a task": "agents.tasks._task:MAX_AGENTS",
+    "Runs of one method in a plot": "agents.tasks._plot:MAX_RUNS",
     "Games to score a response": "agents.exploit._measure:MAX_GAMES",
     "Players": "agents.exploit._sizes:MOST_PLAYERS",
     "Leaves of a round": "agents.exploit._sizes:MOST_LEAVES",

@@ -55,7 +55,7 @@ class VeryBadLands(Rulebook):
     player_counts = range(2, cards.MAX_PLAYERS + 1)
     default_max_steps = 1000
     own_options = MappingProxyType(
-        {"dinosaurs": "draft (the default), deal, none, or a name per seat with commas between"}
+        {"dinosaurs": "draft (the default), deal, none, or a list with a name for each seat"}
     )
     plainest_options = MappingProxyType({"dinosaurs": "none"})
     setup_keys = setups.KEYS
