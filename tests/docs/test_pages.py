@@ -110,7 +110,8 @@ def check(text, folder):
     run = subprocess.run(
         [sys.executable, "samples.py"],
         cwd=folder,
-        env=os.environ | {"PATH": path, "PYTHONIOENCODING": "utf-8"},
+        # Pytest's workers inherit a terminal's width, at which commands would wrap their lines.
+        env=os.environ | {"PATH": path, "PYTHONIOENCODING": "utf-8", "COLUMNS": ""},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",

@@ -48,7 +48,7 @@ def test_the_reference_has_every_public_name_with_its_members_and_keywords(site)
         if inspect.isclass(value):
             names = [each for each in vars(value) if each[0] != "_" and each not in STANDARD]
             if dataclasses.is_dataclass(value):
-                names += [field.name for field in dataclasses.fields(value)]
+                names += [each.name for each in dataclasses.fields(value) if each.name[0] != "_"]
         elif inspect.isfunction(value) and not name.endswith(".raw_env"):
             names = list(inspect.signature(value).parameters)
         for each in names:
