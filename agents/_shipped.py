@@ -37,6 +37,14 @@ def champion_v1(
     return _shipped("champion-v1", game, seed, greedy, any_ruleset)
 
 
+def stand_in(game: Game, seed: int) -> SoftmaxAgent | None:
+    """`champion` under any ruleset that it can play. None if there is none for this game."""
+    try:
+        return champion(game, seed, any_ruleset=True)
+    except ValueError:
+        return None
+
+
 def weights_file(name: str, game: Game) -> Traversable:
     return _file(name, game.id, game.num_players)
 

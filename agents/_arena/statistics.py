@@ -9,7 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
@@ -42,6 +42,14 @@ def student(freedom: int) -> float:
     terms = [z, (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96]
     terms.append((3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384)
     return sum(term / freedom**power for power, term in enumerate(terms))
+
+
+def mean_of(sample: ArrayLike) -> Estimate:
+    """The mean of two or more independent values, with Student's 95% interval."""
+    values = np.asarray(sample)
+    mean = float(values.mean())
+    margin = student(len(values) - 1) * float(values.std(ddof=1)) / len(values) ** 0.5
+    return Estimate(mean, mean - margin, mean + margin)
 
 
 class Rate:

@@ -1,12 +1,9 @@
 """What a way of scoring one agent must offer."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from dinocards import Agent, Game
-from dinocards.agents._arena.statistics import Estimate, student
+from dinocards.agents._arena.statistics import Estimate
 
 
 class Measured(NamedTuple):
@@ -34,10 +31,3 @@ class Measure(Protocol):
     def of(
         self, game: Game, agent: Agent, name: str, threads: int | None, progress: bool
     ) -> Measured: ...
-
-
-def over_seeds(values: Sequence[float]) -> Estimate:
-    """The mean of two or more runs' scores, with Student's 95% interval."""
-    mean = float(np.mean(values))
-    margin = student(len(values) - 1) * float(np.std(values, ddof=1)) / len(values) ** 0.5
-    return Estimate(mean, mean - margin, mean + margin)

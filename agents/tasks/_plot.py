@@ -12,10 +12,11 @@ from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath, check_outputs, expanded, replacing
 from dinocards.agents._arena.plot import check_plottable
+from dinocards.agents._arena.statistics import mean_of
 from dinocards.agents.selfplay import Result
 from dinocards.agents.selfplay._curves import score_axes
 from dinocards.agents.selfplay._folder import MANIFEST_FILE
-from dinocards.agents.tasks._measure import Measure, over_seeds
+from dinocards.agents.tasks._measure import Measure
 
 RunLike = FilePath | Result | Mapping[int, float]
 Curve = NDArray[np.float64]  # (2, points): decisions, ascending, and scores
@@ -80,7 +81,7 @@ def band(method: str, curves: list[Curve]) -> NDArray[np.float64]:
     scores = np.array([np.interp(steps, *each) for each in curves])  # (runs, points)
     if len(curves) == 1:
         return np.vstack([steps, scores.repeat(3, axis=0)])
-    return np.vstack([steps, np.transpose([over_seeds(each) for each in scores.T])])
+    return np.vstack([steps, np.transpose([mean_of(each) for each in scores.T])])
 
 
 def drawn(

@@ -7,9 +7,9 @@ from typing import Any
 
 from tabulate import tabulate
 
-from dinocards.agents._arena.statistics import Estimate
+from dinocards.agents._arena.statistics import Estimate, mean_of
 from dinocards.agents.selfplay._curves import shown_score
-from dinocards.agents.tasks._measure import Measured, over_seeds
+from dinocards.agents.tasks._measure import Measured
 
 FORMAT = 1
 
@@ -102,7 +102,6 @@ def pooled(measured: Sequence[Measured]) -> Measured:
     if len(measured) == 1:
         return measured[0]
     parts = {
-        name: over_seeds([each.parts[name].value for each in measured])
-        for name in measured[0].parts
+        name: mean_of([each.parts[name].value for each in measured]) for name in measured[0].parts
     }
-    return Measured(over_seeds([each.whole.value for each in measured]), parts)
+    return Measured(mean_of([each.whole.value for each in measured]), parts)
