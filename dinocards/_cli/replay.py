@@ -289,7 +289,7 @@ class _Stepper:
             )
             self._show(self._step)
         elif word in ("history", "log"):
-            say_events(self._history())
+            say_events(self._history(), self._names)
         elif word in ("c", "card", "cards"):
             say_cards(self._game, rest)
         else:
@@ -303,7 +303,7 @@ class _Stepper:
         self._go_to(step)
         eyes = "all cards" if self._observer is None else f"as {self._names[self._observer]} saw it"
         print(f"\n--- Step {step} of {self._last}, {eyes} ---")
-        say_events(self._events[step])
+        say_events(self._events[step], self._names)
         print()
         say(
             rulebook_of(self._game).describe(table_for(self._batch, 0, self._observer), self._names)

@@ -104,7 +104,7 @@ def _one_game(args: argparse.Namespace) -> None:
             say_costliest(replay, found, judged_by)
         if args.html is not None:
             adviser = adviser_for(game, agent, args.seed, **loading)
-            write_page(args, replay, agent=adviser, review=found)
+            write_page(args, replay, agent=adviser, review=found, judge_name=judged_by)
             print(f"Wrote {checks.printable(args.html)}", file=sys.stderr if args.json else None)
 
 

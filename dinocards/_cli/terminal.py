@@ -16,7 +16,7 @@ from dinocards._core.agent import Agent, ask, ask_probabilities
 from dinocards._core.batch import Game, View, rulebook_of
 from dinocards._kit.rulebook import Event
 from dinocards._util import checks
-from dinocards._util.words import aligned, last_part
+from dinocards._util.words import aligned, last_part, sentence_a_line
 
 LONGEST_NAME = 24
 QUIT = ("q", "quit", "exit")
@@ -38,11 +38,13 @@ def say(text: str, *, hang: int = 4) -> None:
         print(textwrap.fill(line, width, subsequent_indent=" " * hang, break_on_hyphens=False))
 
 
-def say_events(events: Iterable[Event]) -> None:
+def say_events(events: Iterable[Event], names: Sequence[str]) -> None:
     """An event too long for a line, such as one with a fate for each seat, gets one a sentence."""
     for event in events:
         text = f"* {event['text']}"
-        say(text if len(text) <= _width() else text.replace(". ", ".\n    "), hang=6)
+        if len(text) > _width():
+            text = sentence_a_line(text, names).replace("\n", "\n    ")
+        say(text, hang=6)
 
 
 def say_columns(rows: Sequence[tuple[str, str]]) -> None:
@@ -54,7 +56,7 @@ def say_columns(rows: Sequence[tuple[str, str]]) -> None:
 
 def say_cards(game: Game, wanted: str = "") -> None:
     """What every card does, or those whose names hold `wanted`."""
-    texts = rulebook_of(game).card_texts()
+    texts = rulebook_of(game).card_guide()
     part = checks.normal(wanted)
     rows = [(name, text) for name, text in texts.items() if part in checks.normal(name)]
     if not rows:

@@ -44,7 +44,8 @@ def seat(
     name = lettering.told_apart(tuple(names), 14, room)[number]
     canvas.text(33, 17, name, 14, scene.WHITE if accent else scene.INK, bold=True, room=room)
     state = ", to play" if acting else ", a winner" if won else ""
-    canvas.tip(f"Seat {number}: {names[number]}{state}", 0, 0, width - spare, 32)
+    words = f"Seat {number}: {names[number]}{state}"
+    canvas.tip(words, 2, 2, width - spare - 4, 29, place=f"seat {number}")
     return canvas
 
 

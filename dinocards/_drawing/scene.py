@@ -57,6 +57,8 @@ class Tip(NamedTuple):
     y: int
     width: int
     height: int
+    card: str = ""  # the printed name of the card that lies there
+    place: str = ""  # as `Rulebook.places` calls it
 
 
 Shape = Box | Text | Glyph | Tip
@@ -145,8 +147,17 @@ class Canvas:
     def glyph(self, name: str, x: float, y: float, size: int, fill: str) -> None:
         self._shapes.append(Glyph(name, round(x), round(y), size, fill))
 
-    def tip(self, text: str, x: float, y: float, width: int, height: int) -> None:
-        self._shapes.append(Tip(text, round(x), round(y), width, height))
+    def tip(
+        self,
+        text: str,
+        x: float,
+        y: float,
+        width: int,
+        height: int,
+        card: str = "",
+        place: str = "",
+    ) -> None:
+        self._shapes.append(Tip(text, round(x), round(y), width, height, card, place))
 
 
 def laid_out(

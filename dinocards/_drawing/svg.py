@@ -79,7 +79,11 @@ def element(shape: Shape) -> str:
     area = f'<rect x="{shape.x}" y="{shape.y}" width="{shape.width}" height="{shape.height}"'
     if isinstance(shape, Box):
         return f'{area} rx="{shape.radius}" fill="{shape.fill}"/>'
-    return f'{area} fill-opacity="0"><title>{escape(shape.text)}</title></rect>'
+    if shape.card:
+        area += f' data-card="{escape(shape.card)}"'
+    if shape.place:
+        area += f' data-place="{escape(shape.place)}"'
+    return f'{area} rx="6" fill-opacity="0"><title>{escape(shape.text)}</title></rect>'
 
 
 def _text(shape: Text) -> str:

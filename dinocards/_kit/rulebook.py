@@ -237,6 +237,10 @@ class Rulebook:
         """A picture for an event that no table shows, given the table before that step."""
         return None
 
+    def places(self, action: str, table: Table) -> list[str]:
+        """Where in the picture of this table a person may click to play a legal action."""
+        return []
+
     def label(self, action: str) -> str:
         """An action's name, with its cards' names as they are printed."""
         return action
@@ -257,6 +261,10 @@ class Rulebook:
     def card_texts(self) -> dict[str, str]:
         """What each card does under this ruleset, by its printed name."""
         return {}
+
+    def card_guide(self) -> dict[str, str]:
+        """`card_texts` for a person to look up: with their fine print, and notes on all cards."""
+        return self.card_texts()
 
     # Events. By default they are worded as `log.KINDS` explains them.
 

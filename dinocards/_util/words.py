@@ -1,6 +1,7 @@
 """English for messages."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 
 def listed(words: Sequence[object], empty: str = "nobody") -> str:
@@ -18,6 +19,13 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def spoken(name: str) -> str:
     """A card's name as on a card: `hot_sun` is "Hot Sun"."""
     return " ".join(word[:1].upper() + word[1:] for word in name.split("_"))
+
+
+def sentence_a_line(text: str, names: Iterable[str]) -> str:
+    """With a line break after each full stop that is not part of a name, as in "Dr. Who"."""
+    dotted = sorted((name for name in names if "." in name), key=len, reverse=True)
+    pattern = "|".join([*map(re.escape, dotted), r"(\. )"])
+    return re.sub(pattern, lambda found: ".\n" if found[1] else found[0], text)
 
 
 def last_part(text: str, longest: int) -> str:

@@ -1,1 +1,1 @@
-"""A replay as a web page or a GIF."""
+"""A game as a web page, to watch or to play, or as a GIF."""

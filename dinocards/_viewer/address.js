@@ -6,7 +6,7 @@ const MS_PER_WRITE = 400;
 let writesPaidUntil = 0;
 let laterWrite = null;
 
-function writeAddress(frame, observer) {
+export function writeAddress(frame, observer) {
   if (location.protocol === "about:") return; // a notebook's frame has no address
   clearTimeout(laterWrite);
   const now = performance.now();
@@ -19,12 +19,13 @@ function writeAddress(frame, observer) {
   history.replaceState(null, "", `#step=${frame.step}${interlude}&view=${observer.key}`);
 }
 
-function readAddress() {
+export const viewInAddress = () => new URLSearchParams(location.hash.slice(1)).get("view");
+
+export function positionInAddress(frames) {
   const wanted = new URLSearchParams(location.hash.slice(1));
-  const step = Math.min(Number(wanted.get("step")), lastStep);
-  const { frames } = observers[0];
-  const atStep = ([each]) => each === step;
+  if (!wanted.has("step")) return null;
+  const step = Math.min(Number(wanted.get("step")), frames.at(-1).step);
   // A step's interlude comes before its table.
-  const position = wanted.has("interlude") ? frames.findIndex(atStep) : frames.findLastIndex(atStep);
-  return { view: wanted.get("view"), position: wanted.has("step") ? position : null };
+  const atStep = frames.filter((frame) => frame.step === step);
+  return atStep.at(wanted.has("interlude") ? 0 : -1)?.position ?? 0;
 }

@@ -1,26 +1,69 @@
 // The table, from panels that were drawn in Python.
 
-// On a narrow screen: the middle of the table, the seats from the acting one on, and then the rest.
-function narrowOrder(seat, aside, acting) {
-  const players = data.names.length;
-  if (seat !== null) return 1 + ((seat - (acting ?? 0) + players) % players);
-  return aside ? 1 + players : 0;
+import { data } from "./data.js";
+import { byId } from "./dom.js";
+
+const ROW_GAP = 10;
+const CLEARANCE = 4;
+
+function panelOf(number) {
+  const [width, height, shapes, seat, aside] = data.panels[number];
+  return { width, height, shapes, seat, aside };
 }
 
-function panelMarkup(number, acting) {
-  const [width, height, shapes, seat, aside] = data.panels[number];
+// On a narrow screen: the middle of the table, the focal seats, the seats after them, and the rest.
+function narrowOrder({ seat, aside }, focal) {
+  const players = data.names.length;
+  if (seat === null) return aside ? 2 + players : 0;
+  return focal.includes(seat) ? 1 : 2 + ((seat - (focal[0] ?? 0) + players) % players);
+}
+
+function panelMarkup(panel, { focal }) {
+  const { width, height, shapes, seat, aside } = panel;
   const share = width / data.rowWidth;
   const classes = [share > 1 / 3 ? "wide" : "narrow"];
-  if (seat !== null && seat === acting) classes.push("acting");
+  if (focal.includes(seat)) classes.push("focal");
+  if (seat === null && !aside) classes.push("middle");
   return `<svg viewBox="0 0 ${width} ${height}" class="${classes.join(" ")}"
-    style="--share: ${share}; --order: ${narrowOrder(seat, aside, acting)}"
+    style="--share: ${share}; --width: ${width}px; --order: ${narrowOrder(panel, focal)}"
     >${shapes.map((shape) => data.shapes[shape]).join("")}</svg>`;
 }
 
-function showBoard({ title, status, rows, acting }) {
-  byId("title").textContent = title;
-  byId("status").textContent = byId("status").title = status;
-  byId("board").innerHTML = rows
-    .map((row) => `<div class="row">${row.map((panel) => panelMarkup(panel, acting)).join("")}</div>`)
+export function showBoard(frame) {
+  byId("title").textContent = frame.title;
+  byId("status").textContent = frame.status;
+  byId("status").title = frame.status;
+  const rows = frame.rows.map((row) => row.map(panelOf));
+  const inPlay = rows.filter((row) => !row.every(({ aside }) => aside));
+  const markup = (row) =>
+    `<div class="row">${row.map((panel) => panelMarkup(panel, frame)).join("")}</div>`;
+  byId("board").innerHTML = inPlay.map(markup).join("");
+  byId("reference").innerHTML = rows
+    .filter((row) => !inPlay.includes(row))
+    .map(markup)
     .join("");
+  const height = inPlay.reduce((sum, [first]) => sum + first.height + ROW_GAP, -ROW_GAP);
+  byId("stage").style.setProperty("--aspect", data.rowWidth / height);
+}
+
+function spanOf(selector) {
+  const boxes = [...byId("board").querySelectorAll(selector)].map((e) => e.getBoundingClientRect());
+  return {
+    top: Math.min(...boxes.map(({ top }) => top)),
+    bottom: Math.max(...boxes.map(({ bottom }) => bottom)),
+  };
+}
+
+// The focal seats come first, and the middle of the table too if there is room. This is not
+// scrollIntoView, which would also scroll a notebook around the page.
+export function scrollToFocalSeats() {
+  const dock = byId("dock").getBoundingClientRect();
+  const isBeside = dock.left >= byId("board").getBoundingClientRect().right;
+  const top = document.querySelector("header").getBoundingClientRect().bottom + CLEARANCE;
+  const bottom = (isBeside ? innerHeight : dock.top) - CLEARANCE;
+  const both = spanOf(".middle, .focal");
+  const wanted = both.bottom - both.top <= bottom - top ? both : spanOf(".focal");
+  const most = wanted.top - top;
+  const least = Math.min(wanted.bottom - bottom, most);
+  if (Number.isFinite(most)) scrollBy(0, Math.min(Math.max(0, least), most));
 }

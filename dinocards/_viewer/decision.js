@@ -1,10 +1,7 @@
 // The legal moves at a decision, with an agent's probabilities and a review's values.
 
-function percent(chance) {
-  if (chance > 0 && chance < 0.005) return "<1%";
-  if (chance < 1 && chance >= 0.995) return ">99%";
-  return `${Math.round(100 * chance)}%`;
-}
+import { data } from "./data.js";
+import { byId, element, percent } from "./dom.js";
 
 function signed(value) {
   return `${value < 0 ? "\u2212" : "+"}${Math.abs(value).toFixed(2)}`;
@@ -24,51 +21,36 @@ function choiceRow({ legal, meanings, made, choice, probabilities, review }, ind
   return row;
 }
 
+// The move that the judge or the agent prefers, if there is either.
+export function favouriteOf({ review, probabilities, choice }) {
+  return review?.best ?? probabilities?.indexOf(Math.max(...probabilities)) ?? choice;
+}
+
+// The favourite and the move made come first, so that no list is too short for the two.
 function choiceRows(decision) {
   const merits = decision.review?.values ?? decision.probabilities;
-  const order = decision.legal.map((_, index) => index);
-  if (merits) order.sort((a, b) => merits[b] - merits[a]);
-  return order.map((index) => choiceRow(decision, index));
+  const rest = [...decision.legal.keys()];
+  if (merits) rest.sort((a, b) => merits[b] - merits[a]);
+  const first = [favouriteOf(decision), decision.made].filter(Number.isInteger);
+  return [...new Set([...first, ...rest])].map((index) => choiceRow(decision, index));
 }
 
-function remarkOn({ made, probabilities, review }) {
+function remarkOn({ acting, decision, status }) {
+  if (acting === null) return `${status}.`;
+  if (!decision) return "Legal moves are hidden in this view.";
   const extras = [];
   if (data.agent !== null) {
-    extras.push(`the ${probabilities ? "probabilities" : "choice"} of ${data.agent}`);
+    extras.push(`the ${decision.probabilities ? "probabilities" : "choice"} of ${data.agent}`);
   }
-  if (review) extras.push("the expected final reward");
+  if (decision.review) extras.push("the expected reward");
   const remark = `Legal moves${extras.length ? `, with ${extras.join(" and ")}` : ""}`;
-  return made === null ? `${remark}. The record ends here.` : remark;
+  return decision.made === null ? `${remark}. The record ends here.` : remark;
 }
 
-function verdictOn({ legal, review }) {
-  if (!review?.loss) return "";
-  const { best, loss, error, clear, mistake } = review;
-  const gain = `${loss.toFixed(3)} \u00b1 ${error.toFixed(3)}`;
-  if (!clear) return `The lead of ${legal[best]}, ${gain}, is within its noise.`;
-  return `${mistake ? "A mistake" : "A slight loss"}: ${legal[best]} was worth ${gain} more.`;
-}
-
-// The move made in one line, for a screen on which the list is out of sight.
-function upcoming({ legal, made, probabilities, review }) {
-  if (made === null) return "";
-  const chance = probabilities ? ` (${percent(probabilities[made])})` : "";
-  return `${review?.mistake ? "Next, a mistake" : "Next"}: ${legal[made]}${chance}`;
-}
-
-function showDecision({ acting, decision }) {
-  byId("decision").hidden = acting === null;
-  byId("decider").textContent = acting === null ? "" : `${data.names[acting]} decides`;
-  byId("remark").textContent = decision ? remarkOn(decision) : "Legal moves are hidden in this view.";
-  byId("verdict").textContent = decision ? verdictOn(decision) : "";
-  byId("verdict").className = decision?.review?.mistake ? "mistake" : "";
-  byId("upcoming").textContent = decision ? upcoming(decision) : "";
-  byId("choices").hidden = !decision;
+// The list is never hidden, or it would lose the focus at each Reveal.
+export function showDecision(frame) {
+  const { acting, decision } = frame;
+  byId("decider").textContent = `${acting === null ? "Nobody" : data.names[acting]} decides`;
+  byId("remark").textContent = remarkOn(frame);
   byId("choices").replaceChildren(...(decision ? choiceRows(decision) : []));
-}
-
-function scrollChoices() {
-  const list = byId("choices");
-  const made = list.querySelector(".made");
-  list.scrollTop = made ? made.offsetTop + made.offsetHeight - list.clientHeight : 0;
 }

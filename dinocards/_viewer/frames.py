@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dinocards._core.agent import seat_names
-from dinocards._core.batch import Batch, Replay, advance, rulebook_of, table_for
+from dinocards._core.batch import Replay, advance, rulebook_of, table_for
 from dinocards._drawing import lettering
 from dinocards._drawing.scene import Picture
 from dinocards._kit.events import EventReplayer
@@ -29,51 +29,54 @@ def check_steps(replay: Replay, most_steps: int, medium: str) -> None:
         )
 
 
-class CheckedReplay:
-    """A replay that has been checked to play as it was recorded."""
+class Playback:
+    """Plays a replay again, once it has checked that it goes as recorded, and draws each step."""
 
-    def __init__(self, replay: Replay) -> None:
-        self.replay = replay
-        self.game = replay.make()
-        self.full_names = seat_names(replay.players)
-        self.names = lettering.told_apart(tuple(self.full_names), *_NAME_IN_A_SENTENCE)
+    def __init__(
+        self,
+        replay: Replay,
+        observers: Sequence[Observer],
+        backend: str = "numpy",
+        history: int = 0,
+    ) -> None:
+        self._book = rulebook_of(replay.make())
+        self.names = lettering.told_apart(tuple(seat_names(replay.players)), *_NAME_IN_A_SENTENCE)
         # One game is played sooner by NumPy than Numba is loaded.
-        self._seed = int(replay.batch(backend="numpy").seeds[0])
-        self.actions = [rulebook_of(self.game).action_number(name) for name in replay.actions]
+        seed = int(replay.batch(backend="numpy").seeds[0])
+        self.batch = replay.batch(at=0, backend=backend, history=history)
+        self._replayers = {
+            observer: EventReplayer(self._book, seed, replay.setup, observer, self.names)
+            for observer in observers
+        }
+        self._tables: dict[Observer, Table] = {}  # of the step last drawn
+        self._steps_drawn = 0
 
-    def positions(self, backend: str = "numpy", history: int = 0) -> Iterator[Batch]:
-        """One batch, before each action and after the last."""
-        batch = self.replay.batch(at=0, backend=backend, history=history)
-        yield batch
-        for action in self.actions:
-            advance(batch, [action])
-            yield batch
+    def steps(self, replay: Replay) -> Iterator[list[list[Frame]]]:
+        """Each observer's frames, for each step that is not drawn yet. `batch` follows along.
 
-    def frames(self, observers: Sequence[Observer]) -> list[Iterator[Frame]]:
-        tables = [
-            [table_for(batch, 0, observer) for observer in observers] for batch in self.positions()
-        ]
-        return [
-            self._frames_for(*each)
-            for each in zip(observers, zip(*tables, strict=True), strict=True)
-        ]
+        `replay` is the one first given, or a later record of the same game.
+        """
+        actions = [self._book.action_number(name) for name in replay.actions]
+        events = defaultdict(list)
+        for observer, replayer in self._replayers.items():
+            for event in replayer.events(actions, replay.end):
+                events[observer, event["step"]].append(event)
+        for step in range(self._steps_drawn, len(actions) + 1):
+            if step:
+                advance(self.batch, [actions[step - 1]])
+            self._steps_drawn += 1
+            yield [[*self._frames(step, each, events[each, step])] for each in self._replayers]
 
-    def _frames_for(self, observer: Observer, tables: Sequence[Table]) -> Iterator[Frame]:
-        book, replay, names = rulebook_of(self.game), self.replay, self.names
-        by_step = defaultdict(list)
-        events = EventReplayer(book, self._seed, replay.setup, observer, names).events(
-            self.actions, replay.end
-        )
+    def _frames(self, step: int, observer: Observer, events: Sequence[Event]) -> Iterator[Frame]:
+        table = table_for(self.batch, 0, observer)
+        before, self._tables[observer] = self._tables.get(observer, table), table
+        new_events: list[Event] = []
         for event in events:
-            by_step[event["step"]].append(event)
-        for step, table in enumerate(tables):
-            new_events: list[Event] = []
-            for event in by_step[step]:
-                new_events.append(event)
-                if picture := book.interlude(event, tables[max(step - 1, 0)], names):
-                    yield Frame(step, picture, new_events, True)
-                    new_events = []
-            picture = book.picture(table, names)
-            if step == len(self.actions) and replay.end in ("truncated", "forfeit"):
-                picture = picture._replace(status=events[-1]["text"].removesuffix("."))
-            yield Frame(step, picture, new_events, False)
+            new_events.append(event)
+            if picture := self._book.interlude(event, before, self.names):
+                yield Frame(step, picture, new_events, True)
+                new_events = []
+        picture = self._book.picture(table, self.names)
+        if events and events[-1]["kind"] in ("truncated", "forfeit"):
+            picture = picture._replace(status=events[-1]["text"].removesuffix("."))
+        yield Frame(step, picture, new_events, False)

@@ -9,7 +9,7 @@ from dinocards._drawing import raster
 from dinocards._kit.rulebook import SPECTATOR, Observer
 from dinocards._util import checks
 from dinocards._util.files import FilePath, replacing
-from dinocards._viewer.frames import CheckedReplay, Frame, check_steps
+from dinocards._viewer.frames import Frame, Playback, check_steps
 
 MAX_STEPS = 1000  # Pillow holds every frame until the file is written
 STEP_MS, INTERLUDE_MS, END_MS = 1400, 4000, 5000
@@ -19,10 +19,9 @@ _PALETTE_SAMPLES = 8
 def write_gif(replay: Replay, path: FilePath, *, observer: Observer = None) -> None:
     """`observer` is a seat, SPECTATOR, or None for all cards."""
     check_steps(replay, MAX_STEPS, "a GIF")
-    checked = CheckedReplay(replay)
     if observer is not None and observer != SPECTATOR:
-        observer = checks.integer(observer, 0, checked.game.num_players - 1, "seat")
-    frames = list(checked.frames([observer])[0])
+        observer = checks.integer(observer, 0, replay.make().num_players - 1, "seat")
+    frames = [frame for (seen,) in Playback(replay, [observer]).steps(replay) for frame in seen]
     durations = [INTERLUDE_MS if frame.interlude else STEP_MS for frame in frames[:-1]] + [END_MS]
     with replacing(path) as scratch, scratch.open("ab") as file:
         images = _in_one_palette(frames)

@@ -1,28 +1,34 @@
 // The whole game in words. A frame's entry has what led to it, and then the move made there.
 
+import { button, byId, element } from "./dom.js";
+import { findingInWords } from "./findings.js";
+
 const isMove = ({ kind }) => kind === "action";
 
-function logEntry(frame, next, onChoose) {
-  const line = (className, text) =>
-    element("span", `event ${className}`, text.replaceAll(". ", ".\n"));
-  const lines = [
+function logEntry(frame, next, finding, goTo) {
+  const line = (className, text) => element("span", `event ${className}`, text);
+  const entry = button(
+    "",
+    () => goTo(frame.position),
+    element("span", "step", String(frame.step)),
     ...frame.events.filter((event) => !isMove(event)).map(({ text }) => line("", text)),
     ...(next?.events.filter(isMove) ?? []).map(({ text }) => line("move", text)),
-  ];
-  if (frame.decision?.review?.mistake) lines.push(line("mistake", verdictOn(frame.decision)));
-  const button = element("button", "", element("span", "step", String(frame.step)), ...lines);
-  button.tabIndex = -1;
-  button.addEventListener("click", onChoose);
-  return element("li", "", button);
+    finding && line("finding", findingInWords(finding)),
+  );
+  entry.tabIndex = -1;
+  return element("li", "", entry);
 }
 
-function buildLog(frames, goTo) {
-  const entries = frames.map((frame, at) => logEntry(frame, frames[at + 1], () => goTo(at)));
+export const isInLog = (node) => byId("log").contains(node);
+
+export function buildLog(frames, findings, goTo) {
+  const found = new Map(findings.map((finding) => [finding.position, finding]));
+  const entries = frames.map((frame, at) => logEntry(frame, frames[at + 1], found.get(at), goTo));
   byId("log").replaceChildren(...entries);
 }
 
 // Tab stops at the current entry alone, and the focus goes along with it.
-function markInLog(position, focused) {
+export function markInLog(position, focused) {
   const before = byId("log").querySelector(".now");
   if (before) {
     before.className = "";
@@ -36,9 +42,11 @@ function markInLog(position, focused) {
   if (focused) entry.firstChild.focus({ preventScroll: true });
 }
 
-function scrollLog() {
+export function scrollLog() {
   const log = byId("log");
   const { offsetTop, offsetHeight } = log.querySelector(".now");
-  const inSight = offsetTop >= log.scrollTop && offsetTop + offsetHeight <= log.scrollTop + log.clientHeight;
-  if (!inSight) log.scrollTop = offsetTop - Math.max(log.clientHeight - offsetHeight, 0) / 2;
+  const below = offsetTop - log.scrollTop;
+  if (below < 0 || below + offsetHeight > log.clientHeight) {
+    log.scrollTop = offsetTop - Math.max(log.clientHeight - offsetHeight, 0) / 2;
+  }
 }

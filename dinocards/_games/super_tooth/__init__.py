@@ -19,6 +19,7 @@ from dinocards._games.super_tooth.helpers_numpy import draw_order
 from dinocards._games.super_tooth.ruleset import NAME, as_toml, checked, deck
 from dinocards._games.super_tooth.show import (
     events,
+    guide,
     rules_text,
     table,
     text,
@@ -139,6 +140,14 @@ class SuperTooth(Rulebook):
         from dinocards._games.super_tooth.show import picture  # which loads Pillow
 
         return picture.draw(table, names, self.ruleset)
+
+    def places(self, action: str, table: Table) -> list[str]:
+        from dinocards._games.super_tooth.show import picture
+
+        return picture.places_of(action, table, self.ruleset)
+
+    def card_guide(self) -> dict[str, str]:
+        return guide.card_guide(self.card_texts(), self.ruleset, self.default_ruleset())
 
     def card_texts(self) -> dict[str, str]:
         return text.card_texts(self.ruleset)

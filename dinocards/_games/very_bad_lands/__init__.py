@@ -30,6 +30,7 @@ from dinocards._games.very_bad_lands.ruleset import (
 )
 from dinocards._games.very_bad_lands.show import (
     events,
+    guide,
     rules_text,
     table,
     text,
@@ -180,6 +181,15 @@ class VeryBadLands(Rulebook):
         return (
             picture.reveal(event, before, names, self.powers) if event["kind"] == "reveal" else None
         )
+
+    def places(self, action: str, table: Table) -> list[str]:
+        from dinocards._games.very_bad_lands.show import picture
+
+        return [picture.place_of(action, table)]
+
+    def card_guide(self) -> dict[str, str]:
+        boxes = self.plain_rules.boxes
+        return guide.card_guide(self.card_texts(), self.powers, self.guesses, boxes)
 
     def card_texts(self) -> dict[str, str]:
         return self._card_texts

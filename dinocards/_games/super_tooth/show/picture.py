@@ -9,7 +9,7 @@ from dinocards._drawing import lettering, parts, scene
 from dinocards._drawing.dinosaurs import SPECIES
 from dinocards._drawing.scene import HALF, Canvas, Panel, Picture
 from dinocards._games.super_tooth.ruleset import deck, exchange_rates
-from dinocards._games.super_tooth.show.text import printed
+from dinocards._games.super_tooth.show.text import chaser_in, printed
 from dinocards._kit.rulebook import Table
 from dinocards._util.words import counted, listed
 
@@ -74,6 +74,28 @@ def draw(table: Table, names: Sequence[str], ruleset: Mapping[str, Any]) -> Pict
     )
 
 
+def places_of(action: str, table: Table, ruleset: Mapping[str, Any]) -> list[str]:
+    """The cards that a move is about."""
+    sources = {"landscape": "landscape", "hand": f"hand {table['to_play']}"}
+    match action.split():
+        case ["hatch" | "snatch", "draw"]:
+            return ["draw"]
+        case ["hatch", kind]:
+            return [f"discard {printed(kind)}"]
+        case ["snatch", distance]:
+            return [f"seat {(table['active'] + int(distance)) % len(table['hands'])}"]
+        case ["resolve" | "burn" | "collect", kind, *_]:
+            return [f"landscape {printed(kind)}"]
+        case ["feed", meat, plant, source]:
+            return [f"landscape {printed(meat)}", f"{sources[source]} {printed(plant)}"]
+        case ["chase", meat, source]:
+            chaser = printed(chaser_in(ruleset))
+            return [f"landscape {printed(meat)}", f"{sources[source]} {chaser}"]
+        case ["exchange", plant, _]:
+            return [f"{sources['hand']} {printed(plant)}"]
+    return []
+
+
 def _looks(ruleset: Mapping[str, Any]) -> Looks:
     looks = {kind: Look(printed(kind), *look, "events") for kind, look in _EVENTS.items()}
     letters = iter(ascii_uppercase)
@@ -136,7 +158,8 @@ def _card(canvas: Canvas, x: float, y: int, height: int, look: Look) -> None:
     for row, line in enumerate(lines):
         line_y = y + height - 14 - 15 * (len(lines) - 1 - row)
         canvas.text(middle, line_y, line, 15, anchor="middle", room=room)
-    canvas.tip(f"{look.name}, {role}", x, y, _CARD_WIDTH, height)
+    place = f"landscape {look.name}"
+    canvas.tip(f"{look.name}, {role}", x, y, _CARD_WIDTH, height, look.name, place)
 
 
 def _flowed(labels: Sequence[str]) -> Iterator[tuple[int, int, int]]:
@@ -177,6 +200,9 @@ def _piles(table: Table, looks: Looks, counts: Mapping[str, int]) -> Panel:
                 y = top + _CHIP_PITCH * (1 + row)
                 parts.face(canvas, x, y, width, _CHIP_PITCH - 2, look.colour)
                 canvas.text(x + 5, y + 10, label, 14, room=width - 9)
+                area = x, y, width, _CHIP_PITCH - 2
+                canvas.tip(f"{title}: {label}", *area, look.name, f"{pile} {look.name}")
+    canvas.tip(titles["draw"], 6, 6, HALF - 12, _CHIP_PITCH - 1, place="draw")
     return canvas.panel(aside=True)
 
 
@@ -204,11 +230,14 @@ def _seat(table: Table, seat: int, names: Sequence[str], looks: Looks, target: i
     if not stacks:
         canvas.text(HALF / 2, 16 + height / 2, "empty hand", 14, scene.MUTED, anchor="middle")
     for place, (look, count) in enumerate(stacks):
-        _stack(canvas, 8 + place % 2 * 211, 37 + place // 2 * _STACK_PITCH, look, count, hidden)
+        x, y = 8 + place % 2 * 211, 37 + place // 2 * _STACK_PITCH
+        _stack(canvas, x, y, look, count, seat, hidden)
     return canvas.panel()
 
 
-def _stack(canvas: Canvas, x: int, y: int, look: Look | None, count: int, hidden: bool) -> None:
+def _stack(
+    canvas: Canvas, x: int, y: int, look: Look | None, count: int, seat: int, hidden: bool
+) -> None:
     """All of a hand's cards of one kind. In a hidden hand, those that were seen going in."""
     area, ink = (x, y, 208, _STACK_PITCH - 3), scene.WHITE if hidden else scene.INK
     if look is None or hidden:
@@ -222,7 +251,8 @@ def _stack(canvas: Canvas, x: int, y: int, look: Look | None, count: int, hidden
     words, seen = f"{count} {look.name if look else 'unknown'}", bool(hidden and look)
     canvas.text(x + 38, y + 13, words, 15, ink, room=132 if seen else 165)
     canvas.text(x + 204, y + 13, "seen" * seen, 13, ink, anchor="end")
-    canvas.tip(f"{'Face down' if hidden else 'In hand'}: {words}", *area)
+    name, where = look.name if look else "", "Face down" if hidden else "In hand"
+    canvas.tip(f"{where}: {words}", *area, name, f"hand {seat} {name}")
 
 
 def _key(group: str, ruleset: Mapping[str, Any], looks: Looks) -> Panel:
@@ -247,5 +277,5 @@ def _key(group: str, ruleset: Mapping[str, Any], looks: Looks) -> Panel:
         used = min(round(lettering.width_of(words, 14)) + 2, 235)
         canvas.text(HALF - 12, y, words, 14, scene.MUTED, anchor="end", room=used)
         canvas.text(48, y, look.name, 14, room=HALF - 68 - used)
-        canvas.tip(f"{look.name}: {words}", 8, y - 12, HALF - 16, _KEY_PITCH)
+        canvas.tip(f"{look.name}: {words}", 8, y - 12, HALF - 16, _KEY_PITCH, look.name)
     return canvas.panel(aside=True)

@@ -77,6 +77,23 @@ def reveal(event: Event, before: Table, names: Sequence[str], powers: Powers) ->
     )
 
 
+def place_of(action: str, table: Table) -> str:
+    """The card that a move is about."""
+    distance = 0
+    match action.split():
+        case ["pick", dinosaur]:
+            return f"offer {dinosaur}"
+        case ["swap", "river", value] | ["bury", value]:
+            return f"river {value}"
+        case ["swap", "deck"]:
+            return "deck 0"
+        case ["swap", "left"]:
+            distance = 1
+        case ["steal", seats]:
+            distance = int(seats)
+    return f"card {(table['to_play'] + distance) % len(table['cards'])}"
+
+
 def _columns(players: int) -> int:
     return players if players <= _SEATS_IN_A_ROW else -(-players // 2)
 
@@ -90,17 +107,20 @@ def _hide(dinosaur: str, powers: Powers) -> str:
     return _HIDES[list(powers).index(dinosaur) % len(_HIDES)]
 
 
-def _card(canvas: Canvas, x: float, y: float, value: int) -> None:
+def _card(canvas: Canvas, x: float, y: float, value: int, place: str) -> None:
     glyph, colour = _LOOKS.get(value, _PLAIN)
     middle = x + _CARD_WIDTH / 2
     parts.face(canvas, x, y, _CARD_WIDTH, _CARD_HEIGHT, colour)
     canvas.text(x + 7, y + 17, str(value), 22, bold=True)
     canvas.glyph(glyph, middle, y + 53, 44, colour)
     canvas.text(middle, y + 85, DISASTERS.get(value, ""), 14, anchor="middle", room=75)
-    canvas.tip(f"Card: {disaster(value)}", x, y, _CARD_WIDTH, _CARD_HEIGHT)
+    name = disaster(value)
+    canvas.tip(f"Card: {name}", x, y, _CARD_WIDTH, _CARD_HEIGHT, name, place)
 
 
-def _hidden_card(canvas: Canvas, x: int, y: int, remembered: int | None, hint: str | None) -> None:
+def _hidden_card(
+    canvas: Canvas, x: int, y: int, remembered: int | None, hint: str | None, place: str
+) -> None:
     middle = x + _CARD_WIDTH / 2
     parts.back(canvas, x, y, _CARD_WIDTH, _CARD_HEIGHT)
     if remembered:
@@ -110,7 +130,8 @@ def _hidden_card(canvas: Canvas, x: int, y: int, remembered: int | None, hint: s
         words, known = (_HINTS[hint], f", {_HINTS[hint]}") if hint else ("", "")
         canvas.glyph("footprint", middle, y + (42 if hint else 49), 36, scene.MOSS)
     canvas.text(middle, y + 78, words, 14, scene.WHITE, anchor="middle", room=70)
-    canvas.tip(f"Card: face down{known}", x, y, _CARD_WIDTH, _CARD_HEIGHT)
+    name = disaster(remembered) if remembered else ""
+    canvas.tip(f"Card: face down{known}", x, y, _CARD_WIDTH, _CARD_HEIGHT, name, place)
 
 
 def _river(values: Sequence[int]) -> Panel:
@@ -121,7 +142,7 @@ def _river(values: Sequence[int]) -> Panel:
     pitch = min(_CARD_WIDTH + 8, (HALF - 24 - _CARD_WIDTH) / max(len(values) - 1, 1))
     left = (HALF - _CARD_WIDTH - pitch * (len(values) - 1)) / 2
     for place, value in enumerate(values):
-        _card(canvas, left + place * pitch, 35, value)
+        _card(canvas, left + place * pitch, 35, value, f"river {value}")
     return canvas.panel()
 
 
@@ -138,13 +159,15 @@ def _deck(table: Table) -> Panel:
             parts.face(canvas, x, y, 34, 47, colour)
             canvas.text(x + 17, y + 13, str(value), 16, anchor="middle", bold=True)
             canvas.glyph(glyph, x + 17, y + 33, 20, colour)
-            continue
-        parts.back(canvas, x, y, 34, 47)
-        if seen:
+        elif seen:
+            parts.back(canvas, x, y, 34, 47)
             canvas.text(x + 17, y + 18, str(seen), 16, scene.WHITE, anchor="middle", bold=True)
             canvas.text(x + 17, y + 35, "seen", 13, scene.WHITE, anchor="middle")
         else:
+            parts.back(canvas, x, y, 34, 47)
             canvas.glyph("footprint", x + 17, y + 23, 20, scene.MOSS)
+        name = disaster(value or seen) if value or seen else ""
+        canvas.tip(f"In the deck: {name or 'face down'}", x, y, 34, 47, name, f"deck {place}")
     return canvas.panel(aside=True)
 
 
@@ -162,7 +185,9 @@ def _offer(dinosaur: str | None, powers: Powers, texts: Mapping[str, str]) -> Pa
             canvas.paragraph(154, 78, text, 15, HALF - 166, 3)
         else:  # several powers, which may be cut short even so
             canvas.paragraph(154, 70, text, 13, HALF - 166, 4)
-            canvas.tip(text, 154, 62, HALF - 166, 76)
+            canvas.tip(text, 154, 62, HALF - 166, 76, spoken(dinosaur))
+        name = spoken(dinosaur)
+        canvas.tip(f"On offer: {name}", 14, 35, 124, 98, name, f"offer {dinosaur}")
     return canvas.panel()
 
 
@@ -191,6 +216,8 @@ def _player(
     if dinosaur:
         canvas.glyph(figure_of(dinosaur), middle, 74, min(width - 100, 88), _hide(dinosaur, powers))
         canvas.text(10, 150, spoken(dinosaur), 14, bold=True, room=width - 20)
+        name = spoken(dinosaur)
+        canvas.tip(f"Dinosaur: {name}", 92, 39, width - 98, 72, name)
     else:
         canvas.glyph("egg", middle, 74, 46, scene.LINE)
         canvas.text(10, 150, "" if table["offers"] else "No Dinosaur", 14, scene.MUTED)
@@ -211,9 +238,10 @@ def _seat(table: Table, seat: int, names: Sequence[str], powers: Powers) -> Pane
         _offers_held(canvas, table["offers"][seat], powers)
         return canvas.panel()
     if value is None:
-        _hidden_card(canvas, 10, 39, table["remembered"]["cards"][seat], table["hints"][seat])
+        remembered = table["remembered"]["cards"][seat]
+        _hidden_card(canvas, 10, 39, remembered, table["hints"][seat], f"card {seat}")
     else:
-        _card(canvas, 10, 39, value)
+        _card(canvas, 10, 39, value, f"card {seat}")
     if table["shown"][seat]:
         _bonus(canvas, f"shown {powers[table['dinosaurs'][seat]]['show_bonus']:+}")
     facts = ["goes first"] * (seat == table["first_player"])
@@ -245,6 +273,7 @@ def _offers_held(canvas: Canvas, offers: Sequence[str | None], powers: Powers) -
             canvas.glyph(figure_of(dinosaur), 50, y + 23, 54, _hide(dinosaur, powers))
             words = spoken(dinosaur)
             canvas.text(10, 176 + 20 * place, words, 14, scene.MUTED, room=canvas.width - 20)
+            canvas.tip(f"On offer: {words}", 10, y, _CARD_WIDTH, 47, words)
 
 
 def _revealed_seat(
@@ -252,7 +281,7 @@ def _revealed_seat(
 ) -> Panel:
     canvas = _player(before, seat, names, powers, reveal["lives"][seat], acting=False)
     printed, value = reveal["cards"][seat], reveal["values"][seat]
-    _card(canvas, 10, 39, printed)
+    _card(canvas, 10, 39, printed, f"card {seat}")
     if value != printed:
         _bonus(canvas, f"worth {value}")
     marks: list[Mark] = []
