@@ -1,10 +1,11 @@
 // The table, from panels that were drawn in Python.
 
 import { data } from "./data.js";
-import { byId } from "./dom.js";
+import { byId, element } from "./dom.js";
 
 const ROW_GAP = 10;
 const CLEARANCE = 4;
+const SEATS_ABREAST = [2, 3, 4, 5]; // on a phone: the fewest that bring all focal seats into sight
 
 function panelOf(number) {
   const [width, height, shapes, seat, aside] = data.panels[number];
@@ -30,7 +31,8 @@ function panelMarkup(panel, { focal }) {
 }
 
 export function showBoard(frame) {
-  byId("title").textContent = frame.title;
+  const [, game, moment] = frame.title.match(/^(.*: )?(.*)$/s);
+  byId("title").replaceChildren(element("span", "game", game), moment);
   byId("status").textContent = frame.status;
   byId("status").title = frame.status;
   const rows = frame.rows.map((row) => row.map(panelOf));
@@ -61,8 +63,13 @@ export function scrollToFocalSeats() {
   const isBeside = dock.left >= byId("board").getBoundingClientRect().right;
   const top = document.querySelector("header").getBoundingClientRect().bottom + CLEARANCE;
   const bottom = (isBeside ? innerHeight : dock.top) - CLEARANCE;
-  const both = spanOf(".middle, .focal");
-  const wanted = both.bottom - both.top <= bottom - top ? both : spanOf(".focal");
+  const fits = (span) => span.bottom - span.top <= bottom - top;
+  const count = byId("board").querySelectorAll(".focal").length;
+  for (const abreast of SEATS_ABREAST) {
+    byId("board").style.setProperty("--abreast", abreast);
+    if (count <= abreast || fits(spanOf(".focal"))) break;
+  }
+  const wanted = [spanOf(".middle, .focal")].find(fits) ?? spanOf(".focal");
   const most = wanted.top - top;
   const least = Math.min(wanted.bottom - bottom, most);
   if (Number.isFinite(most)) scrollBy(0, Math.min(Math.max(0, least), most));

@@ -80,7 +80,7 @@ export function losersMistakes(findings) {
 function findingRow(finding, heaviest, goTo) {
   const { rank, step, acting, decision, weight } = finding;
   const { legal, made, probabilities, review } = decision;
-  const lost = data.review && data.losers.includes(acting) && element("span", "tag", "loser");
+  const lost = data.review && data.losers.includes(acting) && element("span", "tag", "lost");
   const figure = data.review
     ? review.loss.toFixed(2)
     : probabilities && percent(probabilities[made]);
@@ -90,7 +90,7 @@ function findingRow(finding, heaviest, goTo) {
     element("span", "rank", `${rank + 1}`),
     element("span", "who", element("strong", "", data.names[acting]), lost, `step ${step}`),
     element("span", "figure", figure),
-    element("span", "what", `${legal[made]}, not ${legal[favouriteOf(decision)]}`),
+    element("span", "what", `${legal[made]} instead of ${legal[favouriteOf(decision)]}`),
   );
   choice.title = `${legal[made]}. ${findingInWords(finding)}`;
   choice.dataset.position = finding.position;
@@ -123,14 +123,23 @@ function agentSummary(frames) {
   return `A move is unlikely if ${data.agent} plays it less than a tenth as often as its favourite.`;
 }
 
-export function buildFindings(frames, findings, goTo) {
-  const titles = data.review
-    ? ["The costliest mistakes", "No mistake was found"]
-    : ["The least likely moves", "No unlikely move was found"];
-  byId("found").textContent = titles[findings.length ? 0 : 1];
-  byId("summary").textContent = data.review
-    ? reviewSummary(frames, findings)
-    : agentSummary(frames);
+// A heading, and a few sentences.
+function summaryOf({ observer, frames, findings }) {
+  if (observer.key === "spectator") {
+    return ["No opinions in this view", "They would give the players' cards away."];
+  }
+  const whose = observer.key === "all" ? "" : ` of ${data.names[observer.key]}`;
+  const kind = findingKind().toLowerCase();
+  const some = data.review ? "The costliest mistakes" : "The least likely moves";
+  return [
+    findings.length ? `${some}${whose}` : `No ${kind}${whose} was found`,
+    data.review ? reviewSummary(frames, findings) : agentSummary(frames),
+  ];
+}
+
+export function buildFindings(view, goTo) {
+  const { findings } = view;
+  [byId("found").textContent, byId("summary").textContent] = summaryOf(view);
   const wanted = new Set([...losersMistakes(findings).slice(0, LOSERS_ROWS), ...findings]);
   const rows = [...wanted].slice(0, showsAllFindings ? undefined : FIRST_ROWS);
   rows.sort((a, b) => a.rank - b.rank);

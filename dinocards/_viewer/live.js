@@ -1,5 +1,6 @@
 // The controls of a table to play at. The server has the game, and this only shows its frames.
 
+import { scrollToFocalSeats } from "./board.js";
 import { listenToCards, openGuide } from "./cards.js";
 import { follow, NO_SERVER, post } from "./client.js";
 import { data, framesOf, load } from "./data.js";
@@ -143,14 +144,20 @@ function showButtons(prompt, makeButtons) {
   }
 }
 
+// Until the person's first move.
+function welcome() {
+  const hasMoved = allFrames.some(({ decision }) => Number.isInteger(decision?.made));
+  const seat = data.observers[0].key;
+  return state.game || hasMoved ? "" : `You are ${data.names[seat]}, in seat ${seat}. ${data.goal}`;
+}
+
 function showTurn() {
   const [prompt, makeButtons] = turn();
   setText("prompt", prompt);
   showButtons(prompt, makeButtons);
   for (const card of playableMoves().flatMap(cardsOf)) card.classList.add("playable");
   const problem = refusal || state.problem;
-  const isNew = state.game === 0 && viewer.frames.length <= data.names.length;
-  const aside = isAtPresent() && (state.work || state.hint?.words || (isNew && data.goal));
+  const aside = isAtPresent() && (state.work || state.hint?.words || welcome());
   setText("message", hasQuit ? "You can close this tab." : problem || aside || "");
   byId("message").className = problem && !hasQuit ? "problem" : "";
   byId("hint").hidden = !state.hasHints;
@@ -210,4 +217,6 @@ const LIVE_BUTTONS = {
   hint: () => isAtPresent() && send("hint"),
 };
 for (const [id, act] of Object.entries(LIVE_BUTTONS)) onPress(id, act);
+// The dock grows with its moves and messages, and must not cover the person's cards.
+new ResizeObserver(scrollToFocalSeats).observe(byId("dock"));
 follow(take, () => !hasQuit);

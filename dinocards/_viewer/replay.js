@@ -70,7 +70,7 @@ function togglePlay() {
 }
 
 function listFindings() {
-  if (hasOpinions) buildFindings(viewer.frames, viewer.findings, goToFinding);
+  if (hasOpinions) buildFindings(viewer, goToFinding);
 }
 
 function takeView(key) {

@@ -8,11 +8,12 @@ import { findingKind } from "./findings.js";
 const REACH = 12; // pixels from a mark, within which a click on no other mark leads to it
 
 // In the order of play.
-export function marksIn(findings) {
+export function marksIn(frames, findings) {
   const found = findings.map(({ position, acting, weight }) => {
     return { position, label: findingKind(), seat: acting, weight: weight / findings[0].weight };
   });
-  return [...data.timeline.marks, ...found].sort((a, b) => a.position - b.position);
+  const reached = data.timeline.marks.filter(({ position }) => position < frames.length);
+  return [...reached, ...found].sort((a, b) => a.position - b.position);
 }
 
 function markSign(tag, { weight }) {

@@ -26,7 +26,7 @@ export const atTheEnd = () => viewer.position === viewer.frames.length - 1;
 export function lookThrough(observer, frames = framesOf(observer)) {
   logHadFocus ||= isInLog(document.activeElement);
   const findings = findingsIn(frames);
-  Object.assign(viewer, { observer, frames, findings, marks: marksIn(findings) });
+  Object.assign(viewer, { observer, frames, findings, marks: marksIn(frames, findings) });
   buildLog(frames, findings, jump);
   buildTimeline(frames, viewer.marks);
 }

@@ -9,7 +9,7 @@ import pytest
 
 import dinocards
 from dinocards import agents, replays
-from dinocards._cli.play import moves_meant
+from dinocards._cli.play.in_terminal import moves_meant
 from dinocards._core.batch import advance, engine_of
 from tests.recordings import HOSTILE_NAME, command, recorded
 
@@ -105,7 +105,7 @@ def test_an_interrupt_in_the_middle_of_a_step_spoils_no_record(play, monkeypatch
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("dinocards._cli.play.advance", interrupted)
+        patch.setattr("dinocards._cli.play.session.advance", interrupted)
         assert play("very-bad-lands --record a.jsonl", b"1\n").status == 130
     assert len(the_record().actions) == 2
     assert the_record().batch().scores.tolist() == [[3, 3, 3, 3]]
@@ -169,6 +169,18 @@ def test_a_hint_is_the_agents_move(play):
     assert f"heuristic would play {move}" in out
     out = play("very-bad-lands --seed 1 --hints random", b"hint\n").out
     assert out.count("(50%)") == 2
+
+
+def test_hints_can_be_turned_off(play):
+    out = play("super-tooth --seed 3 --no-hints", b"help\nhint\n").out
+    assert out.count("hint") == 2
+    assert "No hint: hints are turned off" in out
+
+
+def test_a_full_stop_in_a_name_ends_no_line(play, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    out = play(["very-bad-lands", "--seed", 1, "--name", "Dr. Who"], b"1\n" * 3).out
+    assert "\n    Dr. Who has " in out
 
 
 TWINS = {
@@ -255,6 +267,9 @@ def test_the_game_is_kept_when_an_agent_fails(play, tmp_path, monkeypatch):
         ("super-tooth --seat 4", "--seat must be a whole number from 0 to 3"),
         ("super-tooth --agents random,random", "or 3, one for each"),
         ("super-tooth --hints heuristik", "did you mean 'heuristic'"),
+        ("super-tooth --hints random --no-hints", "not allowed with"),
+        ("super-tooth --no-browser", "needs --web"),
+        ("super-tooth --web --record old.jsonl", "--force"),
         ("super-tooth --at 3", "need --from"),
         ("super-tooth --record old.jsonl", "--force"),
         ("super-tooth --record old.jsonl --force --agents nobody", "unknown agent"),

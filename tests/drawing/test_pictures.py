@@ -135,6 +135,26 @@ def test_long_similar_names_can_be_told_apart(name, names):
     assert "runs" not in names[0] or all("seed" in each for each in shown)
 
 
+def test_every_move_that_is_about_a_card_has_its_place_in_the_picture(name):
+    game = dinocards.make(name, 4)
+    book, rng = rulebook_of(game), np.random.default_rng(0)
+    batch, tried = game.batch(16, backend="numpy"), set()
+    step = batch.reset(seed=0)
+    for _ in range(60):
+        for row, number in zip(*step.action_mask.nonzero(), strict=True):
+            if (action := game.actions[number]) not in tried:
+                tried.add(action)
+                table = batch.table(row, step.seat[row])
+                tips = {tip.place: tip for tip in shapes_of(picture_of(game, table), Tip)}
+                places = book.places(action, table)
+                assert bool(places) == (action not in ("ignore", "done"))
+                assert set(places) <= set(tips), action
+                cards = {tips[place].card for place in places} - {""}
+                assert cards <= set(book.card_guide())
+        step = batch.step(random_actions(step.action_mask, rng))
+    assert {each.split()[0] for each in tried} == {each.split()[0] for each in game.actions}
+
+
 def test_a_winners_tokens_stand_out():
     replay = stories.replay_of("super_tooth", 2, 2000)
     picture = picture_of(dinocards.make("super_tooth", 2), replay.batch(backend="numpy").table(0))

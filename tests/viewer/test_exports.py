@@ -2,6 +2,7 @@
 
 import dataclasses
 import html
+import json
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from dinocards._core.batch import events_for
 from dinocards._drawing import raster
 from dinocards._kit.rulebook import SPECTATOR
 from dinocards._util.checks import normal
+from dinocards._viewer.data import PageData
 from dinocards._viewer.gif import MAX_STEPS as GIF_STEPS
 from dinocards._viewer.gif import write_gif
 from dinocards._viewer.page import MAX_STEPS as PAGE_STEPS
@@ -104,7 +106,8 @@ def test_each_observer_is_told_every_event_that_it_saw(name):
     for seen, observer in zip(data["observers"], (None, SPECTATOR, 0, 1, 2), strict=True):
         told = [(frame[0], data["words"][text]) for frame in seen["frames"] for _, text in frame[4]]
         assert len(told) >= len(replay.actions) > 0
-        assert told == [(event["step"], event["text"]) for event in events_for(batch, 0, observer)]
+        events = events_for(batch, 0, observer)
+        assert told == [(event["step"], event["text"].replace(". ", ".\n")) for event in events]
 
 
 def test_decisions_hold_the_legal_actions_the_move_and_the_probabilities(name):
@@ -155,6 +158,41 @@ def test_a_stopped_game_says_why(action, status):
 def test_players_of_one_name_are_told_apart():
     replay = replay_of("super_tooth", 4, 0, names=["random", "mine", "random", " "])
     assert data_in(page(replay))["names"] == ["random#0", "mine", "random#2", "#3"]
+
+
+def test_data_that_follows_a_game_is_that_of_its_replay(name):
+    replay = replay_of(name, 3, 24)
+    so_far = [replay.batch(at, backend="numpy").replay(0) for at in (0, 1, 1, 9, 24)]
+    data = PageData(so_far[0], seat=1)
+    *_, followed = (json.loads(json.dumps(data.up_to(each))) for each in so_far)
+    assert followed | {"back": None} == data_in(page(replay, seat=1))
+
+
+def cards_in(name, players=4, **options):
+    return dict(data_in(page(replay_of(name, players, 0, **options)))["cards"])
+
+
+def test_the_cards_texts_have_the_fine_print():
+    cards = cards_in("very_bad_lands")
+    for card in "3 (Glaciation)", "7 (Hurricane)", "8 (Earthquake)", "11 (Night)":
+        assert "from any hand, and from the River" in cards[card]
+    assert "all who tie" in cards["Ties"]
+    assert "robbed, the bonus is lost" in cards["Protoceratops"]
+    assert "the Spinosaurus" in cards["Stand-ins"]
+    assert "second box" not in cards["Stand-ins"]
+    assert "second box" in cards_in("very_bad_lands", 10)["Stand-ins"]
+
+
+def test_super_tooths_figures_are_called_stand_ins_until_a_ruleset_corrects_them():
+    cards = cards_in("super_tooth")
+    assert cards["Triceratops"].endswith("has 10. Assumed: its count and rates of exchange.")
+    assert cards["Allosaurus"].endswith("has 3. Assumed: its count and diet.")
+    assert "the rates of exchange" in cards["Stand-ins"]
+    ruleset = {"game": "super_tooth", "exchange": {2: 1}, "events": {"egg": 5}}
+    cards = cards_in("super_tooth", ruleset=ruleset)
+    assert cards["Triceratops"].endswith("Assumed: its count.")
+    assert cards["Egg"].endswith("The deck has 5.")
+    assert "the rates of exchange" not in cards["Stand-ins"]
 
 
 def test_a_notebook_shows_a_replay_in_a_sandbox():

@@ -1,14 +1,13 @@
-"""The replay viewer in headless Chromium, found on PATH or named by the variable CHROMIUM."""
+"""The replay viewer in a browser."""
 
+import dataclasses
 import io
-import os
 import re
-import shutil
 from collections import Counter
 
 import pytest
 from PIL import Image, ImageStat
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from dinocards._core.batch import table_for
 from dinocards._kit.rulebook import SPECTATOR
@@ -18,18 +17,11 @@ from dinocards._viewer.page import page
 from dinocards.agents import Verdict
 from tests import stories
 from tests.stories import replay_of
+from tests.viewer.screens import DESKTOP, SCREENS, SEEN, in_sight
 
 pytestmark = pytest.mark.slow
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
-PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1366, "height": 768}
+NARROW_PHONE = {"width": 360, "height": 740}
 USUAL_PHONE = {"width": 390, "height": 844}
 # Steps through the whole game in one view, and reports what each frame shows.
 WALK = """(key) => {
@@ -41,59 +33,33 @@ WALK = """(key) => {
   for (let n = 0; n <= document.getElementById("scrub").max; n++) {
     frames.push({
       place: all("#position")[0], title: all("#title")[0], tips: all("#board title"),
-      choices: all("#choices .action"), chances: all(".chance"), upcoming: all("#upcoming")[0],
+      choices: all("#choices .action"), chances: all(".chance"), verdict: all("#verdict")[0],
     });
     document.getElementById("next").click();
   }
   return frames;
 }"""
 
-IN_SIGHT = """() => {
-  const box = (selector) => document.querySelector(selector)?.getBoundingClientRect();
-  const texts = [...document.querySelectorAll("#board text")];
-  const seat = box(".acting") ?? box("#board");
+LETTERING = """() => {
+  const texts = [...document.querySelectorAll(".panels text")];
   return {
     texts: texts.map((text) => text.textContent),
     smallest: Math.min(...texts.map((e) => e.getAttribute("font-size") * e.getScreenCTM().a)),
-    above: seat.top - box("header").bottom,
-    shown: Math.min(seat.bottom, box("nav").top) - seat.top,
   };
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = (
-        [os.environ["CHROMIUM"]] if "CHROMIUM" in os.environ else ["chromium", "chromium-browser"]
-    )
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("Chromium is missing: put `chromium` on PATH, or set CHROMIUM to its path")
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=QUIET)
-        yield launched
-        launched.close()
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Opens a page. Afterwards, there must have been no message and no request but for it."""
-    tab, file = browser.new_page(viewport=DESKTOP), tmp_path / "game.html"
-    messages, requests = [], []
-    tab.on("console", lambda message: messages.append(message.text))
-    tab.on("pageerror", lambda error: messages.append(str(error)))
-    tab.on("request", lambda request: requests.append(request.url.partition("#")[0]))
-
-    def open_page(text, fragment=""):
-        file.write_text(text, encoding="utf-8")
-        tab.goto(file.as_uri() + fragment)
-        return tab
-
-    yield open_page
-    tab.close()
-    assert messages == []
-    assert set(requests) == {file.as_uri()}
+# Steps through the whole game, and reports the seats that are wholly in sight at each frame.
+SEATS_IN_SIGHT = f"""async () => {{
+  const frames = [];
+  document.getElementById("first").click();
+  for (let n = 0; n <= document.getElementById("scrub").max; n++) {{
+    await new Promise(requestAnimationFrame);
+    const titles = [...document.querySelectorAll("#board [data-place^=seat] title")];
+    const seen = ({SEEN})(titles.map((title) => title.closest("svg")));
+    frames.push([...seen.keys()].filter((seat) => seen[seat]));
+    document.getElementById("next").click();
+  }}
+  return frames;
+}}"""
 
 
 def test_stepping_by_mouse_and_keyboard(opened):
@@ -216,7 +182,7 @@ def test_a_view_shows_no_card_or_choice_that_it_could_not_see_at_any_step(opened
             assert cards_named(frame["tips"]) == cards_in_sight(table)
             own = table["to_play"] == viewer
             assert bool(frame["choices"]) == bool(frame["chances"]) == own
-            assert own or not frame["upcoming"]
+            assert own or not frame["verdict"]
             if action:
                 batch.step([action])
 
@@ -232,36 +198,63 @@ def test_names_stay_text(opened):
     assert "<b>mine</b>" in tab.inner_text("#remark")
     for place in ("#log", "#board", "#view"):
         assert all(printable(name) in tab.text_content(place) for name in names), place
-    for place in ("#log", "#board", "#cards"):
+    tab.click("#help")
+    assert tab.locator("img, b").count() == 0
+    for place in ("#log", "#board", "#cards", "#rules"):
         assert stories.UNRULY_CARD in tab.text_content(place), place
 
 
 @pytest.mark.parametrize(("name", "players"), stories.EXTREMES)
 def test_the_page_fits_a_phone_and_a_desktop(opened, name, players):
     names = ["W" * 200, *(f"player_{seat}" for seat in range(1, players))]
-    tab = opened(page(replay_of(name, players, players + 1, names=names), seat=0), "#step=99")
-    for size in (PHONE, {"width": 768, "height": 1024}, DESKTOP):
+    tab = opened(page(replay_of(name, players, players + 1, names=names)), "#step=99")
+    for size in (NARROW_PHONE, {"width": 768, "height": 1024}, DESKTOP):
         tab.set_viewport_size(size)
         assert tab.evaluate("document.documentElement.scrollWidth") == size["width"]
         for control in ("#view", "#back", "#play", "#next", "#scrub"):
             expect(tab.locator(control)).to_be_in_viewport(ratio=0.99)
         scales = tab.evaluate(
-            "[...document.querySelectorAll('#board svg')].map((svg) => svg.getScreenCTM().a)"
+            "[...document.querySelectorAll('.panels svg')].map((svg) => svg.getScreenCTM().a)"
         )
         assert min(scales) > 0.75
 
 
 @pytest.mark.parametrize(("name", "players"), stories.EXTREMES)
 def test_a_phone_has_readable_words_and_the_acting_seat_in_sight(opened, name, players):
-    tab = opened(page(replay_of(name, players, 2 * players)))
-    tab.set_viewport_size(USUAL_PHONE)
+    tab = opened(page(replay_of(name, players, 2 * players)), size=USUAL_PHONE)
     for _ in range(2 * players):
-        found = tab.evaluate(IN_SIGHT)
+        assert in_sight(tab, "#board .focal")
+        found = tab.evaluate(LETTERING)
         assert found["smallest"] > 11.4
         assert not [text for text in found["texts"] if "..." in text]
-        assert found["above"] >= 0
-        assert found["shown"] > 110
         tab.keyboard.press("ArrowRight")
+
+
+@pytest.mark.parametrize(
+    ("name", "players", "setup"),
+    [
+        ("very_bad_lands", 10, {"deck": [9, 2, 10, 3, 11, 3, 2, 4, 4, 7, 6]}),  # a Hurricane
+        ("very_bad_lands", 4, {"deck": [9, 2, 10, 1, 7]}),
+        ("super_tooth", 4, None),
+    ],
+)
+def test_the_acting_seat_and_the_losers_are_in_sight_on_every_screen(opened, name, players, setup):
+    if setup:
+        replay = stories.scripted(name, players, setup, ["keep"] * players, dinosaurs="none")
+    else:
+        replay = replay_of(name, players, 8)
+    steps = range(len(replay.actions) + 1)
+    tables = [replay.batch(step, backend="numpy").table(0) for step in steps]
+    wanted = [{table["to_play"]} for table in tables]
+    if setup:
+        losers = {seat for seat, lost in enumerate(tables[-1]["last_reveal"]["lost"]) if lost}
+        assert len(losers) == players // 3 + 1
+        wanted.insert(-1, losers)
+    tab = opened(page(replay, agent="random"))
+    for screen, size in SCREENS.items():
+        tab.set_viewport_size(size)
+        for seats, seen in zip(wanted, tab.evaluate(SEATS_IN_SIGHT), strict=True):
+            assert seats <= set(seen), screen
 
 
 def test_a_dark_theme_gives_a_dark_page_with_light_words(opened, name):
@@ -282,7 +275,7 @@ def test_the_log_has_the_whole_game_and_a_move_leads_to_its_decision(opened):
     tab = opened(page(replay, seat=0))
     assert tab.locator("#log .move").count() == len(replay.actions) == 320
     exchanges = [step for step, action in enumerate(replay.actions) if "exchange" in action]
-    assert tab.locator("#marks button").count() == len(exchanges) > 1
+    assert tab.locator("#track .mark").count() == len(exchanges) > 1
     move = tab.locator("#log .move", has_text="player_0 exchanges").last
     move.click()
     step = int(tab.inner_text("#position").split()[1])
@@ -317,11 +310,14 @@ def reviewed():
 
 def test_marks_lead_to_reveals_and_mistakes(opened):
     tab = opened(reviewed())
-    assert tab.locator(".lane").all_text_contents() == ["32", "32", "3"]
+    assert tab.locator(".band").all_text_contents() == ["32", "32", "3"]
+    assert tab.input_value("#scrub") == "1"
+    tab.keyboard.press("Home")
     for key, place in ("n", "1"), ("n", "3"), ("n", "3"), ("p", "1"), ("End", "4"), ("m", "1"):
         tab.keyboard.press(key)
         assert tab.input_value("#scrub") == place
-    assert tab.inner_text("#verdict").startswith("A mistake: swap left was worth 0.400")
+    assert "Mistake 1 of 1: a loss of 0.400" in tab.inner_text("#verdict")
+    assert "A mistake: swap left was worth 0.400" in tab.inner_text("#log .now")
     assert tab.locator("#choices li").first.inner_text().split("\n")[:4] == [
         *("swap left", "better", "33%", "+0.40")
     ]
@@ -330,22 +326,50 @@ def test_marks_lead_to_reveals_and_mistakes(opened):
     tab.get_by_label("Reveal, step 3").click()
     assert "Reveal" in tab.inner_text("#title")
     tab.keyboard.press("0")  # which could not know what seat 1 should have done
-    assert tab.locator(".mistake").count() == 0
-    expect(tab.locator("#mistake")).to_be_hidden()
+    assert tab.locator(".finding, #ranking li").count() == 0
+    expect(tab.locator("#finding")).to_be_disabled()
 
 
 def test_the_keyboard_alone_reaches_every_control(opened):
     tab, reached = opened(reviewed()), set()
-    for _ in range(18):
+    for _ in range(22):
         tab.keyboard.press("Tab")
         reached.add(tab.evaluate("document.activeElement.closest('[id]')?.id"))
-    controls = "[...document.querySelectorAll('button[id], select, input')].map((e) => e.id)"
-    assert reached >= {"log", "choices", *tab.evaluate(controls)}
+    controls = tab.locator(":is(button[id], select, input):visible")
+    assert reached >= {"log", "choices", "ranking", *controls.evaluate_all("a => a.map(e => e.id)")}
     tab.focus("#log .now button")
     for key in "ArrowDown", "ArrowDown", "v", "ArrowUp":
         tab.keyboard.press(key)
     assert tab.input_value("#scrub") == "1"
     expect(tab.locator("#log .now button")).to_be_focused()
+
+
+def test_the_focus_stays_on_the_moves_through_a_reveal_and_a_change_of_view(opened):
+    tab = opened(reviewed(), "#step=2")
+    for place in "#choices", "#ranking button":
+        tab.focus(place)
+        for key in "ArrowRight", "ArrowRight", "v", "ArrowLeft", "ArrowLeft", "a":
+            tab.keyboard.press(key)
+            assert in_sight(tab, "#title")  # a browser drops the focus only as it draws
+        assert tab.evaluate("document.activeElement.id") == place.split()[0][1:]
+
+
+def test_a_full_stop_in_a_name_ends_no_line(opened):
+    names = ["Dr. \u00c9milie", "J. R. Jr.", "Dr"]
+    tab = opened(page(dataclasses.replace(stories.venomous_reveal(), players=names)))
+    lines = tab.inner_text("#log").splitlines()
+    for name in names:
+        assert sum(line.startswith(f"{name} has ") for line in lines) == 1
+    assert "Dr." not in lines
+
+
+def test_a_click_on_a_card_shows_its_text(opened):
+    tab = opened(page(stories.venomous_reveal()), size=SCREENS["small phone"])
+    tab.click("[data-place='river 8']")
+    assert "It acts from any hand, and from the River." in tab.inner_text("#note")
+    assert in_sight(tab, "#note, [data-place='river 8']")
+    tab.click("#next")
+    expect(tab.locator("#note")).to_be_hidden()
 
 
 def test_the_viewer_runs_in_a_notebooks_frame(opened):

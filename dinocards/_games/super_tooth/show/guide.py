@@ -40,7 +40,8 @@ def card_guide(
     notes = dict(_ON_ALL)
     if assumed:
         notes["Stand-ins"] = (
-            "The printed rules lack the deck list and the table of exchanges. These are assumed, "
-            f"and a ruleset file can correct them: {'; '.join(_STAND_INS[t] for t in assumed)}."
+            "The library's copy of the rules lacks the deck list and the table of exchanges. These "
+            f"are assumed: {'; '.join(_STAND_INS[table] for table in assumed)}. An owner of the "
+            "game can put the real figures in a ruleset file."
         )
     return notes | guide

@@ -45,7 +45,5 @@ def card_guide(
         assumed.append("that the second box has the same Disasters")
     if guesses:
         assumed.append(f"the powers of {listed([*map(the, guesses)])}")
-    stand_ins = (
-        f"The printed rules do not give everything. These are assumed: {'; '.join(assumed)}."
-    )
+    stand_ins = f"The rulebook does not list all cards. These are assumed: {'; '.join(assumed)}."
     return _ON_ALL | {"Stand-ins": stand_ins} | guide
