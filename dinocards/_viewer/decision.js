@@ -50,7 +50,8 @@ function remarkOn({ acting, decision, status }) {
 // The list is never hidden, or it would lose the focus at each Reveal.
 export function showDecision(frame) {
   const { acting, decision } = frame;
-  byId("decider").textContent = acting === null ? "No decision here" : `${data.names[acting]} decides`;
+  byId("decider").textContent =
+    acting === null ? "No decision here" : `${data.names[acting]} decides`;
   byId("remark").textContent = remarkOn(frame);
   byId("choices").replaceChildren(...(decision ? choiceRows(decision) : []));
 }

@@ -52,6 +52,7 @@ CONSTANTS = {
     "Characters that may expand by any factor": "_util.lines:EXPANSION_GRACE",
     "Steps in an HTML export": "_viewer.page:MAX_STEPS",
     "Steps in a GIF export": "_viewer.gif:MAX_STEPS",
+    "Bytes in a request to `play --web`": "_cli.play.server:MAX_REQUEST_BYTES",
     "Bytes in a checkpoint": "agents._checkpoints:MAX_BYTES",
     "Layers in a checkpoint": "agents._checkpoints:MAX_LAYERS",
     "Units in a checkpoint's layer": "agents._checkpoints:MAX_WIDTH",

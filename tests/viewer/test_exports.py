@@ -162,7 +162,7 @@ def test_players_of_one_name_are_told_apart():
 
 def test_data_that_follows_a_game_is_that_of_its_replay(name):
     replay = replay_of(name, 3, 24)
-    so_far = [replay.batch(at, backend="numpy").replay(0) for at in (0, 1, 1, 9, 24)]
+    so_far = [replay.batch(at, backend="numpy").replay(0) for at in (0, 1, 1, 9, None)]
     data = PageData(so_far[0], seat=1)
     *_, followed = (json.loads(json.dumps(data.up_to(each))) for each in so_far)
     assert followed | {"back": None} == data_in(page(replay, seat=1))

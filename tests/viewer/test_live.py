@@ -147,11 +147,14 @@ def test_a_double_click_a_reload_and_a_second_tab_play_no_move_twice(table):
             tab.mouse.up(click_count=count)
             tab.wait_for_selector(f"{READY}[data-move^=exchange]")
         other.wait_for_selector(f"{READY}[data-move^=exchange]")
-        before = tab.inner_html("#board"), tab.inner_text("#log"), tab.inner_text("#moves")
+        before = tab.text_content("#board"), tab.inner_text("#log"), tab.inner_text("#moves")
         tab.reload()
         prompt(tab)
         for each in tab, other:
-            assert (each.inner_html("#board"), *map(each.inner_text, ("#log", "#moves"))) == before
+            assert (
+                each.text_content("#board"),
+                *map(each.inner_text, ("#log", "#moves")),
+            ) == before
     assert games()[0].actions == ["collect stegosaurus 1"]
 
 

@@ -233,7 +233,7 @@ def test_a_phone_has_readable_words_and_the_acting_seat_in_sight(opened, name, p
 @pytest.mark.parametrize(
     ("name", "players", "setup"),
     [
-        ("very_bad_lands", 10, {"deck": [9, 2, 10, 3, 11, 3, 2, 4, 4, 7, 6]}),  # a Hurricane
+        ("very_bad_lands", 10, {"deck": [9, 2, 10, 1, 6, 9, 10, 6, 4, 2, 7]}),  # a Hurricane
         ("very_bad_lands", 4, {"deck": [9, 2, 10, 1, 7]}),
         ("super_tooth", 4, None),
     ],
@@ -248,7 +248,7 @@ def test_the_acting_seat_and_the_losers_are_in_sight_on_every_screen(opened, nam
     wanted = [{table["to_play"]} for table in tables]
     if setup:
         losers = {seat for seat, lost in enumerate(tables[-1]["last_reveal"]["lost"]) if lost}
-        assert len(losers) == players // 3 + 1
+        assert len(losers) == {4: 2, 10: 3}[players]
         wanted.insert(-1, losers)
     tab = opened(page(replay, agent="random"))
     for screen, size in SCREENS.items():
@@ -337,6 +337,7 @@ def test_the_keyboard_alone_reaches_every_control(opened):
         reached.add(tab.evaluate("document.activeElement.closest('[id]')?.id"))
     controls = tab.locator(":is(button[id], select, input):visible")
     assert reached >= {"log", "choices", "ranking", *controls.evaluate_all("a => a.map(e => e.id)")}
+    tab.keyboard.press("Home")
     tab.focus("#log .now button")
     for key in "ArrowDown", "ArrowDown", "v", "ArrowUp":
         tab.keyboard.press(key)

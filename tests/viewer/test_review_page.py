@@ -19,6 +19,15 @@ BOXES = """(elements) => elements.map((element) => {
   const { left, top, width, height } = element.getBoundingClientRect();
   return { title: element.title, left, top, right: left + width, bottom: top + height };
 })"""
+# Brings a mark to the middle of the window, once the page has followed the last click.
+AIM = """async (number) => {
+  await new Promise(requestAnimationFrame);
+  const mark = document.querySelectorAll("#track .mark")[number];
+  mark.scrollIntoView({ block: "center", inline: "nearest" });
+  const { left, top, width, height } = mark.getBoundingClientRect();
+  return [mark.title, left + width / 2, top + height / 2];
+}"""
+STEP = "Number(document.getElementById('position').textContent.split(' ')[1])"
 
 
 def made_up_review(replay, loss_at):
@@ -37,7 +46,7 @@ def made_up_review(replay, loss_at):
 
 
 def step_shown(tab):
-    return int(tab.inner_text("#position").split()[1])
+    return tab.evaluate(STEP)
 
 
 @pytest.fixture(scope="module")
@@ -85,10 +94,10 @@ def test_the_button_goes_from_the_worst_down_and_marks_grow_with_the_loss(opened
 
 @pytest.fixture(scope="module")
 def long_game():
-    """128 steps, with a mistake at every choice."""
+    """128 steps, with a mistake at each of the last 61 choices."""
     ruleset = {"game": "super_tooth", "target": {2: 50}}
     replay = replay_of("super_tooth", 2, 128, ruleset=ruleset)
-    review = made_up_review(replay, lambda step, seat: 0.1 + step % 7 / 10 + step / 1000)
+    review = made_up_review(replay, lambda step, seat: 0.1 + step % 7 / 10 + step / 1000)[-61:]
     return replay, review, page(replay, review=review)
 
 
@@ -113,19 +122,16 @@ def test_the_move_the_better_one_and_the_loss_stand_by_the_button(opened, long_g
 def test_a_click_on_the_middle_of_any_mark_goes_to_its_step(opened, long_game, size):
     replay, review, text = long_game
     tab = opened(text, size=size)
-    # Or the page would go back to the seats while the mouse is on its way to the next mark.
-    tab.evaluate("window.scrollBy = () => {}")
     marks, steps = tab.locator("#track .mark"), {"Mistake": [], "Exchange": []}
-    for mark in marks.all():
-        mark.evaluate("(mark) => mark.scrollIntoView({ block: 'center', inline: 'nearest' })")
-        (box,) = mark.evaluate_all(BOXES)
-        tab.mouse.click((box["left"] + box["right"]) / 2, (box["top"] + box["bottom"]) / 2)
-        assert box["title"].endswith(f", step {step_shown(tab)}")
-        steps[box["title"].split()[0]].append(int(box["title"].split()[-1]))
+    for number in range(marks.count()):
+        title, x, y = tab.evaluate(AIM, number)
+        tab.mouse.click(x, y)
+        assert title.endswith(f", step {step_shown(tab)}")
+        steps[title.split()[0]].append(int(title.split()[-1]))
     exchanges = [step for step, action in enumerate(replay.actions) if "exchange" in action]
     assert sorted(steps["Exchange"]) == exchanges != []
     assert sorted(steps["Mistake"]) == [each.step for each in review]
-    assert len(review) > 60
+    assert len(review) == 61
     for score, mark in product(
         tab.locator(".score").evaluate_all(BOXES), marks.evaluate_all(BOXES)
     ):

@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", default="human", help="yours (default: human)")
     hints = parser.add_mutually_exclusive_group()
     hints.add_argument(
-        "--hints", metavar="AGENT", help=f"who gives them (default: {DEFAULT_HINTS})"
+        "--hints", metavar="AGENT", help=f"who gives hints (default: {DEFAULT_HINTS})"
     )
     hints.add_argument("--no-hints", action="store_true", help="offer no hints")
     parser.add_argument("--web", action="store_true", help="play in a browser on this machine")
