@@ -22,7 +22,7 @@ def spoken(name: str) -> str:
 
 
 def sentence_a_line(text: str, names: Iterable[str]) -> str:
-    """With a line break after each full stop that is not part of a name, as in "Dr. Who"."""
+    """With a line break after each full stop that is not part of a name, as in "exp. 2"."""
     dotted = sorted((name for name in names if "." in name), key=len, reverse=True)
     pattern = "|".join([*map(re.escape, dotted), r"(\. )"])
     return re.sub(pattern, lambda found: ".\n" if found[1] else found[0], text)

@@ -80,7 +80,7 @@ export function losersMistakes(findings) {
 function findingRow(finding, heaviest, goTo) {
   const { rank, step, acting, decision, weight } = finding;
   const { legal, made, probabilities, review } = decision;
-  const lost = data.review && data.losers.includes(acting) && element("span", "tag", "lost");
+  const lost = data.review && data.losers.includes(acting) && element("span", "tag", "loser");
   const figure = data.review
     ? review.loss.toFixed(2)
     : probabilities && percent(probabilities[made]);

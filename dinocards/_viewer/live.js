@@ -32,7 +32,7 @@ let offer = null; // names the buttons that are shown
 let isDeaf = false;
 let deafTimer = null;
 
-const isLookingBack = () => !atTheEnd();
+const isLookingBack = () => !atTheEnd(); // of the frames reached
 const isAtPresent = () => viewer.position === allFrames.length - 1;
 
 // Go to a frame that may not have been reached, and on from there until a Reveal or the present.

@@ -179,8 +179,8 @@ def test_hints_can_be_turned_off(play):
 
 def test_a_full_stop_in_a_name_ends_no_line(play, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    out = play(["very-bad-lands", "--seed", 1, "--name", "Dr. Who"], b"1\n" * 3).out
-    assert "\n    Dr. Who has " in out
+    out = play(["very-bad-lands", "--seed", 1, "--name", "exp. 2"], b"1\n" * 3).out
+    assert "\n    exp. 2 has " in out
 
 
 TWINS = {

@@ -16,7 +16,9 @@ pytestmark = pytest.mark.slow
 
 READY = "#moves button[aria-disabled=false]"
 # What others do is then shown until a button is pressed, however slow this machine is.
-STANDSTILL = "document.getElementById('speed').selectedOptions[0].value = 0.001"
+STANDSTILL = """addEventListener("DOMContentLoaded", () => {
+  document.querySelector("#speed [selected]")?.setAttribute("value", 0.001);
+})"""
 
 
 @pytest.fixture
@@ -35,9 +37,9 @@ def table(browser, capsys, tmp_path, monkeypatch):
             context.set_default_timeout(1000 * PATIENCE / 5)
             context.on("weberror", lambda error: errors.append(error.error))
             context.on("request", lambda request: requests.append(request.url))
+            context.add_init_script(STANDSTILL)
             tab = context.new_page()
             tab.goto(client.address)
-            tab.evaluate(STANDSTILL)
             yield tab
         assert errors == []
         assert all(url.startswith(client.address) for url in requests)

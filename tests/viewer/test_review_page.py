@@ -69,7 +69,7 @@ def test_a_review_opens_with_the_costliest_decisions_and_the_losers(opened, lost
     listed = [*ranked[:4], losers_worst]
     assert tab.locator(".rank").all_inner_texts() == [str(ranked.index(v) + 1) for v in listed]
     assert tab.locator(".figure").all_inner_texts() == [f"{each.loss:.2f}" for each in listed]
-    assert ["lost" in who for who in tab.locator(".who").all_inner_texts()] == [False] * 4 + [True]
+    assert ["loser" in who for who in tab.locator(".who").all_inner_texts()] == [False] * 4 + [True]
     tab.locator("#ranking button").nth(2).click()
     assert step_shown(tab) == ranked[2].step
     assert in_sight(tab, "#board .focal")

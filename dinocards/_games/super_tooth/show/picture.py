@@ -1,7 +1,9 @@
 """Super Tooth as a picture. It gets only what one observer sees, so it cannot leak."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -56,7 +58,7 @@ Looks = Mapping[str, Look]
 
 
 def draw(table: Table, names: Sequence[str], ruleset: Mapping[str, Any]) -> Picture:
-    looks, target = _looks(ruleset), ruleset["target"][str(len(names))]
+    (looks, keys), target = _constants(json.dumps(ruleset)), ruleset["target"][str(len(names))]
     piles = _piles(table, looks, deck(ruleset))
     seats = [_seat(table, seat, names, looks, target) for seat in range(len(names))]
     if table["phase"] == "over":
@@ -69,7 +71,7 @@ def draw(table: Table, names: Sequence[str], ruleset: Mapping[str, Any]) -> Pict
         (
             (_landscape(table, looks, piles.height), piles),
             *(tuple(seats[start : start + 2]) for start in range(0, len(seats), 2)),
-            tuple(_key(group, ruleset, looks) for group in _ROLES),
+            keys,
         ),
     )
 
@@ -94,6 +96,14 @@ def places_of(action: str, table: Table, ruleset: Mapping[str, Any]) -> list[str
         case ["exchange", plant, _]:
             return [f"{sources['hand']} {printed(plant)}"]
     return []
+
+
+@lru_cache(maxsize=8)
+def _constants(ruleset_text: str) -> tuple[Looks, tuple[Panel, ...]]:
+    """What is the same in every picture under a ruleset."""
+    ruleset = json.loads(ruleset_text)
+    looks = _looks(ruleset)
+    return looks, tuple(_key(group, ruleset, looks) for group in _ROLES)
 
 
 def _looks(ruleset: Mapping[str, Any]) -> Looks:

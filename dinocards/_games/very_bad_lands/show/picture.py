@@ -1,6 +1,7 @@
 """Very Bad Lands as a picture. It gets only what one observer sees, so it cannot leak."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from dinocards._drawing import parts, scene
 from dinocards._drawing.dinosaurs import figure_of
@@ -57,7 +58,9 @@ def draw(table: Table, names: Sequence[str], powers: Powers, texts: Mapping[str,
         title, offers = "the draft", table["offers"][table["to_play"]]
         middle = tuple(_offer(name, powers, texts) for name in offers)
     else:
-        title, middle = f"round {table['round'] + 1}", (_river(table["river"]), _deck(table))
+        remembered = table.get("remembered", table)["deck"]
+        title = f"round {table['round'] + 1}"
+        middle = _river(*table["river"]), _deck(tuple(table["deck"]), tuple(remembered))
     if table["phase"] == "over":
         status = parts.result(table["winners"], names)
     else:
@@ -73,7 +76,7 @@ def reveal(event: Event, before: Table, names: Sequence[str], powers: Powers) ->
     return Picture(
         "Very Bad Lands: the Reveal",
         f"{listed(losers)} {'lose' if len(losers) > 1 else 'loses'} a life",
-        ((_river(event["river"]), _effects(event["effects"])), *_in_rows(seats)),
+        ((_river(*event["river"]), _effects(event["effects"])), *_in_rows(seats)),
     )
 
 
@@ -134,7 +137,8 @@ def _hidden_card(
     canvas.tip(f"Card: face down{known}", x, y, _CARD_WIDTH, _CARD_HEIGHT, name, place)
 
 
-def _river(values: Sequence[int]) -> Panel:
+@lru_cache(maxsize=64)
+def _river(*values: int) -> Panel:
     canvas = parts.area("River", HALF, _MIDDLE_HEIGHT, "" if values else "empty")
     canvas.box(1, 58, HALF - 2, 52, "#dcecf3", 0)
     for x, y in ((34, 74), (96, 96), (170, 76), (262, 94), (338, 74), (400, 94)):
@@ -146,9 +150,8 @@ def _river(values: Sequence[int]) -> Panel:
     return canvas.panel()
 
 
-def _deck(table: Table) -> Panel:
-    values = table["deck"]
-    remembered = table["remembered"]["deck"] if "remembered" in table else values
+@lru_cache(maxsize=64)
+def _deck(values: tuple[int | None, ...], remembered: tuple[int | None, ...]) -> Panel:
     aside = f"{counted(len(values), 'card')}, top first" if values else "empty"
     canvas = parts.area("Deck", HALF, _MIDDLE_HEIGHT, aside)
     top = 35 if len(values) > 11 else 60
