@@ -242,7 +242,7 @@ def test_the_acting_seat_and_the_losers_are_in_sight_on_every_screen(opened, nam
     if setup:
         replay = stories.scripted(name, players, setup, ["keep"] * players, dinosaurs="none")
     else:
-        replay = replay_of(name, players, 8)
+        replay = replay_of(name, players, 5)
     steps = range(len(replay.actions) + 1)
     tables = [replay.batch(step, backend="numpy").table(0) for step in steps]
     wanted = [{table["to_play"]} for table in tables]

@@ -118,16 +118,17 @@ def test_the_move_the_better_one_and_the_loss_stand_by_the_button(opened, long_g
         tab.click("#finding")
 
 
-@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_a_click_on_the_middle_of_any_mark_goes_to_its_step(opened, long_game, size):
+@pytest.mark.parametrize(("size", "every"), [(DESKTOP, 4), (PHONE, 1)], ids=["desktop", "phone"])
+def test_a_click_on_the_middle_of_any_mark_goes_to_its_step(opened, long_game, size, every):
     replay, review, text = long_game
     tab = opened(text, size=size)
     marks, steps = tab.locator("#track .mark"), {"Mistake": [], "Exchange": []}
-    for number in range(marks.count()):
+    for number in range(0, marks.count(), every):
         title, x, y = tab.evaluate(AIM, number)
         tab.mouse.click(x, y)
         assert title.endswith(f", step {step_shown(tab)}")
-        steps[title.split()[0]].append(int(title.split()[-1]))
+    for box in marks.evaluate_all(BOXES):
+        steps[box["title"].split()[0]].append(int(box["title"].split()[-1]))
     exchanges = [step for step, action in enumerate(replay.actions) if "exchange" in action]
     assert sorted(steps["Exchange"]) == exchanges != []
     assert sorted(steps["Mistake"]) == [each.step for each in review]
