@@ -1,7 +1,9 @@
 """Super Tooth as a picture. It gets only what one observer sees, so it cannot leak."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -9,7 +11,7 @@ from dinocards._drawing import lettering, parts, scene
 from dinocards._drawing.dinosaurs import SPECIES
 from dinocards._drawing.scene import HALF, Canvas, Panel, Picture
 from dinocards._games.super_tooth.ruleset import deck, exchange_rates
-from dinocards._games.super_tooth.show.text import printed
+from dinocards._games.super_tooth.show.text import chaser_in, printed
 from dinocards._kit.rulebook import Table
 from dinocards._util.words import counted, listed
 
@@ -56,7 +58,7 @@ Looks = Mapping[str, Look]
 
 
 def draw(table: Table, names: Sequence[str], ruleset: Mapping[str, Any]) -> Picture:
-    looks, target = _looks(ruleset), ruleset["target"][str(len(names))]
+    (looks, keys), target = _constants(json.dumps(ruleset)), ruleset["target"][str(len(names))]
     piles = _piles(table, looks, deck(ruleset))
     seats = [_seat(table, seat, names, looks, target) for seat in range(len(names))]
     if table["phase"] == "over":
@@ -69,9 +71,39 @@ def draw(table: Table, names: Sequence[str], ruleset: Mapping[str, Any]) -> Pict
         (
             (_landscape(table, looks, piles.height), piles),
             *(tuple(seats[start : start + 2]) for start in range(0, len(seats), 2)),
-            tuple(_key(group, ruleset, looks) for group in _ROLES),
+            keys,
         ),
     )
+
+
+def places_of(action: str, table: Table, ruleset: Mapping[str, Any]) -> list[str]:
+    """The cards that a move is about."""
+    sources = {"landscape": "landscape", "hand": f"hand {table['to_play']}"}
+    match action.split():
+        case ["hatch" | "snatch", "draw"]:
+            return ["draw"]
+        case ["hatch", kind]:
+            return [f"discard {printed(kind)}"]
+        case ["snatch", distance]:
+            return [f"seat {(table['active'] + int(distance)) % len(table['hands'])}"]
+        case ["resolve" | "burn" | "collect", kind, *_]:
+            return [f"landscape {printed(kind)}"]
+        case ["feed", meat, plant, source]:
+            return [f"landscape {printed(meat)}", f"{sources[source]} {printed(plant)}"]
+        case ["chase", meat, source]:
+            chaser = printed(chaser_in(ruleset))
+            return [f"landscape {printed(meat)}", f"{sources[source]} {chaser}"]
+        case ["exchange", plant, _]:
+            return [f"{sources['hand']} {printed(plant)}"]
+    return []
+
+
+@lru_cache(maxsize=8)
+def _constants(ruleset_text: str) -> tuple[Looks, tuple[Panel, ...]]:
+    """What is the same in every picture under a ruleset."""
+    ruleset = json.loads(ruleset_text)
+    looks = _looks(ruleset)
+    return looks, tuple(_key(group, ruleset, looks) for group in _ROLES)
 
 
 def _looks(ruleset: Mapping[str, Any]) -> Looks:
@@ -136,7 +168,8 @@ def _card(canvas: Canvas, x: float, y: int, height: int, look: Look) -> None:
     for row, line in enumerate(lines):
         line_y = y + height - 14 - 15 * (len(lines) - 1 - row)
         canvas.text(middle, line_y, line, 15, anchor="middle", room=room)
-    canvas.tip(f"{look.name}, {role}", x, y, _CARD_WIDTH, height)
+    place = f"landscape {look.name}"
+    canvas.tip(f"{look.name}, {role}", x, y, _CARD_WIDTH, height, look.name, place)
 
 
 def _flowed(labels: Sequence[str]) -> Iterator[tuple[int, int, int]]:
@@ -177,6 +210,9 @@ def _piles(table: Table, looks: Looks, counts: Mapping[str, int]) -> Panel:
                 y = top + _CHIP_PITCH * (1 + row)
                 parts.face(canvas, x, y, width, _CHIP_PITCH - 2, look.colour)
                 canvas.text(x + 5, y + 10, label, 14, room=width - 9)
+                area = x, y, width, _CHIP_PITCH - 2
+                canvas.tip(f"{title}: {label}", *area, look.name, f"{pile} {look.name}")
+    canvas.tip(titles["draw"], 6, 6, HALF - 12, _CHIP_PITCH - 1, place="draw")
     return canvas.panel(aside=True)
 
 
@@ -204,11 +240,14 @@ def _seat(table: Table, seat: int, names: Sequence[str], looks: Looks, target: i
     if not stacks:
         canvas.text(HALF / 2, 16 + height / 2, "empty hand", 14, scene.MUTED, anchor="middle")
     for place, (look, count) in enumerate(stacks):
-        _stack(canvas, 8 + place % 2 * 211, 37 + place // 2 * _STACK_PITCH, look, count, hidden)
+        x, y = 8 + place % 2 * 211, 37 + place // 2 * _STACK_PITCH
+        _stack(canvas, x, y, look, count, seat, hidden)
     return canvas.panel()
 
 
-def _stack(canvas: Canvas, x: int, y: int, look: Look | None, count: int, hidden: bool) -> None:
+def _stack(
+    canvas: Canvas, x: int, y: int, look: Look | None, count: int, seat: int, hidden: bool
+) -> None:
     """All of a hand's cards of one kind. In a hidden hand, those that were seen going in."""
     area, ink = (x, y, 208, _STACK_PITCH - 3), scene.WHITE if hidden else scene.INK
     if look is None or hidden:
@@ -222,7 +261,8 @@ def _stack(canvas: Canvas, x: int, y: int, look: Look | None, count: int, hidden
     words, seen = f"{count} {look.name if look else 'unknown'}", bool(hidden and look)
     canvas.text(x + 38, y + 13, words, 15, ink, room=132 if seen else 165)
     canvas.text(x + 204, y + 13, "seen" * seen, 13, ink, anchor="end")
-    canvas.tip(f"{'Face down' if hidden else 'In hand'}: {words}", *area)
+    name, where = look.name if look else "", "Face down" if hidden else "In hand"
+    canvas.tip(f"{where}: {words}", *area, name, f"hand {seat} {name}")
 
 
 def _key(group: str, ruleset: Mapping[str, Any], looks: Looks) -> Panel:
@@ -247,5 +287,5 @@ def _key(group: str, ruleset: Mapping[str, Any], looks: Looks) -> Panel:
         used = min(round(lettering.width_of(words, 14)) + 2, 235)
         canvas.text(HALF - 12, y, words, 14, scene.MUTED, anchor="end", room=used)
         canvas.text(48, y, look.name, 14, room=HALF - 68 - used)
-        canvas.tip(f"{look.name}: {words}", 8, y - 12, HALF - 16, _KEY_PITCH)
+        canvas.tip(f"{look.name}: {words}", 8, y - 12, HALF - 16, _KEY_PITCH, look.name)
     return canvas.panel(aside=True)
