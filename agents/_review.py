@@ -131,7 +131,7 @@ def verdicts(replay: Replay, judge: Agent, seat: int | None) -> Iterator[Verdict
         view, names = games.view(), games.game.actions
         rows = np.arange(len(steps))
         played = view.legal([replay.actions[step] for step in steps])
-        values = _sampled(judge, games, CHOOSING).mean(axis=0)
+        values = sampled_values(judge, games, CHOOSING).mean(axis=0)
         best = np.nanargmax(values, axis=1)
         best = np.where(values[rows, best] > values[rows, played], best, played)
         leads, errors = np.zeros((2, len(steps)))
@@ -155,7 +155,7 @@ def _measured(judge: Agent, games: Batch, best: Indices, played: Indices) -> NDA
     """(2, games): the lead of `best` and its standard error, from our judges in whole games."""
     if isinstance(judge, ExpertAgent):
         return judge.leads(shown_to(judge, games.view()), best, played, MEASURING)
-    values, rows = _sampled(judge, games, MEASURING), np.arange(len(games))
+    values, rows = sampled_values(judge, games, MEASURING), np.arange(len(games))
     leads = values[:, rows, best] - values[:, rows, played]
     variances = leads.var(axis=0, ddof=1) / MEASURING
     if isinstance(judge, SearchAgent):  # as if one more trial had gone the other way
@@ -181,7 +181,7 @@ def _decisions(replay: Replay, seat: int | None, window: int) -> Iterator[tuple[
             start, steps = None, []
 
 
-def _sampled(judge: Any, games: Batch, count: int) -> NDArray[np.float64]:
+def sampled_values(judge: Any, games: Batch, count: int) -> NDArray[np.float64]:
     """(count, games, actions). A game's rows are independent samples."""
     view = games.clone(np.tile(np.arange(len(games)), count)).view()
     mask = view.action_mask.copy()

@@ -1,10 +1,11 @@
 """A language model as an agent."""
 
+import copy
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from dinocards.agents._fingerprints import hashed, scope_parts
 from dinocards.toolkit import Question, questions, window_of
 
 MAX_RETRIES = 100
-Complete = Callable[[list[str]], Sequence[str]]
+Prompt = str | list[dict[str, str]]  # the second is chat messages
+Complete = Callable[[list[Any]], Sequence[str | None]]
 
 
 class Exchange(NamedTuple):
@@ -24,7 +26,7 @@ class Exchange(NamedTuple):
     slot: int  # of the game in its batch
     seat: int
     attempt: int  # at this decision, from 1
-    prompt: str
+    prompt: Prompt
     reply: str
     action: str | None  # None if the reply was unreadable
     fallback: bool  # it was the last try, so a random move followed
@@ -72,21 +74,23 @@ class TextAgent:
     history_window = 128  # events: as many as a prompt can tell
     history_scope = "game"
 
-    def __init__(self, complete: Complete, retries: int, name: str) -> None:
-        self.name, self._complete, self._retries = name, complete, retries
+    def __init__(self, complete: Complete, retries: int, name: str, chat: bool) -> None:
+        self.name, self._complete, self._retries, self._chat = name, complete, retries, chat
         self.replies = self.unreadable = self.fallbacks = 0
         self.listener: Callable[[Exchange], object] | None = None
 
     @property
     def fingerprint(self) -> str:
         """Of a model only its name can be known."""
-        return hashed(self.name, self._retries, window_of(self), *scope_parts(self))
+        manner = *scope_parts(self), *["chat"] * self._chat
+        return hashed(self.name, self._retries, window_of(self), *manner)
 
     def act(self, view: View) -> Indices:
         actions = view.action_mask.argmax(axis=1)
         rows = np.flatnonzero(view.action_mask.sum(axis=1) > 1).tolist()
-        asked, rules = dict(zip(rows, questions(view, rows), strict=True)), view.game.rules_text()
-        waiting = {row: question.prompt(rules) for row, question in asked.items()}
+        asked = dict(zip(rows, questions(view, rows, recent=self._chat), strict=True))
+        rules = view.game.rules_text()
+        waiting = {row: self._prompt(question, rules) for row, question in asked.items()}
         for attempt in range(1, self._retries + 2):
             sent, waiting = waiting, {}
             for row, reply in zip(sent, self._replies_to(list(sent.values())), strict=True):
@@ -95,18 +99,24 @@ class TextAgent:
                     actions[row] = question.action_in(reply)
                     name = view.game.actions[actions[row]]
                 except ValueError as refusal:
-                    first = question.prompt(rules)
-                    waiting[row] = f"{first}\n\nYou have replied once. {refusal} Reply again."
-                    actions[row] = _at_random(question, first)
+                    again = f"\n\nYou have replied once. {refusal} Reply again."
+                    waiting[row] = self._prompt(
+                        question._replace(menu=question.menu + again), rules
+                    )
+                    actions[row] = _at_random(view, row)
                 fallback, slot = name is None and attempt > self._retries, int(view.index[row])
                 self._note(Exchange(slot, question.seat, attempt, sent[row], reply, name, fallback))
         return actions
 
-    def _replies_to(self, prompts: list[str]) -> list[str]:
+    def _prompt(self, question: Question, rules: str) -> Prompt:
+        return question.messages(rules) if self._chat else question.prompt(rules)
+
+    def _replies_to(self, prompts: list[Prompt]) -> list[str]:
         if not prompts:
             return []
         count, what = len(prompts), f"the replies of agent {self.name!r}, one for each prompt,"
-        replies = checks.items(self._complete(prompts), what, count, count)
+        # A copy, as a client may append to the messages, and they have yet to be recorded.
+        replies = checks.items(self._complete(copy.deepcopy(prompts)), what, count, count)
         for reply in replies:
             if not isinstance(reply, str | None):  # a server gives None when the model is silent
                 raise ValueError(f"{what} must be text, not {checks.show(reply)}")
@@ -123,13 +133,16 @@ class TextAgent:
             self.listener(exchange)
 
 
-def _at_random(question: Question, prompt: str) -> int:
-    """Drawn by the prompt, so that a deterministic model gives a deterministic agent."""
-    ticket = int.from_bytes(hashlib.sha256(prompt.encode()).digest())
-    return question.actions[ticket % len(question.actions)]
+def _at_random(view: View, row: int) -> int:
+    """Drawn by what the seat knows, so that a deterministic model gives a deterministic agent."""
+    known = f"{view.observation[row].tolist()} {view.history.key[row] if view.window else ''}"
+    legal = view.action_mask[row].nonzero()[0]
+    return int(legal[int.from_bytes(hashlib.sha256(known.encode()).digest()) % len(legal)])
 
 
-def from_text(complete: Complete, retries: int = 1, name: str = "language model") -> TextAgent:
+def from_text(
+    complete: Complete, retries: int = 1, name: str = "language model", *, chat: bool = False
+) -> TextAgent:
     """Make an agent that asks a language model for its moves.
 
     Each prompt is complete, and needs no earlier conversation. A decision with only one legal move
@@ -142,7 +155,10 @@ def from_text(complete: Complete, retries: int = 1, name: str = "language model"
             `agent.fallbacks`.
         name: The agent's name in results and replays. A resumed arena recognises the model by this
             name, so give each model its own.
+        chat: Whether each prompt is a list of chat messages, as from `text.messages`, instead of
+            one string.
     """
     if not callable(complete):
         raise ValueError(f"complete must be a function of prompts, not {checks.show(complete)}")
-    return TextAgent(complete, checks.integer(retries, 0, MAX_RETRIES, "retries"), str(name))
+    retries = checks.integer(retries, 0, MAX_RETRIES, "retries")
+    return TextAgent(complete, retries, str(name), checks.boolean(chat, "chat"))

@@ -6,6 +6,7 @@ from typing import Any
 
 from dinocards._core.batch import Game, as_game, rulebook_of
 from dinocards._core.options import GAME_OPTIONS, OWN_OPTIONS
+from dinocards._core.prompts import WINDOW
 from dinocards._util import checks
 from dinocards._util.keywords import Option
 
@@ -85,6 +86,16 @@ SINGLE_AGENT_OPTIONS = ENV_OPTIONS | {
     "record": Option(
         "bool", False, "Whether to keep each game's actions, which `replay` and `events` need."
     ),
+}
+SINGLE_TEXT_OPTIONS = SINGLE_AGENT_OPTIONS | {
+    "illegal": Option(
+        "str",
+        "forfeit",
+        'What a reply without a legal move does once `retries` are used up. "forfeit" ends the '
+        'game as a loss, and "raise" raises `IllegalActionError`.',
+    ),
+    "history": Option("int", WINDOW, "The most events that a prompt tells, up to 128."),
+    "memory": Option("bool", True, "It must be True: a prompt tells what the seat remembers."),
 }
 ANY_GAME = GAME_OPTIONS, OWN_OPTIONS
 

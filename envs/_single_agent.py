@@ -1,6 +1,6 @@
 """Games in which one seat is a learner's, and opponents play the rest.
 
-The Gymnasium environment, the vector environment and Stable-Baselines3's are all this class.
+The Gymnasium, vector, Stable-Baselines3 and single-seat text environments are all this class.
 """
 
 import os
@@ -274,6 +274,19 @@ class SingleAgentBatch(OwnsArrays):
     def step(self, actions: Any, restart: bool = False) -> LearnerStep:
         """Play the learner's actions, and on to its next turns. `restart` deals ended games."""
         return self._all_or_nothing(self._step, True, actions, restart)
+
+    def forfeit(self) -> LearnerStep:
+        """The learner gives up every game, all of which must be running."""
+        given = np.full(self.size, FORFEIT)
+        return self._all_or_nothing(lambda compiled: self._play(given, compiled)[0], True)
+
+    def as_one_change(self, changes: Callable[[], Returned]) -> Returned:
+        """Make several resets and steps, or after an exception none of them."""
+        return self._all_or_nothing(lambda _: changes(), False)
+
+    def keep_history(self, window: int) -> None:
+        """For another reader of the games than the learner and the opponents."""
+        keep_history(self._batch, window)
 
     def _all_or_nothing(
         self, change: Callable[..., Returned], may_compile: bool, *given: Any

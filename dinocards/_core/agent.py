@@ -50,6 +50,22 @@ def load(agent: AgentLike, game: Any, seed: int | None) -> Agent:
     return seated
 
 
+class Judge(Protocol):
+    """The judge of a review, as agents/_judge.py offers it for any decision."""
+
+    history_window: int
+    player: Agent  # whose play its values assume
+
+    def values(self, games: Any) -> NDArray[np.float64]: ...
+
+    def with_probabilities(self, games: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+
+
+def load_judge(agent: AgentLike | None, game: Any, seed: int) -> Judge:
+    """The same look-up, for an agent that is to judge. None is the default of `agents.review`."""
+    return resolve_name("dinocards.agents._judge:Judge")(agent, game, seed)
+
+
 def window_of(agent: object) -> int | None:
     """Return the agent's `history_window`, or None if it takes whatever history there is."""
     window = getattr(agent, "history_window", None)

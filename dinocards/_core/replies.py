@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+from dinocards._core.reply_marks import Mark, marks_in
 from dinocards._util import checks
 from dinocards._util.words import listed
 
@@ -30,7 +31,7 @@ _GOES_ON = re.compile(r"[^\W_]|[\[(?:,;\u2026]|\.\.")  # more than a full stop o
 _EITHER = re.compile(r"[\s,*`\\]*+(or|/|and|vs\.?)[\s*`\\]*+", re.IGNORECASE)
 _REJECTING = re.compile(
     r"(?:\b(?:not|never|cannot|avoid\w*|reject\w*|against|than|over|instead of|rules? out)"
-    r"|n['\u2019]t)\b(?: +\w+){0,3}[ *_`\\\"]*$",
+    r"|n['\u2019]t)\b(?: +\w+){0,3}[ *_`$\\\"]*$",
     re.IGNORECASE,
 )
 _LABEL = r"(?:my |the )?(?:final )?(?:move|action|answer|choice)[*_\s]*"
@@ -45,6 +46,7 @@ _DOUBTS = frozenset(
 ) | {"if", "unless", "second", "final", "answer", "mistake", "wrong"}
 _NUMBERED = re.compile(r"([0-9]{1,9})(?:\s*[.):](?!\d)\s*(.*))?", re.DOTALL)
 _REMARK = re.compile(r"\([^()]*\)$")
+_HOLDS_A_MARK = re.compile(r"[\[{]")
 _NO_MOVE = "Your reply has no move in square brackets at its end."
 
 
@@ -65,24 +67,79 @@ def reply_text(reply: object, what: str) -> str:
 
 def move_in(reply: str, labels: Sequence[str]) -> int:
     """The move that the reply ends with or plainly states, as an index into `labels`."""
-    text = _END_TOKEN.sub("", _without_thoughts(_numbered(reply, labels).translate(_FULL_WIDTH)))
+    text = _without_thoughts(_numbered(reply, labels).translate(_FULL_WIDTH))
+    try:
+        marks = marks_in(text)
+    except ValueError as problem:
+        raise UnreadableReplyError(str(problem)) from None
+    # Each marked move is put in brackets, so that one set of rules judges the words after it.
+    stated, bracketed, unmarked, end = set[int](), [], [], 0
+    for mark in marks:
+        if found := _marked(mark, text, labels):
+            stated |= found
+            bracketed += [text[end : mark.start], f" Answer: [{min(found) + 1}]"]
+            unmarked.append(text[end : mark.start])
+            end = mark.end
+    if stated:
+        stated |= _plainly_chosen("\n".join([*unmarked, text[end:]]), labels)
+    last = _last_move(_END_TOKEN.sub("", "".join([*bracketed, text[end:]])), labels)
+    return _only(stated | {last}, "", labels)
+
+
+def _marked(mark: Mark, text: str, labels: Sequence[str]) -> set[int]:
+    """Prose may follow "Final answer:", but all other marks must hold a move."""
+    if mark.kind == "final":
+        return _meant(mark.written.strip("[]"), labels, by_start=mark.written.startswith("["))
+    if mark.kind == "boxed":
+        _check_not_rejected(_before(text, mark.start))
+    if _HOLDS_A_MARK.search(mark.written):
+        return {move_in(mark.written, labels)}
+    return {_only(_meant(mark.written.strip(), labels), mark.written, labels)}
+
+
+def _plainly_chosen(text: str, labels: Sequence[str]) -> set[int]:
+    """The last bracketed move, if it is more than mentioned, and no final answer replaces it."""
+    *_, last = None, *_BRACKETED.finditer(text)
+    if last is None:
+        return set()
+    before, after = _before(text, last.start()), text[last.end() :]
+    beside = before.rpartition("\n")[2] + after.partition("\n")[0]
+    lead_in = _CHOOSING.search(before)
+    is_chosen = "final" not in lead_in[0].lower() if lead_in else not beside.strip(_WRAPPING)
+    return _meant(last[1], labels) if is_chosen else set()
+
+
+def _last_move(text: str, labels: Sequence[str]) -> int:
     *_, earlier, last = None, None, *_BRACKETED.finditer(text)
     if last is None:
         return _bare_move(text, labels, is_whole_reply=True)
-    before, after = text[max(last.start() - _LONGEST_MOVE, 0) : last.start()], text[last.end() :]
+    before, after = _before(text, last.start()), text[last.end() :]
     if _GOES_ON.search(after) and not _is_explained(before, last[1], after, labels):
         return _bare_move(after, labels, is_whole_reply=False)
     found = _meant(last[1], labels)
     if found and earlier and _EITHER.fullmatch(text, earlier.end(), last.start()):
         found |= _meant(earlier[1], labels)
+    move = _only(found, last[1], labels)
+    _check_not_rejected(before)
+    return move
+
+
+def _before(text: str, place: int) -> str:
+    return text[max(place - _LONGEST_MOVE, 0) : place]
+
+
+def _only(found: set[int], written: str, labels: Sequence[str]) -> int:
     if len(found) > 1:
         moves = listed([f"[{labels[place]}]" for place in sorted(found)])
         raise UnreadableReplyError(f"Your reply could mean several moves: {moves}.")
     if not found:
-        raise UnreadableReplyError(f"{checks.show(last[1])} is not one of your legal moves.")
+        raise UnreadableReplyError(f"{checks.show(written)} is not one of your legal moves.")
+    return min(found)
+
+
+def _check_not_rejected(before: str) -> None:
     if _REJECTING.search(before):
         raise UnreadableReplyError("Your reply does not say which move you choose.")
-    return found.pop()
 
 
 def _is_explained(before: str, move: str, after: str, labels: Sequence[str]) -> bool:

@@ -227,6 +227,10 @@ class Rulebook:
             return "\n".join([*lines, outcome(table["winners"], names)])
         return "\n".join([*lines, f"{names[table['to_play']]} to play."])
 
+    def position(self, table: Table, names: Sequence[str]) -> str:
+        """A seat's table as a prompt tells it, where sentences read better than `describe`."""
+        return self.describe(table, names)
+
     def picture(self, table: Table, names: Sequence[str]) -> "Picture":
         """All of this rulebook's have panels of the same sizes."""
         from dinocards._drawing import parts  # which loads Pillow

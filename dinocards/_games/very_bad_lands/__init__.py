@@ -30,6 +30,7 @@ from dinocards._games.very_bad_lands.ruleset import (
 )
 from dinocards._games.very_bad_lands.show import (
     events,
+    position,
     rules_text,
     table,
     text,
@@ -151,14 +152,17 @@ class VeryBadLands(Rulebook):
     def describe(self, table: Table, names: Sequence[str]) -> str:
         return text.describe(table, names, self.powers)
 
+    def position(self, table: Table, names: Sequence[str]) -> str:
+        return position.position(table, names, self.powers)
+
     def recited(self, row: Sequence[int], names: Sequence[str]) -> str | None:
-        return events.recited(row, names, self.actions, list(self.powers))
+        return events.recited(row, names, self.actions, self.powers)
 
     def label(self, action: str) -> str:
         return text.label(action)
 
     def explained(self, action: str, table: Table, names: Sequence[str]) -> str:
-        return text.explained(action, table, names, self.powers, self.card_texts())
+        return text.explained(action, table, names, self.powers, self._texts_for_players)
 
     def goal(self) -> str:
         return rules_text.goal(self.ruleset["lives"])
@@ -167,7 +171,7 @@ class VeryBadLands(Rulebook):
         option, boxes = self.options["dinosaurs"], self.plain_rules.boxes
         there = dinosaurs_in(self.ruleset, boxes) if option in ("draft", "deal") else option
         powers = {n: entry for n, entry in self.powers.items() if option != "none" and n in there}
-        return rules_text.rules_text(self.ruleset, boxes, option, powers, self.card_texts())
+        return rules_text.rules_text(self.ruleset, boxes, option, powers, self._texts_for_players)
 
     def picture(self, table: Table, names: Sequence[str]) -> "Picture":
         from dinocards._games.very_bad_lands.show import picture  # which loads Pillow
@@ -187,6 +191,11 @@ class VeryBadLands(Rulebook):
     @cached_property
     def _card_texts(self) -> dict[str, str]:
         return rules_text.card_texts(self.powers, self.guesses)
+
+    @cached_property
+    def _texts_for_players(self) -> dict[str, str]:
+        """Whether a power is assumed makes no difference to how the game is played."""
+        return rules_text.card_texts(self.powers, guesses={})
 
     def ruleset_toml(self) -> str:
         return as_toml(self.ruleset, self.default_ruleset())

@@ -8,10 +8,11 @@ from dinocards._games.super_tooth.show.text import card_texts, printed
 from dinocards._util.words import counted
 
 _TABLE = (
-    "Hands are secret, start empty, and hold any number of plant-eaters but nothing else. Cards "
-    "enter and leave them in the open. The face-up cards in the middle are the Landscape, and "
-    "what a turn leaves there stays. The discards are open to all, and are shuffled into a new "
-    "draw pile when a card is needed and there is none. With both piles empty, nothing is drawn."
+    "A card is an event or a dinosaur, and a dinosaur is a plant-eater or a meat-eater. Hands are "
+    "secret, start empty, and hold any number of plant-eaters but nothing else. Everyone sees the "
+    "cards that enter and leave them. The face-up cards in the middle are the Landscape, and what "
+    "a turn leaves there stays. The discards are open to all, and are shuffled into a new draw "
+    "pile when a card is needed and there is none. With both piles empty, nothing is drawn."
 )
 _TURN = """\
 Player 0 starts. A turn:
@@ -21,8 +22,8 @@ chooses. It is then discarded, as is one with nothing to act on, and its place i
 3. Meat-eaters. The player gets rid of each by giving up one card from the Landscape or the hand: \
 one that it eats{chaser}. Both cards are discarded. Or the player ignores them, which discards \
 the whole Landscape and ends the turn.
-4. Collect. The player must take some or all of the Landscape's cards of one species. If it is \
-empty, the turn ends.
+4. Collect. The player must take some or all of the Landscape's cards of one species. If the \
+Landscape is empty, the turn ends.
 5. Exchange. The player may discard sets of one species from the hand for tokens, as many sets \
 as they like.
 Play then moves left. If a turn starts with no plant-eater in the Landscape or either pile, the \
@@ -35,8 +36,8 @@ _FINE_PRINT = {
     "hot_sun": "It is set aside, and fills the Landscape at once. A second one does nothing.",
     "volcano": "A burnt event never acts. The shuffle comes even if there was nothing to burn, or "
     "an Asteroid follows.",
-    "asteroid": "Other events in the Landscape are discarded without acting. A Hot Sun that "
-    "comes later in the turn ends with the turn.",
+    "asteroid": "Those dinosaurs are said to be banished. Other events in the Landscape are "
+    "discarded without acting. A Hot Sun that comes later in the turn ends with the turn.",
 }
 
 

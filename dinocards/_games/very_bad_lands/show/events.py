@@ -20,7 +20,7 @@ _LOSES, _GAINS = 1, 2
 
 
 def recited(
-    row: Sequence[int], names: Sequence[str], actions: Sequence[str], species: Sequence[str]
+    row: Sequence[int], names: Sequence[str], actions: Sequence[str], powers: Mapping[str, Entry]
 ) -> str | None:
     """One row in words, or None where another row or the position says as much."""
     kind, seat, other, action, first, second, amount, fate = row
@@ -32,10 +32,10 @@ def recited(
             name = actions[action - 1]
             return None if name.startswith(("swap", "show")) else _told(name, seat - 1, names)
         case log.OFFERS if first:
-            offers = [spoken(species[each - card.VALUES - 1]) for each in (first, second)]
+            offers = [spoken(_species(each, powers)) for each in (first, second)]
             return f"{who} is offered {listed(offers)}."
         case log.DINOSAURS:
-            return f"{who} is the {spoken(species[first - card.VALUES - 1])}."
+            return f"{who} is {the(_species(first, powers))}."
         case log.DEAL:
             return f"A round is dealt, with {disaster(first)} in the River and {who} first."
         case log.HAND if first:
@@ -57,7 +57,8 @@ def recited(
         case log.REVEAL:
             return f"Reveal, with {listed(_effects(amount), 'no effect')} in play."
         case log.REVEALED:
-            return _fate(row, who, _SHIELDS[_shield(fate)], "")
+            shield = _SHIELDS[_shield(fate)]
+            return _fate(row, who, shield, _venom(powers) if shield else "")
     return None
 
 
@@ -83,7 +84,7 @@ def _told(action: str, seat: int, names: Sequence[str]) -> str:
         case ["accept"]:
             deed = "lets the swap stand"
         case _:
-            deed = "takes the swap back"
+            deed = "chooses to take the swap back"
     return f"{names[seat]} {deed}."
 
 
@@ -104,6 +105,12 @@ def _shield(fate: int) -> int:
 
 def _change(fate: int) -> int:
     return (fate - 1) // len(_SHIELDS)
+
+
+def _venom(powers: Mapping[str, Entry]) -> str:
+    """Nothing else costs a protected player a life. One row does not say whose it was."""
+    venomous = [name for name, entry in powers.items() if "venom" in entry]
+    return f" to {the(venomous[0])}'s venom" if len(venomous) == 1 else " to venom"
 
 
 def _fate(row: Sequence[int], who: str, shield: str, cause: str) -> str:
@@ -160,12 +167,15 @@ def keys(
 
 
 def _each_recited(rows: Rows, names: Sequence[str], powers: Mapping[str, Entry]) -> list[str]:
-    species = list(powers)
-    return [text for row in rows if (text := recited(row, names, (), species))]
+    return [text for row in rows if (text := recited(row, names, (), powers))]
+
+
+def _species(number: int, powers: Mapping[str, Entry]) -> str:
+    return list(powers)[number - card.VALUES - 1]
 
 
 def _dinosaur(number: int, powers: Mapping[str, Entry]) -> str | None:
-    return list(powers)[number - card.VALUES - 1] if number else None
+    return _species(number, powers) if number else None
 
 
 def _reveal(rows: Rows, game: State, names: Sequence[str], powers: Mapping[str, Entry]) -> Event:

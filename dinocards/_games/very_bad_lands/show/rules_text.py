@@ -18,9 +18,9 @@ EFFECTS = {
     11: "Makes it Night at the Reveal.",
 }
 _ROUND = """\
-A round:
-1. Deal. All Disasters are shuffled. Each player gets one, in secret. One more lies face up as \
-the River, and the rest are the deck.
+The cards are called Disasters. A round:
+1. Deal. All Disasters are shuffled. Each player gets one, in secret. One more lies face up in \
+the middle, which is called the River, and the rest are the deck.
 2. Swaps. From the First Player on, going left, each player acts once: keep the card, swap it with \
 a card of the River, or swap it with the card of the player on the left. The last player cannot \
 swap left, and may swap with the top of the deck instead. Only those who give or get a hidden card \
@@ -33,21 +33,23 @@ _ENTERING = (
 )
 _REVEAL = """\
 The Reveal, in order:
-a. A card has its effect from the River or from any hand. Two copies act as one.
-b. Values are worked out: the Meteorite at Night, and then any bonuses, which never change a \
-card's effect.
+a. A card has its effect from the River or from any hand.{copies}
+b. Each card counts its printed value, but the Meteorite counts 12 at Night.{bonuses}
 c. The Earthquake protects, going by those values{river}.
 d. The Glaciation protects the lowest value still unprotected, with all who tie.
 e. The lowest unprotected value loses a life. In a Hurricane the two lowest players do, with all \
-who tie with one of them: two players of 2, 2, 5, and all three of 2, 5, 5. If all are protected, \
-nobody loses."""
+who tie with one of them: of 2, 2 and 5 both 2s lose, and of 2, 5 and 5 all three lose. If all \
+are protected, nobody loses."""
+_BONUSES = " A Dinosaur's bonus is then added, and never changes the card's effect."
 _FINE_PRINT = {
     "steals": "To steal is to swap with a player who kept, showed or buried this round, even one "
     "who has been robbed since. The last player too can steal, also from the First Player. A "
     "thief cannot be refused. A stolen card loses its bonus for being shown.",
-    "takes_back": "Taking back returns only the two cards. Knocks, flooded cards and thefts still "
-    "count, a card that returns to the River does not act on entering, and it is not keeping.",
+    "takes_back": "Taking a swap back returns only the two cards. Knocks, flooded cards and thefts "
+    "still count, and a card that returns to the River does not act again. The player does not "
+    "count as one who kept.",
     "protected_by_river": "In the River's total, the Meteorite counts 12 at Night.",
+    "day_bonus": "It is day at every Reveal at which it is not Night.",
     "venom": "Venom acts after step e. Nobody loses more than one life in a round.",
     "gains_life_with": "A life is gained last of all, up to {max_lives} lives.",
 }
@@ -71,7 +73,10 @@ def rules_text(
     """`powers` has only the Dinosaurs that can be in this game."""
     kinds = {kind for entry in powers.values() for kind in entry}
     river = ", and so does a power that goes by the River" * ("protected_by_river" in kinds)
-    parts = [_ROUND, "\n".join(_disasters(boxes)), _REVEAL.format(river=river)]
+    copies = " Two copies act as one." * (boxes > 1)
+    bonuses = _BONUSES * any(kind.endswith("bonus") for kind in kinds)
+    reveal = _REVEAL.format(river=river, copies=copies, bonuses=bonuses)
+    parts = [_ROUND, "\n".join(_disasters(boxes)), reveal]
     if powers:
         lines = [_handing_out(option), *(f"- {spoken(n)}: {texts[spoken(n)]}" for n in powers)]
         lines += [text.format_map(ruleset) for kind, text in _FINE_PRINT.items() if kind in kinds]
@@ -81,7 +86,8 @@ def rules_text(
 
 def _disasters(boxes: int) -> Iterator[str]:
     copies = "once" if boxes == 1 else "twice"
-    yield f"The Disasters are the values 1 to {card.VALUES}, each {copies}. These have an effect:"
+    values = f"The Disasters have the values 1 to {card.VALUES}, each {copies}."
+    yield f"{values} Only these have an effect:"
     yield from (f"- {disaster(value)}: {effect}" for value, effect in EFFECTS.items())
     yield _ENTERING
 
