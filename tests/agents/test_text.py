@@ -47,6 +47,31 @@ def test_a_bad_reply_is_asked_again_and_then_a_random_move_is_counted():
     assert first.mean() == pytest.approx((1 / mask.sum(axis=1)).mean(), abs=0.1)
 
 
+def test_a_chat_model_is_sent_messages_and_the_arena_keeps_them(tmp_path):
+    batch, sent = GAME.batch(2, history=128), []
+    played(batch, 5)
+    replies = [["[1]", "[fly]"], ["\\boxed{2}"]]
+    agent = agents.from_text(lambda prompts: sent.append(prompts) or replies.pop(0), chat=True)
+    second = batch.view().action_mask[1].nonzero()[0][1]
+    assert agents.ask(agent, batch.view())[1] == second
+    assert sent[0] == text.messages(batch.view())
+    ((system, again),) = sent[1]
+    assert system == sent[0][1][0]
+    assert again["content"].startswith(sent[0][1][1]["content"])
+    assert "'fly' is not one of" in again["content"]
+    assert agent.fingerprint != agents.from_text(fickle).fingerprint
+
+    def appending(prompts):
+        return [each.append({"role": "assistant"}) or "[1]" for each in prompts]
+
+    model = agents.from_text(appending, chat=True)
+    options = {"record": tmp_path / "games.jsonl", "prompts": True, "resume": True}
+    results = [agents.arena(GAME, [model, "heuristic"], 3, **options) for _ in range(2)]
+    assert results[0].to_dict() == results[1].to_dict()
+    for line in (tmp_path / "games.replies.jsonl").read_text().splitlines():
+        assert [part["role"] for part in json.loads(line)["prompt"]] == ["system", "user"]
+
+
 @pytest.mark.parametrize("answer", ["[1]", ["[1]"], [1, 2], None])
 def test_a_function_that_gives_no_replies_is_named(answer):
     batch = GAME.batch(2)

@@ -61,6 +61,8 @@ CONSTANTS = {
     "Opponents in training": "agents.selfplay._train:MAX_OPPONENTS",
     "Entries in a training `mix`": "agents.selfplay._manifest:MAX_MIX",
     "`retries` of a reply": "_core.replies:MAX_RETRIES",
+    "Marked answers in a reply": "_core.reply_marks:MAX_MARKS",
+    "Positions in one call of `text.dataset`": "envs._text.dataset:MAX_POSITIONS",
     "The budget of `search` and `expert`": "agents._search:MAX_BUDGET",
     "Agents in an arena": "agents._arena:MAX_AGENTS",
     "Characters in a serialised OpenSpiel state": "envs._open_spiel.reading:MAX_STATE",

@@ -1,6 +1,7 @@
 """The text environment, its prompts, and the rules in words."""
 
 import re
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from dinocards._core import prompts
 from dinocards._core.replies import UnreadableReplyError, move_in
 from dinocards.envs import text
 from tests import generated
+from tests.helpers import played
 
 MOVES = ["keep", "swap left", "swap river 1", "swap river 10", "pick Baby Parasaurolophus"]
 LONGEST_PROMPT = 9000  # as docs/language_models.md says
@@ -46,6 +48,28 @@ LONGEST_PROMPT = 9000  # as docs/language_models.md says
         ("[THINK][2][/THINK]<reasoning>[3]</reasoning> keep", "keep"),
         ("<|channel|>analysis<|message|>[2]<|channel|>final<|message|>[1]<|return|>", "keep"),
         ("<answer>[keep]</answer>", "keep"),
+        ("So the answer is $\\boxed{swap left}$.", "swap left"),
+        ("[keep] is weak.\n\\[ \\boxed{\\text{Swap River 10}} \\]", "swap river 10"),
+        ("\\boxed{\\textbf{[swap\\ left]}}", "swap left"),
+        ("\\boxed{2}", "swap left"),
+        ("\\boxed{keep}\n\nThe card is high.", "keep"),
+        ("<think>\\boxed{2}</think><answer>\nkeep\n</answer>", "keep"),
+        ("It goes in <answer> tags: <ANSWER>\\boxed{keep}</ANSWER>", "keep"),
+        ("<answer>I choose [swap left].</answer>", "swap left"),
+        ("Final answer: keep\nNo, the 2 is low.\n**Final Answer:** swap left", "swap left"),
+        ("Final answer: [keep]. Wait. Final answer: [swap left]", "swap left"),
+        ("My final answer is keep.\nThe card is high.", "keep"),
+        ("Final answer: \\boxed{keep}", "keep"),
+        ('{"move": "swap left"}', "swap left"),
+        (
+            '```json\n{"why": "[keep] is bad,\nso }", "Action": "[swap river 1]"}\n```',
+            "swap river 1",
+        ),
+        ('{"move": 4, "rejected": {"move": "keep"}}', "swap river 10"),
+        ('Lives are {"me": 1}, so [keep]', "keep"),
+        ('{"move": "keep"}\n\\boxed{1} <answer>keep</answer>\nFinal answer: keep\n[keep]', "keep"),
+        ("[The card is low. Final answer: swap left]", "swap left"),  # TextArena adds brackets
+        ('[{"move": "keep"}]', "keep"),
         ("a" + "\u0301\u0316" * 200_000 + " [1]", "keep"),
     ],
     ids=lambda value: ascii(value[:30]),
@@ -90,8 +114,34 @@ def test_a_reply_is_read_as_models_write_it(reply, move):
         ),
         *(
             (reply, "does not say which")
-            for reply in ("I will not play [keep].", "[swap left] is better than [keep]")
+            for reply in (
+                "I will not play [keep].",
+                "[swap left] is better than [keep]",
+                "I would never play $\\boxed{keep}$",
+            )
         ),
+        *(
+            (reply, "no move")
+            for reply in (
+                "[keep] \\boxed{swap le",
+                "\\boxed{\\text{keep}",
+                "\\boxed{keep}, although let me che",
+                "\\boxed{keep}. Wait, that loses.",
+                "\\boxed{keep}\nFinal answer: swap le",
+                "<answer>swap river 1",
+                "<answer>[keep]",
+                '{"move": "[keep]"',
+                '{"move": "keep", "why": "it is hi',
+                '{"move": ["keep", "swap left"]}',
+                '{"move": true}',
+                '{"rejected": {"move": "keep"}}',
+                '{"a":' * 100_000,
+                "\\boxed{keep}" * 101,
+                "\\boxed{" * 100_000,
+                "<answer>" * 100_000,
+            )
+        ),
+        *((reply, "not one of") for reply in ("\\boxed{fly}", '{"move": ""} [keep]')),
     ],
     ids=lambda value: ascii(value[:30]),
 )
@@ -99,6 +149,43 @@ def test_a_reply_that_could_mean_more_or_less_than_one_move_is_refused(reply, re
     with pytest.raises(UnreadableReplyError, match=reason) as refusal:
         move_in(reply, MOVES)
     assert len(str(refusal.value)) < 200
+
+
+FORMS = ["\\boxed{%s}", "<answer>%s</answer>", '{"move": "%s"}', "Final answer: %s", "[%s]"]
+
+
+@pytest.mark.parametrize(("first", "second"), [*permutations([*FORMS, "My move is [%s]."], 2)])
+def test_two_ways_of_stating_a_move_must_agree(first, second):
+    assert text.read_move(f"{first % 'keep'}\n{second % 'keep'}", MOVES) == "keep"
+    corrected = {first, second} == {"[%s]", "My move is [%s]."}  # of brackets, the last counts
+    found = text.read_move(f"{first % 'keep'}\n{second % 'swap left'}", MOVES)
+    assert found == ("swap left" if corrected else None)
+
+
+def test_read_move_gives_an_action_of_that_row_or_none(name):
+    batch = dinocards.make(name).batch(30, backend="numpy", history=16)
+    played(batch, 9)
+    view = batch.view()
+    for row, prompt in enumerate(text.prompts(view)):
+        legal = [view.game.actions[action] for action in view.action_mask[row].nonzero()[0]]
+        for moves in view, legal:
+            assert [text.read_move(f"[{each}]", moves, row) for each in listed_in(prompt)] == legal
+            assert text.read_move(f"[{len(legal)}]", moves, row) == legal[-1]
+            for reply in f"[{len(legal) + 1}]", "Hm.", None:
+                assert text.read_move(reply, moves, row) is None
+
+
+def test_read_move_refuses_what_is_no_reply_and_no_view():
+    batch = dinocards.make("super_tooth").batch(2, backend="numpy")
+    batch.reset(seed=0)
+    for given, words in (
+        (([{"content": "[1]"}], MOVES), "must be text"),
+        (("[1]", batch.view(), 2), "row of a view"),
+        (("[1]", batch), "unless it is a View"),
+        (("[1]", [0, 1]), "names of actions"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            text.read_move(*given)
 
 
 @pytest.mark.parametrize("odd", ["Rex [1]", "Rex]", "<think>", "A*", "Answer: Keep"])
@@ -194,7 +281,7 @@ def test_prompts_use_printed_names_and_stay_short_in_a_long_game(name, players):
     batch, agent = game.batch(6, backend="numpy", history=512), agents.load("random", game)
     batch.reset(seed=0)
     words = {word for action in game.actions for word in action.split()[1:] if len(word) > 9}
-    code_name = re.compile("|".join(["_", "None", *words]))
+    code_name = re.compile("|".join(["_", "None", "(?i:assum|stand-in)", r"Player \d \d", *words]))
     for _ in range(100):
         view = batch.view()
         for prompt, mask in zip(text.prompts(view), view.action_mask, strict=True):
@@ -224,10 +311,62 @@ def test_a_history_is_told_as_the_events_are(monkeypatch):
             if event["kind"] == "reveal":
                 assert event["text"].partition(". ")[0] in story
         reveals = [e for e in batch.events(row) if e["kind"] == "reveal"]
-        assert story.count("loses a life.") == sum(sum(e["lost"]) for e in reveals)
+        assert story.count("loses a life") == sum(sum(e["lost"]) for e in reveals)
         assert story.count("and is protected") + story.count(", is protected") == sum(
             sum(e["protected"]) for e in reveals
         )
+
+
+def test_a_reveal_names_the_venom_that_costs_a_protected_player_a_life():
+    env = text.env("very_bad_lands", 3, dinosaurs=[None, "dilophosaurus", None])
+    batch = env.game.batch(1, backend="numpy", history=64)
+    batch.reset(seed=0, setup={"deck": [2, 3, 9, 10]})
+    for _ in range(3):
+        batch.step(["keep"])
+    (prompt,) = text.prompts(batch.view())
+    assert "protected by the Glaciation and loses a life to the Dilophosaurus's venom." in prompt
+    assert "Player 1 (you) has 3 (Glaciation) and loses a life." in prompt
+
+
+def test_a_position_tells_the_turns_and_what_the_seat_knows():
+    game = dinocards.make(
+        "very_bad_lands", 4, dinosaurs=["protoceratops", "dimetrodon", None, None]
+    )
+    batch = game.batch(1, backend="numpy")
+    batch.reset(seed=0, setup={"deck": [9, 2, 10, 6, 4]})
+    for action in "show", "bury 4", "swap left":
+        batch.step([action])
+    assert text.messages(batch.view())[0][1]["content"].split("\n\n")[1].splitlines()[1:] == [
+        "Round 1. The River has no card. The deck has 7 cards. "
+        "From its top, card 7 is 4 (Heatwave).",
+        "The players, in the order of their turns:",
+        "- Player 0, the Protoceratops, has 3 lives, knocked, showed their card and holds 9 "
+        "with a bonus of +4.",
+        "- Player 1, the Dimetrodon, has 3 lives, buried a card and holds a hidden 5 or less.",
+        "- Player 2 has 3 lives, knocked, swapped left and holds 6 (Mudslide).",
+        "- Player 3 (you) has 3 lives, knocked, holds 10 and is to play.",
+    ]
+
+
+def test_messages_share_the_rules_and_tell_only_recent_events(name):
+    batch = dinocards.make(name).batch(40, backend="numpy", history=128)
+    played(batch, 18)
+    view, lengths = batch.view(), []
+    for (system, user), prompt in zip(text.messages(view), text.prompts(view), strict=True):
+        assert system == {"role": "system", "content": view.game.rules_text()}
+        assert user["role"] == "user"
+        you, story, now = user["content"].split("\n\n", 2)
+        heading, first, *_ = story.splitlines()
+        assert prompt.endswith(f"{story.removeprefix(heading)}\n\n{now}")
+        assert you in prompt
+        if name == "very_bad_lands":
+            assert ("is offered" if "drafted" in now else "A round is dealt") in first
+            assert "Reveal" not in story
+        else:
+            moves = re.findall(r"^.*\(you\) (?!begins|is dealt|has \d)", story, re.M)
+            assert len(moves) == first.startswith(tuple(moves))
+        lengths.append(len(user["content"]) / len(prompt.removeprefix(system["content"])))
+    assert np.mean(lengths) < 0.8
 
 
 def test_a_prompt_does_not_depend_on_recording_and_says_if_there_is_no_history(name):

@@ -179,6 +179,7 @@ CHANNELS = {
     "events": (lambda batch, seat: batch.events(0, seat), SEATS, 20),
     "text": (lambda batch, seat: batch.view().text(0), ["actor"], 10),
     "prompt": (lambda batch, seat: envs.text.prompts(batch.view()), ["actor"], 20),
+    "messages": (lambda batch, seat: envs.text.messages(batch.view()), ["actor"], 5),
     "ansi": (lambda batch, observer: as_env(batch, observer, "ansi").render(), ALL, 4),
     "rgb_array": (lambda b, observer: as_env(b, observer, "rgb_array").render().tobytes(), ALL, 1),
     "resample": (lambda batch, seat: resampled(batch.resample(seat, 5)), SEATS, 3),

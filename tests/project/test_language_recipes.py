@@ -8,8 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import dinocards
-from dinocards import agents, replays
-from recipes import champion_answers
+from dinocards import replays
 
 pytestmark = pytest.mark.slow
 
@@ -23,21 +22,6 @@ def run(tmp_path, monkeypatch, capsys):
 
     monkeypatch.chdir(tmp_path)
     return run
-
-
-def test_champions_answers_read_as_its_moves(run, tmp_path, name):
-    assert "of 3 games" in run(champion_answers, f"{name} answers.jsonl --games 3")
-    lines = [*map(json.loads, (tmp_path / "answers.jsonl").read_text().splitlines())]
-    answers = dict([part["content"] for part in line["messages"]] for line in lines)
-    pupil = agents.from_text(lambda prompts: [answers[prompt] for prompt in prompts])
-    batch = dinocards.make(name).batch(3, autoreset=False, history=128)
-    champion = agents.load("champion", batch.game)
-    batch.reset(seed=0)
-    while batch.running.any():
-        view = batch.view(batch.running)
-        assert pupil.act(view).tolist() == champion.probabilities(view).argmax(axis=1).tolist()
-        batch.step(champion.act(batch.view()))
-    assert (pupil.replies, pupil.unreadable) == (len(lines), 0)
 
 
 def test_a_served_model_plays_and_goes_on_after_the_server_fails(run, monkeypatch):

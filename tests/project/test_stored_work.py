@@ -61,7 +61,14 @@ def test_a_stored_run_plays_as_it_did_and_resumes(kind, tmp_path):
 
 
 @pytest.mark.parametrize("file", ["model.jsonl", "zipped.jsonl.gz", "compiled.jsonl.gz"])
-def test_a_stored_arena_resumes_and_keeps_its_games_and_replies(file, tmp_path):
+def test_a_stored_arena_resumes_and_keeps_its_games_and_replies(file, tmp_path, monkeypatch):
+    # Random draws are no promise, so the games still to be played get the release's fallbacks.
+    drawn = json.loads((FOLDER / "fallbacks.json").read_text(encoding="utf-8"))
+
+    def fallback(view, row):
+        return view.game.actions.index(drawn[f"{view.history.key[row]:016x}"])
+
+    monkeypatch.setattr("dinocards.agents._text._at_random", fallback)
     stem = file.partition(".")[0]
     for path in FOLDER.glob(f"{stem}.*"):
         shutil.copy(path, tmp_path)
