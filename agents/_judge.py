@@ -8,9 +8,8 @@ import os
 
 import numpy as np
 
-from dinocards import Batch, Game
+from dinocards import Agent, Batch, Game
 from dinocards.agents._guesses import Floats
-from dinocards.agents._loading import load
 from dinocards.agents._review import MEASURING, adviser_for, judge_for, sampled_values
 from dinocards.toolkit import AgentLike, ask_probabilities, history_for
 
@@ -22,7 +21,8 @@ class Judge:
         self._search = judge_for(game, agent, seed)
         self._adviser = adviser_for(game, agent, seed)
         self._is_ours = agent is None or isinstance(agent, str | os.PathLike)
-        self.player = self._adviser or load(getattr(self._search, "rollout", self._search), game)
+        in_trials = getattr(self._search, "guide", getattr(self._search, "rollout", self._search))
+        self.player: Agent = in_trials if self._adviser is None else self._adviser
         self.history_window = history_for([self._search, self.player])
 
     def values(self, games: Batch) -> Floats:

@@ -42,6 +42,8 @@ def main() -> None:
     parser.add_argument("--positions", type=int, default=4, help="in each step")
     parser.add_argument("--group", type=int, default=8, help="replies to each position")
     parser.add_argument("--rate", type=float, default=1e-5)
+    parser.add_argument("--layers", type=int, help="train only so many, from the top")
+    parser.add_argument("--dtype", choices=["bfloat16", "float32"], default="bfloat16")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", required=True, help="a new folder for the trained model")
     args = parser.parse_args()
@@ -51,7 +53,10 @@ def main() -> None:
     game = dinocards.make(args.game, args.players, dinosaurs=args.dinosaurs)
     rows = text.dataset(game, args.steps * args.positions, seed=args.seed)
     tokenizer = AutoTokenizer.from_pretrained(args.model)
-    model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32)
+    model = AutoModelForCausalLM.from_pretrained(args.model, dtype=args.dtype)
+    model.requires_grad_(False)
+    # Small updates would be lost in bfloat16 weights.
+    (model.model.layers[-args.layers :] if args.layers else model).float().requires_grad_(True)
     for row in rows:
         # Without an opening, a small model may never state a move, and so never be rewarded.
         chat = tokenizer.apply_chat_template(
@@ -77,7 +82,8 @@ def main() -> None:
         gradient_accumulation_steps=args.positions,
         max_completion_length=args.reply_tokens,
         scale_rewards="none",  # or a trifle would count as much as a blunder
-        bf16=on_gpu,
+        bf16=args.dtype == "bfloat16",
+        use_cpu=not on_gpu,
         gradient_checkpointing=on_gpu,
         logging_steps=1,
         save_strategy="no",

@@ -25,7 +25,7 @@ class TextEnv:
         self._retries, self._backend = checked_retries(retries), backend
         self._single = self._single_of(game)
         self._question: Question | None = None  # of this decision, once it has been worded
-        self._prompt: str | None = None  # likewise, of this attempt
+        self._is_shown = False  # the prompt of this attempt
 
     def _single_of(self, game: Game) -> SingleGame:
         return SingleGame(game.batch(1, backend=self._backend, autoreset=False, history=WINDOW))
@@ -50,20 +50,17 @@ class TextEnv:
     def get_observation(self) -> tuple[int, str]:
         """Return the seat that is to reply, and its prompt. A seat's first prompt has the rules."""
         question = self._asked()
-        if self._prompt is None:
-            self._prompt = self._worded(question)
-        return question.seat, self._prompt
-
-    def _worded(self, question: Question) -> str:
-        board = f"{question.position}\n\n{question.menu}"
+        text, opening, news = question.prompt(), "", question.story
         if self._refusals:
-            refusal = self._refusals[-1]
-            return for_wrappers(f"{refusal}\n\n{question.menu}", "", refusal, board)
-        if question.seat in self._told:
-            return for_wrappers(question.prompt(), "", question.story, board)
-        rules = self.game.rules_text()
-        opening = question._replace(story="", position="", menu="").prompt(rules)
-        return for_wrappers(question.prompt(rules), opening, question.story, board)
+            text, news = f"{self._refusals[-1]}\n\n{question.menu}", self._refusals[-1]
+        elif question.seat not in self._told:
+            rules = self.game.rules_text()
+            opening = question._replace(story="", position="", menu="").prompt(rules)
+            text = question.prompt(rules)
+        # A wrapper keeps all that it is given, so it is given each part once.
+        parts = () if self._is_shown else (opening, news, f"{question.position}\n\n{question.menu}")
+        self._is_shown = True
+        return question.seat, for_wrappers(text, *parts)
 
     def step(self, action: str | None) -> tuple[bool, dict[str, Any]]:
         """Play the move that a reply states, and return whether the game is over and a dict.
@@ -71,9 +68,12 @@ class TextEnv:
         The dict has the name of the move under `action`, or under `error` the reason why no legal
         move could be read. In that case the seat is asked again, up to `retries` times, and then
         forfeits the game.
+
+        Args:
+            action: The model's reply.
         """
         question = self._asked()
-        reply, self._prompt = reply_text(action, "a reply"), None
+        reply, self._is_shown = reply_text(action, "a reply"), False
         self._counts[question.seat]["replies"] += 1
         try:
             move = question.action_in(reply)
@@ -134,7 +134,7 @@ class TextEnv:
     @property
     def state(self) -> ArenaState:
         """What TextArena's wrappers read: `current_player_id`, `num_players` and `done`."""
-        return ArenaState(self._single.seat, self.game.num_players, self.done, {})
+        return ArenaState(self)
 
     def get_board_str(self) -> str:
         """Return the table as a spectator sees it, for TextArena's `SimpleRenderWrapper`."""
@@ -152,7 +152,7 @@ class TextEnv:
 
     def _go_on(self) -> None:
         """To the next decision that has a choice."""
-        self._question = self._prompt = None
+        self._question, self._is_shown = None, False
         self._refusals: list[str] = []
         while len(legal := self._single.legal()) == 1:
             self._single.step(legal[0])

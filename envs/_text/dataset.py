@@ -20,7 +20,6 @@ from dinocards.envs._options import ANY_GAME, game_from
 MAX_POSITIONS = 1_000_000
 SPLITS = ("train", "test")  # by the last bit of a deal's seed, so no two calls can mix them
 _DEALS_AT_ONCE = 256
-Row = dict[str, Any]
 
 
 @keywords(*ANY_GAME)
@@ -34,7 +33,7 @@ def dataset(
     player: AgentLike | None = None,
     history: int = WINDOW,
     **options: Any,
-) -> list[Row]:
+) -> list[dict[str, Any]]:
     """Return positions as chat messages, with a judge's value and probability for each legal move.
 
     Each row is one decision, drawn from a game of its own. It is a dict of plain data, with the
@@ -64,7 +63,7 @@ def dataset(
     kept = max(window, judging.history_window, history_for([agent]))
     games = played.batch(_DEALS_AT_ONCE, autoreset=False, record=True, history=kept)
     rng = np.random.default_rng(seed)
-    rows: list[Row] = []
+    rows: list[dict[str, Any]] = []
     with progress_bar(size, "positions") as bar:
         for first in count(0, _DEALS_AT_ONCE):
             seeds = derived_seeds(seed, SLOT_STREAM, first + np.arange(_DEALS_AT_ONCE))
@@ -96,7 +95,9 @@ def _stop_at_choices(games: Batch, agent: Agent, rng: np.random.Generator) -> In
     return choices.nonzero()[0]
 
 
-def _rows(games: Batch, judge: Judge, window: int, rng: np.random.Generator) -> Iterator[Row]:
+def _rows(
+    games: Batch, judge: Judge, window: int, rng: np.random.Generator
+) -> Iterator[dict[str, Any]]:
     book, view = rulebook_of(games.game), games.view().with_window(window)
     columns = messages(view), view.action_mask, *judge.with_probabilities(games), games.replays()
     for prompt, legal, values, chances, replay in zip(*columns, strict=True):

@@ -82,12 +82,15 @@ class SingleTextEnv(LearnerEnv):
 
         return self._games.as_one_change(dealt)
 
-    def step(self, action: str | None) -> Stepped:
+    def step(self, action: str | None) -> tuple[str, float, bool, bool, dict[str, Any]]:
         """Play the move that a reply states, and then the opponents up to the model's next choice.
 
         It returns the next prompt, the reward, `terminated`, `truncated` and an info dict. That has
         the name of the move in `action`, or in `error` the reason why none could be read, and what
         the game itself paid in `game_reward`.
+
+        Args:
+            action: The model's reply.
         """
         with guard_of(self._games.batch).lock:
             if (question := self._question) is None:

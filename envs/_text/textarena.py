@@ -1,43 +1,46 @@
 """What TextArena's wrappers read of an environment. TextArena itself is never imported here."""
 
 import sys
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator
+from typing import Any
 
 
-class ArenaState(NamedTuple):
-    """The public part of TextArena's `State`."""
+class ArenaState:
+    """The public part of TextArena's `State`. A wrapper keeps it, so it follows the environment."""
 
-    current_player_id: int
-    num_players: int
-    done: bool
-    role_mapping: Mapping[int, str]
+    def __init__(self, env: Any) -> None:
+        self._env, self.role_mapping = env, dict[int, str]()
+
+    @property
+    def current_player_id(self) -> int:
+        return int(self._env.view().seat[0])
+
+    @property
+    def num_players(self) -> int:
+        return self._env.game.num_players
+
+    @property
+    def done(self) -> bool:
+        return self._env.done
 
 
 class ArenaPrompt(str):
-    """A prompt that gives TextArena's messages when it is iterated over, as its wrappers do.
+    """A prompt that gives TextArena's messages when it is iterated over, as its wrappers do."""
 
-    They are given once, as by TextArena's own games, or a wrapper would keep them twice.
-    """
-
-    _messages: Iterator[Any]
-
-    def __new__(cls, text: str, messages: list[Any]) -> Self:
-        prompt = super().__new__(cls, text)
-        prompt._messages = iter(messages)
-        return prompt
+    messages: list[Any]
 
     def __iter__(self) -> Iterator[Any]:
-        return self._messages
+        return iter(self.messages)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (str(self),)
 
 
-def for_wrappers(text: str, opening: str, news: str, board: str) -> str:
+def for_wrappers(text: str, opening: str = "", news: str = "", board: str = "") -> str:
     """The text, which TextArena's wrappers can also take apart if the program uses TextArena."""
     if (textarena := sys.modules.get("textarena")) is None:
         return text
-    kinds = textarena.ObservationType
+    kinds, prompt = textarena.ObservationType, ArenaPrompt(text)
     parts = (opening, kinds.PROMPT), (news, kinds.GAME_MESSAGE), (board, kinds.GAME_BOARD)
-    return ArenaPrompt(text, [(textarena.GAME_ID, part, kind) for part, kind in parts if part])
+    prompt.messages = [(textarena.GAME_ID, part, kind) for part, kind in parts if part]
+    return prompt

@@ -1,5 +1,6 @@
 """The text environments and data sets with the real TextArena, OpenEnv and TRL."""
 
+import copy
 import json
 import pickle
 import queue
@@ -52,7 +53,8 @@ def test_textarena_makes_and_wraps_the_environment(textarena, wrapper, name):
             refusal = env.step(action="fly")[1]["error"]
             plain.step("[fly]")
             assert refusal in env.get_observation()[1]
-        move = listed_in(prompt)[-1]
+        env, move = copy.deepcopy(env), listed_in(prompt)[-1]
+        assert env.get_observation()[1].startswith(shown[:100])
         done, info = env.step(action=f"Let me see. Final answer: {move}")
         assert (done, info) == plain.step(move)
     assert env.close() == plain.close()
@@ -64,6 +66,7 @@ def test_textarena_renders_a_table_without_hidden_cards(textarena, capsys, monke
     env.reset(num_players=2, seed=0)
     env.step("[keep]")
     assert capsys.readouterr().out.count("card ?") == 2
+    assert env.state.current_player_id == 1
 
 
 def test_a_prompt_is_a_plain_string_without_textarena_and_in_a_pickle(textarena, monkeypatch):
@@ -124,19 +127,22 @@ def test_openenvs_client_plays_its_own_game_and_is_sent_nothing_but_the_prompts(
         assert (forfeit.done, forfeit.observation["game_reward"]) == (True, -1)
 
 
-def test_trl_trains_a_real_model_on_regret(tmp_path):
+def test_trl_trains_a_real_model_on_regret(tmp_path, monkeypatch):
+    from huggingface_hub import hf_hub_download
     from safetensors import safe_open
-    from transformers.utils import cached_file
 
-    line = "very_bad_lands --dinosaurs none --steps 2 --positions 1 --group 3 --reply-tokens 6"
+    for limit in "MMAP", "TRIM":  # or a third of the time goes on page faults
+        monkeypatch.setenv(f"MALLOC_{limit}_THRESHOLD_", str(2**30))
+    line = "very_bad_lands --dinosaurs none --steps 3 --positions 1 --group 2 --layers 1"
     done = python(RECIPES / "trl_grpo.py", *line.split(), "--out", tmp_path / "out")
     assert done.returncode == 0, done.stderr
     steps = json.loads((tmp_path / "out/trainer_state.json").read_text())["log_history"][:-1]
-    assert [step["step"] for step in steps] == [1, 2]
+    assert [step["step"] for step in steps] == [1, 2, 3]
     assert all(-2.5 <= step["reward"] <= 0 for step in steps)
     assert any(step["reward_std"] > 0 and step["grad_norm"] > 0 for step in steps)
-    files = cached_file(MODEL, "model.safetensors"), tmp_path / "out/model.safetensors"
-    before, after = (safe_open(file, "pt").get_tensor("model.norm.weight") for file in files)
+    files = hf_hub_download(MODEL, "model.safetensors"), tmp_path / "out/model.safetensors"
+    weights = "model.layers.29.mlp.up_proj.weight"
+    before, after = (safe_open(file, "pt").get_tensor(weights) for file in files)
     assert 0 < (before - after).abs().max() < 1e-3
 
 
@@ -159,7 +165,7 @@ def test_tuning_lowers_regret_and_saves_the_model_that_was_measured(tmp_path):
     model = recipe.SplitModel(tmp_path / "tiny", 2, torch.float32, rows[0])
     states = [model.read(row) for row in rows]
     before = recipe.regrets(model, rows, states)
-    recipe.tune(model, rows, epochs=60, rate=0.03)
+    recipe.tune(model, rows, epochs=30, rate=0.03)
     assert recipe.regrets(model, rows, states).mean() < before.mean() / 2
 
     numbers = model.numbers(states)[-1]
