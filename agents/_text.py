@@ -100,9 +100,8 @@ class TextAgent:
                     name = view.game.actions[actions[row]]
                 except ValueError as refusal:
                     again = f"\n\nYou have replied once. {refusal} Reply again."
-                    waiting[row] = self._prompt(
-                        question._replace(menu=question.menu + again), rules
-                    )
+                    repeated = question._replace(menu=question.menu + again)
+                    waiting[row] = self._prompt(repeated, rules)
                     actions[row] = _at_random(view, row)
                 fallback, slot = name is None and attempt > self._retries, int(view.index[row])
                 self._note(Exchange(slot, question.seat, attempt, sent[row], reply, name, fallback))

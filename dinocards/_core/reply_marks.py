@@ -52,7 +52,8 @@ def marks_in(text: str) -> list[Mark]:
 def _boxed(text: str, place: int) -> tuple[int, list[str]]:
     if (box := _BOXED.match(text, place)) is None:
         raise ValueError(_CUT_OFF)
-    return box.end(), [" ".join(_LATEX.sub(" ", box[1]).split())]
+    words = _LATEX.sub(" ", box[1]).split()
+    return box.end(), [" ".join(words)] if words else []  # an empty box is only spoken of
 
 
 def _tagged(text: str, place: int) -> tuple[int, list[str]]:

@@ -51,7 +51,7 @@ LONGEST_PROMPT = 9000  # as docs/language_models.md says
         ("So the answer is $\\boxed{swap left}$.", "swap left"),
         ("[keep] is weak.\n\\[ \\boxed{\\text{Swap River 10}} \\]", "swap river 10"),
         ("\\boxed{\\textbf{[swap\\ left]}}", "swap left"),
-        ("\\boxed{2}", "swap left"),
+        ("It goes in \\boxed{}, so \\boxed{2}", "swap left"),
         ("\\boxed{keep}\n\nThe card is high.", "keep"),
         ("<think>\\boxed{2}</think><answer>\nkeep\n</answer>", "keep"),
         ("It goes in <answer> tags: <ANSWER>\\boxed{keep}</ANSWER>", "keep"),

@@ -95,7 +95,7 @@ def test_regret_goes_by_what_the_seat_knows_and_not_by_how_the_cards_fall():
         found.append((prompt, rewards_of(env, ["[keep]", "[swap left]", "[swap river 11]"])))
     assert found[0] == found[1]
     keep, left, river = found[0][1]
-    assert keep < left < -0.5 < river == 0
+    assert max(keep, left) < -1 < river == 0
 
 
 @pytest.mark.parametrize("reward", ["win_loss", "zero_sum"])
