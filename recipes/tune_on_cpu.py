@@ -3,9 +3,10 @@
     pip install "transformers>=5.27" torch
     python recipes/tune_on_cpu.py --out tuned
 
-The game is Very Bad Lands for three players, with one life and no Dinosaurs. The model replies
-with a move's number, as in "[2]", so that one token holds its whole policy. The targets are
-model-labelled: they come from a search's values in `text.dataset`.
+The game is Very Bad Lands for three players, with one life and no Dinosaurs. Each reply is
+begun with "[", and the model learns only the next token, a move's number. So the saved model
+writes just that token, which `text.read_move` reads. The targets are model-labelled: they come
+from a search's values in `text.dataset`.
 """
 
 import argparse
@@ -89,6 +90,7 @@ class SplitModel:
     def save(self, folder: str) -> None:
         """As an ordinary model. This object cannot be used afterwards."""
         self.top.layers = self.bottom.layers + self.top.layers
+        self.model.generation_config.max_new_tokens = 1  # it has not been taught to stop
         self.model.to(self.bottom.dtype).save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 

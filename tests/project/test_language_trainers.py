@@ -127,12 +127,10 @@ def test_openenvs_client_plays_its_own_game_and_is_sent_nothing_but_the_prompts(
         assert (forfeit.done, forfeit.observation["game_reward"]) == (True, -1)
 
 
-def test_trl_trains_a_real_model_on_regret(tmp_path, monkeypatch):
+def test_trl_trains_a_real_model_on_regret(tmp_path):
     from huggingface_hub import hf_hub_download
     from safetensors import safe_open
 
-    for limit in "MMAP", "TRIM":  # or a third of the time goes on page faults
-        monkeypatch.setenv(f"MALLOC_{limit}_THRESHOLD_", str(2**30))
     line = "very_bad_lands --dinosaurs none --steps 3 --positions 1 --group 2 --layers 1"
     done = python(RECIPES / "trl_grpo.py", *line.split(), "--out", tmp_path / "out")
     assert done.returncode == 0, done.stderr
@@ -171,6 +169,7 @@ def test_tuning_lowers_regret_and_saves_the_model_that_was_measured(tmp_path):
     numbers = model.numbers(states)[-1]
     model.save(tmp_path / "tuned")
     whole = transformers.AutoModelForCausalLM.from_pretrained(tmp_path / "tuned")
+    assert whole.generation_config.max_new_tokens == 1
     chat = tokenizer.apply_chat_template(
         rows[-1]["prompt"], add_generation_prompt=True, tokenize=False
     )
