@@ -1,90 +1,123 @@
-"""Train the networks that ship as `champion`, by self-play alone, and `expert`'s beliefs.
+"""Train the networks that ship as `champion-v2`, and the beliefs that `expert` uses with them.
 
-    python -m benchmarks.champion_training very_bad_lands 4
+    python -m benchmarks.champion_training
 
-A stopped run goes on where it was. Its folder, runs/champion/GAME-PLAYERS, gets agent.safetensors
-and beliefs.safetensors.
+The network for two players starts from random weights, and each later one from that for one player
+fewer. The files go to runs/champion, under the names that they ship with. Those that are already
+there are kept, so a stopped run goes on with the number of players that it had reached.
 """
 
 import argparse
-import json
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from tqdm import tqdm
 
 import dinocards
-from dinocards import agents
+from benchmarks import paired_trials
+from benchmarks.paired_trials import Plan
+from dinocards import Game, agents
+from dinocards.agents import _checkpoints as checkpoints
 from dinocards.agents import _tensor_files as tensor_files
-from dinocards.agents import selfplay
 from dinocards.agents._beliefs import Beliefs
+from dinocards.agents._policy import PolicyAgent
+from dinocards.agents.selfplay._mlp import Mlp
 
-MILLIONS_OF_DECISIONS = {
-    "very_bad_lands": {2: 120, 3: 60, 4: 180, 5: 50, 6: 50, 7: 15, 8: 15, 9: 15, 10: 15},
-    "super_tooth": {2: 90, 3: 70, 4: 200},
+WIDTH, DEPTH = 192, 3
+
+
+def _tables(draft: int, deal: int, none: int) -> dict[str, int]:
+    return {"draft": 2048 * draft, "deal": 2048 * deal, "none": 2048 * none}
+
+
+# Exploitability is measured under `zero_sum`, with up to three players.
+PLANS = {
+    2: Plan(15_000, _tables(3, 4, 1), "zero_sum", learning_rate=3e-3),
+    3: Plan(28_000, _tables(2, 5, 1), "zero_sum"),
+    4: Plan(28_000, _tables(5, 2, 1)),
+    5: Plan(10_000, _tables(5, 2, 1)),
+    6: Plan(9_000, _tables(5, 2, 1)),
 }
-BELIEF_STEPS = {2: 8000, 3: 8000, 4: 8000, 5: 3000, 6: 3000} | dict.fromkeys(range(7, 11), 1500)
-DRAFT, DEAL, NONE = {}, {"dinosaurs": "deal"}, {"dinosaurs": "none"}
-MIX = {"very_bad_lands": [DRAFT] * 5 + [DEAL] * 2 + [NONE]}
-SETTINGS = selfplay.Settings(
-    depth=3,
-    tables=4096,
-    minibatches=16,
-    learning_rate=0.004,
-    rate_fade=1,
-    entropy=0.05,
-    entropy_fade=2,
-    keep_share=0.7,
-    pool_share=0,
-    arena_games=0,
-)
-# Two players can both lose Very Bad Lands. Only under `zero_sum` is self-play's aim then to be
-# unexploitable, so that network trains on for half as long again, and ends less sure of itself.
-DUEL_MIX = [DRAFT] * 3 + [DEAL] + [NONE] * 4
-DUEL_SETTINGS = replace(
-    SETTINGS,
-    learning_rate=0.002,
-    entropy=0.06,
-    entropy_fade=1,
-    barrier=0.2,
-    gae_lambda=0,
-    keep_share=1,
-)
+BELIEF_STEPS = {2: 4000, 3: 4000, 4: 4000, 5: 2000, 6: 2000}
 
 
-def train(game: dinocards.Game, folder: Path, steps: int, **options: Any) -> None:
-    saved = folder / "run.json"
-    if not saved.exists() or json.loads(saved.read_text("utf-8"))["steps"] < steps:
-        selfplay.train(game, folder, steps=steps, resume=saved.exists(), progress=True, **options)
+def file_for(folder: Path, game: Game, part: str = "") -> Path:
+    return folder / f"champion-v2-{part}{game.id}-{game.num_players}.safetensors"
+
+
+def with_one_more_seat(fewer: Game, agent: PolicyAgent, game: Game) -> Mlp:
+    """A network that takes the new seat, across the table, for an average of the others."""
+    layers, value = agent.weights()
+    factor = 1 / PLANS[fewer.num_players].sharpness[1]
+    old = Mlp.from_layers(fewer, paired_trials.scaled(layers, factor), value, seed=0)
+    first, *middle, last = (matrix.detach().numpy() for matrix in old.matrices)
+    new = Mlp.fresh(game, WIDTH, DEPTH, seed=0)
+
+    raw, parts = first[:-1] * old.scale.numpy()[:, None], []
+    for name, field in fewer.fields.items():
+        weights = raw[field.slice].reshape(*field.shape, -1)
+        if game.fields[name].shape != field.shape:
+            weights = _with_new_seat(weights, fewer.num_players, has_observer=name != "known")
+        parts.append(weights.reshape(-1, WIDTH))
+    first = np.vstack([np.vstack(parts) / new.scale.numpy()[:, None], first[-1:]])
+
+    steals = fewer.actions.index("steal +1")
+    outputs = _with_new_seat(last.T[steals:], fewer.num_players, has_observer=False)
+    last = np.vstack([last.T[:steals], outputs]).T
+    return Mlp([first, *middle, np.ascontiguousarray(last)], new.mean.numpy(), new.scale.numpy())
+
+
+def _with_new_seat(by_seat: NDArray[np.float32], seats: int, has_observer: bool) -> NDArray:
+    others = by_seat[has_observer : has_observer + seats - 1]
+    return np.insert(by_seat, has_observer + seats // 2, others.mean(axis=0), axis=0)
+
+
+def trained(game: Game, plan: Plan, folder: Path) -> bytes:
+    if game.num_players == min(PLANS):
+        network = Mlp.fresh(game, WIDTH, DEPTH, seed=0)
+    else:
+        fewer = dinocards.make(game.id, game.num_players - 1)
+        network = with_one_more_seat(fewer, agents.load(file_for(folder, fewer), fewer), game)
+    network.compute_dtype = torch.bfloat16
+    steps = paired_trials.train(game, network, plan, seed=game.num_players)
+    for _ in tqdm(steps, f"{game.num_players} players", plan.steps, disable=None):
+        pass
+    layers, value = paired_trials.agent_of(network, plan.sharpness[1], 0).weights()
+    options = {key: each for key, each in game.options.items() if key != "ruleset"}
+    recipe = {"seed": game.num_players, "opponent": None, "options": options}
+    settings = asdict(plan) | {"discount": 1}
+    return checkpoints.encode(layers, game, [recipe | {"settings": settings}], value)
+
+
+def learned_beliefs(game: Game, plan: Plan, steps: int, folder: Path) -> bytes:
+    shares = {name: size // min(plan.tables.values()) for name, size in plan.tables.items()}
+    games = [game.replace(dinosaurs=name) for name, share in shares.items() for _ in range(share)]
+    beliefs = Beliefs.learned(games, agents.load(file_for(folder, game), game), steps, seed=0)
+    return tensor_files.encode("beliefs", beliefs._asdict(), {"steps": steps})
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("game")
-    parser.add_argument("players", type=int)
-    parser.add_argument("--steps", type=int, help="instead of the shipped network's budget")
-    parser.add_argument("--belief-steps", type=int, help="likewise")
+    parser.add_argument("--players", type=int, choices=PLANS, default=max(PLANS), help="the most")
+    parser.add_argument("--steps", type=int, help="gradient steps, instead of each shipped budget")
     parser.add_argument("--out", type=Path, default=Path("runs/champion"))
     args = parser.parse_args(argv)
-    game = dinocards.make(args.game, args.players)
-    steps = args.steps or MILLIONS_OF_DECISIONS[game.name][game.num_players] * 1_000_000
-    settings = SETTINGS if steps >= 50_000_000 else replace(SETTINGS, tables=2048)
-    folder, mix = args.out / f"{game.name}-{game.num_players}", MIX.get(game.name)
-    if (game.name, game.num_players) == ("very_bad_lands", 2):
-        start = folder.with_name(f"{folder.name}-start")
-        train(game, start, steps, settings=settings, mix=mix)
-        game, mix = dinocards.make(game.id, 2, reward="zero_sum"), DUEL_MIX
-        train(game, folder, -(-steps // 2), settings=DUEL_SETTINGS, mix=mix, init=start)
-    else:
-        train(game, folder, steps, settings=settings, mix=mix)
-
-    games = [dinocards.make(game.id, **game.options | options) for options in mix or [DRAFT]]
-    belief_steps = args.belief_steps or BELIEF_STEPS[game.num_players]
-    beliefs = Beliefs.learned(games, agents.load(folder, game), belief_steps, seed=0)
-    content = tensor_files.encode("beliefs", beliefs._asdict(), {"steps": belief_steps})
-    tensor_files.write(folder / "beliefs.safetensors", content)
-    print(f"Wrote {folder}")
+    args.out.mkdir(parents=True, exist_ok=True)
+    torch.set_num_threads(1)
+    for players in range(min(PLANS), args.players + 1):
+        game = dinocards.make("very_bad_lands-v0", players)
+        plan = replace(PLANS[players], steps=args.steps or PLANS[players].steps)
+        if not (file := file_for(args.out, game)).exists():
+            tensor_files.write(file, trained(game, plan, args.out))
+        if not (file := file_for(args.out, game, "beliefs-")).exists():
+            steps = args.steps or BELIEF_STEPS[players]
+            tensor_files.write(file, learned_beliefs(game, plan, steps, args.out))
+    print(f"Wrote {args.out}")
     return 0
 
 
