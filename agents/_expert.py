@@ -16,7 +16,7 @@ from dinocards.agents._checkpoints import MAX_BYTES
 from dinocards.agents._fingerprints import fingerprint_of, hashed
 from dinocards.agents._loading import built_in_name, load
 from dinocards.agents._search import MAX_BUDGET
-from dinocards.agents._shipped import weights_file
+from dinocards.agents._shipped import CHAMPIONS, weights_file
 from dinocards.toolkit import AgentLike, agent_seed, ask, history_for, name_of, shown_to, window_of
 
 Actions = NDArray[np.int64]
@@ -226,9 +226,9 @@ def expert(
 ) -> ExpertAgent:
     budget = checks.integer(budget, 1, MAX_BUDGET, "budget (trials for a decision)")
     own_seed = agent_seed(seed, 0)
-    if rollout is None or built_in_name(rollout) == "champion":
-        guide = load(rollout or "champion", game, own_seed, any_ruleset=any_ruleset)
-        beliefs = _champions_beliefs(game)
+    if (name := "champion" if rollout is None else built_in_name(rollout)) in CHAMPIONS:
+        guide = load(name, game, own_seed, any_ruleset=any_ruleset)
+        beliefs = _champions_beliefs(game, name)
     else:
         guide = load(rollout, game, own_seed, network=network, any_ruleset=any_ruleset)
         if not hasattr(guide, "probabilities"):
@@ -238,7 +238,7 @@ def expert(
     return ExpertAgent(guide, beliefs, budget, seed, window)
 
 
-def _champions_beliefs(game: Game) -> Beliefs:
+def _champions_beliefs(game: Game, name: str) -> Beliefs:
     """Learned beforehand, and for longer."""
-    with resources.as_file(weights_file("beliefs", game)) as path:
+    with resources.as_file(weights_file(name, game, "beliefs-")) as path:
         return Beliefs(**tensor_files.read("beliefs", path, MAX_BYTES)[0])

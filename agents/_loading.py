@@ -23,6 +23,7 @@ NAMED_AGENTS = {
     "pretrained": "dinocards.agents._shipped:pretrained",
     "champion": "dinocards.agents._shipped:champion",
     "champion-v1": "dinocards.agents._shipped:champion_v1",
+    "champion-v2": "dinocards.agents._shipped:champion_v2",
     "expert": "dinocards.agents._expert:expert",
     "nash": "dinocards.agents.exploit._solution:nash",
 }
@@ -46,10 +47,10 @@ def load(
 
     Args:
         agent: One of the names "random", "heuristic", "search", "pretrained", "champion",
-            "champion-v1", "expert" and "nash", or the path of a checkpoint or of a run's folder.
-            Those names always mean the built-in agents, so write "./champion" for a folder of that
-            name. An agent object is returned as it is, unless it was loaded for a game that differs
-            from this one.
+            "champion-v1", "champion-v2", "expert" and "nash", or the path of a checkpoint or of a
+            run's folder. Those names always mean the built-in agents, so write "./champion" for a
+            folder of that name. An agent object is returned as it is, unless it was loaded for a
+            game that differs from this one.
         game: The Game that it is to play, or a game's name.
         seed: The seed of its random choices. None takes system entropy.
         greedy: Whether a trained network takes its most likely action instead of sampling.

@@ -9,12 +9,14 @@ from dinocards.agents._fit import PLAY_ANYWAY, fits_but_for_numbers, identity
 from dinocards.agents._policy import SoftmaxAgent
 
 WEIGHTS = resources.files(__package__) / "_weights"
+# How the files of each name begin. A later one serves the games that an earlier one lacks.
 _PREFIXES = {
-    "pretrained": "",
-    "champion": "champion-v1-",
-    "champion-v1": "champion-v1-",
-    "beliefs": "champion-v1-beliefs-",
+    "pretrained": ("",),
+    "champion-v1": ("champion-v1-",),
+    "champion-v2": ("champion-v2-", "champion-v1-"),
 }
+_PREFIXES["champion"] = _PREFIXES["champion-v2"]
+CHAMPIONS = tuple(name for name in _PREFIXES if name.startswith("champion"))
 
 
 def pretrained(
@@ -37,6 +39,13 @@ def champion_v1(
     return _shipped("champion-v1", game, seed, greedy, any_ruleset)
 
 
+def champion_v2(
+    game: Game, seed: int, *, greedy: bool = False, any_ruleset: bool = False
+) -> SoftmaxAgent:
+    """These weights in every release."""
+    return _shipped("champion-v2", game, seed, greedy, any_ruleset)
+
+
 def stand_in(game: Game, seed: int) -> SoftmaxAgent | None:
     """`champion` under any ruleset that it can play. None if there is none for this game."""
     try:
@@ -45,12 +54,14 @@ def stand_in(game: Game, seed: int) -> SoftmaxAgent | None:
         return None
 
 
-def weights_file(name: str, game: Game) -> Traversable:
-    return _file(name, game.id, game.num_players)
+def weights_file(name: str, game: Game, part: str = "") -> Traversable:
+    """`part` is "beliefs-" for those that were learned from the play of one of the `CHAMPIONS`."""
+    return _file(name, game.id, game.num_players, part)
 
 
-def _file(name: str, game_id: str, players: int) -> Traversable:
-    return WEIGHTS / f"{_PREFIXES[name]}{game_id}-{players}.safetensors"
+def _file(name: str, game_id: str, players: int, part: str = "") -> Traversable:
+    files = [WEIGHTS / f"{each}{part}{game_id}-{players}.safetensors" for each in _PREFIXES[name]]
+    return next((file for file in files if file.is_file()), files[0])
 
 
 def _shipped(name: str, game: Game, seed: int, greedy: bool, any_ruleset: bool) -> SoftmaxAgent:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
 from dinocards import Batch, Game, Step
 from dinocards.agents._policy import Floats, Layer, PackedLegal, PolicyAgent, draw
@@ -269,8 +269,15 @@ def _excess_activity(agent: PolicyAgent, observation: Bytes, share: float) -> li
     return excess
 
 
+def policy_losses(logits: Tensor, legal: Tensor, leads: Tensor, plan: Plan, spent: float) -> Tensor:
+    logits = logits + _ILLEGAL * ~legal
+    cross_entropy = -(leads * logits.log_softmax(dim=1)).sum(dim=1)
+    expected = (leads * (logits * plan.gradient_sharpness).softmax(dim=1)).sum(dim=1)
+    return cross_entropy - _at(plan.gradient_weight, spent) * expected
+
+
 def _gradient_norms(choices: Choices, leads: Floats, plan: Plan, spent: float) -> Floats:
-    """Of each decision's policy loss in `_learn`, by the logits."""
+    """Of `policy_losses` by the logits, which torch would take much longer over."""
     sharp = choices.chances(plan.gradient_sharpness)
     advantages = leads - (sharp * leads).sum(axis=0)
     gradient = choices.chances(1) * leads.sum(axis=0) - leads
@@ -283,10 +290,7 @@ def _learn(network: Mlp, optimiser: Soap, rows: Rows, plan: Plan, excess: list[f
     spent = optimiser.steps / plan.steps
     seats: Any = None  # the network reads only the observation
     logits, value = network(Inputs(observation, legal, seats))
-    logits = logits + _ILLEGAL * ~legal
-    cross_entropy = -(leads * logits.log_softmax(dim=1)).sum(dim=1)
-    expected = (leads * (logits * plan.gradient_sharpness).softmax(dim=1)).sum(dim=1)
-    losses = cross_entropy - _at(plan.gradient_weight, spent) * expected
+    losses = policy_losses(logits, legal, leads, plan, spent)
     loss = (weight * (losses + plan.value_weight * (value - target).square())).mean()
 
     rate = plan.learning_rate * min((optimiser.steps + 1) / _WARM_UP, 1) * (1 - spent)

@@ -27,12 +27,16 @@ def expert(game=GAME, seed=0, **options):
     return agents.load("expert", game, seed, **{"budget": 64} | options)
 
 
-def test_champion_v1_keeps_its_weights_and_all_fit_in_10_mb():
-    stored = json.loads((STORED / "champion-v1.json").read_text("utf-8"))
-    files = {each.name: each.read_bytes() for each in WEIGHTS.glob("champion-v1-*")}
-    assert {name: hashlib.sha256(files[name]).hexdigest() for name in stored} == stored
-    assert len(stored) == 12
-    assert sum(map(len, files.values())) <= 10_000_000
+@pytest.mark.parametrize(("name", "networks"), [("champion-v1", 12), ("champion-v2", 9)])
+def test_a_numbered_champion_keeps_its_weights(name, networks):
+    stored = json.loads((STORED / f"{name}.json").read_text("utf-8"))
+    files = {each.name: each.read_bytes() for each in WEIGHTS.glob(f"{name}-[sv]*")}
+    assert {name: hashlib.sha256(data).hexdigest() for name, data in files.items()} == stored
+    assert len(stored) == networks
+
+
+def test_all_shipped_weights_fit_in_15_mb():
+    assert sum(each.stat().st_size for each in WEIGHTS.parent.rglob("*.safetensors")) < 15_000_000
 
 
 @pytest.mark.parametrize(
@@ -40,13 +44,15 @@ def test_champion_v1_keeps_its_weights_and_all_fit_in_10_mb():
     [*(("very_bad_lands", n) for n in range(2, 11)), *(("super_tooth", n) for n in (2, 3, 4))],
 )
 def test_they_play_at_every_table_and_learned_from_no_other_agent(name, players):
-    duel = (name, players) == ("very_bad_lands", 2)
-    game = dinocards.make(name, players, reward="zero_sum" if duel else "win_loss")
+    game = dinocards.make(name, players)
     batch = game.batch(4)
     played(batch, 2 * players)
-    pinned, latest = (agents.load(each, game) for each in ("Champion V1", "champion"))
-    assert (pinned.name, latest.name) == ("champion-v1", "champion")
-    assert np.array_equal(*(each.probabilities(batch.view()) for each in (pinned, latest)))
+    old, pinned, latest = (
+        agents.load(each, game) for each in ("champion-v1", "Champion V2", "champion")
+    )
+    assert (pinned.name, latest.name) == ("champion-v2", "champion")
+    assert pinned.fingerprint == latest.fingerprint
+    assert (old.fingerprint == latest.fingerprint) == (name == "super_tooth")
     assert (np.abs(latest.values(batch.view())) < 1.5).all()  # which only self-play gives
     assert len(agents.ask(expert(game), batch.view())) == 4
 
@@ -56,7 +62,7 @@ def test_champion_is_hard_to_exploit():
     assert exploitability(duel, "champion").value < 0.01
 
 
-@pytest.mark.parametrize("name", ["champion", "champion-v1", "expert"])
+@pytest.mark.parametrize("name", ["champion", "champion-v1", "champion-v2", "expert"])
 def test_a_run_never_stands_in_for_the_built_in_agent_of_its_name(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path(name).mkdir()
@@ -123,12 +129,14 @@ def test_guesses_take_account_of_how_the_others_played(monkeypatch):
     assert value_of_keeping("expert") < -0.95 < -0.85 < value_of_keeping("search")
 
 
-def test_champions_beliefs_know_the_real_deal_from_a_guess():
-    batch, champion = GAME.batch(3000), agents.load("champion", GAME)
+@pytest.mark.parametrize("guide", ["champion", "champion-v1"])
+def test_champions_beliefs_know_the_real_deal_from_a_guess(guide, monkeypatch):
+    monkeypatch.delattr(_expert.Beliefs, "learned")  # they ship
+    batch, champion = GAME.batch(3000), agents.load(guide, GAME)
     batch.reset(seed=0)
     for _ in range(11):
         batch.step(champion.act(batch.view()))
-    beliefs = _expert._champions_beliefs(GAME)
+    beliefs = expert(rollout=guide)._beliefs
     real, guessed = (beliefs.weights(each) for each in (batch, batch.view().resample(1, 0)))
     assert (real > guessed).sum() > 2 * (real < guessed).sum()
 

@@ -68,7 +68,7 @@ def test_it_plays_in_the_arena():
 def test_it_plays_out_the_guesses_of_a_search_or_an_expert():
     rollout, guide = OneRound(), OneRound()
     search = agents.load("search", GAME, budget=8, rollout=rollout)
-    expert = ExpertAgent(guide, _champions_beliefs(GAME), 8, 0, guide.history_window)
+    expert = ExpertAgent(guide, _champions_beliefs(GAME, "champion"), 8, 0, guide.history_window)
     for agent in search, expert:
         later_rounds().ask(agent)
     assert min(rollout.rows, guide.rows) > 50

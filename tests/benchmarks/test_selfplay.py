@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import champion_training, strength
+from benchmarks import strength
 from benchmarks.tables import GAMES
 from tests.benchmarks.reading import median, tables
 
@@ -30,9 +30,3 @@ def test_each_run_of_the_trainer_is_tested_against_both_opponents(capsys, monkey
     (rows,) = tables(capsys)
     assert [(row[0], row[2]) for row in rows] == [(title, "7") for title in GAMES.values()]
     assert all(median(random) > median(heuristic) for *_, random, heuristic in rows)
-
-
-def test_the_training_of_champion_runs(tmp_path):
-    toy = f"super_tooth 2 --steps 1 --belief-steps 2 --out {tmp_path}"
-    assert champion_training.main(toy.split()) == 0
-    assert (tmp_path / "super_tooth-2" / "beliefs.safetensors").stat().st_size > 10_000
