@@ -66,7 +66,8 @@ class Playouts:
         self._split, self._game, self._backend = split, split.game, backend
         self._rng = np.random.default_rng(seed)
         self._table = table = reseeded(table, self._seed())
-        others = [self._loaded("champion") or self._loaded("heuristic"), self._loaded("random")]
+        # A baseline plays millions of decisions, and the first champion is the faster.
+        others = [self._loaded("champion-v1") or self._loaded("heuristic"), self._loaded("random")]
         own = fingerprint_of(table)
         self._baselines = [table, *(a for a in others if a and fingerprint_of(a) != own)]
         cost = _HISTORY_COST if history_for([table]) else 1
