@@ -12,6 +12,7 @@ from dinocards._util import checks
 from dinocards._util.arrays import Indices
 from dinocards._util.files import FilePath, check_outputs, is_stream
 from dinocards._util.progress import ticking_bar
+from dinocards.agents._arena.champions import as_recorded
 from dinocards.agents._arena.recorder import Recorder, files_beside
 from dinocards.agents._arena.reduction import Reducer
 from dinocards.agents._arena.result import ArenaResult
@@ -104,10 +105,12 @@ def arena(
         raise ValueError("resume needs the seed of the stopped run, not None")
     seed = checked_seed(seed)
     split = Split(game, by)
-    players = {
-        name: load(agent, split.game, agent_seed(seed, number))
-        for number, (name, agent) in enumerate(given.items())
-    }
+    players = {}
+    for number, (name, agent) in enumerate(given.items()):
+        own_seed = agent_seed(seed, number)
+        players[name] = load(agent, split.game, own_seed)
+        if resume and record is not None:
+            players[name] = as_recorded(record, name, players[name], split.game, own_seed)
     names = list(players)
     pairs = list(permutations(names, 2)) or [(names[0], names[0])]
     if checks.boolean(one_way, "one_way"):

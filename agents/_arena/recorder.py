@@ -65,7 +65,7 @@ class Recorder:
                 check_not_shared(path)
             check_outputs(path, replies, overwrite=overwrite)
             if not overwrite:
-                _read_agents(path)  # without its recording it is of no use, if it is ours
+                read_agents(path)  # without its recording it is of no use, if it is ours
         self._has_begun = False
         self._files.callback(self._forget_agents_without_games)
         self._games = enter(OrderedLineWriter(path, self._earlier.count if self._earlier else None))
@@ -151,7 +151,7 @@ def _write_agents(record: FilePath, fingerprints: Fingerprints) -> None:
         scratch.write_text(json.dumps(content, indent=2) + "\n", encoding="ascii")
 
 
-def _read_agents(record: FilePath) -> Fingerprints:
+def read_agents(record: FilePath) -> Fingerprints:
     if not (path := agents_beside(record)).is_file():
         return {}
     try:
@@ -168,7 +168,7 @@ def _check_same_agents(
     record: FilePath, now: Fingerprints, names: Collection[str], trust: bool
 ) -> None:
     """`names` are the agents that have played in the recorded games."""
-    then = _read_agents(record)
+    then = read_agents(record)
     known = [name for name in now if name in names and now[name] and then.get(name)]
     if changed := [checks.show(name) for name in known if now[name] != then[name]]:
         raise ValueError(

@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -101,6 +102,35 @@ def test_where_it_cannot_tell_it_asks_for_trust(tmp_path, capsys):
     assert "--trust-agents" in command(capsys, *words).err
     assert command(capsys, *words, "--trust-agents", "--games", 12).status == 0
     assert command(capsys, *words, "--games", 14).status == 0
+
+
+@pytest.mark.parametrize("is_of_the_first_release", [True, False])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("champion", {"greedy": True}), ("expert", {"budget": 8}), ("search", {"budget": 4})],
+)
+def test_an_arena_goes_on_with_the_champion_that_it_had(name, options, is_of_the_first_release):
+    def with_champion(version):
+        if name == "champion":
+            return loaded(version, **options)
+        return loaded(name, rollout=version, **options)
+
+    def recorded():
+        return json.loads(Path("a.jsonl.agents.json").read_text("ascii"))["agents"]["ours"]
+
+    first, latest = with_champion("champion-v1"), with_champion("champion")
+    duel(first)
+    if is_of_the_first_release:
+        Path("a.jsonl.agents.json").unlink()
+    duel(latest, games=12, resume=True, trust_agents=is_of_the_first_release)
+    assert recorded() == fingerprint_of(first) != fingerprint_of(latest)
+    with pytest.raises(ValueError, match="other agents"):
+        duel(with_champion("champion-v2"), games=16, resume=True)
+
+    Path("a.jsonl").unlink()
+    for games in 8, 12:
+        duel(latest, games=games, resume=True)
+        assert recorded() == fingerprint_of(latest)
 
 
 def test_a_replaced_recording_does_not_keep_its_old_agents():
