@@ -40,8 +40,8 @@ PLANS = {
     2: Plan(15_000, _tables(3, 4, 1), "zero_sum", learning_rate=3e-3),
     3: Plan(32_000, _tables(2, 5, 1), "zero_sum", learning_rate=2.5e-3, epochs=2),
     4: Plan(28_000, _tables(5, 2, 1), learning_rate=2e-3, epochs=3),
-    5: Plan(10_000, _tables(5, 2, 1)),
-    6: Plan(9_000, _tables(5, 2, 1)),
+    5: Plan(10_000, _tables(5, 2, 1), learning_rate=2.5e-3, epochs=3),
+    6: Plan(8_000, _tables(5, 2, 1), learning_rate=2.5e-3, epochs=3),
 }
 BELIEF_STEPS = {2: 4000, 3: 4000, 4: 4000, 5: 2000, 6: 2000}
 
