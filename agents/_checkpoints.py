@@ -81,7 +81,7 @@ def reward_valued(training: object) -> str | None:
 
 def _reward_learned(part: object) -> str | None:
     match part:
-        case {"inherits_value": True}:
+        case {"inherits_value": True} | {"loss": str()}:  # which may teach the value anything
             return None
         case {"opponent": None, "settings": {"discount": 1}, "options": {"reward": reward}, **rest}:
             mix = rest.get("mix")

@@ -89,11 +89,16 @@ def add_agent_options(parser: Any) -> None:
 
 
 def network_from(args: argparse.Namespace) -> Any:
-    if args.network is None:
+    return imported_from(args, "network")
+
+
+def imported_from(args: argparse.Namespace, flag: str) -> Any:
+    """What that flag names as `package.module:name`, if it was given."""
+    if (text := getattr(args, flag)) is None:
         return None
-    if not _IMPORT.fullmatch(args.network):
-        raise ValueError(f"--network takes package.module:name, not {checks.show(args.network)}")
-    return _imported(args.network, "network")
+    if not _IMPORT.fullmatch(text):
+        raise ValueError(f"--{flag} takes package.module:name, not {checks.show(text)}")
+    return _imported(text, flag)
 
 
 def agent_from(

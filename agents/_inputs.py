@@ -87,17 +87,17 @@ def network_inputs(
 
 def checked_forward(
     network: "torch.nn.Module", inputs: Inputs
-) -> tuple["torch.Tensor", "torch.Tensor"]:
-    """The logits and the value as float32, if they have the right shapes."""
+) -> tuple["torch.Tensor", "torch.Tensor", tuple[Any, ...]]:
+    """The logits and the value as float32, if they have the right shapes, and whatever follows."""
     from torch import Tensor
 
     given, wanted = network(inputs), [inputs.action_mask.shape, inputs.seat.shape]
     parts = given if isinstance(given, tuple | list) else [given]
     found = [part.shape if isinstance(part, Tensor) else type(part).__name__ for part in parts]
-    if found != wanted:
+    if found[:2] != wanted:
         names = (each if isinstance(each, str) else str(tuple(each)) for each in found)
         raise ValueError(
             f"{type(network).__name__}.forward must return logits of shape {tuple(wanted[0])} and "
             f"a value of shape {tuple(wanted[1])}, not {' and '.join(names)}"
         )
-    return parts[0].float(), parts[1].float()
+    return parts[0].float(), parts[1].float(), tuple(parts[2:])

@@ -30,6 +30,12 @@ _SAVED_ROWS = 8
 _TOLERANCE, _COARSE_TOLERANCE = 1e-3, 5e-2  # with room for another processor's order of sums
 
 
+def qualified_name(function: Any) -> str:
+    """As `package.module:name`. It is kept as a record, and never imported."""
+    named = function if hasattr(function, "__qualname__") else type(function)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
 class NetworkFactory(NamedTuple):
     """A network's class, or a function that makes one, and its keywords."""
 
@@ -52,8 +58,7 @@ class NetworkFactory(NamedTuple):
 
     @property
     def name(self) -> str:
-        named: Any = self.make if hasattr(self.make, "__qualname__") else type(self.make)
-        return f"{named.__module__}:{named.__qualname__}"
+        return qualified_name(self.make)
 
     def facts(self) -> Facts:
         return {"name": self.name, "options": self.options}
@@ -167,7 +172,7 @@ class NetworkAgent(SoftmaxAgent):
             chunk = InputArrays({name: array[rows] for name, array in inputs.items()})
             with torch.no_grad():
                 outputs = checked_forward(self.network, chunk.tensors("cpu"))
-            logits, value = (each.numpy() for each in outputs)
+            logits, value = (each.numpy() for each in outputs[:2])
             if not np.isfinite(logits[chunk["action_mask"]]).all():
                 raise ValueError(f"agent {self.name!r} gave a legal action NaN or infinity")
             yield logits, value
@@ -197,7 +202,7 @@ def _probe_outputs(network: nn.Module, inputs: InputArrays) -> Floats:
     device = next(network.parameters(), torch.empty(0)).device
     with torch.random.fork_rng(devices=[]):  # a network may draw noise even as it plays
         torch.default_generator.manual_seed(0)
-        logits, value = checked_forward(network, stateless.tensors(device))
+        logits, value, _ = checked_forward(network, stateless.tensors(device))
     return np.append(logits.cpu().numpy()[inputs["action_mask"]], value.cpu().numpy())
 
 

@@ -2,7 +2,7 @@
 
 The keys in a file never change. Those of a run's state are `network.*`, `pool.N.*` and
 `optimiser.N.*`, where the last part is SOAP's `momentum`, `square`, `left_axes`, `right_axes`,
-`left_covariance` or `right_covariance`.
+`left_covariance` or `right_covariance`. Any other optimiser's whole state is `optimiser.torch`.
 """
 
 import re
@@ -19,6 +19,8 @@ UNSAVED_SETTINGS = {
     "entropy_fade": 1.0,
     "barrier": 0.0,
     "pool_after": 0,
+    "kl_weight": 0.0,
+    "gradient_clip": 1.0,
 }
 
 
@@ -33,6 +35,10 @@ def upgraded_manifest(saved: Facts) -> Facts:
         "earlier": [],
         "task": None,
         "curve": [],
+        "opponent_weights": None,
+        "algorithm": "default",
+        "loss": None,
+        "optimizer": None,
     }
     settings = UNSAVED_SETTINGS | saved["settings"]
     counters = {"critic_updates": 0} | saved["counters"]

@@ -41,7 +41,7 @@ def _flatten(value: Any, name: str, arrays: Arrays) -> Facts:
     if isinstance(value, dict) and all(type(key) in (int, str) for key in value):
         return {"dict": _flatten([[*pair] for pair in value.items()], name, arrays)["list"]}
     raise ValueError(
-        f"the network's state {checks.show(name)} cannot be saved, as it is {checks.show(value)}; "
+        f"the state {checks.show(name)} cannot be saved, as it is {checks.show(value)}; "
         "keep to dense tensors, numbers and text, and lists and dicts of those"
     )
 

@@ -16,11 +16,13 @@ from dinocards.agents._checkpoints import own_network
 from dinocards.agents._fit import check_game, identity
 from dinocards.agents._stored import upgraded_manifest
 from dinocards.agents._tensor_files import Facts
+from dinocards.agents.selfplay._algorithms import ALGORITHMS
 from dinocards.agents.selfplay._settings import Settings
 
 MAX_STEPS = 10**15
 MAX_MINUTES = 10**6
 MAX_MIX = 64
+MIN_WEIGHT, MAX_WEIGHT = 1e-9, 1e9  # of an opponent
 
 Baseline = Literal["random", "heuristic"]
 _Count = Annotated[int, Meta(ge=0, le=2 * MAX_STEPS)]  # the last update overshoots the budget
@@ -102,6 +104,11 @@ class CurveEntry(TypedDict):
     high: float
 
 
+class OwnOptimizer(TypedDict):
+    name: str  # of what made it
+    options: Facts
+
+
 class Counters(TypedDict):
     updates: Annotated[int, Meta(ge=0, le=MAX_STEPS)]
     descents: Annotated[int, Meta(ge=0, le=2**62)]  # gradient steps
@@ -117,6 +124,10 @@ class Manifest:
     settings: Settings
     seed: Annotated[int, Meta(ge=0, lt=2**53)]
     opponent: str | list[str] | None = None
+    opponent_weights: list[Annotated[float, Meta(ge=MIN_WEIGHT, le=MAX_WEIGHT)]] | None = None
+    algorithm: str = "default"
+    loss: str | None = None  # the name of a user's own
+    optimizer: OwnOptimizer | None = None
     network: Facts | None = None  # the name and options of a user's own
     init: str | None = None
     inherits_value: bool = False  # from an `init` whose value was not of this run's reward
@@ -170,7 +181,9 @@ class Manifest:
         made: Facts = {"seed": self.seed, "steps": self.steps, "opponent": self.opponent}
         made |= {"budget_steps": self.budget_steps, "init": self.init, "mix": self.mix}
         made |= {"inherits_value": True} if self.inherits_value else {}
-        made |= {"task": self.task} if self.task else {}
+        made |= {"algorithm": self.algorithm}
+        for name in ("task", "loss", "optimizer", "opponent_weights"):
+            made |= {name: value} if (value := getattr(self, name)) else {}
         return made | {"options": options, "settings": asdict(self.settings)}
 
     def facts(self, **machine: object) -> Facts:
@@ -189,6 +202,7 @@ def manifest_of(facts: Facts, source: object) -> Manifest:
         manifest = msgspec.convert({f.name: saved[f.name] for f in fields(Manifest)}, Manifest)
         manifest.set_budget(manifest.budget_steps, manifest.budget_minutes)
         manifest.set_mix(manifest.mix)
+        manifest.algorithm = checks.choice(manifest.algorithm, ALGORITHMS, "algorithm")
     except KeyError as error:
         raise tensor_files.damaged(source, f"it has no entry {error}") from None
     except (TypeError, ValueError, msgspec.ValidationError) as error:

@@ -88,7 +88,7 @@ def check_own_network(
 ) -> None:
     """Try it on a few games, so that it is refused before anything is written."""
     name, inputs = type(network).__name__, probe_inputs(network, game)
-    logits, value = checked_forward(network.cpu().eval(), inputs.tensors("cpu"))
+    logits, value, _ = checked_forward(network.cpu().eval(), inputs.tensors("cpu"))
     if not any(each.requires_grad for each in network.parameters()):
         raise ValueError(f"{name} has no parameters to train")
     if not (logits[inputs["action_mask"]].isfinite().all() and value.isfinite().all()):

@@ -1,12 +1,15 @@
-"""SOAP (Vyas et al., 2024): Adam, in the eigenbasis of each matrix's gradient covariance.
+"""The optimisers: SOAP, or any of torch's behind the same few methods."""
 
-On small networks it adds little to the cost of a step, and learns much more from it.
-"""
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from dinocards.agents._torch_state import as_real
+from dinocards._util import checks
+from dinocards.agents._tensor_files import Facts
+from dinocards.agents._torch_state import as_real, check_names, check_shapes
 
 BETA1, BETA2 = 0.9, 0.99
 PRECONDITION_EVERY = 32  # steps
@@ -15,19 +18,78 @@ MAX_PRECONDITIONED = 2048
 _EPSILON = 1e-7
 
 
+class TorchOptimiser:
+    """A `torch.optim.Optimizer` whose groups' learning rates keep their proportions."""
+
+    def __init__(self, make: Callable[[list[Tensor]], Any], parameters: list[Tensor]) -> None:
+        self._inner = inner = make([*parameters])
+        if not isinstance(inner, torch.optim.Optimizer):
+            raise ValueError(f"optimizer gave {checks.show(inner)}, not a torch.optim.Optimizer")
+        self.parameters = [each for group in inner.param_groups for each in group["params"]]
+        if not {*map(id, self.parameters)} <= {*map(id, parameters)}:
+            raise ValueError(
+                "optimizer may train only the parameters that it is given, as no others are "
+                "saved; make them part of your network"
+            )
+        self._rates = [
+            checks.number(group.get("lr"), 0, 1, "the optimizer's lr")
+            for group in inner.param_groups
+        ]
+        self.own_rate = max(self._rates)
+        self.steps = 0
+        # As it was made: some optimisers keep running figures among their options.
+        made = {"class": type(inner).__name__, **inner.defaults, "lr": self._rates}
+        self.options: Facts = json.loads(json.dumps(made, default=lambda x: type(x).__name__))
+
+    def state_dict(self, prefix: str) -> dict[str, Any]:
+        return {f"{prefix}torch": self._inner.state_dict()}
+
+    def load_state_dict(self, saved: Mapping[str, Any], prefix: str, source: str) -> None:
+        check_names(self.state_dict(prefix), saved, source)
+        try:
+            self._inner.load_state_dict(saved[f"{prefix}torch"])
+        except (TypeError, ValueError, LookupError, AttributeError) as error:
+            raise ValueError(
+                f"{source} does not fit this optimizer: {checks.show(error)}"
+            ) from None
+
+    def step(self, gradients: list[Tensor], rate: float) -> None:
+        """`rate` is that of the fastest group."""
+        self.steps += 1
+        for group, own in zip(self._inner.param_groups, self._rates, strict=True):
+            group["lr"] = rate * own / self.own_rate if self.own_rate else rate
+        for parameter, gradient in zip(self.parameters, gradients, strict=True):
+            parameter.grad = torch.empty_like(parameter)
+            as_real(parameter.grad).copy_(gradient)
+        self._inner.step()
+        for parameter in self.parameters:  # or every copy of the network would carry them
+            parameter.grad = None
+
+
 class Soap:
+    """SOAP (Vyas et al., 2024): Adam, in the eigenbasis of each matrix's gradient covariance.
+
+    On small networks it adds little to the cost of a step, and learns much more from it. It is no
+    `torch.optim.Optimizer`, as making one of those spends over a second on imports.
+    """
+
     def __init__(self, parameters: list[Tensor]) -> None:
         self.parameters = parameters
         self.steps = 0
         self.states = [_initial_state(as_real(parameter)) for parameter in parameters]
 
     def state_dict(self, prefix: str) -> dict[str, Tensor]:
-        """The tensors themselves, so that writing to them restores a run."""
         return {
             f"{prefix}{number}.{name}": tensor
             for number, state in enumerate(self.states)
             for name, tensor in state.items()
         }
+
+    def load_state_dict(self, saved: Mapping[str, Any], prefix: str, source: str) -> None:
+        moments = self.state_dict(prefix)
+        check_shapes(moments, saved, source)
+        for name, tensor in moments.items():
+            tensor.copy_(saved[name])
 
     @torch.no_grad()
     def step(self, gradients: list[Tensor], rate: float) -> None:

@@ -20,9 +20,10 @@ from dinocards.agents._arena import arena
 from dinocards.agents._own_network import NetworkFactory
 from dinocards.agents._stored import upgraded_state
 from dinocards.agents._tensor_files import Arrays
-from dinocards.agents._torch_state import check_shapes, flatten_state, load_into, unflatten_state
+from dinocards.agents._torch_state import flatten_state, load_into, unflatten_state
 from dinocards.agents.selfplay._curves import draw_arenas, draw_scores, shown_score
 from dinocards.agents.selfplay._folder import STATE_KIND, Folder, holds_a_run
+from dinocards.agents.selfplay._learner import Learner
 from dinocards.agents.selfplay._manifest import (
     ArenaEntry,
     Baseline,
@@ -33,7 +34,6 @@ from dinocards.agents.selfplay._manifest import (
     TaskLike,
 )
 from dinocards.agents.selfplay._networks import as_agent, as_checkpoint, probe_facts
-from dinocards.agents.selfplay._ppo import Learner
 from dinocards.agents.selfplay._settings import Settings
 from dinocards.toolkit import agent_seed
 
@@ -75,7 +75,9 @@ class Run:
             require("matplotlib", "train")
             require("tensorboard", "train")
         with tidy_sigterm(), self._signals:
-            self._open_folder(manifest.steps)
+            # A slip in a new loss or optimiser shows in the first update, and must leave no run.
+            if manifest.steps or not (manifest.loss or manifest.optimizer):
+                self._open_folder(manifest.steps)
             with progress_bar(1, "budget", show=self.shows_progress) as self.bar:
                 self.bar.bar_format = _BAR
                 self.bar.n = self.bar.last_print_n = self.bar.initial = manifest.spent
@@ -102,7 +104,7 @@ class Run:
         saved_at, stopping = manifest.seconds, False
         while manifest.spent < 1 and not (stopping or self._stopped_by_callback):
             steps, seconds = manifest.steps, manifest.seconds
-            metrics = self.learner.update(1 - manifest.spent, self._unless_stopping)
+            metrics = self.learner.update(manifest.spent, self._unless_stopping)
             decisions = sum(collector.decisions for collector in self.learner.collectors)
             manifest.steps += self.group.sum(decisions)
             stopping = self._synchronise()
@@ -278,7 +280,4 @@ def restore(learner: Learner, arrays: Arrays, counters: Counters, layout: object
     for prefix, network in ({"network.": learner.network} | pool).items():
         names = [name for name in state if name.startswith(prefix)]
         load_into(network, {name.removeprefix(prefix): state.pop(name) for name in names}, source)
-    moments = learner.optimiser.state_dict(prefix="optimiser.")
-    check_shapes(moments, state, source)
-    for name, tensor in moments.items():
-        tensor.copy_(state[name])
+    learner.optimiser.load_state_dict(state, "optimiser.", source)

@@ -9,23 +9,33 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import dinocards.agents.selfplay._resuming as resuming
 from dinocards import Game, __version__
 from dinocards._util import checks
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath
-from dinocards.agents._checkpoints import needs_its_class
 from dinocards.agents._fingerprints import fingerprint_of
-from dinocards.agents._fit import check_game, differences, identity
 from dinocards.agents._loading import files_of
 from dinocards.agents._tensor_files import Facts
+from dinocards.agents.selfplay._algorithms import ALGORITHMS, MakeOptimizer
 from dinocards.agents.selfplay._folder import (
     check_free,
     check_sources_are_kept,
     reserved,
     saved_state,
 )
-from dinocards.agents.selfplay._manifest import Manifest, Progress, Result, TaskLike, manifest_of
-from dinocards.agents.selfplay._settings import Settings
+from dinocards.agents.selfplay._losses import Loss
+from dinocards.agents.selfplay._manifest import (
+    MAX_WEIGHT,
+    MIN_WEIGHT,
+    Manifest,
+    OwnOptimizer,
+    Progress,
+    Result,
+    TaskLike,
+    manifest_of,
+)
+from dinocards.agents.selfplay._settings import Settings, given_in, opponent_tables, overridden
 from dinocards.toolkit import AgentLike, as_game, checked_seed, name_of
 
 MAX_OPPONENTS = 64
@@ -39,8 +49,12 @@ def train(
     minutes: float | None = None,
     steps: int | None = None,
     seed: int | None = None,
+    algorithm: str | None = None,
     settings: Settings | None = None,
+    loss: Loss | None = None,
+    optimizer: MakeOptimizer | None = None,
     opponent: AgentLike | Sequence[AgentLike] | None = None,
+    opponent_weights: Sequence[float] | None = None,
     mix: Sequence[Mapping[str, Any]] | None = None,
     network: Callable[..., Any] | None = None,
     network_options: Mapping[str, Any] | None = None,
@@ -62,16 +76,25 @@ def train(
         steps: How many decisions to train for, counted over all seats. On a task, the default is
             the task's budget.
         seed: The seed of the run. By default it is 0, or the resumed run's.
-        settings: The hyperparameters.
+        algorithm: "default", "ppo" or "mmd". It supplies a loss, an optimiser and settings, and the
+            next three arguments override those.
+        settings: The hyperparameters. Those that you leave out are the algorithm's.
+        loss: A function of `Samples` and `Outputs` that returns a scalar tensor to minimise, or one
+            and a dict of numbers to log.
+        optimizer: A function from a list of parameters to a `torch.optim.Optimizer`. Its own
+            learning rate stands in for `Settings.learning_rate` unless you set that, and warms up
+            and decays in the same way.
         opponent: An agent to train against. The learner then has one seat, drawn for each game, and
-            this agent has the others. Several agents share the games evenly.
+            this agent has the others. Several agents share the games.
             `Settings.opponent_share` leaves some games to self-play.
+        opponent_weights: A positive number for each opponent, in proportion to which they share the
+            games. By default they share them evenly.
         mix: A list of changes to the game's options, such as `[{}, {"dinosaurs": "none"}]`, so that
             one network learns to play under each. The entries share the games evenly, and may
             repeat.
         network: The class of your own `torch.nn.Module`, which is called as `network(game,
             **network_options)`. Its `forward` takes `Inputs`, and returns logits of shape (rows,
-            actions) and a value of shape (rows,).
+            actions) and a value of shape (rows,). Anything after those is passed on to `loss`.
         network_options: Keywords for that class. They are saved as JSON.
         init: The weights to start from: a checkpoint, a run's folder, "champion" or a trained
             agent. The network's size or options come from there too.
@@ -99,13 +122,20 @@ def train(
     opponents = _listed(opponent)
     if network is None and network_options is not None:
         raise ValueError("network_options needs network; ours takes width and depth from settings")
-    if not (callback is None or callable(callback)):
-        raise ValueError(f"callback must be a function of a Progress, not {checks.show(callback)}")
+    for name, function, takes in (
+        ("callback", callback, "a Progress"),
+        ("loss", loss, "samples and outputs"),
+        ("optimizer", optimizer, "the parameters"),
+    ):
+        if not (function is None or callable(function)):
+            raise ValueError(f"{name} must be a function of {takes}, not {checks.show(function)}")
+    algorithm = None if algorithm is None else checks.choice(algorithm, ALGORITHMS, "algorithm")
+    given = given_in(settings or Settings())
     require("torch", "train")
     import dinocards.agents.selfplay._networks as networks
     from dinocards.agents._own_network import NetworkFactory
     from dinocards.agents.selfplay._distributed import process_group
-    from dinocards.agents.selfplay._ppo import Learner
+    from dinocards.agents.selfplay._learner import Learner
     from dinocards.agents.selfplay._run import Run, restore
 
     factory = None if network is None else NetworkFactory.of(network, network_options)
@@ -119,18 +149,22 @@ def train(
         if resume and out is not None:
             arrays, facts = group.run_on_main(lambda: saved_state(out))
             manifest = manifest_of(facts, out)
-            _check_resumable(manifest, game, opponents, init, out)
-            _check_same_task(manifest, task, out)
-            settings = settings and _of_the_same_size(settings, manifest, out)
-            options = _saved_options(manifest, factory and factory.options, out)
+            resuming.check_resumable(manifest, game, opponents, init, out)
+            resuming.check_same_task(manifest, task, out)
+            resuming.check_same_algorithm(manifest, algorithm, loss, optimizer, out)
+            given = resuming.without_size(given, manifest, out)
+            options = resuming.saved_options(manifest, factory and factory.options, out)
             factory = factory and NetworkFactory.of(network, options)
             manifest.earlier.append(manifest.recipe())
         else:
-            manifest, arrays = Manifest(game, Settings(), seed=0), None
+            algorithm, arrays = algorithm or "default", None
+            manifest = Manifest(game, ALGORITHMS[algorithm].settings, seed=0, algorithm=algorithm)
         manifest.task = None if task is None else task.id
-        manifest.settings = settings or manifest.settings
+        manifest.settings = overridden(manifest.settings, given)
+        manifest.loss = None if loss is None else _name(loss)
+        _check_terms(manifest)
         manifest.seed = manifest.seed if seed is None else checked_seed(seed)
-        manifest.opponent = _opponent_names(opponents, manifest.settings)
+        _set_opponents(manifest, opponents, opponent_weights)
         if mix is not None:
             manifest.set_mix(mix)
         _check_mix(manifest)
@@ -154,13 +188,17 @@ def train(
         group.check_same({"network": networks.architecture(module, factory)})
         networks.set_precision(module, manifest.settings, group.device)
         copy_of = deepcopy if factory is None else partial(factory.copy_of, game=game)
-        learner = Learner(module, manifest.settings, group, copy_of)
+        group.broadcast_state(module.to(group.device))  # processes may have seeds of their own
+        optimiser = _optimiser(module, optimizer, manifest, resume or "learning_rate" in given, out)
+        group.check_same({"optimizer": manifest.optimizer, "rate": manifest.settings.learning_rate})
+        loss = ALGORITHMS[manifest.algorithm].loss if loss is None else loss
+        learner = Learner(module, loss, optimiser, manifest.settings, group, copy_of)
         if arrays is not None:
             restore(learner, arrays, manifest.counters, facts.get("layout"))
             if factory is not None:
                 factory.check_class(copy_of(module).cpu(), facts, f"the run in {out}")
         games = [game.replace(**each) for each in manifest.mix] or [game]
-        learner.reset(games, manifest.seed, opponents, network)
+        learner.reset(games, manifest.seed, opponents, manifest.opponent_weights, network)
         manifest.opponent_fingerprints = [*map(fingerprint_of, learner.opponents)]
         group.check_same({"opponent": manifest.opponent_fingerprints})
         run = Run(learner, factory, manifest, task, out, callback, progress)
@@ -183,28 +221,72 @@ def _check_protocol(task: TaskLike, minutes: object, init: object) -> None:
         )
 
 
-def _check_same_task(saved: Manifest, task: TaskLike | None, out: FilePath) -> None:
-    if saved.task is None and task is not None:
-        raise ValueError(f"the run in {out} is not on a task; give its game to resume it")
-    if saved.task != (task and task.id):
-        raise ValueError(f"the run in {out} is on the task {saved.task}; give that to resume it")
-
-
 def _listed(opponent: Any) -> list[AgentLike]:
     if isinstance(opponent, list | tuple):
         return checks.items(opponent, "opponent", MAX_OPPONENTS, 1)
     return [] if opponent is None else [opponent]
 
 
-def _opponent_names(opponents: list[AgentLike], settings: Settings) -> str | list[str] | None:
+def _set_opponents(manifest: Manifest, opponents: list[AgentLike], weights: object) -> None:
+    """A resumed run keeps its weights, if it keeps its opponents."""
     names = list(map(name_of, opponents))
-    if len(names) < 2:
-        return names[0] if names else None
-    if (tables := round(settings.tables * settings.opponent_share)) < len(names):
+    before, manifest.opponent = manifest.opponent, names[0] if len(names) == 1 else names or None
+    if weights is not None:
+        manifest.opponent_weights = [
+            checks.number(each, MIN_WEIGHT, MAX_WEIGHT, "each of opponent_weights")
+            for each in checks.items(weights, "opponent_weights", MAX_OPPONENTS, 1)
+        ]
+    elif manifest.opponent_weights and manifest.opponent != before:
         raise ValueError(
-            f"{len(names)} opponents need a table each, but tables times opponent_share is {tables}"
+            f"the run's opponent_weights were for {checks.show(before)}; give new ones for these "
+            "opponents"
         )
-    return names
+    shares = manifest.opponent_weights or [1] * len(names)
+    if len(shares) != len(names):
+        raise ValueError(
+            f"opponent_weights needs a number for each of the {len(names)} opponents, "
+            f"not {len(shares)}"
+        )
+    if len(names) > 1 and 0 in (tables := opponent_tables(manifest.settings, shares)):
+        raise ValueError(
+            f"{len(names)} opponents need a table each, but tables times opponent_share is "
+            f"{sum(tables)}, of which {checks.show(names[tables.index(0)])} would get none"
+        )
+
+
+def _check_terms(manifest: Manifest) -> None:
+    """A weight for a term that the loss lacks would be ignored in silence."""
+    for name in () if manifest.loss else ALGORITHMS[manifest.algorithm].unread:
+        if getattr(manifest.settings, name):
+            raise ValueError(
+                f"the loss of the algorithm {manifest.algorithm!r} does not use {name}; "
+                "leave it at 0"
+            )
+
+
+def _optimiser(
+    network: Any, make: MakeOptimizer | None, manifest: Manifest, has_rate: bool, out: object
+) -> Any:
+    """The manifest records a user's own, and takes its learning rate unless it `has_rate`."""
+    from dinocards.agents.selfplay._optimiser import Soap, TorchOptimiser
+
+    parameters = [each for each in network.parameters() if each.requires_grad]
+    if make is None:
+        built_in = ALGORITHMS[manifest.algorithm].optimizer
+        return Soap(parameters) if built_in is None else TorchOptimiser(built_in, parameters)
+    optimiser = TorchOptimiser(make, parameters)
+    if manifest.optimizer is not None:
+        resuming.check_same_optimizer(manifest.optimizer["options"], optimiser.options, out)
+    manifest.optimizer = OwnOptimizer(name=_name(make), options=optimiser.options)
+    if not has_rate:
+        manifest.settings = replace(manifest.settings, learning_rate=optimiser.own_rate)
+    return optimiser
+
+
+def _name(function: Any) -> str:
+    from dinocards.agents._own_network import qualified_name
+
+    return qualified_name(function.func if isinstance(function, partial) else function)
 
 
 def _check_mix(manifest: Manifest) -> None:
@@ -218,7 +300,8 @@ def _plan(manifest: Manifest, opponents: int, is_warm: bool) -> Facts:
     """What the processes of a run must share. Seeds and paths may differ."""
     budget = {"steps": manifest.budget_steps, "minutes": manifest.budget_minutes}
     rest = {"mix": manifest.mix, "the number of opponents": opponents, "init": is_warm or None}
-    return asdict(manifest.settings) | budget | rest | {"task": manifest.task}
+    named = {name: getattr(manifest, name) for name in ("task", "loss", "opponent_weights")}
+    return {"algorithm": manifest.algorithm} | asdict(manifest.settings) | budget | rest | named
 
 
 def _reserve_folder(
@@ -230,39 +313,3 @@ def _reserve_folder(
             check_sources_are_kept(out, sources)
         elif not resume:
             check_free(out)
-
-
-def _check_resumable(
-    saved: Manifest, game: Game, opponents: list[AgentLike], init: object, out: FilePath
-) -> None:
-    run = f"the run in {out}"
-    check_game(identity(saved.game), game, run)
-    theirs, ours = (each.options | {"ruleset": None} for each in (saved.game, game))
-    if found := differences(theirs, ours):
-        raise ValueError(f"{run} has other game options: {found}")
-    if saved.opponent is not None and not opponents:
-        raise ValueError(f"{run} has the opponent {checks.show(saved.opponent)}; give it again")
-    if init is not None and name_of(init) != saved.init:
-        raise ValueError(f"{run} did not start from {name_of(init)!r}; leave init out to resume it")
-
-
-def _of_the_same_size(settings: Settings, saved: Manifest, out: FilePath) -> Settings:
-    size = {name: getattr(saved.settings, name) for name in ("width", "depth")}
-    for name, kept in size.items():
-        if kept != getattr(settings, name) and not (saved.init or saved.network):
-            raise ValueError(f"the run in {out} has {name} {kept}, which cannot change")
-    return replace(settings, **size)
-
-
-def _saved_options(saved: Manifest, given: Facts | None, out: FilePath) -> Facts | None:
-    """Those of the run's own network. `given` is None if no class was given."""
-    run = f"the run in {out}"
-    if saved.network is None:
-        if given is not None:
-            raise ValueError(f"{run} has the built-in network; leave network out to resume it")
-        return None
-    if given is None:
-        raise needs_its_class(saved.network, run)
-    if given and (found := differences(saved.network["options"], given)):
-        raise ValueError(f"{run} has other network_options: {found}")
-    return saved.network["options"]

@@ -4,14 +4,14 @@ import argparse
 import json
 import os
 import sys
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 from dinocards._cli.options import add_torch
 from dinocards._core.agent import AgentLike
 from dinocards._core.batch import Game, make
 from dinocards._kit.chance import SEED_LIMIT
-from dinocards._util.checks import printable
+from dinocards._util.checks import printable, show
 from dinocards._util.commands import add_json, report_may_go_unread, whole_number
 from dinocards._util.extras import require
 from dinocards._util.files import expanded
@@ -20,6 +20,7 @@ from dinocards.agents import tasks
 from dinocards.agents._fingerprints import fingerprint_of
 from dinocards.agents._loading import NAMED_AGENTS, built_in_name, is_checkpoint
 from dinocards.agents.selfplay import Result, Settings, train
+from dinocards.agents.selfplay._algorithms import ALGORITHMS
 from dinocards.agents.selfplay._curves import shown_score
 from dinocards.agents.selfplay._folder import STATE_FILE, check_sources_are_kept, saved_state
 from dinocards.agents.selfplay._manifest import MAX_STEPS, Manifest, manifest_of
@@ -47,9 +48,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
     existing.add_argument("--force", action="store_true", help="replace the run in DIR")
     parser.add_argument("--seed", type=number(0, SEED_LIMIT - 1), help="default: 0")
     parser.add_argument(
+        "--algorithm",
+        metavar="NAME",
+        help=f"{', '.join(ALGORITHMS)}: a loss, an optimiser, and values for the settings below",
+    )
+    parser.add_argument(
+        "--loss", metavar="FUNCTION", help="package.module:name of your own loss(samples, outputs)"
+    )
+    parser.add_argument(
+        "--optimizer",
+        metavar="FUNCTION",
+        help="package.module:name of a function from parameters to a torch optimiser",
+    )
+    parser.add_argument(
         "--opponent",
         metavar="A,B",
         help=f"train against tables of these agents, each one of {flags.AGENT_HELP}",
+    )
+    parser.add_argument(
+        "--opponent-weights", metavar="X,Y", help="their shares of those tables (default: even)"
     )
     parser.add_argument(
         "--init", metavar="AGENT", help="start from the weights of a checkpoint, or of champion"
@@ -99,12 +116,13 @@ def _train(
     given = {
         s.name: value for s in fields(Settings) if (value := getattr(args, s.name)) is not None
     }
-    settings = replace(Settings() if saved is None else saved.settings, **given)
+    settings = Settings(**given)
     opponents = _opponents(args, game, saved)
     if not opponents and args.opponent_share is not None:
         raise ValueError("--opponent-share needs --opponent")
     also = f" and --network {printable(args.network)}" if args.network else ""
     network, init = flags.network_from(args), args.init and _agent(args.init, game, args, 0)
+    loss, optimizer = (flags.imported_from(args, flag) for flag in ("loss", "optimizer"))
     sources = flags.files_read([*_words(args.opponent), args.init], args.ruleset)
     group.run_on_main(lambda: check_sources_are_kept(args.out, sources) if args.force else None)
     try:
@@ -114,8 +132,12 @@ def _train(
             minutes=args.minutes,
             steps=args.steps,
             seed=args.seed,
+            algorithm=args.algorithm,
             settings=settings,
+            loss=loss,
+            optimizer=optimizer,
             opponent=opponents or None,
+            opponent_weights=_opponent_weights(args.opponent_weights),
             network=network,
             network_options=_network_options(args.network_options),
             init=init,
@@ -128,6 +150,8 @@ def _train(
     except KeyboardInterrupt:
         if group.is_main and (expanded(args.out) / STATE_FILE).exists():
             again = f"--out {printable(args.out)} --resume{also}"
+            for flag in ("loss", "optimizer"):
+                again += f" and --{flag} {name}" if (name := getattr(args, flag)) else ""
             print(f"\nGo on with {again}", end="", file=sys.stderr)
         raise
     if group.is_main:
@@ -186,6 +210,13 @@ def _agent(word: str, game: Game, args: argparse.Namespace, number: int) -> Agen
     if not (args.any_ruleset or flags.is_import(word)):
         return word  # `train` seeds it anew for each process
     return flags.agent_from(word, game, args.seed or 0, number, args=args)
+
+
+def _opponent_weights(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(word) for word in text.split(",")]
+    except ValueError:
+        raise ValueError(f"--opponent-weights takes numbers, as in 1,3, not {show(text)}") from None
 
 
 def _network_options(text: str | None) -> Any:
