@@ -59,6 +59,7 @@ CONSTANTS = {
     "Decisions in a training rollout": "agents.selfplay._settings:MAX_ROLLOUT",
     "Bytes of a network's inputs in a rollout": "agents.selfplay._settings:MAX_ROLLOUT_BYTES",
     "Opponents in training": "agents.selfplay._train:MAX_OPPONENTS",
+    "Numbers that a loss logs": "agents.selfplay._minibatch:MAX_LOGGED",
     "Entries in a training `mix`": "agents.selfplay._manifest:MAX_MIX",
     "`retries` of a reply": "_core.replies:MAX_RETRIES",
     "The budget of `search` and `expert`": "agents._search:MAX_BUDGET",

@@ -21,3 +21,12 @@ def test_it_learns_and_prints_its_result(recipe, steps):
     assert done.returncode == 0, done.stderr
     won, low, high = map(float, ROW.search(done.stdout).groups())
     assert RANDOM_WINS + 8 < low < won < high, done.stdout
+
+
+def test_a_short_recipe_adds_a_regulariser_and_scores_it():
+    recipe = run.HERE / "regulariser.py"
+    assert len(recipe.read_text(encoding="utf-8").splitlines()) < 40
+    done = python(recipe, "--steps", 300_000, "--seeds", 1)
+    assert done.returncode == 0, done.stderr
+    score = re.search(r"lands-2-plain-v1, seed 0: exploitability ([\d.]+)", done.stdout)
+    assert float(score[1]) < 0.5  # `random` has 0.73

@@ -1,4 +1,4 @@
-"""Per-seat credit, against a slow and plain calculation, and the loss against a dense one."""
+"""Per-seat credit, against a slow and plain calculation."""
 
 import copy
 from collections import defaultdict
@@ -13,8 +13,8 @@ from dinocards.agents.selfplay import Settings
 
 torch = pytest.importorskip("torch")
 
+from dinocards.agents.selfplay._collector import Choices, Collector, RolloutBuffer  # noqa: E402
 from dinocards.agents.selfplay._mlp import Mlp  # noqa: E402
-from dinocards.agents.selfplay._ppo import Collector, Minibatch, RolloutBuffer, Samples, ppo_loss  # noqa: E402
 
 GAMES = ["super_tooth", "very_bad_lands"]
 
@@ -49,9 +49,13 @@ class PlainBuffer:
 
 def tagged(tags, values):
     blank = np.zeros(len(tags))
-    return Samples(
-        InputArrays(seat=blank), np.array(tags, np.int64), blank, np.array(values, np.float32)
-    )
+    tags, values = np.array(tags, np.int64), np.array(values, np.float32)
+    return Choices(InputArrays(seat=blank), blank[None], tags, blank, values)
+
+
+def known_in(rollout):
+    rows = np.flatnonzero(rollout.known)
+    return rollout.choices.take(rows), rollout.returns[rows]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -74,7 +78,7 @@ def test_returns_follow_each_seat_across_turns_and_rollouts(seed):
             buffer.end(ended, payoffs)
             for each in zip(ended, payoffs, strict=True):
                 plain.end(*each)
-        samples, returns = buffer.compute_returns(discount, gae_lambda)
+        samples, returns = known_in(buffer.compute_returns(discount, gae_lambda))
         expected = plain.compute_returns(discount, gae_lambda)
         order = samples.legal_index.argsort()
         assert samples.legal_index[order].tolist() == [tag for tag, _ in expected]
@@ -100,7 +104,7 @@ def opinionated(game, settings):
 
 def rollout_of(collector, past, settings):
     collector.collect(past)
-    return collector.buffer.compute_returns(settings.discount, settings.gae_lambda)
+    return known_in(collector.buffer.compute_returns(settings.discount, settings.gae_lambda))
 
 
 @pytest.mark.parametrize(("name", "max_steps"), [(GAMES[0], 70), (GAMES[1], 20)])
@@ -172,43 +176,3 @@ def test_pool_tables_are_played_by_the_past_version():
     samples, _ = rollout_of(collector, keeper, settings)
     assert played.count(keep) == len(played) / 2
     assert samples.legal_index.min() > 0
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", GAMES)
-def test_the_packed_loss_and_its_gradient_equal_the_dense_ones(name):
-    game = dinocards.make(name)
-    coefficients = {"value_weight": 0.7, "entropy": 0.8, "entropy_fade": 3, "barrier": 0.25}
-    settings = Settings(tables=16, rollout=30, width=16, **coefficients)
-    network = opinionated(game, settings)
-    samples, returns = rollout_of(Collector(game, network, settings, [], 0), network, settings)
-    advantages = returns - samples.value
-    weights = np.random.default_rng(0).uniform(0.5, 2, len(returns)).astype(np.float32)
-    minibatch = Minibatch(samples, returns, advantages, weights)
-    kl = ppo_loss(network, minibatch, settings, remaining=1)[1][3].item()
-    assert kl == pytest.approx(0, abs=1e-6)
-
-    network.matrices[-1].data *= 3
-    loss, metrics = ppo_loss(network, minibatch, settings, remaining=0.5)
-    logits, value = network(samples.inputs.tensors("cpu"))
-    masks = samples.inputs["action_mask"]
-    logits = logits.masked_fill(~torch.from_numpy(masks), -torch.inf)
-    policy = torch.distributions.Categorical(logits=logits)
-    actions = [mask.nonzero()[0][i] for mask, i in zip(masks, samples.legal_index, strict=True)]
-    ratio = policy.log_prob(torch.tensor(actions)).exp() / torch.from_numpy(samples.probability)
-    gain = torch.from_numpy(advantages)
-    by_row = [
-        torch.maximum(-gain * ratio, -gain * ratio.clamp(0.8, 1.2)),
-        torch.nn.functional.mse_loss(value, torch.from_numpy(returns), reduction="none"),
-        policy.entropy(),
-        torch.stack([row[row.isfinite()].mean() for row in policy.logits]),
-    ]
-    dense = [(term * torch.from_numpy(weights)).mean() for term in by_row]
-    assert 0 < metrics[4] < 1
-    torch.testing.assert_close(list(metrics[[0, 1, 2, 5]]), dense)
-    policy_loss, value_loss, entropy, log_probability = dense
-    expected = policy_loss + 0.7 * value_loss - 0.2 * (entropy + 0.25 * log_probability)
-    torch.testing.assert_close(loss, expected)
-    torch.testing.assert_close(
-        *(torch.autograd.grad(each, [*network.matrices]) for each in (loss, expected))
-    )

@@ -12,6 +12,7 @@ import pytest
 
 import dinocards
 from dinocards import agents
+from dinocards.agents.selfplay import Settings
 
 pytest.importorskip("torch")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
@@ -33,12 +34,12 @@ run.main(["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port
 WORKER = """
 import json, os, pathlib, torch
 from dinocards._cli import main
-from dinocards.agents.selfplay import _distributed, _ppo
+from dinocards.agents.selfplay import _distributed, _learner
 
 os.mkdir(os.environ["RANK"])
 os.chdir(os.environ["RANK"])
 notes = {"own": [], "applied": []}
-average, update = _distributed.ProcessGroup.mean, _ppo.Learner.update
+average, update = _distributed.ProcessGroup.mean, _learner.Learner.update
 
 def noted_average(group, gradients):
     averaged = average(group, gradients)
@@ -51,7 +52,7 @@ def noted_update(learner, *arguments):
     notes["weights"] = learner.network.matrices[-1].tolist()
     return metrics
 
-_distributed.ProcessGroup.mean, _ppo.Learner.update = noted_average, noted_update
+_distributed.ProcessGroup.mean, _learner.Learner.update = noted_average, noted_update
 train = "train very-bad-lands --out run --json "
 small = " --width 8 --tables 16 --rollout 8 --minibatches 2 --pool-after 0 --arena-games 0"
 with _distributed.process_group("cpu", 1):
@@ -127,7 +128,7 @@ def test_when_one_process_refuses_each_stops_with_a_line(tmp_path):
 SCRIPT = """
 import json, os, pathlib, time
 from dinocards.agents import selfplay
-from dinocards.agents.selfplay import _ppo, _run
+from dinocards.agents.selfplay import _learner, _run
 
 rank = int(os.environ["RANK"])
 
@@ -162,18 +163,44 @@ note(steps)
 @pytest.mark.slow
 def test_only_the_leader_s_folder_and_first_network_count(tmp_path):
     script = """
-update = _ppo.Learner.update
+update = _learner.Learner.update
 
 def noted_update(learner, *arguments):
     note({name: array.tolist() for name, array in _run.state_of(learner).items()})
     return update(learner, *arguments)
 
-_ppo.Learner.update = noted_update
+_learner.Learner.update = noted_update
 train(None if rank else "run", seed=rank)
 """
     first, second = notes_of(tmp_path, script)
     assert first == second
     assert json.loads((tmp_path / "run" / "run.json").read_text())["steps"] == 64
+
+
+@pytest.mark.slow
+def test_a_user_s_loss_and_optimizer_are_shared_and_resumed(tmp_path):
+    script = """
+import torch
+
+made, rows = [], []
+
+def loss(samples, outputs):
+    rows.append(samples.action.tolist())
+    return selfplay.mmd_loss(samples, outputs)
+
+def optimizer(parameters):
+    made.append(torch.optim.Adam(parameters, 0.01))
+    return made[-1]
+
+own = {"loss": loss, "optimizer": optimizer}
+train("run", **own)
+selfplay.train("very_bad_lands", "run", steps=128, resume=True, **own)
+note([rows, [[part.tolist() for part in each.values()] for each in made[1].state.values()]])
+"""
+    (first_rows, first), (second_rows, second) = notes_of(tmp_path, script)
+    assert first_rows != second_rows
+    assert first == second
+    assert first[0][0] == 2 * Settings.minibatches  # Adam's count of steps
 
 
 @pytest.mark.slow
@@ -259,6 +286,8 @@ for change in (
     {"steps": 512},
     {"network": Small},
     {"init": "pretrained"},
+    {"algorithm": "ppo"},
+    {"loss": print},
     {"resume": True, "out": sys.argv[2] + "-run"},
 ):
     try:
@@ -288,7 +317,9 @@ def test_processes_that_disagree_are_refused_at_the_start_by_name(tmp_path):
     *refusals, steps = first.splitlines()
     named = ("minibatches is 3 on rank 1 and 8 on rank 0", "game is", "steps is", "network.")
     for refusal, name in zip(
-        refusals, (*named, "init is", "resume is", "opponent is"), strict=True
+        refusals,
+        (*named, "init is", "algorithm is", "loss is", "resume is", "opponent is"),
+        strict=True,
     ):
         assert "the processes of a run must agree" in refusal
         assert name in refusal

@@ -19,7 +19,7 @@ from tests.helpers import played
 
 torch = pytest.importorskip("torch")
 
-from dinocards.agents.selfplay import _ppo  # noqa: E402
+from dinocards.agents.selfplay import _collector, _learner, _losses, _minibatch  # noqa: E402
 
 GAME = dinocards.make("very_bad_lands", 3)
 TINY = Settings(width=8, tables=16, rollout=8, minibatches=2, pool_after=0, arena_games=0)
@@ -45,7 +45,7 @@ def record():
 
 def test_without_a_value_the_critic_learns_alone_at_first():
     seen, settings = [], replace(TINY, tables=128, rollout=32)
-    steps = (_ppo.CRITIC_UPDATES + 1) * 128 * 32
+    steps = (_learner.CRITIC_UPDATES + 1) * 128 * 32
     train(GAME, "run", steps=steps, settings=settings, init="pretrained", callback=seen.append)
     moved = [np.abs(probabilities(each.agent) - probabilities("pretrained")).max() for each in seen]
     assert max(moved[:-1]) < 1e-4 < 1e-3 < moved[-1]
@@ -84,7 +84,8 @@ def test_a_callback_sees_each_update_and_can_end_the_run(answer):
     result = train(GAME, "run", steps=9 * UPDATE, settings=settings, callback=watch)
     assert [each.steps for each in seen] == [UPDATE, 2 * UPDATE, 3 * UPDATE]
     assert 0 < seen[0].seconds < seen[1].seconds
-    assert {*_ppo.METRICS, "choices", "decisions_per_second"} == seen[0].metrics.keys()
+    others = "choices", "decisions_per_second", "explained_variance", "learning_rate"
+    assert {*_minibatch.METRICS, *others} == seen[0].metrics.keys()
     assert result.steps == record()["steps"] == result.arena[-1]["steps"] == 3 * UPDATE
     assert (probabilities(seen[2].agent) == probabilities("run")).all()
     assert (probabilities(seen[0].agent) != probabilities("run")).any()
@@ -113,14 +114,38 @@ def test_opponents_share_their_tables_evenly():
     assert len(set.union(*(each.tables for each in opponents))) == 12
 
 
+@pytest.mark.parametrize(
+    ("weights", "tables"), [([1, 3], [4, 12]), ((0.5, 0.25, 0.25), [8, 4, 4]), ([7], [16])]
+)
+def test_opponents_share_their_tables_by_weight(weights, tables):
+    opponents = [Seated() for _ in weights]
+    train(GAME, steps=1, settings=TINY, opponent=opponents, opponent_weights=weights)
+    assert [len(each.tables) for each in opponents] == tables
+
+
+def test_the_weights_of_opponents_are_resumed_with_the_same_opponents(capsys):
+    assert (
+        main(f"{TRAIN} --steps 1 --opponent random,heuristic --opponent-weights 1,x".split()) == 2
+    )
+    assert (
+        main(f"{TRAIN} --steps 1 --opponent random,heuristic --opponent-weights 1,3".split()) == 0
+    )
+    assert main(f"{TRAIN} --resume --steps 999 --opponent heuristic,random".split()) == 2
+    malformed, changed = (e for e in capsys.readouterr().err.splitlines() if "error" in e)
+    assert "takes numbers, as in 1,3" in malformed
+    assert "give new ones" in changed
+    assert main(f"{TRAIN} --resume --steps {2 * UPDATE}".split()) == 0
+    assert (record()["opponent_weights"], record()["steps"]) == ([1, 3], 2 * UPDATE)
+
+
 def test_a_mix_of_options_shares_the_tables_and_is_resumed(monkeypatch):
-    collect, played_at = _ppo.Collector.collect, []
+    collect, played_at = _collector.Collector.collect, []
 
     def noted_collect(collector, *rest):
         played_at.append((collector._batch.game.options["dinosaurs"], len(collector._batch)))
         collect(collector, *rest)
 
-    monkeypatch.setattr(_ppo.Collector, "collect", noted_collect)
+    monkeypatch.setattr(_collector.Collector, "collect", noted_collect)
     mix = [{}, {"Dinosaurs": "None"}, {}, {}]
     assert train(GAME, "run", steps=1, settings=TINY, mix=mix).steps == UPDATE
     assert main(f"{TRAIN} --resume --steps {2 * UPDATE}".split()) == 0
@@ -166,7 +191,7 @@ def test_a_sample_favours_large_gradients_and_its_weights_undo_that():
     probability = np.repeat(np.float32([0.2, 0.2, 1, 0.2]), 10)
     times, weighed, draws = np.zeros(40), np.zeros(40), 4000
     for _ in range(draws):
-        kept, weights = _ppo.priority_sample(advantages, probability, 0.25, rng)
+        kept, weights = _learner.priority_sample(advantages, probability, 0.25, rng)
         assert len(set(kept)) == 10
         times[kept] += 1
         weighed[kept] += weights
@@ -179,14 +204,14 @@ def test_a_sample_favours_large_gradients_and_its_weights_undo_that():
 @pytest.mark.parametrize("size", [0, 1, 8])
 def test_choices_without_any_advantage_can_be_sampled(size):
     zeros = np.zeros(size, np.float32)
-    kept, weights = _ppo.priority_sample(zeros, zeros + 1, 0.5, np.random.default_rng(0))
+    kept, weights = _learner.priority_sample(zeros, zeros + 1, 0.5, np.random.default_rng(0))
     assert len(kept) == math.ceil(size / 2)
     assert (np.isfinite(weights) & (weights > 0)).all()
 
 
 def test_a_share_of_1_keeps_every_choice_unweighted():
     rng, ones = np.random.default_rng(0), np.ones(5, np.float32)
-    kept, weights = _ppo.priority_sample(ones, ones, 1, rng)
+    kept, weights = _learner.priority_sample(ones, ones, 1, rng)
     assert (kept.tolist(), weights.tolist()) == ([0, 1, 2, 3, 4], [1] * 5)
 
 
@@ -215,9 +240,11 @@ def test_past_versions_take_their_seats_after_pool_after_updates():
     ],
 )
 def test_the_learning_rate_and_the_entropy_weight_follow_the_budget(changes, rates, weights):
-    settings, left = Settings(learning_rate=1, entropy=1, **changes), [1, 0.75, 0.5, 0.25]
-    assert [_ppo.learning_rate(settings, *each) for each in enumerate(left)] == pytest.approx(rates)
-    assert [_ppo.entropy_weight(settings, each) for each in left] == pytest.approx(weights)
+    settings, spent = Settings(learning_rate=1, entropy=1, **changes), [0, 0.25, 0.5, 0.75]
+    assert [_learner.learning_rate(settings, *each) for each in enumerate(spent)] == pytest.approx(
+        rates
+    )
+    assert [_losses.bonus_weight(settings, each) for each in spent] == pytest.approx(weights)
 
 
 def test_the_weights_of_a_run_move_by_the_learning_rate_of_the_moment():
@@ -239,6 +266,11 @@ def test_the_weights_of_a_run_move_by_the_learning_rate_of_the_moment():
         ({"opponent": []}, "opponent must"),
         ({"opponent": ["random"] * 65}, "64"),
         ({"opponent": ["random"] * 17}, "17 opponents need a table each"),
+        ({"opponent_weights": [1]}, "a number for each of the 0 opponents"),
+        ({"opponent": ["random"] * 2, "opponent_weights": [1]}, "each of the 2 opponents, not 1"),
+        ({"opponent": ["random"] * 2, "opponent_weights": [1, 0]}, "each of opponent_weights"),
+        ({"opponent": "random", "opponent_weights": [math.nan]}, "each of opponent_weights"),
+        ({"opponent": ["random", "heuristic"], "opponent_weights": [99, 1]}, "'heuristic' would"),
     ],
 )
 def test_a_refusal_writes_nothing(arguments, message):

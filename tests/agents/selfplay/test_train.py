@@ -19,16 +19,18 @@ from dinocards import agents
 from dinocards._cli import main
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents._inputs import InputArrays
-from dinocards.agents.selfplay import Settings, train
+from dinocards.agents.selfplay import Settings, default_loss, train
 from dinocards.agents.selfplay._folder import saved_state
 from dinocards.agents.selfplay._manifest import manifest_of
 
 torch = pytest.importorskip("torch")
 
 from dinocards.agents.selfplay import _optimiser, _run  # noqa: E402
+from dinocards.agents.selfplay._collector import evaluate  # noqa: E402
 from dinocards.agents.selfplay._distributed import ProcessGroup  # noqa: E402
+from dinocards.agents.selfplay._learner import Learner  # noqa: E402
+from dinocards.agents.selfplay._minibatch import METRICS  # noqa: E402
 from dinocards.agents.selfplay._mlp import Mlp  # noqa: E402
-from dinocards.agents.selfplay._ppo import METRICS, Learner, evaluate  # noqa: E402
 
 STORED = Path(__file__).parents[2] / "stored"
 GAME = dinocards.make("very_bad_lands", 3)
@@ -61,7 +63,8 @@ def probabilities(agent):
 
 def new_learner(seed):
     network = Mlp.fresh(GAME, TINY.width, TINY.depth, seed)
-    return Learner(network, TINY, ProcessGroup(torch.device("cpu")))
+    soap = _optimiser.Soap([*network.parameters()])
+    return Learner(network, default_loss, soap, TINY, ProcessGroup(torch.device("cpu")))
 
 
 @pytest.fixture
@@ -111,7 +114,7 @@ def test_a_run_writes_all_that_it_promises(tmp_path, capsys):
     assert record["versions"]["torch"] == torch.__version__
     assert len(Image.open(out / "curve.png").getcolors(2**20)) > 10
     logs = EventAccumulator(str(out / "logs")).Reload()
-    for name in (*METRICS, "decisions_per_second"):
+    for name in (*METRICS, "explained_variance", "learning_rate", "decisions_per_second"):
         assert [each.step // UPDATE for each in logs.Scalars(f"train/{name}")] == [1, 2, 3]
     assert len(logs.Scalars("win_rate/heuristic")) == 3
     assert probabilities(agents.load(out, GAME)).sum() == pytest.approx(32)
@@ -136,7 +139,7 @@ def test_the_numpy_agent_is_the_torch_network():
     learner = new_learner(0)
     learner.reset([GAME], seed=0)
     for _ in range(5):
-        learner.update(1.0)
+        learner.update(0.0)
     observation = np.random.default_rng(0).integers(3, size=(9, GAME.observation_size), dtype="u1")
     signal_ = observation
     for depth, (weight, bias) in enumerate(learner.network.exported()[0]):
@@ -304,6 +307,10 @@ def test_a_state_with_wrong_facts_is_refused(run):
         ("seconds", 1e13),
         ("budget_steps", 0),
         ("opponent", 3),
+        ("opponent_weights", [0]),
+        ("algorithm", "sarsa"),
+        ("loss", 3),
+        ("optimizer", "adam"),
         ("mix", [3]),
         ("earlier", [3]),
         ("counters.updates", -1),
