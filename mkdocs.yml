@@ -35,6 +35,7 @@ nav:
       - Agents: docs/agents.md
       - Training: docs/training.md
       - Self-play: docs/selfplay.md
+      - Algorithms: docs/algorithms.md
       - Tasks: docs/tasks.md
       - Evaluation: docs/evaluation.md
       - Exploitability: docs/exploitability.md

@@ -16,6 +16,7 @@ from dinocards.agents import tasks
 
 ROOT = Path(__file__).parents[1]
 PAGE, README = ROOT / "docs/results.md", ROOT / "README.md"
+IMAGES = ROOT / "docs/images"
 HEADLINE = re.compile(r"(<!-- generated: scores -->\n).*?(<!-- end -->)", re.DOTALL)
 HEADLINE_TASKS = ("lands-2", "lands-3-plain", "lands-4", "tooth-4")
 HEADLINE_AGENTS = ("random", "heuristic", "pretrained", TRAINED, "champion-v1")
@@ -88,6 +89,10 @@ def label(agent: str) -> str:
     return "`train --task`" if agent == TRAINED else ", ".join(f"`{n}`" for n in [*moving, agent])
 
 
+def curves_file(task: tasks.Task) -> str:
+    return f"baselines_{task.name}.png"
+
+
 def number(score: Kept, value: float) -> str:
     if score["measure"] == "edge":
         return f"{100 * value:+.1f}"
@@ -117,7 +122,7 @@ def cell(task: tasks.Task, agent: str, worst: bool = False) -> str:
 def scores(listed: Sequence[tasks.Task], worst: bool = False) -> str:
     rows = [
         [label(agent), *(cell(task, agent, worst) for task in listed)]
-        for agent in sorted(AGENTS, key=ORDER.index)
+        for agent in sorted([*AGENTS, TRAINED], key=ORDER.index)
     ]
     return table(["Agent", *(f"`{task.id}`" for task in listed)], rows)
 
@@ -162,6 +167,10 @@ def readme() -> str:
     return text
 
 
-if __name__ == "__main__":
+def write() -> None:
     PAGE.write_text(page(), encoding="utf-8")
     README.write_text(readme(), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    write()

@@ -23,7 +23,7 @@ def test_the_page_and_the_readme_are_current():
 
 @every_task
 def test_the_kept_scores_are_of_the_agents_that_have_those_names_now(task):
-    for name in {*task_scores.AGENTS, *task_scores.ALIASES} - {task_scores.TRAINED, "nash"}:
+    for name in {*task_scores.AGENTS, *task_scores.ALIASES} - {"nash"}:
         if score := task_page.kept(task, task_scores.ALIASES.get(name, name)):
             now = fingerprint_of(agents.load(name, task.game))
             assert (score["task"], score["agents"][0]["fingerprint"]) == (task.id, now), name
