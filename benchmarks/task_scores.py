@@ -19,6 +19,7 @@ from dinocards.agents._loading import NAMED_AGENTS
 from dinocards.agents.tasks._tables import _par
 
 RESULTS = Path(__file__).parent / "results"
+TUNING = RESULTS / "tuning.json"
 TRAINED = "selfplay"  # the default trainer, on the task's budget
 # benchmarks/task_baselines.py trains these.
 BASELINES = (TRAINED, "ppo", "mmd", "history")

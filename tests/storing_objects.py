@@ -155,6 +155,7 @@ def _stopped_run():
         tables=16,
         rollout=8,
         pool_every=2,
+        pool_share=0.125,
         arena_games=20,
         arena_every=512,
         opponent_share=0.5,

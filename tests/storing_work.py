@@ -59,7 +59,7 @@ def _stopped_run(folder, network):
             os.kill(os.getpid(), signal.SIGINT)
 
     sizes = {"width": 8, "tables": 16, "rollout": 8, "pool_size": 2, "pool_every": 2}
-    settings = selfplay.Settings(**sizes, pool_after=0, arena_games=0)
+    settings = selfplay.Settings(**sizes, pool_after=0, pool_share=0.125, arena_games=0)
     with suppress(KeyboardInterrupt):
         selfplay.train(
             RUN_GAME, folder, steps=1024, settings=settings, network=network, callback=interrupt

@@ -24,10 +24,10 @@ def _adam(parameters: list[Any]) -> Any:
 
 
 # Every choice is learned from, the entropy bonus is constant, and the rate decays linearly.
-_PLAIN = Settings(keep_share=1, barrier=0, entropy_fade=0, warm_up=0, rate_fade=1, pool_share=0)
-# benchmarks/task_tuning.py chose these.
-_PPO = replace(_PLAIN, learning_rate=2e-3, entropy=0.1, epochs=2, gae_lambda=0.5)
-_MMD = replace(_PPO, kl_weight=0.05)
+_PLAIN = Settings(keep_share=1, barrier=0, entropy_fade=0, warm_up=0, rate_fade=1)
+# These did best in the trials of benchmarks/task_tuning.py, for what they cost.
+_PPO = replace(_PLAIN, learning_rate=3e-3, entropy=0.1, epochs=2, minibatches=16)
+_MMD = replace(_PPO, kl_weight=0.4)
 
 ALGORITHMS = {
     "default": Algorithm(default_loss, None, Settings(), ("kl_weight",)),

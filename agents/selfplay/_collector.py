@@ -32,7 +32,8 @@ class Choices(NamedTuple):
     value: Floats  # (rows,)
 
     def take(self, rows: Indices) -> "Choices":
-        return Choices(self.inputs.take(rows), *(part.take(rows, axis=-1) for part in self[1:]))
+        arrays = (part.take(rows, axis=-1) for part in self[1:])
+        return Choices._make([self.inputs.take(rows), *arrays])
 
     @classmethod
     def concatenate(cls, parts: Sequence["Choices"]) -> "Choices":

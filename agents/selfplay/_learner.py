@@ -90,7 +90,7 @@ class Learner:
         settings, network = self.settings, self.network
         past = self.pool[self._rng.integers(len(self.pool))]
         # Early versions are so weak that playing them teaches the wrong things.
-        uses_pool = self.updates >= settings.pool_after
+        uses_pool = settings.pool_share and self.updates >= settings.pool_after
         with inference(network), inference(past):
             for collector in self.collectors:
                 collector.collect(past if uses_pool else None, interruptible)

@@ -54,10 +54,7 @@ def check_same_algorithm(
 
 def check_same_optimizer(saved: Facts, given: Facts, out: object) -> None:
     """Another release of torch may have other options."""
-    shared = saved.keys() & given.keys()
-    if found := differences(
-        *({key: each[key] for key in sorted(shared)} for each in (saved, given))
-    ):
+    if found := differences(given | saved, saved | given):
         raise ValueError(
             f"the run in {out} has another optimizer: {found}. Give the same one; the setting "
             "learning_rate changes its rate"

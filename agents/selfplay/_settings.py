@@ -76,7 +76,7 @@ class Settings:
         16, 16, 32, "32 for float32, or 16 for bfloat16 where the processor has it"
     )
     pool_share: float = _setting(
-        0.125, 0, 1, "share of self-play games that face a past version of the policy"
+        0.0, 0, 1, "share of self-play games that face a past version of the policy"
     )
     pool_size: int = _setting(8, 1, 64, "number of past versions in the pool")
     pool_every: int = _setting(25, 1, 10**9, "updates between additions to the pool")

@@ -73,6 +73,13 @@ def test_a_built_in_loss_goes_through_the_same_door(algorithm):
     assert (weights(run()) != weights(run(loss=lambda *given: -loss(*given)[0]))).any()
 
 
+def test_the_manual_lists_the_settings_in_which_the_algorithms_differ():
+    page = (Path(__file__).parents[3] / "docs/algorithms.md").read_text(encoding="utf-8")
+    for name in vars(Settings()):
+        values = [f"{getattr(each.settings, name):g}" for each in ALGORITHMS.values()]
+        assert (f"|`{name}`|{'|'.join(values)}|" in page) == (len(set(values)) > 1), name
+
+
 def test_settings_that_are_left_out_are_the_algorithms_and_then_the_runs():
     given = replace(Settings(width=8, tables=16, arena_games=0), rollout=8, keep_share=0.35)
     given = pickle.loads(pickle.dumps(given))

@@ -54,7 +54,8 @@ def noted_update(learner, *arguments):
 
 _distributed.ProcessGroup.mean, _learner.Learner.update = noted_average, noted_update
 train = "train very-bad-lands --out run --json "
-small = " --width 8 --tables 16 --rollout 8 --minibatches 2 --pool-after 0 --arena-games 0"
+small = " --width 8 --tables 16 --rollout 8 --minibatches 2 --arena-games 0"
+small += " --pool-after 0 --pool-share 0.125"
 with _distributed.process_group("cpu", 1):
     assert main((train + "--steps 512" + small).split()) == 0
     seconds = torch.tensor(0.0)
@@ -242,7 +243,8 @@ from tests.networks import Assorted
 
 seen = []
 options = {"network": Assorted, "callback": lambda now: seen.append(now.steps) or now.steps < 512}
-settings = selfplay.Settings(tables=16, rollout=8, minibatches=2, pool_after=0, arena_games=0)
+pool = {"pool_after": 0, "pool_share": 0.125}
+settings = selfplay.Settings(tables=16, rollout=8, minibatches=2, arena_games=0, **pool)
 selfplay.train("very_bad_lands", "run", steps=9999, settings=settings, **options)
 run = selfplay.train("very_bad_lands", "run", resume=True, **options)
 weights = {name: each.tolist() for name, each in run.agent.network.state_dict().items()}

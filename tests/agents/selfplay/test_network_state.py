@@ -20,7 +20,9 @@ from torch import nn  # noqa: E402
 from tests.networks import Assorted, Small  # noqa: E402
 
 GAME = dinocards.make("very_bad_lands", 3)
-TINY = Settings(tables=16, rollout=8, minibatches=2, pool_every=2, pool_after=0, arena_games=0)
+TINY = Settings(
+    tables=16, rollout=8, minibatches=2, pool_every=2, pool_after=0, pool_share=0.125, arena_games=0
+)
 UPDATE = TINY.tables * TINY.rollout
 
 

@@ -21,10 +21,12 @@ from tests.networks import Assorted, CentralCritic, Recurrent, Small  # noqa: E4
 
 STORED = Path(__file__).parents[2] / "stored"
 GAME = dinocards.make("very_bad_lands", 3)
-TINY = Settings(tables=16, rollout=8, minibatches=2, pool_every=2, pool_after=0, arena_games=0)
+TINY = Settings(
+    tables=16, rollout=8, minibatches=2, pool_every=2, pool_after=0, pool_share=0.125, arena_games=0
+)
 UPDATE = TINY.tables * TINY.rollout
 TRAIN = "train very-bad-lands --players 3 --tables 16 --rollout 8 --arena-games 0 --out run"
-TRAIN += " --pool-after 0"
+TRAIN += " --pool-after 0 --pool-share 0.125"
 
 
 @pytest.fixture(autouse=True)

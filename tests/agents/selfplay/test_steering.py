@@ -22,10 +22,12 @@ torch = pytest.importorskip("torch")
 from dinocards.agents.selfplay import _collector, _learner, _losses, _minibatch  # noqa: E402
 
 GAME = dinocards.make("very_bad_lands", 3)
-TINY = Settings(width=8, tables=16, rollout=8, minibatches=2, pool_after=0, arena_games=0)
+TINY = Settings(
+    width=8, tables=16, rollout=8, minibatches=2, pool_after=0, pool_share=0.125, arena_games=0
+)
 UPDATE = TINY.tables * TINY.rollout
 TRAIN = "train very-bad-lands --players 3 --tables 16 --rollout 8 --arena-games 0 --out run"
-TRAIN += " --pool-after 0"
+TRAIN += " --pool-after 0 --pool-share 0.125"
 
 
 @pytest.fixture(autouse=True)

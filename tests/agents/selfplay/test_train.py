@@ -35,11 +35,18 @@ from dinocards.agents.selfplay._mlp import Mlp  # noqa: E402
 STORED = Path(__file__).parents[2] / "stored"
 GAME = dinocards.make("very_bad_lands", 3)
 TINY = Settings(
-    width=8, tables=16, rollout=8, minibatches=2, pool_every=2, pool_after=0, arena_games=0
+    width=8,
+    tables=16,
+    rollout=8,
+    minibatches=2,
+    pool_every=2,
+    pool_after=0,
+    pool_share=0.125,
+    arena_games=0,
 )
 UPDATE = TINY.tables * TINY.rollout
 FLAGS = ["--width", "8", "--tables", "16", "--rollout", "8", "--minibatches", "2"]
-FLAGS += ["--pool-after", "0"]
+FLAGS += ["--pool-after", "0", "--pool-share", "0.125"]
 
 
 def command(out, *more, game="very-bad-lands"):
