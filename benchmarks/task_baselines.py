@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import task_page
-from benchmarks.task_scores import BASELINE_TASKS, BASELINES, RESULTS, TRAINED, keep, measured
+from benchmarks.task_scores import BASELINE_TASKS, BASELINES, RESULTS, keep, measured
 from dinocards import Agent
 from dinocards.agents import selfplay, tasks
 
@@ -25,7 +25,7 @@ CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2, 1)  # of the budget. Exact scores are slow,
 
 def trained(task: tasks.Task, method: str, seed: int, steps: int) -> tuple[dict[int, Agent], float]:
     """The agent at each point of the curve, by decisions, and the processor seconds of the run."""
-    options: dict[str, Any] = {"algorithm": "default" if method == TRAINED else method}
+    options: dict[str, Any] = {"algorithm": task_page.method_name(method)}
     if method == "history":
         from benchmarks.task_history import Recent
 
@@ -58,7 +58,7 @@ def draw(task: tasks.Task, results: Path, images: Path) -> None:
     for method in BASELINES:
         if (file := results / task.id / f"{method}.json").exists():
             curves = json.loads(file.read_text(encoding="utf-8"))["curves"]
-            name = task_page.label(method).strip("`")
+            name = task_page.method_name(method)
             methods[name] = [{int(at): value for at, value in each.items()} for each in curves]
     task.plot(methods, images / task_page.curves_file(task), references=(), overwrite=True)
 

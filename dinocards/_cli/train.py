@@ -66,7 +66,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"train against tables of these agents, each one of {flags.AGENT_HELP}",
     )
     parser.add_argument(
-        "--opponent-weights", metavar="X,Y", help="their shares of those tables (default: even)"
+        "--opponent-weights", metavar="X,Y", help="their shares of those tables, if not even"
     )
     parser.add_argument(
         "--init", metavar="AGENT", help="start from the weights of a checkpoint, or of champion"

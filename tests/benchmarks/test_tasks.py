@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from benchmarks import task_opponents, task_page, task_scores
+from benchmarks import task_baselines, task_opponents, task_page, task_scores, task_tuning
 from dinocards import agents
 from dinocards.agents import tasks
 from dinocards.agents._fingerprints import fingerprint_of
@@ -47,6 +47,33 @@ def test_a_score_is_kept_as_a_file_and_not_measured_again(tmp_path, monkeypatch)
     assert json.loads(file.read_text())["value"] == pytest.approx(published["value"])
     monkeypatch.setattr(task_scores, "measured", lambda *given: pytest.fail("measured again"))
     task_scores.main(words)
+
+
+@pytest.mark.slow
+def test_one_script_trains_the_baselines_and_draws_their_curves(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    words = f"--tasks lands-2-plain --methods ppo history --seeds 1 --steps 65536 --out {tmp_path}"
+    task_baselines.main(words.split())
+    for method in ("ppo", "history"):
+        kept = json.loads((tmp_path / "lands-2-plain-v1" / f"{method}.json").read_text())
+        (curve,) = kept["curves"]
+        assert [*curve] == ["32768", "65536"]
+        assert curve["32768"] > curve["65536"] == kept["value"]
+    assert (tmp_path / "baselines_lands-2-plain.png").exists()
+    monkeypatch.setattr(task_baselines, "baseline", lambda *given: pytest.fail("trained again"))
+    task_baselines.main(words.split())
+
+
+def test_a_trial_without_a_score_is_run(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    trial = {"algorithm": "mmd", "steps": 1, "seed": 100, "adam": False, "settings": {"tables": 8}}
+    task_scores.keep(file := tmp_path / "t", [trial | {"scores": {"lands-2": 7, "tooth-2": None}}])
+    monkeypatch.setattr(task_tuning, "TUNING", file)
+    monkeypatch.setattr(task_tuning, "GAMES", 100)
+    task_tuning.main()
+    scores = json.loads(file.read_text())[0]["scores"]
+    assert scores["lands-2"] == 7
+    assert 0 <= scores["tooth-2"] < 0.2  # as an untrained network wins
 
 
 def test_the_script_trains_the_opponents_that_ship(tmp_path, monkeypatch):
