@@ -79,6 +79,7 @@ def test_a_stored_run_resumes_with_its_settings_and_results(tmp_path, capsys):
     assert after["counters"]["updates"] == after["steps"] // (16 * 8)
     as_it_began = {"keep_share": 1, "precision": 32, "warm_up": 0, "barrier": 0, "pool_after": 0}
     as_it_began |= {"rate_fade": 1, "entropy_fade": 1}
+    as_it_began |= {"gradient_clip": 1, "kl_weight": 0}
     assert after["settings"] == before["settings"] | as_it_began
     for key in ("options", "seed", "opponent", "fingerprint"):
         assert after[key] == before[key]

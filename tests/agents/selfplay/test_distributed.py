@@ -194,8 +194,9 @@ def optimizer(parameters):
     return made[-1]
 
 own = {"loss": loss, "optimizer": optimizer}
-train("run", **own)
-selfplay.train("very_bad_lands", "run", steps=128, resume=True, **own)
+settings = selfplay.Settings(width=8, tables=8, rollout=16, arena_games=0)
+selfplay.train("very_bad_lands", "run", steps=256, settings=settings, **own)
+selfplay.train("very_bad_lands", "run", steps=512, resume=True, **own)
 note([rows, [[part.tolist() for part in each.values()] for each in made[1].state.values()]])
 """
     (first_rows, first), (second_rows, second) = notes_of(tmp_path, script)
