@@ -2,6 +2,7 @@
 
     python -m benchmarks.strength agents
     python -m benchmarks.strength players
+    python -m benchmarks.strength champions
     python -m benchmarks.strength training
 
 Budgets are counts of games and decisions, so a slower machine only takes longer.
@@ -9,17 +10,21 @@ Budgets are counts of games and decisions, so a slower machine only takes longer
 
 import argparse
 import math
+import statistics
 from collections.abc import Iterator, Sequence
+from operator import truediv
 from typing import Any
 
 import dinocards
 from benchmarks.tables import GAMES, percent, print_table, short
 from dinocards import agents
+from dinocards._cli import paths
+from dinocards._cli.bench import by_round
 from dinocards._games import find
 from dinocards.agents._shipped import weights_file
 
 ARENA_SEED = 5_000_000  # no shipped agent was trained or chosen on these deals
-GAMES_PLAYED = 50_000
+GAMES_PLAYED, CHAMPION_GAMES = 50_000, 200_000
 # An agent, and the opponent in all other seats.
 MATCHUPS = (
     *((agent, "random") for agent in ("heuristic", "pretrained", "champion")),
@@ -75,6 +80,18 @@ def by_players(scale: float) -> Iterator[list[object]]:
             yield [title, players, *cells, f"±{100 * reach:.1f}"]
 
 
+def champions(scale: float) -> Iterator[list[object]]:
+    pair = "champion-v2", "champion-v1"
+    for players in find("very_bad_lands").player_counts:
+        game = dinocards.make("very_bad_lands", players)
+        if weights_file(pair[0], game) != weights_file(pair[1], game):
+            found = (matchup(game, *each, CHAMPION_GAMES * scale) for each in (pair, pair[::-1]))
+            bursts = {name: paths.batch(paths.Setting(game), 4096, name) for name in pair}
+            ratios = map(truediv, *by_round(bursts, scale, 20).values())
+            edges = (percent(each.edge) for each in found)
+            yield [players, *edges, f"{statistics.median(ratios):.2f}"]
+
+
 def training(scale: float) -> Iterator[list[object]]:
     from dinocards.agents.selfplay import Settings, train
 
@@ -89,7 +106,7 @@ def training(scale: float) -> Iterator[list[object]]:
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("table", choices=("agents", "players", "training"))
+    parser.add_argument("table", choices=("agents", "players", "champions", "training"))
     parser.add_argument("--scale", type=float, default=1, help="multiplies every budget")
     args = parser.parse_args(argv)
     if args.table == "agents":
@@ -98,6 +115,9 @@ def main(argv: Sequence[str] | None = None) -> None:
             print_table(head, four_players(name, args.scale), labels=2)
     elif args.table == "players":
         print_table(["Game", "Players", *BY_PLAYERS, "Widest interval"], by_players(args.scale))
+    elif args.table == "champions":
+        head = ["Players", "Edge of v2 at a table of v1", "Edge of v1 at a table of v2"]
+        print_table([*head, "Speed of v2 over v1's"], champions(args.scale))
     else:
         won = [f"Won against `{each}`" for each in OPPONENTS]
         print_table(["Game", "Decisions", "Seed", *won], training(args.scale))

@@ -29,8 +29,17 @@ PAGE, README = ROOT / "docs/results.md", ROOT / "README.md"
 IMAGES = ROOT / "docs/images"
 HEADLINE = re.compile(r"(<!-- generated: scores -->\n).*?(<!-- end -->)", re.DOTALL)
 HEADLINE_TASKS = ("lands-2", "lands-3-plain", "lands-4", "tooth-4")
-HEADLINE_AGENTS = ("random", "heuristic", "pretrained", TRAINED, "champion-v1")
-ORDER = ["random", "heuristic", "search", "pretrained", "champion-v1", "expert", "nash"]
+HEADLINE_AGENTS = ("random", "heuristic", "pretrained", TRAINED, "champion-v2")
+ORDER = [
+    "random",
+    "heuristic",
+    "search",
+    "pretrained",
+    "champion-v1",
+    "champion-v2",
+    "expert",
+    "nash",
+]
 Kept = dict[str, Any]
 
 TEXT = """\
@@ -118,7 +127,7 @@ points. Higher is better. Brackets hold the 95% interval over deals.
 {edge}
 
 `heuristic` and `pretrained` sit at some of the tables themselves. `pretrained` also trained against
-`heuristic`, and `search` assumes that its opponents are `heuristic`. `champion` has never trained
+`heuristic`, and `search` assumes that its opponents are `heuristic`. Neither champion has ever trained
 against any of the opponents. A score that names its deals played only that many at each table,
 since the agent is slow, and is not the task's full score.
 

@@ -24,7 +24,7 @@ TRAINED = "selfplay"  # the default trainer, on the task's budget
 # benchmarks/task_baselines.py trains these.
 BASELINES = (TRAINED, "ppo", "mmd", "history")
 BASELINE_TASKS = ("lands-2-plain", "lands-3-plain", "lands-2", "lands-4", "tooth-2")
-ALIASES = {"champion": "champion-v1"}  # a name that moves is kept under the one that does not
+ALIASES = {"champion": "champion-v2"}  # a name that moves is kept under the one that does not
 AGENTS = [name for name in NAMED_AGENTS if name not in ALIASES]
 SEARCHERS = ("search", "expert")
 SOLVED = ("lands-2-plain", "lands-3-plain", "lands-4-plain", "lands-2")

@@ -186,6 +186,8 @@ def _opponents(args: argparse.Namespace, game: Game, saved: Manifest | None) -> 
         if not all(word in NAMED_AGENTS or os.path.exists(expanded(word)) for word in words):
             return []
         _check_unchanged(words, game, args, saved)
+        if saved.opponent_fingerprints is None:  # 0.1.0 kept none, and had only this champion
+            words = ["champion-v1" if word == "champion" else word for word in words]
     return [_agent(word, game, args, number) for number, word in enumerate(words)]
 
 
@@ -194,8 +196,9 @@ def _check_unchanged(
 ) -> None:
     """A run's opponents are seated again unasked only if those names still mean them."""
     for number, word in enumerate(words):
-        if saved.opponent_fingerprints is None:  # when a folder won over the name `champion`
-            is_same = not (built_in_name(word) and is_checkpoint(word))
+        if saved.opponent_fingerprints is None:
+            # A folder then won over the name `champion`, and `expert` had another guide.
+            is_same = word != "expert" and not (built_in_name(word) and is_checkpoint(word))
         else:
             now = fingerprint_of(flags.agent_from(word, game, 0, args=args))
             is_same = saved.opponent_fingerprints[number : number + 1] == [now]

@@ -28,6 +28,13 @@ def test_champion_is_clearly_above_par_against_pretrained_with_two_players(name)
     assert strength.matchup(game, "champion", "pretrained", 10_000).edge.low > 0
 
 
+def test_the_second_champion_beats_the_first_wherever_it_has_its_own_network(capsys):
+    strength.main(["champions", "--scale", "0.05"])
+    (rows,) = tables(capsys)
+    assert [int(row[0]) for row in rows] == [2, 3, 4, 5, 6]
+    assert np.mean([median(row[1]) for row in rows]) > 0 > np.mean([median(row[2]) for row in rows])
+
+
 def test_a_cell_is_empty_where_there_is_no_such_network_or_option(capsys):
     strength.main(["players", "--scale", "0.001"])
     (rows,) = tables(capsys)

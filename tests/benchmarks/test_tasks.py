@@ -39,6 +39,12 @@ def test_every_task_ranks_the_shipped_agents_as_their_own_games_do(task):
             assert better["value"] < worse["value"]
 
 
+@every_task
+def test_the_second_champion_scores_no_worse_than_the_first(task):
+    first, second = (task_page.kept(task, f"champion-v{n}")["value"] for n in (1, 2))
+    assert second >= first if task.measure == "edge" else second < first
+
+
 def test_a_score_is_kept_as_a_file_and_not_measured_again(tmp_path, monkeypatch):
     words = ["--tasks", "lands-2-plain", "--agents", "random", "search", "--out", str(tmp_path)]
     task_scores.main(words)

@@ -8,7 +8,9 @@ import pytest
 
 import dinocards
 from dinocards import agents
+from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents.selfplay import Settings, train
+from dinocards.agents.selfplay._folder import saved_state
 from tests.helpers import played
 from tests.recordings import command
 from tests.storing_work import FOLDER, RUN_GAME
@@ -235,3 +237,14 @@ def test_a_resumed_run_does_not_seat_a_changed_opponent_unasked(capsys):
     trained(out="rival", force=True, seed=1)
     assert "give --opponent again" in command(capsys, *resume, 6 * UPDATE).err
     assert command(capsys, *resume, 6 * UPDATE, "--opponent", "rival").status == 0
+
+
+def test_a_run_without_fingerprints_goes_on_against_the_first_champion(capsys):
+    trained(opponent="champion")
+    state = Path("run/state.safetensors")
+    arrays, facts = saved_state("run")
+    del facts["opponent_fingerprints"]
+    tensor_files.write(state, tensor_files.encode("run", arrays, facts))
+    resume = ["train", "very-bad-lands", "--out", "run", "--resume", "--steps", 5 * UPDATE]
+    assert command(capsys, *resume).status == 0
+    assert saved_state("run")[1]["opponent"] == "champion-v1"
