@@ -127,7 +127,7 @@ points. Higher is better. Brackets hold the 95% interval over deals.
 {edge}
 
 `heuristic` and `pretrained` sit at some of the tables themselves. `pretrained` also trained against
-`heuristic`, and `search` assumes that its opponents are `heuristic`. Neither champion has ever trained
+`heuristic`, and `search` assumes that its opponents are `heuristic`. No champion has trained
 against any of the opponents. A score that names its deals played only that many at each table,
 since the agent is slow, and is not the task's full score.
 

@@ -10,7 +10,7 @@ import dinocards
 from dinocards import agents
 from dinocards.agents import _tensor_files as tensor_files
 from dinocards.agents.selfplay import Settings, train
-from dinocards.agents.selfplay._folder import saved_state
+from dinocards.agents.selfplay._folder import STATE_KIND, saved_state
 from tests.helpers import played
 from tests.recordings import command
 from tests.storing_work import FOLDER, RUN_GAME
@@ -244,7 +244,7 @@ def test_a_run_without_fingerprints_goes_on_against_the_first_champion(capsys):
     state = Path("run/state.safetensors")
     arrays, facts = saved_state("run")
     del facts["opponent_fingerprints"]
-    tensor_files.write(state, tensor_files.encode("run", arrays, facts))
+    tensor_files.write(state, tensor_files.encode(STATE_KIND, arrays, facts))
     resume = ["train", "very-bad-lands", "--out", "run", "--resume", "--steps", 5 * UPDATE]
     assert command(capsys, *resume).status == 0
     assert saved_state("run")[1]["opponent"] == "champion-v1"
