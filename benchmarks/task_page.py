@@ -66,7 +66,8 @@ run, on a shared machine, where they vary by about a third with its load:
 ### Learning curves
 
 Each curve has a point after an eighth, a quarter, a half and all of the budget. Some use
-[a cheaper measure](tasks.md#learning-curves) than the score.
+[a cheaper measure](tasks.md#learning-curves) than the score. The default spends most of its entropy
+bonus early, so its early points understate what a shorter run of it would reach.
 
 {curves}
 
