@@ -43,7 +43,7 @@ BY_PLAYERS = {
     'The same, with `dinosaurs="none"`': ("champion", "heuristic", {"dinosaurs": "none"}),
 }
 # Decisions and a seed for each run of the trainer, and the opponents that test it.
-TRAINING_RUNS = ((10_000_000, 0), (10_000_000, 1), (10_000_000, 2), (50_000_000, 0))
+TRAINING_RUNS = ((10_000_000, 0), (10_000_000, 1), (10_000_000, 2))
 OPPONENTS = ("random", "heuristic")
 
 
