@@ -226,7 +226,8 @@ def expert(
 ) -> ExpertAgent:
     budget = checks.integer(budget, 1, MAX_BUDGET, "budget (trials for a decision)")
     own_seed = agent_seed(seed, 0)
-    if (name := "champion" if rollout is None else built_in_name(rollout)) in CHAMPIONS:
+    rollout = "champion" if rollout is None else rollout
+    if (name := built_in_name(rollout)) in CHAMPIONS:
         guide = load(name, game, own_seed, any_ruleset=any_ruleset)
         beliefs = _champions_beliefs(game, name)
     else:
