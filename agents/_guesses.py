@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dinocards import Agent, Batch, Game, View
-from dinocards._util.arrays import Indices
+from dinocards import Agent, Batch, Game, Step, View
+from dinocards._util.arrays import Flags, Indices
 from dinocards.toolkit import rewound, scope_of, window_of
 
 Floats = NDArray[np.float64]
@@ -46,21 +46,22 @@ def believed_guesses(view: View, agent: Agent, counts: Indices, seed: int) -> tu
     return guesses, rows[kept]
 
 
+def is_at_deal(game: Game, step: Step) -> Flags:
+    """For each game, whether the First Player is to make the round's first swap."""
+    phase, first = (game.fields[name].slice.start for name in ("phase", "first_player"))
+    return step.observation[:, phase + 1] & step.observation[:, first] > 0
+
+
 def play_to_next_deal(
     trials: Batch, actions: Indices, agent: Agent | list[Agent], players: Indices | None = None
 ) -> NDArray[np.float32]:
     """Play these actions, and then as `play_out` would. Returns the rewards, (trials, seats)."""
-    fields, going = trials.game.fields, trials.running
-    swap_phase, is_first_player = (
-        fields["phase"].slice.start + 1,
-        fields["first_player"].slice.start,
-    )
+    going = trials.running
     rewards = np.zeros((len(trials), trials.game.num_players), np.float32)
     while True:
         step = trials.step(actions, going)
         rewards += step.reward
-        at_deal = step.observation[:, swap_phase] & step.observation[:, is_first_player] > 0
-        going &= ~(at_deal | step.terminated | step.truncated)
+        going &= ~(is_at_deal(trials.game, step) | step.terminated | step.truncated)
         if not going.any():
             return rewards
         actions = trials.ask(agent, players, going)

@@ -16,16 +16,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from dinocards import Batch, Game, Step
+from dinocards._util.arrays import Bytes, Flags, Indices
+from dinocards.agents._guesses import is_at_deal
 from dinocards.agents._policy import Floats, Layer, PackedLegal, PolicyAgent, draw
 from dinocards.agents.selfplay import Inputs
 from dinocards.agents.selfplay._mlp import Mlp
 from dinocards.agents.selfplay._optimiser import Soap
 
-Bytes, Flags, Indices = NDArray[np.uint8], NDArray[np.bool_], NDArray[np.int64]
 _ILLEGAL = -1e4  # as a logit
 _LOSS_SCALE = 30  # keeps the gradients well above the optimiser's epsilon
 _LEAST_PRIORITY = 0.03  # the value learns even from decisions whose actions all came to the same
@@ -133,11 +133,6 @@ def _has_ended(step: Step) -> Flags:
     return step.terminated | step.truncated
 
 
-def _is_at_deal(game: Game, step: Step) -> Flags:
-    phase, first = (game.fields[name].slice.start for name in ("phase", "first_player"))
-    return step.observation[:, phase + 1] & step.observation[:, first] > 0
-
-
 class Tables:
     """Games that the network plays against itself, and in which its actions are tried."""
 
@@ -181,7 +176,7 @@ class Tables:
         rows, ended, endings = np.arange(len(trials)), [], []
         while True:
             step = trials.step(actions)
-            is_over = _is_at_deal(self._game, step) | _has_ended(step)
+            is_over = is_at_deal(self._game, step) | _has_ended(step)
             ended.append(rows[is_over])
             endings.append(self._deals.endings(step, np.flatnonzero(is_over)))
             if is_over.all():
@@ -198,7 +193,7 @@ class Tables:
         actions = choices.legal.action_at(draw(choices.chances(sharpness), self._rng))
         moves = self._rng.random(len(actions)) < share
         self._step = step = self._batch.step(actions, moves)
-        at_deal, has_ended = _is_at_deal(self._game, step) & moves, _has_ended(step)
+        at_deal, has_ended = is_at_deal(self._game, step) & moves, _has_ended(step)
         rows = np.flatnonzero((at_deal | has_ended) & (self._first_player >= 0))
         worth = self._deals.worth(self._deals.endings(step, rows))
         rounds = self._deal[rows], _turned(worth, self._first_player[rows])
