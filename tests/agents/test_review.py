@@ -16,7 +16,7 @@ from tests.stories import data_in, replay_of, scripted
 def blundered(name, sound_moves=6):
     """A game that `champion` plays on after a blunder, with the blunder's step."""
     if name == "very_bad_lands":  # all are on their last life, and seat 1 gives an 11 for a 2
-        setup = {"lives": [1] * 4, "deck": [9, 11, 10, 6, 2], "dinosaurs": ["iguanodon"] * 4}
+        setup = {"lives": [1] * 4, "deck": [9, 11, 10, 6, 2], "dinosaurs": [None] * 4}
         opening = ["keep", "swap river 2"]
     else:  # seat 0 holds a winning set, and ends its turn
         setup = {"hands": [["stegosaurus"] * 4, [], [], []], "tokens": [0, 2, 2, 2]}
