@@ -125,7 +125,7 @@ def _app(mailbox: Mailbox, page: str, secret: str) -> Flask:
     def command() -> Response:
         try:
             mailbox.post(msgspec.json.decode(request.get_data(), type=Command))
-        except ValueError as error:
+        except (msgspec.DecodeError, ValueError) as error:
             abort(400, f"That is no command: {error}")
         return Response(status=202)
 
