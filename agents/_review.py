@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from dinocards import Agent, Batch, Game, make
 from dinocards._util import checks
 from dinocards._util.arrays import Indices
+from dinocards._util.cores import checked_threads
 from dinocards.agents._arena.statistics import student
 from dinocards.agents._expert import ExpertAgent, expert
 from dinocards.agents._loading import built_in_name, load
@@ -60,7 +61,12 @@ class Verdict:
 
 
 def review(
-    replay: Replay, agent: AgentLike | None = None, seat: int | None = None, seed: int | None = 0
+    replay: Replay,
+    agent: AgentLike | None = None,
+    seat: int | None = None,
+    seed: int | None = 0,
+    *,
+    threads: int | None = 1,
 ) -> list[Verdict]:
     """Judge the decisions of a recorded game, and return the verdicts in the order of play.
 
@@ -73,6 +79,7 @@ def review(
             agent with `action_values` judges by those, and any other agent guides a search.
         seat: Judge only this seat's decisions.
         seed: The seed of the search, unless the agent has a seed of its own.
+        threads: The most threads that search, or None for one on each core.
     """
     if not isinstance(replay, Replay):
         raise ValueError(f"review takes a Replay, as from replays.read, not {checks.show(replay)}")
@@ -80,7 +87,7 @@ def review(
     if seat is not None:
         seat = checks.integer(seat, 0, game.num_players - 1, "seat")
     replay.batch()  # which refuses a game that goes another way
-    return list(verdicts(replay, judge_for(game, agent, checked_seed(seed)), seat))
+    return list(verdicts(replay, judge_for(game, agent, checked_seed(seed)), seat, threads))
 
 
 def judge_for(game: Game, agent: AgentLike | None, seed: int, **options: Any) -> Agent:
@@ -125,9 +132,11 @@ def adviser_for(game: Game, agent: AgentLike | None, seed: int, **options: Any) 
     return loaded if hasattr(loaded, "probabilities") else None
 
 
-def verdicts(replay: Replay, judge: Agent, seat: int | None) -> Iterator[Verdict]:
+def verdicts(
+    replay: Replay, judge: Agent, seat: int | None, threads: int | None = None
+) -> Iterator[Verdict]:
     """`best` is chosen on one sample and measured on another, or noise would pass for mistakes."""
-    for steps, games in _decisions(replay, seat, history_for([judge])):
+    for steps, games in _decisions(replay, seat, history_for([judge]), checked_threads(threads)):
         view, names = games.view(), games.game.actions
         rows = np.arange(len(steps))
         played = view.legal([replay.actions[step] for step in steps])
@@ -164,9 +173,11 @@ def _measured(judge: Agent, games: Batch, best: Indices, played: Indices) -> NDA
     return np.array([leads.mean(axis=0), np.sqrt(variances)])
 
 
-def _decisions(replay: Replay, seat: int | None, window: int) -> Iterator[tuple[Indices, Batch]]:
+def _decisions(
+    replay: Replay, seat: int | None, window: int, threads: int
+) -> Iterator[tuple[Indices, Batch]]:
     """Some steps that had a choice, and a batch with a game at each."""
-    game, start, steps = replay.batch(at=0, history=window), None, []
+    game, start, steps = replay.batch(at=0, threads=threads, history=window), None, []
     for step, action in enumerate(replay.actions):
         view = game.view()
         if seat in (None, view.seat[0]) and view.action_mask.sum() > 1:

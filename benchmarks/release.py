@@ -36,7 +36,7 @@ MOST_SECONDS, FEWEST_ROUNDS = 2.5, 11  # for each path and game
 
 # The paths of `dinocards bench`. An import would give the earlier version its own.
 _BENCH = runpy.run_path(str(ROOT / "dinocards" / "_cli" / "paths.py"))
-Setting = _BENCH["Setting"]
+Setting, play_out = _BENCH["Setting"], _BENCH["play_out"]
 Burst = Callable[[], int]  # works for a moment, and returns how much it did
 
 
@@ -52,8 +52,9 @@ def _command(*words: object) -> str:
     return out.getvalue()
 
 
-def _record(name: str, games: int, path: Path) -> int:
-    report = _command("simulate", name, "--games", games, "--record", path, "--force", "--json")
+def _simulate(name: str, games: int, path: Path | None) -> int:
+    record = ("--record", path, "--force") if path else ()
+    report = _command("simulate", name, "--games", games, *record, "--threads", 1, "--json")
     return json.loads(report)["decisions"]
 
 
@@ -61,17 +62,6 @@ def _python_agent() -> dinocards.Agent:
     """Random play that no kernel can do in its place."""
     rng = np.random.default_rng(0)
     return agents.from_function(lambda _, mask: (mask * (1 + rng.random(mask.shape))).argmax(1))
-
-
-def play_out(setting: Setting, size: int, agent: dinocards.Agent | str, **options: Any) -> Burst:
-    batch = setting.game.batch(size, autoreset=False, **options)
-    player = agents.load(agent, setting.game) if isinstance(agent, str) else agent
-
-    def burst() -> int:
-        batch.reset(seed=setting.seed)
-        return len(batch.play_out(player))
-
-    return burst
 
 
 def resample(setting: Setting, **options: Any) -> Burst:
@@ -123,7 +113,7 @@ def open_spiel_states(setting: Setting, *, search: bool) -> Burst:
 
 def with_file(setting: Setting, use: Callable[[Path], object]) -> Burst:
     folder = tempfile.TemporaryDirectory()  # it lasts as long as the burst
-    setting.record(setting.games, Path(folder.name, "games.jsonl.gz"))
+    setting.simulate(setting.games, Path(folder.name, "games.jsonl.gz"))
 
     def burst() -> int:
         use(Path(folder.name, "games.jsonl.gz"))
@@ -171,7 +161,7 @@ def _serve(games: int) -> None:
 
     @lru_cache(maxsize=1)
     def burst_of(path: str, name: str) -> Burst:
-        return PATHS[path](Setting(dinocards.make(name), 0, games, partial(_record, name)))
+        return PATHS[path](Setting(dinocards.make(name), 0, games, partial(_simulate, name)))
 
     for line in sys.stdin:
         path, name, seconds = line.split("\t")

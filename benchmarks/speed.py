@@ -24,13 +24,14 @@ from dinocards import _cli, agents
 from dinocards._cli import paths
 from dinocards._cli.bench import by_round, machine, machine_in_words
 from dinocards._cli.paths import Burst, Setting, Use
+from dinocards._util.cores import usable_cores
 
 Key = tuple[str, str]  # a game and one of our paths, or a peer and the form in which it runs
 Speeds = Mapping[Key, Sequence[float]]  # a rate for each round
 
 USUAL = peers.BATCH
 SIZES = (1, 16, 256, USUAL, 16_384, 65_536)
-FORMS = {"random": {}, "2 threads": {"threads": 2}, "NumPy": {"backend": "numpy"}}
+FORMS = {"random": {}, "all cores": {}, "NumPy": {"backend": "numpy"}}
 POSITIONS = 24  # on which a search is timed
 
 
@@ -46,13 +47,14 @@ def command(*words: object) -> int:
     return json.loads(out.getvalue())["decisions"]
 
 
-def record(name: str, games: int, path: Path) -> int:
-    return command("simulate", name, "--games", games, "--record", path, "--force")
+def simulate(name: str, threads: int, games: int, path: Path | None) -> int:
+    record = ("--record", path, "--force") if path else ()
+    return command("simulate", name, "--games", games, *record, "--threads", threads)
 
 
 def verify(setting: Setting) -> Burst:
     folder = tempfile.TemporaryDirectory()  # it lasts as long as the burst
-    record(setting.game.name, setting.games, Path(folder.name, "games.jsonl.gz"))
+    simulate(setting.game.name, 1, setting.games, Path(folder.name, "games.jsonl.gz"))
     return lambda: command("replay", Path(folder.name, "games.jsonl.gz"), "--verify")
 
 
@@ -66,7 +68,8 @@ def copies(setting: Setting, *, resample: bool) -> Burst:
 
 def searching(setting: Setting, agent: str) -> Burst:
     """Positions from `heuristic`'s games in which there is a choice, asked one at a time."""
-    batch, player = setting.game.batch(16 * POSITIONS), agents.load("heuristic", setting.game)
+    batch = setting.game.batch(16 * POSITIONS, threads=setting.threads)
+    player = agents.load("heuristic", setting.game)
     batch.reset(seed=setting.seed)
     for _ in range(paths.WARM_UP_STEPS):
         batch.step(player.act(batch.view()))
@@ -78,8 +81,8 @@ def searching(setting: Setting, agent: str) -> Burst:
 
 # The paths of `dinocards bench`, and a few more. Its `search` has too few positions for a mean.
 PATHS = paths.PATHS | {
-    "search": Use("decisions", partial(searching, agent="search")),
-    "expert": Use("decisions", partial(searching, agent="expert")),
+    "search": Use("decisions", partial(searching, agent="search"), has_threads=True),
+    "expert": Use("decisions", partial(searching, agent="expert"), has_threads=True),
     "replay --verify": Use("decisions", verify),
     "clone of 4,096": Use("games", partial(copies, resample=False)),
     "resample of 4,096": Use("games", partial(copies, resample=True)),
@@ -87,15 +90,15 @@ PATHS = paths.PATHS | {
 # Each call of these takes up to a second, so they take turns among themselves, for fewer rounds.
 JOBS = (
     *("search", "expert", "arena of pretrained and heuristic"),
-    *("simulate --record to .gz", "replay --verify", "transitions"),
+    *("simulate", "simulate --record to .gz", "replay --verify", "transitions"),
 )
 PATHS = {path: PATHS[path] for path in (*(each for each in PATHS if each not in JOBS), *JOBS)}
 # One of our paths, and the path or the peer by whose speed it is divided.
 RATIOS = (
     (batch_of(USUAL, "history=64"), batch_of(USUAL)),
     (batch_of(USUAL, "history=64 and read"), batch_of(USUAL)),
-    *((batch_of(size, "2 threads"), batch_of(size)) for size in SIZES[-3:]),
-    *((batch_of(USUAL), peer) for peer in ("Pgx Leduc", "Pgx Kuhn", "EnvPool Leduc")),
+    *((batch_of(USUAL, "all cores"), peer) for peer in ("Pgx Leduc", "Pgx Kuhn", "EnvPool Leduc")),
+    (batch_of(USUAL), "Pgx Leduc"),
     (batch_of(USUAL, "NumPy"), "Pgx Leduc"),
     *(("AEC env", peer) for peer in ("PettingZoo Leduc", "RLCard Uno")),
     *(("AEC env", peer) for peer in ("OpenSpiel Crazy Eights", "OpenSpiel Leduc")),
@@ -108,15 +111,14 @@ def ours(games: int, sizes: Sequence[int]) -> Iterator[tuple[Key, Burst]]:
         batch_of(size, form): partial(paths.batch, size=size, **options)
         for size in sizes
         for form, options in FORMS.items()
-        if size >= USUAL or "threads" not in options
+        if size >= USUAL or form != "all cores"
     }
     starts |= {path: use.start for path, use in PATHS.items()}
     for path, start in starts.items():
+        threads = usable_cores() if path.endswith("all cores") else 1
         for name in GAMES:
-            yield (
-                (name, path),
-                start(Setting(dinocards.make(name), 0, games, partial(record, name))),
-            )
+            setting = Setting(dinocards.make(name), 0, games, partial(simulate, name, 1), threads)
+            yield (name, path), start(setting)
 
 
 def measure(bursts: Mapping[Key, Burst], seconds: float, rounds: int) -> Speeds:
@@ -145,9 +147,11 @@ def ratios(speeds: Speeds) -> Iterator[list[str]]:
 
 
 def report(speeds: Speeds, others: Mapping[Key, peers.Contender]) -> None:
+    units = {batch_of(USUAL, "all cores"): "decisions"} | {k: use.unit for k, use in PATHS.items()}
     rows = (
-        [path, use.unit, *(with_quartiles(speeds[name, path]) for name in GAMES)]
-        for path, use in PATHS.items()
+        [path, unit, *(with_quartiles(speeds[name, path]) for name in GAMES)]
+        for path, unit in units.items()
+        if all((name, path) in speeds for name in GAMES)
     )
     print_table(["Path", "Counts", *GAMES.values()], rows, labels=2)
     print_table(["Path", "Divided by", *GAMES.values()], ratios(speeds), labels=2)
@@ -167,7 +171,7 @@ def report(speeds: Speeds, others: Mapping[Key, peers.Contender]) -> None:
 def plot(speeds: Speeds, others: Mapping[Key, peers.Contender], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    lines = {"random": "Numba", "2 threads": "Numba, 2 threads", "NumPy": "NumPy"}
+    lines = {"random": "Numba", "all cores": "Numba, all cores", "NumPy": "NumPy"}
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     for axes, (name, title) in zip(figure.subplots(1, 2, sharey=True), GAMES.items(), strict=True):
         for (form, label), marker in zip(lines.items(), "o^s", strict=True):

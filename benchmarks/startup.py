@@ -39,8 +39,15 @@ OTHER_RULES = {
     "very_bad_lands": 'num_players=9, ruleset={"game": "very_bad_lands", "lives": 5}',
     "super_tooth": 'num_players=2, ruleset={"game": "super_tooth", "meat_eaters": {}}',
 }
-# They share one cache, so each compiles only what those before it did not.
+COMPILE = """
+import subprocess, sys
+
+subprocess.run([sys.executable, "-m", "dinocards", "compile", game.name], stdout=2, check=True)
+"""
+# Each compiles only what those before it did not, unless its cache is empty.
 USES = {
+    "`dinocards compile`, with an empty cache": COMPILE,
+    "A Gymnasium env, with an empty cache": ENV.format(opponents="random"),
     "A batch, with an empty cache": BATCH.format(history=0),
     "The same batch again": BATCH.format(history=0),
     "A batch with another ruleset and number of players": BATCH.format(history=0),
@@ -73,8 +80,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     seconds: dict[tuple[str, str], list[float]] = {(n, use): [] for n in GAMES for use in USES}
     for name in [*GAMES] * args.rounds:
         with tempfile.TemporaryDirectory() as cache:
-            for use in USES:
-                seconds[name, use].append(first_step(name, use, cache))
+            for number, use in enumerate(USES):
+                if "empty cache" in use:
+                    folder = os.path.join(cache, str(number))
+                seconds[name, use].append(first_step(name, use, folder))
     rows = ([use, *(with_range(seconds[name, use]) for name in GAMES)] for use in USES)
     print_table(["Program", *GAMES.values()], rows)
 

@@ -57,7 +57,7 @@ def plain(game: dinocards.Game, name: str, games: int) -> tuple[float, float]:
 def pool(game: dinocards.Game, name: str, games: int) -> tuple[Floats, float]:
     """The estimates that an arena blends, (deals, seats, baselines), and their CPU seconds."""
     players, deals = players_of(game, name, 1), games // game.num_players
-    schedule = Schedule(Split(game, None), players, [PAIR], 1, "auto", record=True)
+    schedule = Schedule(Split(game, None), players, [PAIR], 1, game.batch, record=True)
     reducer = Reducer(schedule, players, [PAIR], 1)
     for match in schedule.matches(np.arange(deals)):
         schedule.play_out(match, lambda _: None)

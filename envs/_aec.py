@@ -70,7 +70,8 @@ class CardGameEnv(AECEnv):
         self._single = SingleGame(self.game.batch(1, autoreset=False, **of_a_batch))
         self._format = ObservationFormat(self.game, options)
         self._shaping = checked_shaping(options["shaping"])
-        self._is_plain = not history and options["memory"]
+        is_overridden = type(self).observe is not CardGameEnv.observe
+        self._is_plain = not history and options["memory"] and not is_overridden
         mode, seat = options.get("render_mode"), options.get("render_seat")
         self._renderer = Renderer.checked(mode, seat, self.game)
         self.render_mode = self._renderer.mode
@@ -159,18 +160,14 @@ class CardGameEnv(AECEnv):
             if guard.is_changing:
                 guard.wait()
             self._moves += 1
-            if self._acting is None and not self.agents:
-                warnings.warn("step() was called after the game ended; call reset()", stacklevel=2)
+            agent, single = self._acting, self._single
+            # Wrappers set these flags too.
+            if agent is None or self.terminations[agent] or self.truncations[agent]:
+                self._retire(action)
                 return
-            agent, single = self.agent_selection, self._single
+            before = single.scores() if self._shaping else None
             guard.is_changing = True
             try:
-                # Wrappers set these flags too.
-                if self._acting is None or self.terminations[agent] or self.truncations[agent]:
-                    self._retire(agent, action)
-                    guard.is_changing = False
-                    return
-                before = single.scores() if self._shaping else None
                 single.step(action)
             except (ValueError, Warning):  # nothing has changed
                 guard.is_changing = False
@@ -202,22 +199,42 @@ class CardGameEnv(AECEnv):
     def _is_done(self, agent: str) -> bool:
         return self.terminations.get(agent, True) or self.truncations[agent]
 
-    def _retire(self, agent: str, action: object) -> None:
+    def _retire(self, action: object) -> None:
         """PettingZoo's `_was_dead_step`, for seats that all finish together."""
+        if not (agents := self.agents):
+            warnings.warn("step() was called after the game ended; call reset()", stacklevel=3)
+            return
         if action is not None:
             raise ValueError(
                 f"the game has ended, so the action is None, not {checks.show(action)}"
             )
+        agent, self._guard.is_changing = self.agent_selection, True
         if self._acting is not None:  # a wrapper has stopped a seat, and the rest cannot go on
             self._acting = None
             self.truncations.update({each: True for each in self.agents if not self._is_done(each)})
-        agents = self.agents
         agents.remove(agent)
         del self.terminations[agent], self.truncations[agent], self.infos[agent]
         del self._cumulative_rewards[agent]
         self.rewards = dict.fromkeys(agents, 0.0)
         if agents:
             self.agent_selection = agents[0]
+        self._guard.is_changing = False
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Return the selected agent's observation, reward, two end flags and info."""
+        agent, single = self._acting, self._single
+        seen: Observation | None
+        if agent and observe and self._is_plain and not self._guard.is_changing:
+            # What `observe` gives, without the call. `flatten` is NumPy's fastest copy.
+            seen = {
+                "observation": single.observation.flatten(),
+                "action_mask": single.mask.flatten(),
+            }
+        else:
+            agent = self.agent_selection
+            seen = self.observe(agent) if observe else None
+        reward, info = self._cumulative_rewards[agent], self.infos[agent]
+        return seen, reward, self.terminations[agent], self.truncations[agent], info
 
     def observe(self, agent: str) -> Observation:
         """Return a dict with this agent's `observation` and `action_mask`.
@@ -234,7 +251,7 @@ class CardGameEnv(AECEnv):
             over = self._acting is None or self._is_done(agent)
             mask = self._mask_at_end if over else self._mask_of_others
         if self._is_plain:
-            return {"observation": observation.copy(), "action_mask": mask.copy()}
+            return {"observation": observation.flatten(), "action_mask": mask.flatten()}
         seat = np.array([self._seats[agent]])
         seen = one_of(self._format.observe(engine_of(single.batch), seat, observation[None]), 0)
         parts = seen if self._format.window else {"observation": seen}
@@ -246,10 +263,10 @@ class CardGameEnv(AECEnv):
     def _turns(self, most: int) -> Iterator[str]:
         """The agents in the order in which they act. A loop that never steps is an error."""
         for _ in repeat(None, min(most, sys.maxsize)):  # a range of 2**63 counts slowly
-            if not self.agents:
+            moves, agent = self._moves, self._acting
+            if agent is None and not self.agents:
                 return
-            moves = self._moves
-            yield self.agent_selection
+            yield agent or self.agent_selection
             if self._moves == moves:
                 raise RuntimeError("call step() or reset() in each turn of an agent_iter loop")
 

@@ -80,8 +80,7 @@ SINGLE_AGENT_OPTIONS = ENV_OPTIONS | {
     "threads": Option(
         "int",
         1,
-        "The most threads that the Numba backend may use. More than one helps only with many "
-        "thousands of games.",
+        "The most threads that the Numba backend may use. The games are the same with any number.",
     ),
     "record": Option(
         "bool", False, "Whether to keep each game's actions, which `replay` and `events` need."

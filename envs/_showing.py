@@ -56,6 +56,12 @@ class ObservationFormat:
         if seen is None:
             seen = games.observations(None, seats)
         features = (seen if self._remembers else seen[:, : self.size]).astype(np.float32)
+        return self.completed(features, games, seats)
+
+    def completed(
+        self, features: NDArray[np.float32], games: Engine, seats: Indices
+    ) -> Observations:
+        """With the seats' histories, if they are shown."""
         if not self.window:
             return features
         recall = games.recall_round if self._scope == "round" else games.recall

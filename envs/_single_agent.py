@@ -40,6 +40,7 @@ from dinocards._engine.interface import (
     ENDLESS,
     FORFEIT,
     MAX_DEALS,
+    NO_FEATURES,
     SKIP,
     TICKETS,
     TOO_MANY_DEALS,
@@ -416,7 +417,7 @@ class SingleAgentBatch(OwnsArrays):
         buffers = LearnerBuffers.blank(seat, self._thresholds, self._autoreset, self._seats, shape)
         play = autoplay(batch, seating, game.max_steps, buffers)
         buffers.given[:] = SKIP
-        play(0)  # which fills in the masks
+        play(0, NO_FEATURES)  # which fills in the masks
         self._compiled = _Compiled(seating, buffers, play, engine.end.data)
         return self._compiled
 
@@ -431,24 +432,26 @@ class SingleAgentBatch(OwnsArrays):
         seats = self._seats.copy() if self._autoreset else self._seats
         seeds = engine.seed.copy() if self._has_setups else None
         found.given[:] = given
-        self._run(compiled)
+        features = self._run(compiled)
         if seeds is not None and recording is not None:
             recording.setups[engine.seed != seeds] = None
             self._has_setups = any(recording.setups)
         finals = []
         if self._autoreset and len(rows := (found.terminated | found.truncated).nonzero()[0]):
             finals.append(_Finals(rows, engine.finals(rows), seats[rows]))
-        seen = self.format.observe(engine, self._seats, found.observations)
+        seen = self.format.completed(features, engine, self._seats)
         paid = found.reward.copy(), found.terminated.copy(), found.truncated.copy()
         return LearnerStep(seen, found.masks.copy(), *paid, given == FORFEIT, {}, {}), finals
 
-    def _run(self, compiled: _Compiled) -> None:
-        """The compiled call alone. After a NoTurnError, the games must be dealt again."""
+    def _run(self, compiled: _Compiled) -> NDArray[np.float32]:
+        """The compiled call, and what the learners see. After a NoTurnError, deal again."""
         before_change(self._batch)
-        if compiled.play(ENDLESS) == TOO_MANY_DEALS:
+        features = np.empty((self.size, self.format.size), np.float32)
+        if compiled.play(ENDLESS, features) == TOO_MANY_DEALS:
             self._compiled, self.dealt = None, False
             raise NoTurnError
         self._dismiss_idle()
+        return features
 
     def play_one(self, action: int) -> tuple[Any, Flags, LearnerBuffers] | None:
         """The shortest way to step a single game, or to BEGIN the next: its observation and mask,
@@ -465,8 +468,7 @@ class SingleAgentBatch(OwnsArrays):
             if action != BEGIN and (compiled.ends[0] or not found.masks.item(action)):
                 return None
             found.given[0] = action
-            self._run(compiled)
-            seen = self.format.observe(engine_of(self._batch), self._seats, found.observations)
+            seen = self.format.completed(self._run(compiled), engine_of(self._batch), self._seats)
             return one_of(seen, 0), found.masks[0].copy(), found
 
     # Playing on by asking, in the same order

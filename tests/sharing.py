@@ -1,25 +1,19 @@
-"""Watching which threads do a batch's work, since its results are the same on any number."""
+"""Watching how many threads share a batch's work, since its results are the same on any number."""
 
 from contextlib import contextmanager
-from threading import get_ident
 from unittest.mock import patch
 
-from dinocards._engine.threads import ThreadSplitter
+from dinocards._engine.numba.threads import _Team
 
 
 @contextmanager
-def shares_of_other_threads():
-    """Gives a list that grows by the size of each share that another thread has finished."""
-    sizes, caller, share_out = [], get_ident(), ThreadSplitter.share_out
+def threads_of_shared_calls():
+    """Gives a list that grows by the number of threads in each call that has several."""
+    counts, wake = [], _Team.wake
 
-    def watched(team, work, size):
-        def noted(start, stop):
-            result = work(start, stop)
-            if get_ident() != caller and stop > start:
-                sizes.append(stop - start)
-            return result
+    def watched(team, threads):
+        counts.append(threads)
+        wake(team, threads)
 
-        return share_out(team, noted, size)
-
-    with patch.object(ThreadSplitter, "share_out", watched):
-        yield sizes
+    with patch.object(_Team, "wake", watched):
+        yield counts

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from dinocards import Game
 from dinocards._util import checks
 from dinocards._util.arrays import Indices
+from dinocards._util.cores import checked_threads
 from dinocards._util.files import FilePath, check_outputs, is_stream
 from dinocards._util.progress import ticking_bar
 from dinocards.agents._arena.champions import as_recorded
@@ -54,6 +56,7 @@ def arena(
     progress: bool = True,
     batch_size: int = 4096,
     backend: str = "auto",
+    threads: int | None = 1,
 ) -> ArenaResult:
     """Compare agents by playing them against each other on the same deals.
 
@@ -87,6 +90,7 @@ def arena(
         progress: Whether to show a progress bar, if standard error is a terminal.
         batch_size: The number of games that are played at once.
         backend: "numba", "numpy", or "auto" for Numba where it works.
+        threads: The most threads that play, or None for one on each core. The result is the same.
     """
     game = as_game(game)
     games = checks.integer(games, 1, MAX_GAMES, "games")
@@ -116,7 +120,10 @@ def arena(
     if checks.boolean(one_way, "one_way"):
         pairs = [pair for pair in pairs if pair[0] == names[0]]
     reduce_variance = checks.boolean(reduce_variance, "reduce_variance")
-    schedule = Schedule(split, players, pairs, seed, backend, record is not None or reduce_variance)
+    new_batch = partial(split.game.batch, backend=backend, threads=checked_threads(threads))
+    schedule = Schedule(
+        split, players, pairs, seed, new_batch, record is not None or reduce_variance
+    )
     reducer = Reducer(schedule, players, pairs, seed) if reduce_variance else None
     deals = -(-games // schedule.rotations)
     at_once = max(batch_size // schedule.rotations, 1)

@@ -6,7 +6,7 @@ the advantages of the agent's actions over the baseline. That holds for any base
 plays like the agent, the less the sum varies.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -62,8 +62,10 @@ def _is_known_to_be_fast(agent: Agent) -> bool:
 class Playouts:
     """At a table of one agent. The baselines are that agent, a strong player and `random`."""
 
-    def __init__(self, split: Split, table: Agent, seed: int, backend: str) -> None:
-        self._split, self._game, self._backend = split, split.game, backend
+    def __init__(
+        self, split: Split, table: Agent, seed: int, new_batch: Callable[..., Batch]
+    ) -> None:
+        self._split, self._game, self._new_batch = split, split.game, new_batch
         self._rng = np.random.default_rng(seed)
         self._table = table = reseeded(table, self._seed())
         # A baseline plays millions of decisions, and the first champion is the faster.
@@ -119,9 +121,8 @@ class Playouts:
         return edges - edges[:, :1]
 
     def _dealt(self, size: int, seed: int | Indices, least_history: int = 0) -> Batch:
-        games = self._game.batch(
+        games = self._new_batch(
             size,
-            backend=self._backend,
             autoreset=False,
             history=max(history_for([self._table]), int(least_history)),
             history_scope=scope_of(self._table),

@@ -78,7 +78,7 @@ class Reducer:
         schedule, seats, parts = self._schedule, self._schedule.game.num_players, []
         # A matchup's numbers do not depend on which others are played.
         seed = agent_seed(self._seed, _FIRST_STREAM + list(self._players).index(pair[1]))
-        playouts = Playouts(schedule.split, self._players[pair[1]], seed, schedule.backend)
+        playouts = Playouts(schedule.split, self._players[pair[1]], seed, schedule.new_batch)
         for first in range(0, deals, _DEALS_AT_ONCE):
             some = np.arange(first, min(first + _DEALS_AT_ONCE, deals))
             match = schedule.match(pair, some.repeat(seats), np.tile(np.arange(seats), len(some)))

@@ -84,6 +84,8 @@ class ReplyLog:
 
     def close(self, slots: Indices) -> None:
         """Count and write the replies in these games, which have ended."""
+        if not self._pending:
+            return
         ended = [line for slot in slots.tolist() for line in self._pending.pop(slot, ())]
         for line in ended:
             self._count(line)

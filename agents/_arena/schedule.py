@@ -95,12 +95,12 @@ class Schedule:
         players: Mapping[str, Agent],
         pairs: Sequence[Pair],
         seed: int,
-        backend: str,
+        new_batch: Callable[..., Batch],
         record: bool,
     ) -> None:
         self.split, self.game, self._players, self._seed = split, split.game, players, seed
-        self.backend = split.game.batch(1, backend=backend).backend
-        self._record = record
+        self.new_batch, self._record = new_batch, record
+        self.backend = new_batch(1).backend
         contests = [(alone, opponent) for alone, opponent in pairs if alone != opponent]
         self._pairs = [*dict.fromkeys((opponent, opponent) for _, opponent in pairs), *contests]
         self.rotations = split.game.num_players if contests else 1
@@ -133,9 +133,7 @@ class Schedule:
 
     def _dealt(self, deal: Indices, window: int = 0) -> Batch:
         # No game follows another in its slot, so none is cut short and none is favoured.
-        batch = self.game.batch(
-            len(deal), backend=self.backend, autoreset=False, record=self._record, history=window
-        )
+        batch = self.new_batch(len(deal), autoreset=False, record=self._record, history=window)
         batch.reset(game_seeds(self._seed, deal))
         return batch
 

@@ -66,12 +66,15 @@ class Collector:
         opponents: list[Agent],
         seed: int,
         opponent_weights: Sequence[float] | None = None,
+        threads: int = 1,
     ) -> None:
         tables, seats = settings.tables, game.num_players
         self._network, self._settings, self._opponents = network, settings, opponents
         self._rng = np.random.default_rng(seed)
         window = history_for([network, *opponents])
-        self._batch = game.batch(tables, history=window, history_scope=scope_of(network))
+        self._batch = game.batch(
+            tables, threads=threads, history=window, history_scope=scope_of(network)
+        )
         self._step = self._batch.reset(seed=seed)
         self.buffer = RolloutBuffer(tables, seats, settings.rollout)
         self.decisions = self.ended = self.truncated = 0  # in the last rollout

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, distributed
 
 from dinocards._util import checks
+from dinocards._util.cores import checked_threads
 from dinocards.agents._fit import differences
 from dinocards.agents._torch_state import as_real
 
@@ -32,9 +33,10 @@ def _connection_errors() -> Iterator[None]:
 class ProcessGroup:
     """Collective operations, which every process must call in the same order."""
 
-    def __init__(self, device: torch.device) -> None:
+    def __init__(self, device: torch.device, threads: int = 1) -> None:
+        """`threads` are those for this process's games."""
         joined = distributed.is_available() and distributed.is_initialized()
-        self.device = device
+        self.device, self.threads = device, threads
         # Gloo needs tensors on the CPU.
         self._exchange_device = device if device.type == "cuda" else torch.device("cpu")
         self.rank = distributed.get_rank() if joined else 0
@@ -125,7 +127,7 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def process_group(device_name: str, threads: int) -> Iterator[ProcessGroup]:
+def process_group(device_name: str, threads: int | None) -> Iterator[ProcessGroup]:
     """Join torchrun's other processes, if any. Torch is left as it was found."""
     device = _device(device_name)
     # Some clusters set WORLD_SIZE for every job.
@@ -137,11 +139,16 @@ def process_group(device_name: str, threads: int) -> Iterator[ProcessGroup]:
         with _connection_errors():
             _join("nccl" if device.type == "cuda" else "gloo")
     try:
-        with torch_threads(threads), torch.enable_grad(), torch.random.fork_rng(devices=[]):
-            yield ProcessGroup(device)
+        with torch_threads(threads or 1), torch.enable_grad(), torch.random.fork_rng(devices=[]):
+            yield ProcessGroup(device, threads or _own_cores())
     finally:
         if joins:
             distributed.destroy_process_group()
+
+
+def _own_cores() -> int:
+    """torchrun's processes on one machine share its cores."""
+    return max(checked_threads(None) // int(os.environ.get("LOCAL_WORLD_SIZE", "1")), 1)
 
 
 def _join(backend: str) -> None:

@@ -82,7 +82,15 @@ class Learner:
         for number, (game, size) in enumerate(sizes.items()):
             settings, own_seed = replace(self.settings, tables=size), deal_seed ^ number
             self.collectors.append(
-                Collector(game, self.network, settings, self.opponents, own_seed, opponent_weights)
+                Collector(
+                    game,
+                    self.network,
+                    settings,
+                    self.opponents,
+                    own_seed,
+                    opponent_weights,
+                    self.group.threads,
+                )
             )
 
     def update(self, progress: float, interruptible: Interruptible = call) -> dict[str, float]:

@@ -12,6 +12,7 @@ from typing import Any
 import dinocards.agents.selfplay._resuming as resuming
 from dinocards import Game, __version__
 from dinocards._util import checks
+from dinocards._util.cores import checked_threads
 from dinocards._util.extras import require
 from dinocards._util.files import FilePath
 from dinocards.agents._fingerprints import fingerprint_of
@@ -39,7 +40,6 @@ from dinocards.agents.selfplay._settings import Settings, given_in, opponent_tab
 from dinocards.toolkit import AgentLike, as_game, checked_seed, name_of
 
 MAX_OPPONENTS = 64
-MAX_THREADS = 256  # torch's
 
 
 def train(
@@ -63,7 +63,7 @@ def train(
     resume: bool = False,
     force: bool = False,
     device: str = "cpu",
-    threads: int = 1,
+    threads: int | None = 1,
     progress: bool = False,
 ) -> Result:
     """Train one policy that plays every seat, by self-play. This needs the `train` extra.
@@ -104,7 +104,8 @@ def train(
             values, and `minutes` or `steps` is the new total.
         force: Whether to replace a run that is already in `out`.
         device: "cpu", "cuda" or "cuda:N".
-        threads: The number of threads that torch uses.
+        threads: The number of threads, for the games and for torch, whose rounding depends on it.
+            None gives the games every core and torch one thread, and learns the same as 1.
         progress: Whether to show a progress bar and the win rates along the way.
     """
     task, game = (game, game.game) if isinstance(game, TaskLike) else (None, as_game(game))
@@ -118,7 +119,7 @@ def train(
     resume, force = checks.boolean(resume, "resume"), checks.boolean(force, "force")
     if resume and (force or out is None):
         raise ValueError("resume needs the run's folder as out, and cannot go with force")
-    threads = checks.integer(threads, 1, MAX_THREADS, "threads")
+    threads = None if threads is None else checked_threads(threads)
     opponents = _listed(opponent)
     if network is None and network_options is not None:
         raise ValueError("network_options needs network; ours takes width and depth from settings")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dinocards import Agent, Batch, Game
 from dinocards._util.arrays import Flags, Indices
+from dinocards._util.cores import checked_threads
 from dinocards._util.progress import ticking_bar
 from dinocards.agents._arena.statistics import Estimate, student
 from dinocards.agents.tasks._measure import Measured
@@ -54,14 +55,18 @@ class Tables:
     ) -> Measured:
         seats = game.num_players
         with ticking_bar(len(self.tables) * self.deals * seats, "games", show=progress) as bar:
-            won = self.winners(game, agent, lambda ended: bar.update(len(ended)))
+            won = self.winners(game, agent, lambda ended: bar.update(len(ended)), threads)
             edges = won.mean(axis=2) - _par(self, game)  # (tables, deals)
         names = [table for table, _ in self.tables]
         parts = [_over_deals(row[None], seats) for row in edges]
         return Measured(_over_deals(edges, seats), dict(zip(names, parts, strict=True)))
 
     def winners(
-        self, game: Game, agent: Agent | None, callback: Callable[[Indices], object] | None = None
+        self,
+        game: Game,
+        agent: Agent | None,
+        callback: Callable[[Indices], object] | None = None,
+        threads: int | None = 1,
     ) -> Flags:
         """(tables, deals, seats): whether the agent wins in that seat, or else its opponent."""
         seats, names = game.num_players, self.opponents
@@ -71,7 +76,12 @@ class Tables:
         won = np.zeros((len(self.tables), self.deals, seats), np.bool_)
         for table, deal, seat in self._batches(seats if entrants else 1):
             slots, rows = table * SLOTS_A_TABLE + deal, np.arange(len(deal))
-            batch = game.batch(len(rows), autoreset=False, history=history_for(entrants))
+            batch = game.batch(
+                len(rows),
+                threads=checked_threads(threads),
+                autoreset=False,
+                history=history_for(entrants),
+            )
             batch.reset(game_seeds(DEAL_SEED, slots))
             draws = partial(_draws, batch, slots)
             opponents = [Opponent(*each, draws) for each in zip(names, policies, strict=True)]

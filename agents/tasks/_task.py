@@ -7,11 +7,11 @@ from typing import Any
 
 from dinocards import Agent, Game, __version__
 from dinocards._util import checks
+from dinocards._util.cores import checked_threads
 from dinocards._util.files import FilePath
 from dinocards.agents._arena.statistics import Estimate
 from dinocards.agents._fingerprints import fingerprint_of
 from dinocards.agents._loading import load
-from dinocards.agents.exploit._workers import checked_threads
 from dinocards.agents.tasks._measure import Measure
 from dinocards.agents.tasks._opponents import is_same
 from dinocards.agents.tasks._plot import RunLike, curves_of, drawn
@@ -85,7 +85,7 @@ class Task:
             seed: For the random choices of agents that are given by name or path. The deals and
                 the opponents' choices are the task's, and do not depend on it.
             network: The class that the checkpoints were trained with, if that was your own.
-            threads: For an exact score. By default, one for each core that the process may use.
+            threads: By default, one for each core that the process may use.
             progress: Whether to show progress bars, if standard error is a terminal.
 
         Raises:

@@ -8,6 +8,7 @@ import dinocards
 from dinocards._cli import (
     arena,
     bench,
+    compile,
     evaluate,
     exploit,
     play,
@@ -30,6 +31,7 @@ COMMANDS = {
     "replay": (replay, "watch, check or export recorded games"),
     "review": (review, "find the decisions that cost most in recorded games"),
     "bench": (bench, "measure throughput on this machine"),
+    "compile": (compile, "compile all code now, so that no later start waits for it"),
     "rules": (rules, "print the ruleset in force, as a file to edit"),
 }
 

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from dinocards._cli.options import add_backend, add_batch, add_record, add_seed
+from dinocards._cli.options import add_backend, add_batch, add_record, add_seed, add_threads
 from dinocards._core.agent import distinct_names
 from dinocards._util import checks
 from dinocards._util.commands import add_json, whole_number, writing
@@ -58,6 +58,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_seed(parser)
     add_batch(parser)
+    add_threads(parser)
     add_backend(parser)
     add_json(parser)
 
@@ -90,6 +91,7 @@ def run(args: argparse.Namespace) -> None:
             overwrite=args.force,
             batch_size=args.batch,
             backend=args.backend,
+            threads=args.threads,
         )
         for agent in agents:
             if isinstance(agent, TextAgent):

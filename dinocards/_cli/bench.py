@@ -11,7 +11,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from importlib import metadata
 from itertools import groupby, product
-from operator import itemgetter
+from operator import itemgetter, truediv
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -24,10 +24,9 @@ from dinocards._cli.simulate import run as run_simulate
 from dinocards._core.arguments import MAX_SIZE
 from dinocards._core.batch import Game, make
 from dinocards._engine import engine_class
-from dinocards._engine.threads import MAX_THREADS
 from dinocards._util import checks
 from dinocards._util.commands import add_json, whole_number
-from dinocards._util.cores import usable_cores
+from dinocards._util.cores import MAX_THREADS, checked_threads, usable_cores
 from dinocards._util.progress import progress_bar
 from dinocards._util.words import aligned
 from dinocards.agents import _flags as flags
@@ -37,7 +36,8 @@ MAX_SECONDS = 3600
 SIZES = (1, 16, 256, 4096, 65536)
 
 Row = dict[str, Any]
-_BATCH_COLUMNS = ["backend", "batch", "threads", "decisions/s"]
+_RANGE = f"range of {ROUNDS} rounds"
+_BATCH_COLUMNS = ["backend", "batch", "threads", "decisions/s", _RANGE]
 _HEADING = itemgetter("game", "players", "observation_size", "actions")
 Key = TypeVar("Key", bound=Hashable)
 
@@ -67,7 +67,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--threads",
         type=_numbers(MAX_THREADS),
         metavar="N,N,..",
-        help="thread counts for numba; numpy always has one (default: 1)",
+        help="thread counts for numba; numpy has one (default: 1, and for paths all cores too)",
     )
     parser.add_argument(
         "--seconds", type=float, default=0.5, help="time to measure each row (default: 0.5)"
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> None:
     games = [make(name, **given) for name in ([args.game] if args.game else _games.NAMES)]
     of_batches = any((args.backend, args.batch, args.threads))
     paths = [*product(games, _named(args.paths or "all"))] if args.paths or not of_batches else []
-    batches = [*_batches(games, args)] if of_batches or not args.paths else []
+    batches = [*_batches(games, args)] if args.backend or args.batch or not args.paths else []
     report: dict[str, Any] = {"machine": machine(), "paths": [], "results": []}
     with progress_bar(len(paths) + len(batches), "rows") as bar:
         for game, name in paths:
@@ -119,30 +119,44 @@ def _about(game: Game) -> Row:
     return {"game": game.id, "players": game.num_players, **sizes}
 
 
-def _timed(burst: Burst, seconds: float, key: str) -> Row:
-    rate = interleaved({key: burst}, seconds, ROUNDS)[key]
+def _figures(rate: "Rate", key: str) -> Row:
     return {key: rate.median, "slowest_round": rate.low, "fastest_round": rate.high}
 
 
 def _batch_row(args: argparse.Namespace, game: Game, backend: str, size: int, threads: int) -> Row:
     row = _about(game) | {"backend": backend, "batch": size, "threads": threads}
     burst = random_play(game, size, backend, threads, args.seed)
-    return row | _timed(burst, args.seconds, "decisions_per_second")
+    return row | _figures(interleaved({0: burst}, args.seconds, ROUNDS)[0], "decisions_per_second")
 
 
 def _path_row(args: argparse.Namespace, game: Game, name: str) -> Row:
-    row = _about(game) | {"path": name, "unit": PATHS[name].unit}
-    setting = Setting(game, args.seed, RECORDED_GAMES, partial(_record, args, game))
+    """The figures are for one thread. `speedups` has what other numbers multiply them by."""
+    use = PATHS[name]
+    row = _about(game) | {"path": name, "unit": use.unit}
+    counts = {1, *(args.threads or [checked_threads(None)])} if use.has_threads else {1}
     try:
-        return row | _timed(PATHS[name].start(setting), args.seconds, "per_second")
+        bursts = {
+            n: use.start(
+                Setting(game, args.seed, RECORDED_GAMES, partial(_simulate, args, game, n), n)
+            )
+            for n in sorted(counts)
+        }
+        speeds = by_round(bursts, args.seconds, ROUNDS)
     except (ImportError, ValueError) as error:  # an extra is missing, or no network fits the game
         return row | {"skipped": str(error)}
+    alone = speeds.pop(1)
+    speedups = {n: statistics.median(map(truediv, each, alone)) for n, each in speeds.items()}
+    return row | _figures(Rate.of(alone), "per_second") | {"speedups": speedups}
 
 
-def _record(args: argparse.Namespace, game: Game, games: int, path: Path) -> int:
+def _simulate(
+    args: argparse.Namespace, game: Game, threads: int, games: int, path: Path | None
+) -> int:
     configure_simulate(parser := argparse.ArgumentParser())
-    own = parser.parse_args([game.id, f"--games={games}", f"--record={path}", "--force", "--json"])
-    vars(own).update(flags.game_flags(args), seed=args.seed)
+    own = parser.parse_args([game.id, f"--games={games}", "--force", "--json"])
+    vars(own).update(
+        flags.game_flags(args), seed=args.seed, threads=threads, record=path and str(path)
+    )
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()):
         flags.with_fallbacks_told(run_simulate, own)
     return json.loads(out.getvalue())["decisions"]
@@ -151,20 +165,27 @@ def _record(args: argparse.Namespace, game: Game, games: int, path: Path) -> int
 def _in_words(report: dict[str, Any]) -> str:
     parts = [machine_in_words(report["machine"])]
     for key, what, columns, sides, cells in (
-        ("paths", "as people use it", ["path", "a second"], "lrl", _path_cells),
+        (
+            "paths",
+            "as people use it",
+            ["path", "a second", _RANGE, "with threads"],
+            "lrll",
+            _path_cells,
+        ),
         ("results", "random play", _BATCH_COLUMNS, "lrrrl", _batch_cells),
     ):
         for (game, players, features, actions), own in groupby(report[key], _HEADING):
             heading = f"{game}: {players} players, {features} features, {actions} actions, {what}"
-            rows = [[*columns, f"range of {ROUNDS} rounds"], *map(cells, own)]
+            rows = [columns, *map(cells, own)]
             parts.append(f"{heading}\n{aligned(rows, sides)}")
     return "\n\n".join(parts)
 
 
 def _path_cells(row: Row) -> list[str]:
     if "skipped" in row:
-        return [row["path"], "", f"skipped: {row['skipped']}"]
-    return [row["path"], f"{row['per_second']:,.0f}", f"{_range(row)} {row['unit']}"]
+        return [row["path"], "", f"skipped: {row['skipped']}", ""]
+    speedups = ", ".join(f"{gain:.2f}x on {n}" for n, gain in row["speedups"].items())
+    return [row["path"], f"{row['per_second']:,.0f}", f"{_range(row)} {row['unit']}", speedups]
 
 
 def _batch_cells(row: Row) -> list[str]:
@@ -189,7 +210,7 @@ class Rate(NamedTuple):
 
 
 def random_play(game: Game, size: int, backend: str, threads: int = 1, seed: int = 0) -> Burst:
-    return batch(Setting(game, seed), size, backend=backend, threads=threads)
+    return batch(Setting(game, seed, threads=threads), size, backend=backend)
 
 
 def interleaved(bursts: Mapping[Key, Burst], seconds: float, rounds: int) -> dict[Key, Rate]:

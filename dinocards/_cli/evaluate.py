@@ -6,9 +6,8 @@ from typing import Any
 
 from tabulate import tabulate
 
-from dinocards._cli.options import add_seed
+from dinocards._cli.options import add_seed, add_threads
 from dinocards._core.agent import distinct_names
-from dinocards._engine.threads import MAX_THREADS
 from dinocards._util.commands import add_json, whole_number
 from dinocards.agents import _flags as flags
 from dinocards.agents import tasks
@@ -28,12 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="for a slow agent, play only the first N deals at each table",
     )
-    parser.add_argument(
-        "--threads",
-        type=whole_number(1, MAX_THREADS),
-        metavar="N",
-        help="for an exact score (default: all cores)",
-    )
+    add_threads(parser)
     flags.add_agent_options(parser)
     add_seed(parser)
     add_json(parser)

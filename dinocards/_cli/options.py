@@ -5,9 +5,9 @@ from typing import Any
 
 from dinocards._core.arguments import MAX_SIZE
 from dinocards._engine import BACKENDS
-from dinocards._engine.threads import MAX_THREADS
 from dinocards._kit.chance import SEED_LIMIT
 from dinocards._util.commands import whole_number
+from dinocards._util.cores import MAX_THREADS
 
 DEFAULT_BATCH = 4096
 
@@ -19,16 +19,16 @@ def add_seed(parser: Any, default: int | None = 0) -> None:
     )
 
 
-def add_torch(parser: Any, threads_default: str | None = None) -> None:
-    """With `threads_default`, which says what that means, the flag's default is None."""
-    parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
+def add_threads(parser: Any, default: str = "all cores") -> None:
+    """The flag is None if it is left out."""
     parser.add_argument(
-        "--threads",
-        type=whole_number(1, MAX_THREADS),
-        default=None if threads_default else 1,
-        metavar="N",
-        help=f"default: {threads_default or 1}",
+        "--threads", type=whole_number(1, MAX_THREADS), metavar="N", help=f"default: {default}"
     )
+
+
+def add_torch(parser: Any) -> None:
+    parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
+    add_threads(parser, "all cores, but 1 for torch")
 
 
 def add_batch(parser: argparse.ArgumentParser) -> None:

@@ -27,8 +27,9 @@ class Setting(NamedTuple):
     game: dinocards.Game
     seed: int = 0
     games: int = RECORDED_GAMES  # in a replay file, and at most in an arena
-    # `dinocards simulate` of so many games, with `--record`. It gives the decisions made.
-    record: Callable[[int, Path], int] | None = None
+    # `dinocards simulate` of so many games, with any `--record`. It gives the decisions made.
+    simulate: Callable[[int, Path | None], int] | None = None
+    threads: int = 1
 
 
 def batch(
@@ -37,7 +38,7 @@ def batch(
     """A step as users write it: the choice of actions, their check, the rules, any reset, the
     observations and the masks. With `read`, the histories too."""
     player = agents.load(agent, setting.game, setting.seed)
-    games = setting.game.batch(min(size, SAMPLE_GAMES), **options)
+    games = setting.game.batch(min(size, SAMPLE_GAMES), threads=setting.threads, **options)
     games.reset(seed=setting.seed)
     held: list[object] = [None, None]  # while the next are made, as in a user's loop
 
@@ -51,6 +52,17 @@ def batch(
         burst()
     if size > len(games):  # copies of these games part at once, and cost no more warming up
         games = games.clone(np.arange(size) % len(games))
+    return burst
+
+
+def play_out(setting: Setting, size: int, agent: dinocards.Agent | str, **options: Any) -> Burst:
+    games = setting.game.batch(size, threads=setting.threads, autoreset=False, **options)
+    player = agents.load(agent, setting.game) if isinstance(agent, str) else agent
+
+    def burst() -> int:
+        games.reset(seed=setting.seed)
+        return len(games.play_out(player))
+
     return burst
 
 
@@ -106,7 +118,9 @@ def vector_env(setting: Setting, size: int, opponents: str) -> Burst:
     import gymnasium
 
     game = setting.game
-    env = gymnasium.make_vec(_gymnasium_id(game), size, opponents=opponents, **game.options)
+    env = gymnasium.make_vec(
+        _gymnasium_id(game), size, opponents=opponents, threads=setting.threads, **game.options
+    )
     choose, last = random_learner(size, len(game.actions)), env.reset(seed=setting.seed)
 
     def burst() -> int:
@@ -122,7 +136,9 @@ def vector_env(setting: Setting, size: int, opponents: str) -> Burst:
 def sb3_env(setting: Setting, size: int, opponents: str) -> Burst:
     from dinocards.envs.sb3 import make_vec_env
 
-    env = make_vec_env(setting.game, size, seed=setting.seed, opponents=opponents)
+    env = make_vec_env(
+        setting.game, size, seed=setting.seed, opponents=opponents, threads=setting.threads
+    )
     env.reset()
     choose = random_learner(size, len(setting.game.actions))
 
@@ -137,7 +153,10 @@ def sb3_env(setting: Setting, size: int, opponents: str) -> Burst:
 
 def search(setting: Setting) -> Burst:
     """Four positions in which there is a choice, one at a time."""
-    games, heuristic = setting.game.batch(1), agents.load("heuristic", setting.game)
+    games, heuristic = (
+        setting.game.batch(1, threads=setting.threads),
+        agents.load("heuristic", setting.game),
+    )
     games.reset(seed=setting.seed)
     positions: list[dinocards.Batch] = []
     for _ in range(1000):
@@ -156,17 +175,23 @@ def search(setting: Setting) -> Burst:
 def arena(setting: Setting) -> Burst:
     players = [agents.load(name, setting.game) for name in ("pretrained", "heuristic")]
     games = min(setting.games, SAMPLE_GAMES)
+    options: dict[str, Any] = {"threads": setting.threads} if setting.threads > 1 else {}
 
     def burst() -> int:
-        agents.arena(setting.game, players, games, setting.seed, progress=False)
+        agents.arena(setting.game, players, games, setting.seed, progress=False, **options)
         return games
 
     return burst
 
 
+def simulate(setting: Setting) -> Burst:
+    assert setting.simulate is not None
+    return partial(setting.simulate, setting.games, None)
+
+
 def _recording(setting: Setting) -> tuple[Burst, Callable[[], Path]]:
     """What writes a replay file, and its path. The folder lasts as long as either."""
-    folder, simulate = tempfile.TemporaryDirectory(), setting.record
+    folder, simulate = tempfile.TemporaryDirectory(), setting.simulate
     assert simulate is not None
 
     def path() -> Path:
@@ -188,30 +213,42 @@ def transitions(setting: Setting) -> Burst:
 class Use(NamedTuple):
     unit: str  # what a burst counts
     start: Callable[[Setting], Burst]
+    has_threads: bool = False  # whether it has enough work at once for them
 
 
 def _use(unit: str, start: Callable[..., Burst], *given: Any, **options: Any) -> Use:
     return Use(unit, lambda setting: start(setting, *given, **options))
 
 
+def _threaded(unit: str, start: Callable[..., Burst], *given: Any, **options: Any) -> Use:
+    return _use(unit, start, *given, **options)._replace(has_threads=True)
+
+
 PATHS = {
-    "Batch of 4,096, random": _use("decisions", batch, 4096),
-    "Batch of 4,096, heuristic": _use("decisions", batch, 4096, "heuristic"),
-    "Batch of 4,096, pretrained": _use("decisions", batch, 4096, "pretrained"),
+    "Batch of 4,096, random": _threaded("decisions", batch, 4096),
+    "Batch of 16,384, random": _threaded("decisions", batch, 16_384),
+    "Batch of 4,096, heuristic": _threaded("decisions", batch, 4096, "heuristic"),
+    "Batch of 4,096, pretrained": _threaded("decisions", batch, 4096, "pretrained"),
+    "Batch of 4,096, champion-v1": _threaded("decisions", batch, 4096, "champion-v1"),
     "Batch of 1, pretrained": _use("decisions", batch, 1, "pretrained"),
     "Batch of 4,096, NumPy": _use("decisions", batch, 4096, backend="numpy"),
-    "Batch of 4,096, history=64": _use("decisions", batch, 4096, history=64),
-    "Batch of 4,096, history=64 and read": _use("decisions", batch, 4096, history=64, read=True),
+    "Batch of 4,096, history=64": _threaded("decisions", batch, 4096, history=64),
+    "Batch of 4,096, history=64 and read": _threaded(
+        "decisions", batch, 4096, history=64, read=True
+    ),
+    "play_out of 4,096, heuristic": _threaded("games", play_out, 4096, "heuristic"),
     "AEC env": _use("decisions", aec),
     "Gymnasium env, against random": _use("steps", single_env, "random"),
     "Gymnasium env, against heuristic": _use("steps", single_env, "heuristic"),
     "Gymnasium env, against pretrained": _use("steps", single_env, "pretrained"),
     "Vector env of 8, against random": _use("steps", vector_env, 8, "random"),
-    "Vector env of 256, against heuristic": _use("steps", vector_env, 256, "heuristic"),
-    "Vector env of 4,096, against random": _use("steps", vector_env, 4096, "random"),
-    "SB3 env of 256, against pretrained": _use("steps", sb3_env, 256, "pretrained"),
-    "search": _use("decisions", search),
-    "arena of pretrained and heuristic": _use("games", arena),
-    "simulate --record to .gz": _use("decisions", record),
+    "Vector env of 256, against heuristic": _threaded("steps", vector_env, 256, "heuristic"),
+    "Vector env of 4,096, against random": _threaded("steps", vector_env, 4096, "random"),
+    "Vector env of 4,096, against pretrained": _threaded("steps", vector_env, 4096, "pretrained"),
+    "SB3 env of 256, against pretrained": _threaded("steps", sb3_env, 256, "pretrained"),
+    "search": _threaded("decisions", search),
+    "arena of pretrained and heuristic": _threaded("games", arena),
+    "simulate": _threaded("decisions", simulate),
+    "simulate --record to .gz": _threaded("decisions", record),
     "transitions": _use("decisions", transitions),
 }

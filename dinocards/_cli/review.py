@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from dinocards._cli.options import add_seed
+from dinocards._cli.options import add_seed, add_threads
 from dinocards._cli.replay_files import (
     FILTERS,
     ChosenGames,
@@ -48,6 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     flags.add_agent_options(parser)
     add_seed(parser)
+    add_threads(parser)
     add_json(parser)
     add_filters(parser)
     group = parser.add_argument_group("one game")
@@ -65,10 +66,12 @@ def run(args: argparse.Namespace) -> None:
         _one_game(args)
 
 
-def with_progress(replay: Replay, judge: Agent, seat: int | None) -> list[Verdict]:
+def with_progress(
+    replay: Replay, judge: Agent, seat: int | None, threads: int | None = None
+) -> list[Verdict]:
     found = []
     with ticking_bar(len(replay.actions), "steps") as bar:
-        for verdict in verdicts(replay, judge, seat):
+        for verdict in verdicts(replay, judge, seat, threads):
             found.append(verdict)
             bar.update(verdict.step + 1 - bar.n)
     return found
@@ -94,7 +97,7 @@ def _one_game(args: argparse.Namespace) -> None:
             from dinocards._viewer.page import check_length  # which loads Pillow
 
             check_length(replay)
-        found = with_progress(replay, judge, args.seat)
+        found = with_progress(replay, judge, args.seat, args.threads)
         judged_by = name_of(args.agent or judge)
         if args.json:
             decisions = [asdict(each) | {"clear": each.clear} for each in found]
@@ -119,7 +122,7 @@ def _many_games(args: argparse.Namespace) -> None:
         with ticking_bar(args.limit, "games") as bar:
             for replay in _chosen(args):
                 judge = judge_of(replay.make())
-                summary.add(replay, args.seat, [*verdicts(replay, judge, args.seat)])
+                summary.add(replay, args.seat, [*verdicts(replay, judge, args.seat, args.threads)])
                 bar.update()
     except BaseException:  # what is done may have taken long
         if summary.games:

@@ -6,19 +6,28 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dinocards._cli.options import DEFAULT_BATCH, add_backend, add_batch, add_record, add_seed
-from dinocards._core.agent import Agent, ask, history_for, name_of, player_name
+from dinocards._cli.options import (
+    DEFAULT_BATCH,
+    add_backend,
+    add_batch,
+    add_record,
+    add_seed,
+    add_threads,
+)
+from dinocards._core.agent import Agent, history_for, name_of, player_name
 from dinocards._core.autoplay import Lineup
-from dinocards._core.batch import Batch, apply, deal
-from dinocards._engine.interface import StepRewards
-from dinocards._engine.threads import MAX_THREADS
+from dinocards._core.batch import Batch, Game, deal, engine_of, spec_of
 from dinocards._kit.chance import SLOT_STREAM, derived_seeds
+from dinocards._kit.states import FINISHED
 from dinocards._util.arrays import Indices
 from dinocards._util.commands import add_json, whole_number, writing
+from dinocards._util.cores import checked_threads
 from dinocards._util.lines import LineWriter
 from dinocards._util.progress import progress_bar
 from dinocards._util.words import aligned
@@ -26,8 +35,7 @@ from dinocards.agents import _flags as flags
 from dinocards.agents._loading import load
 from dinocards.replays._writing import BatchWriter
 
-Steps = Iterator[tuple[Batch, StepRewards, int]]  # each with its number of decisions
-_LONGEST_STRETCH = 256  # games; so many are dealt ahead for each slot before play starts
+Endings = Iterator[tuple[Batch, Indices]]  # at each pause in play, the rows that have just ended
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,9 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_record(parser)
     add_seed(parser)
     add_batch(parser)
-    parser.add_argument(
-        "--threads", type=number(1, MAX_THREADS), default=1, metavar="N", help="default: 1"
-    )
+    add_threads(parser)
     add_backend(parser)
     add_json(parser)
 
@@ -60,28 +66,26 @@ def run(args: argparse.Namespace) -> None:
         flags.agent_from(word, game, args.seed, seat, args=args) for seat, word in enumerate(words)
     ]
     names = [player_name(word) for word in words] * (game.num_players // len(words))
+    threads = checked_threads(args.threads)
     new_batch = partial(
         game.batch,
         backend=args.backend,
-        threads=args.threads,
+        threads=threads,
         record=args.record is not None,
         history=history_for(agents),
     )
     warm_up = new_batch(1)  # so that compiling is over before the clock starts
     warm_up.reset(seed=0)
-    ask(load("random", game), warm_up.view())
-    steps: Steps = (
-        each
-        for seeds, games in _batches(new_batch, args.seed, args.games, args.batch)
-        for each in _steps(new_batch(len(seeds)), seeds, games, agents, names)
-    )
+    warm_up.play_out(load("random", game))
+    endings = _played(_dealt(new_batch, args.seed, args.games, args.batch), agents, names)
     with writing(args.record, force=args.force, sources=flags.files_read(words, args.ruleset)):
         report = {"game": game.id, "seed": args.seed, "backend": warm_up.backend}
         with ExitStack() as stack:
             if args.record is not None:
                 file = stack.enter_context(LineWriter(args.record, overwrite=True))
-                steps = _recorded(steps, stack.enter_context(BatchWriter(file, game, names)))
-            report |= _tally(steps, names, args.games)
+                writer = stack.enter_context(BatchWriter(file, game, names, threads))
+                endings = _recorded(endings, writer)
+            report |= _tally(endings, game, names, args.games)
         if args.json:
             print(json.dumps(report | flags.replies_as_data(args), indent=2))
             return
@@ -90,75 +94,61 @@ def run(args: argparse.Namespace) -> None:
             print(replies.in_words(name_of(name)))
 
 
-def _batches(
-    new_batch: Callable[[int], Batch], seed: int, games: int, size: int
-) -> Iterator[tuple[Indices, Indices]]:
-    """For one batch of at most `size` after another: each slot's first seed, and its games.
-
-    The games are those of the default batch, at any size. Every slot plays a set number of them,
-    as stopping at a total would favour short games.
-    """
+def _dealt(new_batch: Callable[[int], Batch], seed: int, games: int, size: int) -> Iterator[Batch]:
+    """At any size, the games are those of the default batch as it is reset again and again."""
     slots = min(games, DEFAULT_BATCH)
-    stretches = min(size, games) // slots
+    side_by_side = max(min(size, games) // slots, 1)  # so many deals make one batch
     for first in range(0, slots, size):
         own = np.arange(first, min(first + size, slots))
-        seeds = derived_seeds(seed, SLOT_STREAM, own).astype(np.int64)
-        quotas = games // slots + (own < games % slots)
-        if stretches > 1:
-            yield from _side_by_side(new_batch(slots), seeds, quotas, stretches)
-        else:
-            yield seeds, quotas
+        quota = int(np.sum(games // slots + (own < games % slots)))
+        deals = _deals(new_batch(len(own)), derived_seeds(seed, SLOT_STREAM, own))
+        for left in range(quota, 0, -side_by_side * len(own)):
+            if side_by_side == 1 and left >= len(own):
+                yield next(deals)
+            else:
+                seeds = np.concatenate([each.seeds for each in islice(deals, side_by_side)])[:left]
+                yield next(_deals(new_batch(len(seeds)), seeds))
 
 
-def _side_by_side(
-    ahead: Batch, seeds: Indices, remaining: Indices, stretches: int
-) -> Iterator[tuple[Indices, Indices]]:
-    """Cut each slot's run of games into stretches. Dealing finds where they start."""
-    deal(ahead, seeds)
-    while remaining.any():
-        length = min(-(-int(remaining.max()) // stretches), _LONGEST_STRETCH)
-        starts, quotas = np.empty((2, stretches, len(ahead)), np.int64)
-        for stretch in range(stretches):
-            starts[stretch], quotas[stretch] = ahead.seeds, np.minimum(remaining, length)
-            remaining = remaining - quotas[stretch]
-            for _ in range(length):
-                deal(ahead)
-        yield starts[quotas > 0], quotas[quotas > 0]
-
-
-def _steps(
-    batch: Batch, seeds: Indices, games: Indices, agents: list[Agent], names: list[str]
-) -> Steps:
-    """Agents look through their views, so a step makes no observations of its own."""
-    seats = np.arange(batch.game.num_players) % len(agents)
-    lineup, remaining = Lineup(agents, names, np.tile(seats, (len(batch), 1))), games.copy()
+def _deals(batch: Batch, seeds: NDArray[Any]) -> Iterator[Batch]:
+    """The batch with the games of these seeds, and then with each next game."""
     deal(batch, seeds)
-    while playing := int(np.count_nonzero(remaining)):
-        outcome = apply(batch, lineup.actions(batch, remaining > 0), True)
-        remaining -= outcome.terminated | outcome.truncated
-        yield batch, outcome, playing
+    while True:
+        yield batch
+        deal(batch)
 
 
-def _recorded(steps: Steps, writer: BatchWriter) -> Steps:
-    for step in steps:
-        writer.after_step(step[0])
-        yield step
+def _played(batches: Iterator[Batch], agents: list[Agent], names: list[str]) -> Endings:
+    seats = np.arange(len(names), dtype=np.int32) % len(agents)
+    for batch in batches:
+        running = np.ones(len(batch), np.bool_)
+        for _ in Lineup(agents, names, np.tile(seats, (len(batch), 1))).playing_out(batch):
+            before, running = running, batch.running
+            yield batch, np.flatnonzero(before & ~running)
+
+
+def _recorded(endings: Endings, writer: BatchWriter) -> Endings:
+    for ending in endings:
+        writer.add(*ending)
+        yield ending
     writer.flush()  # while the clock runs
 
 
-def _tally(steps: Steps, names: Sequence[str], games: int) -> dict[str, Any]:
-    wins, rewards = np.zeros(len(names), np.int64), np.zeros(len(names))
-    decisions = truncated = 0
+def _tally(endings: Endings, game: Game, names: Sequence[str], games: int) -> dict[str, Any]:
+    spec = spec_of(game)
+    outcomes = np.zeros(len(spec.winner_flags), np.int64)  # finished games, by their winners
+    decisions = 0
     started = time.perf_counter()
     with progress_bar(games, "games") as bar:
-        for _, step, played in steps:
-            decisions += played
-            ended = (step.terminated | step.truncated).nonzero()[0]
-            wins += step.winners[ended].sum(axis=0)
-            rewards += step.reward[ended].sum(axis=0, dtype=np.float64)
-            truncated += int(np.count_nonzero(step.truncated))
+        for batch, ended in endings:
+            engine = engine_of(batch)
+            decisions += int(engine.steps[ended].sum(dtype=np.int64))
+            finished = ended[engine.end[ended] == FINISHED]
+            outcomes += np.bincount(engine.winners[finished], minlength=len(outcomes))
             bar.update(len(ended))
     seconds = time.perf_counter() - started
+    wins, rewards = outcomes @ spec.winner_flags, outcomes @ spec.win_payoffs
+    truncated = games - int(outcomes.sum())
     return {
         "games": games,
         "truncated": truncated,

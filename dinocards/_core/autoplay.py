@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from dinocards._core.agent import Agent, AgentLike, ask, load, name_of
-from dinocards._engine.interface import SKIP, Autoplay, Engine, Players, Seating
+from dinocards._engine.interface import NO_FEATURES, SKIP, Autoplay, Engine, Players, Seating
 from dinocards._engine.policies import CompiledPolicy, policy_of
 from dinocards._util import checks
 from dinocards._util.arrays import Flags, Indices
@@ -110,7 +110,7 @@ class Lineup(NamedTuple):
             passes = min(max(decisions // left, 1), _MOST_PASSES)
             play = games._autoplay(Seating(policies, self.players), passes)
             started, asked = time.perf_counter(), passes * left
-            left = play(passes)
+            left = play(passes, NO_FEATURES)
             pace = _SECONDS_A_CALL / (time.perf_counter() - started + 1e-6)
             decisions = int(asked * min(pace, _GROWTH))
             yield

@@ -43,7 +43,6 @@ from dinocards._engine.interface import (
     StepRewards,
 )
 from dinocards._engine.policies import CompiledPolicy
-from dinocards._engine.threads import MAX_THREADS
 from dinocards._kit.chance import RESAMPLE_STREAM, SLOT_STREAM, next_seed
 from dinocards._kit.fields import Fields, size_of
 from dinocards._kit.logs import room_for
@@ -59,6 +58,7 @@ from dinocards._kit.states import (
 )
 from dinocards._util import checks
 from dinocards._util.arrays import Bytes, Flags, Indices, OwnsArrays
+from dinocards._util.cores import MAX_THREADS
 from dinocards._util.keywords import keywords
 
 REPLAY_FORMAT = 1
@@ -296,8 +296,8 @@ class Game:
             size: The number of games.
             backend: "numba", "numpy", or "auto" for Numba where it works. Both backends play
                 identical games, and Numba is the faster.
-            threads: The most threads that the Numba backend may use. More than one helps only with
-                many thousands of games.
+            threads: The most threads that the Numba backend may use, for this batch and its copies.
+                The games are the same with any number.
             autoreset: Whether a game that ends is replaced by a new one in the same step. Otherwise
                 it stays ended, and ignores its actions.
             illegal: What an illegal action does. "raise" raises `IllegalActionError`, and "forfeit"
@@ -495,7 +495,7 @@ class Batch:
         starts, setups = arguments.setups(setup, self._book, size, rows)
         ring = engine.logs.room if engine is not None and engine.logs else options.ring(size)
         fresh = self._engine_for(with_logs(starts, ring))
-        fresh.open(seeds, own_setup=setups.astype(np.bool_))
+        fresh.open(seeds, own_setup=np.False_ if setup is None else setups.astype(np.bool_))
         if setup is not None and len(over := fresh.end.nonzero()[0]):
             raise ValueError(
                 f"game {rows[over[0]]}: the setup ends the game before any decision; "
@@ -1287,6 +1287,7 @@ class Replay:
         at: int | None = None,
         *,
         backend: str = "auto",
+        threads: int = 1,
         history: int = 0,
         history_scope: str = "game",
     ) -> "Batch":
@@ -1295,6 +1296,7 @@ class Replay:
         Args:
             at: The number of actions to play. By default all are played.
             backend: "numba", "numpy", or "auto" for Numba where it works.
+            threads: The most threads for the batch and its copies, such as a search's guesses.
             history: How many events the batch keeps, as for `Game.batch`.
             history_scope: "game" or "round", as for `Game.batch`.
 
@@ -1307,6 +1309,7 @@ class Replay:
         batch = self.make().batch(
             1,
             backend=backend,
+            threads=threads,
             autoreset=False,
             record=True,
             history=history,
@@ -1380,10 +1383,6 @@ def guard_of(batch: Batch) -> Guard:
 
 def recording_of(batch: Batch) -> Recording | None:
     return batch._recording
-
-
-def ended_in(batch: Batch) -> Ended | None:
-    return batch._ended
 
 
 def with_recording(batch: Batch, recording: Recording) -> Batch:

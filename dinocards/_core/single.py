@@ -67,9 +67,9 @@ class SingleGame:
         self._seed, stepper = engine.seed.item(), engine.stepper()
         self.seat, self.end = stepper.step(SKIP)
         self.observation, self.mask = stepper.observation, stepper.mask.view(np.int8)
-        self._step, self._is_legal = stepper.step, self.mask.data
+        self._is_legal = self.mask.data
         # Last, so that a first look that Ctrl-C cuts short is made again.
-        self._stepper, self._fast_actions = stepper, len(self.mask)
+        self._stepper, self._step, self._fast_actions = stepper, stepper.step, len(self.mask)
         return stepper
 
     def legal(self) -> list[int]:

@@ -76,7 +76,9 @@ TICKETS = 2**32  # an opponent's weight is a share of these
 ENDLESS = 2**62  # passes
 
 # Plays at most so many passes. Gives the number of games that are still due, or TOO_MANY_DEALS.
-Autoplay = Callable[[int], int]
+# The learners' observations are also written to the array, as far as its width, if it has rows.
+Autoplay = Callable[[int, NDArray[np.float32]], int]
+NO_FEATURES = np.empty((0, 0), np.float32)
 Players = NDArray[np.int32]  # (games, seats): an index into a list of agents or policies
 
 

@@ -3,7 +3,6 @@
 import ctypes
 from abc import ABC, abstractmethod
 from array import array
-from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
@@ -33,8 +32,6 @@ class CompiledPolicy:
     ) -> None:
         """`owners` keeps what lies at the two addresses alive."""
         self.function, self.data, self.owners, self.rng = function, data, owners, rng
-        # For kernels that draw. Threads that went without it might repeat a draw, but no worse.
-        self.lock = nullcontext() if rng is None else rng.bit_generator.lock
         next_double = state = 0
         if rng is not None:
             bits = rng.bit_generator.ctypes

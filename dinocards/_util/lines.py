@@ -84,12 +84,19 @@ class LineWriter:
 
     def write(self, text: str, count: int) -> None:
         """`text` is `count` lines, each with its line end."""
+        self.write_encoded(self.encoded(text), count)
+
+    def encoded(self, text: str) -> bytes:
+        """What the file is to hold of these lines. Any thread may ask."""
         if len(text) > MAX_LINE and max(map(len, text.splitlines(keepends=True))) > MAX_LINE:
             raise ValueError(f"a line would be over the limit of {MAX_LINE:,} characters")
         data = text.encode()
         if self._zipped:
             member = zlib.compressobj(**_GZIP)  # which is whole by itself
             data = member.compress(data) + member.flush()
+        return data
+
+    def write_encoded(self, data: bytes, count: int) -> None:
         unwritten = memoryview(data)
         with naming(self._path):
             if not self.count:

@@ -1,6 +1,7 @@
 """Writing replay files: all at once, or as games finish."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import Self
 
@@ -8,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dinocards._core.batch import REPLAY_FORMAT as FORMAT
-from dinocards._core.batch import Batch, Game, Replay, ended_in, rulebook_of
+from dinocards._core.batch import Batch, Game, Replay, engine_of, recording_of, rulebook_of
 from dinocards._core.recording import digests_of
 from dinocards._kit.states import END_NAMES, States, joined
 from dinocards._util import checks
+from dinocards._util.arrays import Indices
 from dinocards._util.files import FilePath, replacing
 from dinocards._util.json_columns import (
     NULL,
@@ -33,9 +35,8 @@ _KEYS_OF_A_FORFEIT = (
 )
 _KEYS = tuple(key for key in _KEYS_OF_A_FORFEIT if key != "offender")
 _GAMES_PER_WRITE = 256
-# A BatchWriter writes at the first of these limits.
-BUFFERED_GAMES = 2048
-BUFFERED_STEPS = 64
+BUFFERED_GAMES = 2048  # that a BatchWriter encodes at once
+BUFFERED_STEPS = 64  # pauses in play, after which it writes however few it has
 _ENDS = Vocabulary(END_NAMES)
 
 
@@ -103,33 +104,47 @@ class BatchWriter:
     They have the same players, and no setups or forfeits. Leaving the block writes the rest.
     """
 
-    def __init__(self, file: LineWriter, game: Game, players: Sequence[str]) -> None:
+    def __init__(self, file: LineWriter, game: Game, players: Sequence[str], threads: int) -> None:
         self._file, self._book = file, rulebook_of(game)
         head = {"format": FORMAT, "game": game.id, "options": game.options}
         self._head: dict[str, Column] = {key: [compact(value)] for key, value in head.items()}
         self._players, self._action_names = compact(players), Vocabulary(game.actions)
         self._waiting: list[tuple[States, NDArray[np.int16]]] = []  # with actions, game by game
         self._games = self._steps = 0
+        self._encoders = ThreadPoolExecutor(threads)
 
-    def after_step(self, batch: Batch) -> None:
-        """Take on the games that the step ended."""
-        if (ended := ended_in(batch)) is not None:
-            states, recording = ended.engine().states(), ended.recording
-            assert recording is not None
-            self._waiting.append((states, recording.played(states.games["steps"])))
-            self._games += len(states.games)
+    def add(self, batch: Batch, ended: Indices) -> None:
+        """Call it at each pause in play, with the rows that have ended since the last."""
+        engine, recording = engine_of(batch), recording_of(batch)
+        assert recording is not None
+        if len(ended):
+            # In the order in which they ended, so that the pauses leave no trace in the file.
+            ended = ended[engine.steps[ended].argsort(kind="stable")]
+            actions = recording.take(ended).played(engine.steps[ended])
+            self._waiting.append((engine.states(ended), actions))
+            self._games += len(ended)
         self._steps += bool(self._waiting)
-        if self._games >= BUFFERED_GAMES or self._steps >= BUFFERED_STEPS:
+        is_over = not engine.running.any()  # unlike a pause, that never depends on the clock
+        if (is_over and self._games >= BUFFERED_GAMES) or self._steps >= BUFFERED_STEPS:
             self.flush()
 
     def flush(self) -> None:
         # Emptied first, so that no game is written twice after Ctrl-C.
         waiting, count = self._waiting, self._games
         self._waiting, self._games, self._steps = [], 0, 0
-        if waiting:
-            states, actions = zip(*waiting, strict=True)
-            replays = self._replays(joined(states), np.concatenate(actions))
-            self._file.write(lines(replays, count), count)
+        if not waiting:
+            return
+        states = joined([each for each, _ in waiting])
+        actions = np.concatenate([each for _, each in waiting])
+        starts = np.append(0, states.games["steps"].cumsum(dtype=np.int64))
+
+        def encoded(rows: Indices) -> bytes:
+            own = actions[starts[rows[0]] : starts[rows[-1] + 1]]
+            return self._file.encoded(lines(self._replays(states.take(rows), own), len(rows)))
+
+        parts = np.array_split(np.arange(count), -(-count // BUFFERED_GAMES))
+        for rows, data in zip(parts, self._encoders.map(encoded, parts), strict=True):
+            self._file.write_encoded(data, len(rows))
 
     def _replays(self, states: States, actions: NDArray[np.int16]) -> Column:
         """What `dumps` gives for their replays."""
@@ -151,4 +166,5 @@ class BatchWriter:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.flush()
+        with self._encoders:
+            self.flush()

@@ -11,7 +11,6 @@ from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
-import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -19,9 +18,7 @@ from hypothesis import strategies as st
 
 import dinocards
 from dinocards import agents
-from dinocards._core.batch import engine_of
 from dinocards._engine.numba import ratings
-from dinocards._engine.numba.llvm.pointers import address_of, call_at
 from dinocards._engine.policies import policy_of
 from dinocards._util.sources import source_digest
 from dinocards.agents._policy import Layer, PolicyAgent
@@ -170,20 +167,15 @@ def test_a_copy_goes_on_alone_from_where_the_agent_was(kind, copied):
 
 
 def test_a_kernel_draws_from_the_generator_just_as_act_does():
-    @numba.njit
-    def outer(address, arguments):
-        call_at(address, arguments)
-
-    batch = midgame(autoreset=False, game=dinocards.make("super_tooth", max_steps=30))
-    played(batch, 30)
+    batch = midgame(autoreset=False, game=dinocards.make("super_tooth", max_steps=60))
+    played(batch, 60)
     batch.reset(where=np.arange(100) % 4 > 0)
     agent, twin = (agents.load("pretrained", GAME) for _ in range(2))
-    engine, policy, asked = engine_of(batch), policy_of(agent, GAME), np.arange(100) > 10
-    games = engine.games, engine.book.rules, GAME.observation_size, engine._legal_bits()
-    rows, actions = asked.nonzero()[0], np.full(89, -1)
-    arguments = *games, rows, policy.address, np.empty(0), actions, 0, 89
-    outer(address_of(engine.kernels.run_policy), arguments)
-    assert np.array_equal(actions, twin.act(batch.view(asked)))
+    asked = batch.clone()
+    batch.play_out(agent)
+    while (running := asked.running).any():
+        asked.step(asked.ask(twin), running)
+    assert np.array_equal(batch.state(), asked.state())
     assert agent._rng.bit_generator.state == twin._rng.bit_generator.state
 
 

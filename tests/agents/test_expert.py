@@ -27,11 +27,12 @@ def expert(game=GAME, seed=0, **options):
     return agents.load("expert", game, seed, **{"budget": 64} | options)
 
 
-def test_champion_v1_keeps_its_weights():
-    stored = json.loads((STORED / "champion-v1.json").read_text("utf-8"))
-    files = {each.name: each.read_bytes() for each in WEIGHTS.glob("champion-v1-*")}
+@pytest.mark.parametrize(("champion", "networks"), [("champion-v1", 12), ("champion-v2", 5)])
+def test_a_numbered_champion_keeps_its_weights(champion, networks):
+    stored = json.loads((STORED / f"{champion}.json").read_text("utf-8"))
+    files = {each.name: each.read_bytes() for each in WEIGHTS.glob(f"{champion}-*")}
     assert {name: hashlib.sha256(files[name]).hexdigest() for name in stored} == stored
-    assert len(stored) == 12
+    assert len(stored) == networks
 
 
 def test_all_shipped_weights_fit_in_15_mb():

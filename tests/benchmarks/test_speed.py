@@ -6,9 +6,11 @@ import time
 
 import pytest
 
-from benchmarks import memory, speed, startup
+import dinocards
+from benchmarks import memory, speed, startup, threads
 from benchmarks.tables import short
 from dinocards._cli import paths
+from dinocards.agents.selfplay import Settings
 from tests.benchmarks.reading import median, tables
 
 
@@ -48,11 +50,26 @@ def test_every_path_gets_a_speed_for_each_game(capsys, monkeypatch, tmp_path):
     speed.main([*toy.split(), "--plot", str(tmp_path / "plot.png")])
     rates, ratios = tables(capsys)
     found = {path: [*map(median, cells)] for path, _, *cells in rates}
-    assert list(found) == list(speed.PATHS)
+    assert list(found) == ["Batch of 4,096, all cores", *speed.PATHS]
     assert min(map(min, found.values())) > 0
     path, baseline, very_bad_lands, _ = ratios[0]
     assert median(very_bad_lands) == pytest.approx(found[path][0] / found[baseline][0], rel=0.02)
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_threads_are_compared_with_processes(capsys, monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ.copy())  # which the script changes
+    threads.main(["--only", "play_out", "--threads", "2", "--rounds", "1", "--seconds", ".001"])
+    ((path, *cells),) = tables(capsys)[0]
+    assert path == "play_out of 4,096, heuristic"
+    assert [median(cell) > 0 for cell in cells] == [True] * 4
+
+
+def test_a_rollout_of_training_can_be_timed():
+    pytest.importorskip("torch")
+    setting = paths.Setting(dinocards.make("super_tooth"))
+    assert threads.rollouts(setting)() == Settings().tables * Settings().rollout
 
 
 @pytest.mark.slow

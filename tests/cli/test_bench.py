@@ -8,7 +8,7 @@ import pytest
 
 import dinocards
 from dinocards._cli import bench, main, paths
-from tests.sharing import shares_of_other_threads
+from tests.sharing import threads_of_shared_calls
 
 
 @pytest.fixture(autouse=True)
@@ -37,9 +37,20 @@ def test_bench_has_a_row_for_each_game_backend_size_and_thread_count(capsys):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_bench_uses_the_threads_that_it_names(threads):
     words = f"bench super-tooth --backend numba --batch 5000 --threads {threads} --seconds .01"
-    with shares_of_other_threads() as shares:
+    with threads_of_shared_calls() as shares:
         assert main(words.split()) == 0
     assert bool(shares) == (threads == 2)
+
+
+def test_bench_shows_what_threads_gain_on_the_paths_that_have_them(capsys):
+    words = ["bench", "super-tooth", "--paths", "play_out,aec", "--threads=2,3", "--seconds=.01"]
+    with threads_of_shared_calls() as shares:
+        main([*words, "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert (set(shares), report["results"]) == ({2, 3}, [])
+    assert [list(row["speedups"]) for row in report["paths"]] == [["2", "3"], []]
+    main(words)
+    assert capsys.readouterr().out.count("x on ") == 2
 
 
 def test_bench_prints_a_table_with_the_sizes_of_the_game(capsys):

@@ -13,11 +13,12 @@ import pytest
 
 import dinocards
 from dinocards._cli import main, simulate
+from dinocards._core import autoplay
 from dinocards._util import progress
 from dinocards.replays._writing import BUFFERED_STEPS
 from tests import generated
 from tests.helpers import python
-from tests.sharing import shares_of_other_threads
+from tests.sharing import threads_of_shared_calls
 
 
 @pytest.fixture
@@ -87,17 +88,28 @@ def test_the_seed_fixes_the_results_on_any_backend(run, name):
 def test_a_second_thread_plays_part_of_a_large_run_to_the_same_results(run):
     results = []
     for threads in (1, 2):
-        with shares_of_other_threads() as shares:
+        with threads_of_shared_calls() as shares:
             found = report(run, f"super_tooth --games 4096 --max-steps 50 --threads {threads}")
         assert bool(shares) == (threads == 2)
         results.append((found["decisions"], found["seats"]))
     assert results[0] == results[1]
 
 
+def test_a_recording_does_not_depend_on_the_threads_or_on_when_play_pauses(run, monkeypatch):
+    def recorded(threads):
+        flags = f"--games 5000 --max-steps 40 --threads {threads} --record a.jsonl.gz --force"
+        report(run, f"very_bad_lands {flags}")
+        return Path("a.jsonl.gz").read_bytes()
+
+    usual = recorded(1)
+    assert recorded(3) == usual
+    monkeypatch.setattr(autoplay, "_SECONDS_A_CALL", 0)  # a pause after each pass
+    assert recorded(2) == usual
+
+
 @pytest.mark.parametrize("size", [3, 8, 17, 40, 1000])
 def test_the_games_are_those_of_the_default_batch_at_any_size(run, monkeypatch, size):
     monkeypatch.setattr(simulate, "DEFAULT_BATCH", 8)
-    monkeypatch.setattr(simulate, "_LONGEST_STRETCH", 2)
     # Many of its deals end before any decision, and their seeds are passed over.
     rules = generated.super_tooth(3, [3], {"asteroid": 1}, exchange={1: 1}).options["ruleset"]
     Path("short.json").write_text(json.dumps(rules))

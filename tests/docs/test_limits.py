@@ -26,7 +26,7 @@ CONSTANTS = {
     "Events in a window of history": "_core.arguments:MAX_WINDOW",
     "Events in all windows of a batch": "_core.arguments:MAX_EVENTS",
     "`shaping`, up or down": "envs._options:MAX_SHAPING",
-    "`threads`": "_engine.threads:MAX_THREADS",
+    "`threads`": "_util.cores:MAX_THREADS",
     "Opponents in a pool": "envs._single_agent:MAX_POOL",
     "Characters in a ruleset file": "_kit.rulesets:MAX_FILE_CHARACTERS",
     "Dots in one line of TOML": "_kit.rulesets:MAX_LINE_DOTS",

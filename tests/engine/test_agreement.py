@@ -24,7 +24,7 @@ from tests.helpers import (
     random_actions,
     tables,
 )
-from tests.sharing import shares_of_other_threads
+from tests.sharing import threads_of_shared_calls
 
 
 def compare_backends(game, size, steps, autoreset=True):
@@ -153,35 +153,35 @@ def test_a_game_is_the_same_in_a_numpy_batch_of_several_blocks(name, monkeypatch
 @pytest.mark.parametrize("threads", [2, 3, 16])
 def test_a_game_is_the_same_on_any_number_of_threads(name, threads):
     game, rows = dinocards.make(name, max_steps=20), np.arange(5003)
-    with shares_of_other_threads() as shares:
+    with threads_of_shared_calls() as shares:
         compare_with_a_part(game, len(rows), rows, 25, backend="numba", threads=threads)
     assert len(shares) >= 25
 
 
-@pytest.mark.parametrize(("threads", "others"), [(1, 0), (2, 1), (3, 2), (16, 3)])
-def test_other_threads_take_their_shares_of_a_batch_and_its_copies(threads, others):
-    """5,003 games are enough for four threads."""
-    batch = dinocards.make("super_tooth").batch(5003, backend="numba", threads=threads)
-    with shares_of_other_threads() as shares:
+@pytest.mark.parametrize(("threads", "used"), [(1, 1), (2, 2), (3, 3), (16, 4)])
+def test_other_threads_take_their_shares_of_a_batch_and_its_copies(threads, used):
+    """1,200 games are enough for four threads."""
+    batch = dinocards.make("super_tooth").batch(1200, backend="numba", threads=threads)
+    with threads_of_shared_calls() as shares:
         actions = batch.reset(seed=0).action_mask.argmax(axis=1)
-    assert bool(shares) == bool(others)
+    assert max(shares, default=1) == used
     for each in batch.clone(), pickle.loads(pickle.dumps(batch)), batch:
         assert each.view().action_mask.any()  # or the step of a copy would work them out first
-        with shares_of_other_threads() as shares:
+        with threads_of_shared_calls() as shares:
             each.step(actions)
-        assert len(shares) == others
+        assert shares == [used] * (used > 1)
 
 
 def test_the_random_agent_is_the_same_on_any_number_of_threads(name):
     game, chosen = dinocards.make(name), []
-    size = 40_003  # choosing is shared out from 32,768 rows on
+    size = 10_003
     for threads in (1, 4):
         batch = game.batch(size, threads=threads)
         batch.reset(seed=0)
         agent, view = agents.load("random", game), batch.view(np.arange(size) % 7 > 0)
-        with shares_of_other_threads() as shares:
+        with threads_of_shared_calls() as shares:
             chosen.append(agent.act(view))
-        assert len(shares) == threads - 1
+        assert shares == [threads] * (threads > 1)
     assert np.array_equal(*chosen)
 
 
@@ -218,7 +218,7 @@ def test_threads_leave_the_thread_count_of_torch_alone():
     torch = pytest.importorskip("torch")
     before = torch.get_num_threads()
     batch = dinocards.make("super_tooth").batch(8192, backend="numba", threads=before + 2)
-    with shares_of_other_threads() as shares:
+    with threads_of_shared_calls() as shares:
         batch.reset(seed=0)
     assert shares
     assert torch.get_num_threads() == before

@@ -19,7 +19,7 @@ from tests.helpers import (
     random_actions,
 )
 from tests.histories import assert_same_histories
-from tests.sharing import shares_of_other_threads
+from tests.sharing import threads_of_shared_calls
 
 pytestmark = [pytest.mark.slow, forfeits_expected]
 
@@ -91,7 +91,7 @@ def test_histories_are_the_same_on_any_number_of_threads(name):
     one, many = (game.batch(5003, threads=threads, history=9) for threads in (1, 3))
     step = one.reset(seed=0)
     many.reset(seed=0)
-    with shares_of_other_threads() as shares:
+    with threads_of_shared_calls() as shares:
         for _ in range(18):
             actions = random_actions(step.action_mask, rng)
             step = many.step(actions)

@@ -12,13 +12,16 @@ from pathlib import Path
 
 import numba
 import pytest
+from filelock import FileLock
 from numba.core import event
 
 import dinocards
 from benchmarks import startup
 from dinocards import agents
 from dinocards._core.batch import rulebook_of
+from dinocards._engine.numba import beside, cache
 from dinocards._engine.numba.cache import MAX_FOLDERS, compiled
+from dinocards._engine.numba.kernels import Kernels
 from tests.helpers import python
 
 pytestmark = pytest.mark.slow
@@ -156,6 +159,54 @@ def doubling(tmp_path, monkeypatch):
         return compiled(double, (numba.int64,), book)
 
     return load
+
+
+SLOW_KERNEL = """
+import pathlib, sys, time, numba
+from dinocards._engine.numba.cache import Subject, compiled
+
+def double(number):
+    return 2 * number
+
+def until_all_have_started():
+    while len([*pathlib.Path().glob("started*")]) < 3:
+        time.sleep(0.01)
+    time.sleep(0.5)
+
+pathlib.Path(f"started {sys.argv[1]}").touch()
+kernel = compiled(double, (numba.int64,), Subject("test", "a test"), until_all_have_started)
+print(kernel(21), len(kernel.stats.cache_misses))
+"""
+
+
+def test_of_workers_that_start_together_only_one_compiles(tmp_path):
+    (tmp_path / "worker.py").write_text(SLOW_KERNEL)
+    options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
+    options["env"] = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    workers = [subprocess.Popen([sys.executable, "worker.py", str(n)], **options) for n in range(3)]
+    said = sorted(worker.communicate(timeout=600)[0] for worker in workers)
+    assert said == ["42 0\n", "42 0\n", "42 1\n"]
+
+
+def test_a_worker_that_is_stuck_is_not_waited_for_without_end(doubling, tmp_path, monkeypatch):
+    name = doubling().__qualname__
+    (folder,) = (tmp_path / "dinocards").iterdir()
+    shutil.rmtree(folder)
+    monkeypatch.setattr(cache, "_LONGEST_WAIT", 0.3)
+    with FileLock(folder / f"{name}.lock"):
+        assert doubling()(21) == 42
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_with_a_second_core_the_next_kernels_are_compiled_beside(tmp_path, monkeypatch, cores):
+    started = []
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(beside, "usable_cores", lambda: cores)
+    monkeypatch.setattr(beside.atexit, "register", lambda _, process, __: started.append(process))
+    book = rulebook_of(dinocards.make("very_bad_lands", 2, dinosaurs=["oviraptor", "iguanodon"]))
+    beside.compile_beside(book, ["refuse"])
+    assert [process.wait(600) for process in started] == [0] * (cores - 1)
+    assert len(Kernels(book).refuse.stats.cache_hits) == cores - 1
 
 
 @pytest.mark.parametrize("ending", ["nbc", "nbi"])

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from dinocards._engine import threads
 from dinocards._kit import action_bits, chance, piles
 
 
@@ -46,12 +45,3 @@ def test_numbers_drawn_in_turn_are_those_at_each_index():
     assert drawn.tolist() == [
         [chance.below(255, s, 2, i + k) for s, i in pairs] for k in range(255)
     ]
-
-
-@pytest.mark.parametrize("count", [2, 3, 16])
-def test_shares_cover_every_game_once_however_they_shift(count):
-    team, size = threads.ThreadSplitter(count), 5003
-    for _ in range(200):
-        stops = team.share_out(lambda start, stop: stop, size)
-        assert [0, *stops.values()] == [*stops, size]
-        assert len(stops) == min(count, size // threads.SMALLEST_SHARE)

@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -21,6 +22,7 @@ from numba.core.registry import cpu_target
 from dinocards._engine.interface import INTERFACE_DIGEST
 from dinocards._engine.numba import llvm
 from dinocards._engine.numba.llvm.intrinsics import OPTIONS
+from dinocards._engine.numba.llvm.pipeline import KernelCompiler
 from dinocards._kit.rulebook import KIT_DIGEST, Rulebook
 from dinocards._util.signals import HeldSignals
 from dinocards._util.sources import UNKNOWN_SOURCE, source_digest
@@ -29,6 +31,8 @@ _ENGINE_DIGEST = (
     INTERFACE_DIGEST + KIT_DIGEST + source_digest(__package__) + source_digest(llvm.__name__)
 )
 MAX_FOLDERS = 64  # of a few MB each. One release on one kind of processor uses about 6
+_SEALED = "[0-9a-f]" * 16  # how the name of a `_seal` ends
+_LONGEST_WAIT = 60  # seconds, for another process, which may have been suspended
 
 
 class Subject(NamedTuple):
@@ -98,10 +102,18 @@ def _uncollected() -> Iterator[None]:
 
 
 def compiled(
-    function: Callable[..., Any], signature: tuple[Any, ...], book: Rulebook | Subject, **more: bool
+    function: Callable[..., Any],
+    signature: tuple[Any, ...],
+    book: Rulebook | Subject,
+    meanwhile: Callable[[], None] = lambda: None,
+    **more: bool,
 ) -> Any:
-    """The function for exactly these types, from the cache on disk if it is there."""
+    """The function for exactly these types, from the cache on disk if it is there.
+
+    `meanwhile` is called if this process is about to compile it into the cache.
+    """
     options = {**OPTIONS, "nogil": True, "no_cfunc_wrapper": True, **more}
+    options["pipeline_class"] = KernelCompiler
     with (
         HeldSignals() as signals,
         _uncollected(),
@@ -113,8 +125,12 @@ def compiled(
         function.__qualname__ = f"{function.__name__}_{key_of(book)}"
         if UNKNOWN_SOURCE not in book.code_digest + _ENGINE_DIGEST:
             with suppress(OSError):  # there is nowhere to write
-                folder = cache_folder() / key_of(book)
-                return _cached(numba.njit(**options)(function), signature, folder)
+                folder, name = cache_folder() / key_of(book), function.__qualname__
+                folder.mkdir(parents=True, exist_ok=True)
+                with _turn_to_compile(folder, name, book.title, passes) as is_first:
+                    if is_first:
+                        meanwhile()
+                    return _cached(numba.njit(**options)(function), signature, folder)
         if passes.error is not None:
             raise passes.error
         return numba.njit(signature, **options)(function)
@@ -136,9 +152,35 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("dinocards", appauthor=False) / "kernels"
 
 
+@contextmanager
+def _turn_to_compile(folder: Path, name: str, title: str, passes: _BetweenPasses) -> Iterator[bool]:
+    """Wait for any other process that compiles this kernel, and tell whether it is ours to do."""
+
+    def is_missing() -> bool:
+        return not all(any(folder.glob(f"*.{name}-*.{kind}.{_SEALED}")) for kind in ("nbi", "nbc"))
+
+    if not is_missing():
+        yield False
+        return
+    from filelock import FileLock, Timeout  # slow to import, and most starts compile nothing
+
+    lock, end = FileLock(folder / f"{name}.lock"), time.monotonic() + _LONGEST_WAIT
+    try:
+        while not lock.is_locked and time.monotonic() < end:
+            try:
+                lock.acquire(timeout=0.1, poll_interval=0.02)
+            except Timeout:
+                _announcer(title).on_start(None)
+                passes.on_start(None)
+            except OSError:  # some shared disks have no locks
+                break
+        yield lock.is_locked and is_missing()
+    finally:
+        lock.release()
+
+
 def _cached(kernel: Any, signature: tuple[Any, ...], folder: Path) -> Any:
     """Numba runs whatever its files hold, so it is left only those that are as it wrote them."""
-    folder.mkdir(parents=True, exist_ok=True)
     with suppress(OSError):  # a container's image may be read-only
         os.utime(folder)
     kernel._cache = _cache_in(folder)(kernel.py_func)  # noqa: SLF001 (cache=True picks the folder)

@@ -1,7 +1,7 @@
 """The engine of the Numba backend: it hands arrays to the kernels, and shares them over threads."""
 
-from collections.abc import Callable
 from functools import partial
+from types import MethodType
 from typing import Any, Self
 
 import numpy as np
@@ -22,13 +22,12 @@ from dinocards._engine.interface import (
     StepResult,
     StepRewards,
 )
-from dinocards._engine.numba.autoplay import WORK_ROWS, AutoplayBuffers, EmptyArrays
+from dinocards._engine.numba.autoplay import EMPTY, AutoplayArgs, Work
 from dinocards._engine.numba.kernels import kernels_for
-from dinocards._engine.numba.llvm.pointers import address_of, entry_point_of, pinned
-from dinocards._engine.numba.policies import MOST_ROWS
-from dinocards._engine.numba.single import ACTING, KernelArgs
+from dinocards._engine.numba.llvm.pointers import MOST_PINNED, address_of, entry_point_of, pinned
+from dinocards._engine.numba.single import OBSERVE, KernelArgs
+from dinocards._engine.numba.threads import ALONE, share_out, shares_for, slots_of, with_team
 from dinocards._engine.policies import AT_RANDOM, CompiledPolicy
-from dinocards._engine.threads import SMALLEST_SHARE, ThreadSplitter
 from dinocards._kit.action_bits import words_for
 from dinocards._kit.columns import Columns
 from dinocards._kit.logs import Logs, Recalled
@@ -38,15 +37,13 @@ from dinocards._util.arrays import Bytes, Flags, Indices, Words
 
 _LARGEST_KEPT = 30 * 2**20  # bytes; glibc disregards blocks of 32 MiB and more
 _ROUNDS_AT_ONCE = 128  # so that their logs stay in the processor's cache
-_INT64 = np.dtype(np.int64)
-_ALL = np.empty(0, np.int64)
-_EVERYWHERE = np.empty(0, np.bool_)
-_NO_DRAWS = np.empty(0)
-_NO_OBSERVATIONS = np.empty((0, 0), np.uint8)
-_NO_MASKS = np.empty((0, 0), np.bool_)
+# The fewest games that repay a thread: for most kernels, for those that take a nanosecond or two
+# for a game, and where a policy plays.
+_LEAST, _LEAST_IF_QUICK, _LEAST_FOR_POLICIES = 256, 2048, 64
+_ALL, _EVERYWHERE, _NO_DRAWS = EMPTY.rows, EMPTY.flag, np.empty(0)
 # For the parts of the `step` kernel that a call leaves out.
-_NO_PAY = (np.empty((0, 0), np.float32), *StepRewards.blank(0, 0))
-_EMPTY = EmptyArrays(_NO_PAY[0], _NO_DRAWS, _EVERYWHERE, _NO_MASKS, _NO_OBSERVATIONS, _NO_MASKS)
+_NO_OBSERVATIONS, _NO_MASKS = EMPTY.observations, EMPTY.masks
+_NO_PAY = (EMPTY.floats, *StepRewards.blank(0, 0))
 _NO_LOOK = (_ALL, False, _NO_OBSERVATIONS, _NO_MASKS, _ALL)
 
 
@@ -57,7 +54,6 @@ class NumbaEngine(Engine):
     def __init__(self, spec: GameSpec, threads: int, states: States) -> None:
         super().__init__(spec, threads, states)
         self.kernels = kernels_for(self.book)
-        self._splitter = ThreadSplitter(threads)
         self.games = states.games
         self.stacks = states.stacks
         words = words_for(len(self.book.actions))
@@ -89,12 +85,13 @@ class NumbaEngine(Engine):
         if self.logs and games.logs:
             self.logs.put(rows, games.logs)
 
-    def _unpaid_step(
-        self, actions: Indices = _ALL, look: tuple[Any, ...] = _NO_LOOK
-    ) -> Callable[[int, int], int]:
-        """The kernel in step.py, with all but the range of games filled in."""
-        kernel, own, finals = self.step_parts(keeps_finals=False)
-        return partial(kernel, *own, actions, False, finals, *_NO_PAY, *look)
+    def _run(
+        self, kernel: Any, given: tuple[Any, ...], size: int, least: int = _LEAST
+    ) -> list[int]:
+        """What the kernel gives for each piece of the games. Nothing checks the arrays' types."""
+        if self.threads == 1 or (shares := shares_for(self.threads, size, least)) == 1:
+            return [entry_point_of(kernel)(*given, 0, size)]
+        return share_out(self.kernels.launcher(kernel), given, size, shares, least)
 
     def step_parts(self, *, keeps_finals: bool) -> tuple[Any, tuple[Any, ...], Any]:
         """The kernel, its first arguments, and `finals`."""
@@ -110,7 +107,7 @@ class NumbaEngine(Engine):
             kernel, logs = self.kernels.step, None
         rules, fresh = self.book.rules, self.book.default_start.games
         own = self.games, self.stacks, logs, rules, fresh, self.spec.max_steps, self._legal
-        return kernel, own, finals.games
+        return kernel, (*own, address_of(self.kernels.look)), finals.games
 
     def _blank_observations(self) -> StepObservations:
         size = len(self.games)
@@ -124,21 +121,17 @@ class NumbaEngine(Engine):
         size = len(actions)
         outcome = StepRewards.blank(size, self.book.num_players, np.empty)
         kernel, own, finals = self.step_parts(keeps_finals=True)
-        given = *own, actions, autoreset, finals, self.spec.payoffs, *outcome, *look
-        if self.threads == 1 and actions.dtype is _INT64 and actions.flags.c_contiguous:
-            shares = {0: entry_point_of(kernel)(*given, 0, size)}
-        else:
-            shares = self._splitter.share_out(partial(kernel, *given), size)
-        if not any(shares.values()):
+        given = *own, _indices(actions), autoreset, finals, self.spec.payoffs, *outcome, *look
+        if not any(counts := self._run(kernel, given, size)):
             return StepResult(outcome, None)
         stacks = self.stacks
         if stacks.shape[1]:
             stacks = stacks[outcome.terminated | outcome.truncated]
-        return StepResult(outcome, partial(self._ended, shares, stacks))
+        return StepResult(outcome, partial(self._ended, counts, stacks))
 
-    def _ended(self, shares: dict[int, int], stacks: Bytes) -> Self:
-        """Gather what each share of the games left in `_finals`."""
-        slots = np.concatenate([np.arange(start, start + count) for start, count in shares.items()])
+    def _ended(self, counts: list[int], stacks: Bytes) -> Self:
+        """Gather what each piece of the games left in `_finals`."""
+        slots = slots_of(counts, len(self))
         return self._from_finals(slots, stacks[: len(slots)].copy())
 
     def _from_finals(self, slots: Indices, stacks: Bytes) -> Self:
@@ -154,25 +147,39 @@ class NumbaEngine(Engine):
         self._legal_bits()
         step, own, finals = self.step_parts(keeps_finals=learners.autoreset)
         at_random = {policy.function == AT_RANDOM for policy in policies}
-        kernel_addresses = (
-            address_of(step),
-            address_of(kernels.choose) if True in at_random else 0,
-            address_of(kernels.run_policy) if False in at_random else 0,
-        )
-        empty = _EMPTY._replace(masks=self._bits_alone())
-        paying = finals, self.spec.payoffs, record, book.observation_size, empty
-        buffers = AutoplayBuffers._make(own + paying + kernel_addresses)
         assert players.flags.c_contiguous
         assert players.dtype == np.int32
-        addresses = np.array([policy.address for policy in policies])
-        work = np.empty_like(addresses), np.empty((WORK_ROWS, len(self)), np.int64)
-        given = buffers, learners, addresses, players, *work
-        return partial(entry_point_of(kernels.autoplay(given, self.logs is not None)), *given)
+        shares = shares_for(self.threads, len(self), _LEAST_FOR_POLICIES)
+        args = AutoplayArgs._make(
+            (
+                *own,
+                *(finals, self.spec.payoffs, record, book.observation_size),
+                *(EMPTY._replace(masks=self._bits_alone()), learners),
+                *(np.array([policy.address for policy in policies]), players),
+                Work.blank(len(self), shares, len(policies)),
+                address_of(step),
+                address_of(kernels.choose) if True in at_random else 0,
+                address_of(kernels.run_policy) if False in at_random else 0,
+            )
+        )
+        pin, autoplay, play_pass = (
+            getattr(kernels, name if self.logs is None else f"{name}_with_logs")
+            for name in ("pin_autoplay", "autoplay", "play_pass")
+        )
+        words = np.empty(MOST_PINNED, np.int64)
+        given = entry_point_of(pin)(args, words), address_of(play_pass)
+        play = partial(entry_point_of(autoplay), *given, *[ALONE] * (shares == 1))
+        play.owners = args, words  # type: ignore[attr-defined]
+        if shares == 1:
+            return play
+        return lambda most, out: with_team(shares, lambda team: play(team.address, most, out))
 
     def begin(self, seeds: Words) -> None:
         self._legal_is_current = False
         self.games["seed"] = seeds
-        self._shared_out(self._unpaid_step(np.full(len(self), BEGIN)))
+        kernel, own, finals = self.step_parts(keeps_finals=False)
+        given = *own, np.full(len(self), BEGIN), False, finals, *_NO_PAY, *_NO_LOOK
+        self._run(kernel, given, len(self))
 
     def advance(self, actions: Indices, autoreset: bool) -> StepResult:
         was_current, self._legal_is_current = self._legal_is_current, False
@@ -201,73 +208,59 @@ class NumbaEngine(Engine):
         self._legal_is_current = True
         return moved, sight
 
-    def _shared_out(self, work: Callable[[int, int], Any], size: int | None = None) -> None:
-        self._splitter.share_out(work, len(self.games) if size is None else size)
-
     def sight(self) -> StepObservations:
         sight = self._blank_observations()
-        self._shared_out(self._unpaid_step(look=(_ALL, True, *sight)))
+        self._look(None, *sight, acting=True)
         self._legal_is_current = True
         return sight
 
     def _look(
-        self, rows: Indices | None, seats: Indices, observations: Bytes, masks: Flags
+        self,
+        rows: Indices | None,
+        observations: Bytes,
+        masks: Flags,
+        seats: Indices,
+        acting: bool = False,
     ) -> None:
-        look = self._unpaid_step(
-            look=(_ALL if rows is None else rows, False, observations, masks, seats)
-        )
-        self._shared_out(look, max(len(observations), len(masks)))
+        look = _indices(rows), acting, observations, masks, _indices(seats), 0
+        size = max(len(observations), len(masks))
+        self._run(self.kernels.look, (self.games, self.book.rules, self._legal, *look), size)
 
     def observations(self, rows: Indices | None, seats: Indices) -> Bytes:
         observations = np.empty((len(seats), self.book.observation_size), np.uint8)
-        self._look(rows, seats, observations, _NO_MASKS)
+        self._look(rows, observations, _NO_MASKS, seats)
         return observations
 
     def masks(self, rows: Indices | None) -> Flags:
         masks = np.empty((len(self if rows is None else rows), len(self.book.actions)), np.bool_)
-        self._look(rows, _ALL, _NO_OBSERVATIONS, masks)
+        self._look(rows, _NO_OBSERVATIONS, masks, _ALL)
         self._legal_is_current |= rows is None
         return masks
 
     def recall(self, rows: Indices | None, seats: Indices, window: int) -> Recalled:
         assert self.logs is not None
-        size, logs = len(seats), self.logs
-        found = Recalled.empty(size, window)
-        given = logs.heads, logs.rings, _ALL if rows is None else rows, seats, self.book.num_players
-        kernel = partial(self.kernels.recall, *given, found.events.view(np.int64), *found[1:])
-        self._shared_out(kernel, size)
+        found = Recalled.empty(len(seats), window)
+        self._recall(self.logs, rows, seats, found)
         return found
 
+    def _recall(self, logs: Logs, rows: Indices | None, seats: Indices, found: Recalled) -> None:
+        asked = _indices(rows), _indices(seats), self.book.num_players
+        given = logs.heads, logs.rings, *asked, found.events.view(np.int64), *found[1:]
+        self._run(self.kernels.recall, given, len(seats), _ROUNDS_AT_ONCE)
+
     def recall_round(self, rows: Indices | None, seats: Indices, window: int) -> Recalled:
+        """Each round is logged afresh, and that is read as any other log."""
         assert self.logs is not None
-        book, kernels, found = self.book, self.kernels, Recalled.empty(len(seats), window)
-        relog, recall, parts = (
-            kernels.relog,
-            kernels.recall,
-            (found.events.view(np.int64), *found[1:]),
-        )
-        given = (
-            self.games,
-            book.rules,
-            self.logs.heads,
-            self.logs.rings,
-            _ALL if rows is None else rows,
-        )
-
-        def count_lost(start: int, stop: int) -> int:
-            """Log each round afresh, and read that as any other log."""
-            most = book.opening_events + book.round_events
-            fresh, lost = Logs.blank(min(stop - start, _ROUNDS_AT_ONCE), most), 0
-            kept = fresh.heads, fresh.rings
-            for first in range(start, stop, _ROUNDS_AT_ONCE):
-                last = min(first + _ROUNDS_AT_ONCE, stop)
-                lost += relog(*given, kept, first, last)
-                out = [part[first:last] for part in parts]
-                recall(*kept, _ALL, seats[first:last], book.num_players, *out, 0, last - first)
-            return lost
-
-        if any(self._splitter.share_out(count_lost, len(seats)).values()):
-            raise ValueError(ROUND_IS_LOST)
+        book, size, found = self.book, len(seats), Recalled.empty(len(seats), window)
+        rows, at_once = np.arange(size) if rows is None else rows, _ROUNDS_AT_ONCE * self.threads
+        fresh = Logs.blank(min(size, at_once), book.opening_events + book.round_events)
+        own = self.games, book.rules, self.logs.heads, self.logs.rings
+        for first in range(0, size, at_once):
+            some = slice(first, first + at_once)
+            given = *own, _indices(rows[some]), (fresh.heads, fresh.rings)
+            if any(self._run(self.kernels.relog, given, len(rows[some]), _ROUNDS_AT_ONCE)):
+                raise ValueError(ROUND_IS_LOST)
+            self._recall(fresh, None, seats[some], Recalled._make(part[some] for part in found))
         return found
 
     def _legal_bits(self) -> NDArray[np.uint64]:
@@ -278,39 +271,30 @@ class NumbaEngine(Engine):
     def refused(self, actions: Indices, where: Flags | None) -> Indices:
         rows = np.empty(len(actions), np.int64)
         asked = _EVERYWHERE if where is None else where.copy()  # contiguous and writable
-        count = self.kernels.refuse(self._legal_bits(), actions, asked, rows, 0, len(actions))
-        return rows[:count].copy() if count else _ALL
+        given = self._legal_bits(), _indices(actions), asked, rows
+        counts = self._run(self.kernels.refuse, given, len(rows), _LEAST_IF_QUICK)
+        return rows[slots_of(counts, len(rows))] if any(counts) else _ALL
 
     def random_actions(self, rows: Indices | None, key: int) -> Indices:
-        size, choose = len(self.games if rows is None else rows), self.kernels.choose
-        actions = np.empty(size, np.int64)
-        given = self._legal_bits(), _ALL if rows is None else rows, key, actions
-        # Choosing is about a sixteenth of a step's work, too little to wake a thread for.
-        if size < 32 * SMALLEST_SHARE:
-            (entry_point_of(choose) if rows is None else choose)(*given, 0, size)
-        else:
-            self._shared_out(partial(choose, *given), size)
+        actions = np.empty(len(self.games if rows is None else rows), np.int64)
+        given = self._legal_bits(), _indices(rows), key, 0, actions
+        self._run(self.kernels.choose, given, len(actions), _LEAST_IF_QUICK)
         return actions
 
     def policy_actions(self, rows: Indices | None, policy: CompiledPolicy) -> Indices:
         book, size = self.book, len(self.games if rows is None else rows)
-        actions, asked = np.empty(size, np.int64), _ALL if rows is None else rows
-        games = self.games, book.rules, book.observation_size, self._legal_bits(), asked
-        if rows is None and size <= MOST_ROWS:  # the call itself is most of the cost
-            with policy.lock:
-                unchecked = entry_point_of(self.kernels.run_policy)
-                unchecked(*games, policy.address, _NO_DRAWS, actions, 0, size)
-        else:
-            # Drawn beforehand, so that threads cannot change which game gets which.
-            draws = _NO_DRAWS if policy.rng is None else policy.rng.random(size)
-            run_policy = partial(self.kernels.run_policy, *games, policy.address, draws, actions)
-            self._shared_out(run_policy, size)
+        actions = np.empty(size, np.int64)
+        draws = _NO_DRAWS if policy.rng is None else policy.rng.random(size)
+        games = self.games, book.rules, book.observation_size, self._legal_bits(), _indices(rows)
+        given = *games, policy.address, draws, actions
+        self._run(self.kernels.run_policy, given, size, _LEAST_FOR_POLICIES)
         return actions
 
     def resample(self, seats: Indices, seeds: Words) -> None:
         self._legal_is_current = False
         self.stacks = np.empty((len(self), 0), np.uint8)
-        self._shared_out(partial(self.kernels.resample, self.games, self.book.rules, seats, seeds))
+        given = self.games, self.book.rules, _indices(seats), np.ascontiguousarray(seeds, np.uint64)
+        self._run(self.kernels.resample, given, len(self))
 
     def stepper(self) -> Stepper:
         return _CompiledStepper(self)
@@ -324,13 +308,13 @@ class _CompiledStepper(Stepper):
         self.observation, self._aside = observations
         arrays = np.empty(2, np.int64), np.empty((1, len(self.observation)), np.uint8)
         self._args = KernelArgs(
-            address_of(step), own, _EMPTY, *arrays, self.mask[None], observations
+            address_of(step), own, EMPTY, *arrays, self.mask[None], observations
         )
         self._words = pinned(self._args)
-        kernel = engine.kernels.step_one(self._args, engine.logs is not None)
-        self._call = partial(entry_point_of(kernel), self._words.ctypes.data)
-        self.step = partial(self._call, ACTING)  # type: ignore[method-assign]
-        self.step.owners = self._args, self._words  # type: ignore[attr-defined]
+        kernel = engine.kernels.step_one_with_logs if engine.logs else engine.kernels.step_one
+        self._call, self._address = entry_point_of(kernel), self._words.ctypes.data
+        # Faster to call than a partial. Whoever keeps it must keep the stepper and its memory.
+        self.step = MethodType(self._call, self._address)  # type: ignore[method-assign]
         # A memoryview writes in half the time that an array takes.
         self._seed, self._bytes = engine.games["seed"].data, engine.games.view(np.uint8).data
         self._start = engine.book.default_start.games.tobytes()
@@ -341,8 +325,13 @@ class _CompiledStepper(Stepper):
         return self.step(BEGIN)
 
     def observe(self, seat: int) -> NDArray[np.float32]:
-        self._call(seat, SKIP)
+        self._call(self._address, OBSERVE - seat)
         return self._aside
+
+
+def _indices(given: Indices | None) -> Indices:
+    """As kernels take them, for whom no rows means all."""
+    return _ALL if given is None else np.ascontiguousarray(given, np.int64)
 
 
 def _keep_freed_memory(size: int) -> None:

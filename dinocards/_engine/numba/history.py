@@ -9,10 +9,15 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import (
-    overload,
-)
+from numba.extending import overload
 
+from dinocards._engine.numba.llvm.events import (
+    AT_ONCE,
+    events_at,
+    events_from,
+    numbered_bytes,
+    spread,
+)
 from dinocards._engine.numba.llvm.intrinsics import (
     CACHE_LINE,
     INLINED,
@@ -24,9 +29,10 @@ from dinocards._engine.numba.llvm.intrinsics import (
     register_helpers,
 )
 from dinocards._engine.numba.llvm.logged_game import LoggedGame, logged
+from dinocards._engine.numba.llvm.pointers import row_at
 from dinocards._kit import default_log, logs
-from dinocards._kit.helpers_numba import note, scratch
-from dinocards._kit.lanes import Lanes, numbered, pick, where, window, write
+from dinocards._kit.helpers_numba import note
+from dinocards._kit.lanes import Lanes, where, write
 from dinocards._kit.logs import (
     ACTION,
     EVENT_BYTES,
@@ -167,26 +173,37 @@ register_helpers(as_seen, seats_around)
 
 
 @inline
-def _pair_as_seen(pair: Lanes, observer: int, players: int) -> Lanes:
-    """`as_seen` for the bytes of two events."""
-    place = numbered(scratch()) & EVENT_BYTES - 1
-    first = numbered(scratch()) - place
-    names_seat = ((place == _SEAT) | (place == _OTHER)) & (pair != 0)
-    pair = where(names_seat, where(pair > observer, pair, pair + players) - observer, pair)
-    takes_part = (pick(pair, first + _SEAT) == 1) | (pick(pair, first + _OTHER) == 1)
-    hidden = (pick(pair, first + _IS_SECRET) != 0) & ~takes_part
-    return pair * ~((place == _IS_SECRET) | hidden & (place >= _DETAILS))
+def _four_as_seen(events: Lanes, observer: int, players: int) -> Lanes:
+    """`as_seen` for the bytes of four events."""
+    place = numbered_bytes() & EVENT_BYTES - 1
+    names_seat = ((place == _SEAT) | (place == _OTHER)) & (events != 0)
+    from_observer = where(events > observer, events, events + players) - observer
+    events = where(names_seat, from_observer, events)
+    # Something is hidden unless one of three bytes is 0: the flag, or a seat's distance from us.
+    apart = events - ((place == _SEAT) | (place == _OTHER))
+    nearest = _smaller(spread(apart, _SEAT), spread(apart, _OTHER))
+    hidden = _smaller(nearest, spread(apart, _IS_SECRET))
+    return where(hidden * (place >= _DETAILS) != 0, 0, events * (place != _IS_SECRET))
 
 
 @inline
-def _copy_as_seen(out: Any, ring: Any, stretch: Any, observer: int, players: int) -> None:
-    to, source, count = stretch
-    for at in range(count // 2):
-        pair = window(ring, (source + 2 * at) * EVENT_BYTES)
-        write(out, (to + 2 * at) * EVENT_BYTES, _pair_as_seen(pair, observer, players))
-    if count & 1:
-        last, event = np.uint64(to + count - 1), ring[np.uint64(source + count - 1)]
-        out[last, 0], out[last, 1] = as_seen(event[0], event[1], seats_around(observer, players))
+def _smaller(first: Lanes, second: Lanes) -> Lanes:
+    return where(first < second, first, second)
+
+
+@inline
+def _copy_as_seen(
+    out: Any, ring: Any, oldest: int, count: int, room: int, seat: int, players: int
+) -> None:
+    """At least AT_ONCE events."""
+    last = count - AT_ONCE
+    for at in range(0, last, AT_ONCE):
+        events = events_at(ring, min(oldest + at & room - 1, room - AT_ONCE))
+        write(out, at * EVENT_BYTES, _four_as_seen(events, seat, players))
+    # That was wrong for any four between which the ring wraps around, and left out the last.
+    for at in min(-oldest & room - 1 & -AT_ONCE, last), last:
+        events = events_from(ring, oldest + at, room - 1)
+        write(out, at * EVENT_BYTES, _four_as_seen(events, seat, players))
 
 
 def recall_kernel() -> Callable[..., None]:
@@ -210,19 +227,23 @@ def recall_kernel() -> Callable[..., None]:
         room, most = rings.shape[1], words.shape[1]
         for index in range(start, stop):
             row, seat = rows[index] if len(rows) else index, seats[index]
-            head, ring, out = heads[row], rings[row], words[index]
+            head = heads[row]
             count = min(head.total, most)
-            # The rings outgrow the cache, and reading waits on memory more than on anything else.
-            for word in range(0, 2 * most, CACHE_LINE // 8):
-                fetch_ahead(rings, 2 * (row + _GAMES_AHEAD) * room + word)
             length[index], total[index] = count, head.total
             unread[index] = head.total - head.decided[seat]
             key[index] = stamp(seat, head.public, head.private[seat])
-            # In two stretches, as the ring wraps around.
-            oldest = head.total - count & room - 1
-            before_wrap = min(count, room - oldest)
-            _copy_as_seen(out, ring, (0, oldest, before_wrap), seat, players)
-            _copy_as_seen(out, ring, (before_wrap, 0, count - before_wrap), seat, players)
+            # The rings outgrow the cache, and reading them would wait on memory.
+            for word in range(0, 2 * most, CACHE_LINE // 8):
+                fetch_ahead(rings, 2 * (row + _GAMES_AHEAD) * room + word)
+            oldest = head.total - count
+            if count >= AT_ONCE:
+                ring = row_at(rings, row * room * EVENT_BYTES, room * EVENT_BYTES)
+                out = row_at(words, index * most * EVENT_BYTES, most * EVENT_BYTES)
+                _copy_as_seen(out, ring, oldest, count, room, seat, players)
+            for at in range(count if count < AT_ONCE else 0):
+                place, around = oldest + at & room - 1, seats_around(seat, players)
+                seen = as_seen(rings[row, place, 0], rings[row, place, 1], around)
+                words[index, at, 0], words[index, at, 1] = seen
             clear(words, 2 * (index * most + count), 2 * (most - count))
 
     return recall
@@ -240,9 +261,9 @@ def relog_kernel(log: ModuleType, deal: int) -> Callable[..., int]:
         """Fill `kept` with the logs of games set up at these deals, and count those lost."""
         last_place, lost = rings.shape[1] - 1, 0
         for index in range(start, stop):
-            row = rows[index] if len(rows) else index
+            row = rows[index]
             ring, total = rings[row], heads[row].total
-            game = logged(games[row], rules[0], kept, index - start)
+            game = logged(games[row], rules[0], kept, index)
             _empty(game.head)
             for oldest in range(total - 1, max(total - len(ring), 0) - 1, -1):
                 kind = ring[oldest & last_place, 0] & SECRET - 1

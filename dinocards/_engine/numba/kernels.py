@@ -1,22 +1,33 @@
 """Compiled loops over games. Each works from `start` to `stop`, and checks no bounds."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numba
 import numpy as np
 from numba import types
 
-from dinocards._engine.numba.autoplay import autoplay_kernel
+from dinocards._engine.interface import NO_LEARNERS
+from dinocards._engine.numba.autoplay import (
+    EMPTY,
+    AutoplayArgs,
+    Work,
+    autoplay_kernel,
+    pass_kernel,
+    pin_kernel,
+)
+from dinocards._engine.numba.beside import compile_beside
 from dinocards._engine.numba.cache import compiled
 from dinocards._engine.numba.history import make_loggable, recall_kernel, relog_kernel
 from dinocards._engine.numba.llvm import lanes  # noqa: F401 (it teaches Numba the type)
 from dinocards._engine.numba.llvm.intrinsics import bit_at_rank, count_bits, inline, make_compilable
 from dinocards._engine.numba.llvm.pointers import Pinned
+from dinocards._engine.numba.look import look_for
 from dinocards._engine.numba.policies import run_policy_for
 from dinocards._engine.numba.single import KernelArgs, step_one_kernel
 from dinocards._engine.numba.step import step_for
+from dinocards._engine.numba.threads import launcher
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.chance import CHOICE_STREAM, below
 from dinocards._kit.logs import HEAD
@@ -30,42 +41,114 @@ _FLOATS = types.float32[:, ::1]
 _WORDS = types.uint64[:, ::1]
 _HEADS = numba.from_dtype(HEAD)[::1]
 _RINGS = types.int64[:, :, ::1]
+_LOOK = _INTS, types.boolean, _BYTES, _FLAGS, _INTS
+
+
+# The kernels that have a twin for games with logs, and the others. The slowest come first.
+_TWINS = ("step", "play_pass", "autoplay", "pin_autoplay", "step_one")
+NAMES = (
+    *(name + ending for name in _TWINS for ending in ("_with_logs", "")),
+    *("look", "run_policy", "relog", "resample", "recall", "choose", "refuse"),
+)
+# What is compiled beside `step` and its twin: all that a batch and then an env go on to need.
+_NEEDED_NEXT = {
+    False: ("look", "play_pass", "pin_autoplay", "autoplay", "choose", "refuse", "run_policy"),
+    True: ("look", "recall", "choose", "refuse"),
+}
+
+
+def _twins(make: Callable[["Kernels", bool], Any]) -> tuple[Any, Any]:
+    return cached_property(partial(make, logged=False)), cached_property(partial(make, logged=True))  # type: ignore[call-arg]
 
 
 class Kernels:
     """The loops for one game, each compiled or loaded on first use."""
 
-    def __init__(self, book: Rulebook) -> None:
-        self.book = book
+    def __init__(self, book: Rulebook, alone: bool = False) -> None:
+        """`alone` starts no second process to help."""
+        self.book, self._alone = book, alone
         self.games = numba.from_dtype(book.state_dtype)[::1]
         self.rules = numba.from_dtype(book.rules.dtype)[::1]
-        self._callers: dict[tuple[Any, bool], Any] = {}
+        self._launchers: dict[Any, Any] = {}
         make_compilable(book.rules_numba)
         make_compilable(book.observe_numba)
 
-    def _compiled(self, function: Any, *signature: Any) -> Any:
-        return compiled(function, (*signature, _INT, _INT), self.book)
+    def prepare(self, name: str) -> None:
+        """Put one of NAMES into the cache, with what threads need to share it."""
+        if name != "relog" or self.book.round_events:
+            kernel = getattr(self, name)
+            if not name.startswith(_TWINS[1:]):  # those share their own work, or have one game
+                self.launcher(kernel)
 
-    @cached_property
-    def step(self) -> Any:
-        return self._step("step", types.none)
+    def _compiled(self, function: Any, *signature: Any, **options: Any) -> Any:
+        return compiled(function, (*signature, _INT, _INT), self.book, **options)
 
-    @cached_property
-    def step_with_logs(self) -> Any:
-        make_loggable(self.games.dtype, self.book.log)
-        return self._step("step_with_logs", types.Tuple((_HEADS, _RINGS, _HEADS, _RINGS)))
+    def _own(self, logged: bool) -> tuple[Any, ...]:
+        """The first parameters of `step`."""
+        logs = types.Tuple((_HEADS, _RINGS, _HEADS, _RINGS)) if logged else types.none
+        return self.games, _BYTES, logs, self.rules, self.games, _INT, _WORDS, _INT
 
-    def _step(self, name: str, logs: Any) -> Any:
-        games, yes_or_no = self.games, types.boolean
-        step = step_for(self.book.rules_numba, self.book.observe_numba)
-        step.__name__ = name  # of its files in the cache
+    def _step(self, logged: bool) -> Any:
+        def meanwhile() -> None:
+            if not self._alone:
+                compile_beside(self.book, _NEEDED_NEXT[logged])
+
+        if logged:
+            make_loggable(self.games.dtype, self.book.log)
         return self._compiled(
-            step,
-            *(games, _BYTES, logs, self.rules, games, _INT, _WORDS),
-            *(_INTS, yes_or_no, games),
-            *(_FLOATS, _FLOATS, yes_or_no[::1], yes_or_no[::1], _FLAGS),
-            *(_INTS, yes_or_no, _BYTES, _FLAGS, _INTS),
+            _named(step_for(self.book.rules_numba), logged),
+            *self._own(logged),
+            *(_INTS, types.boolean, self.games),
+            *(_FLOATS, _FLOATS, types.boolean[::1], types.boolean[::1], _FLAGS),
+            *_LOOK,
+            meanwhile=meanwhile,
         )
+
+    def _autoplay_args(self, logged: bool) -> Any:
+        fields = (
+            *self._own(logged),
+            *(self.games, _FLOATS, types.int16[:, ::1], _INT),
+            *(numba.typeof(EMPTY), numba.typeof(NO_LEARNERS)),
+            *(_INTS, types.int32[:, ::1], numba.typeof(Work.blank(1, 1, 1))),
+            *(_INT, _INT, _INT),
+        )
+        return types.NamedTuple(fields, AutoplayArgs)
+
+    def _autoplay(self, logged: bool) -> Any:
+        signature = Pinned(self._autoplay_args(logged)), _INT, _INT, _INT, _FLOATS
+        return compiled(_named(autoplay_kernel(), logged), signature, self.book)
+
+    def _pin_autoplay(self, logged: bool) -> Any:
+        return compiled(
+            _named(pin_kernel(), logged), (self._autoplay_args(logged), _INTS), self.book
+        )
+
+    def _play_pass(self, logged: bool) -> Any:
+        given = Pinned(types.Tuple((Pinned(self._autoplay_args(logged)), _FLOATS)))
+        return self._compiled(_named(pass_kernel(), logged), given, no_cpython_wrapper=True)
+
+    def _step_one(self, logged: bool) -> Any:
+        own, empty = types.Tuple(self._own(logged)), numba.typeof(EMPTY)
+        args = types.NamedTuple((_INT, own, empty, _INTS, _BYTES, _FLAGS, _FLOATS), KernelArgs)
+        return compiled(
+            _named(step_one_kernel(), logged), (Pinned(args), _INT), self.book, nogil=False
+        )
+
+    step, step_with_logs = _twins(_step)
+    autoplay, autoplay_with_logs = _twins(_autoplay)
+    pin_autoplay, pin_autoplay_with_logs = _twins(_pin_autoplay)
+    play_pass, play_pass_with_logs = _twins(_play_pass)
+    step_one, step_one_with_logs = _twins(_step_one)
+
+    @cached_property
+    def look(self) -> Any:
+        look = look_for(self.book.rules_numba, self.book.observe_numba)
+        return self._compiled(look, self.games, self.rules, _WORDS, *_LOOK, _INT)
+
+    def launcher(self, kernel: Any) -> Any:
+        if kernel not in self._launchers:
+            self._launchers[kernel] = launcher(kernel, self.book)
+        return self._launchers[kernel]
 
     @cached_property
     def resample(self) -> Any:
@@ -82,25 +165,6 @@ class Kernels:
     def run_policy(self) -> Any:
         games, asked = (self.games, self.rules, _INT, _WORDS), (_INTS, _INT, types.float64[::1])
         return self._compiled(run_policy_for(self.book.observe_numba), *games, *asked, _INTS)
-
-    def autoplay(self, given: tuple[Any, ...], logged: bool) -> Any:
-        """`given` are its arguments, whose types depend on nothing but the game and `logged`."""
-        return self._caller(autoplay_kernel, logged, lambda: (*map(numba.typeof, given), _INT))
-
-    def step_one(self, args: KernelArgs, logged: bool) -> Any:
-        return self._caller(
-            step_one_kernel, logged, lambda: (Pinned(numba.typeof(args)), _INT, _INT), nogil=False
-        )
-
-    def _caller(
-        self, make: Callable[[], Any], logged: bool, signature: Callable[[], Any], **options: bool
-    ) -> Any:
-        """A kernel that calls `step`, or `step_with_logs`, by its address."""
-        if (make, logged) not in self._callers:
-            kernel = make()
-            kernel.__name__ += "_with_logs" * logged
-            self._callers[make, logged] = compiled(kernel, signature(), self.book, **options)
-        return self._callers[make, logged]
 
     @cached_property
     def recall(self) -> Any:
@@ -145,22 +209,29 @@ class Kernels:
 
     @cached_property
     def choose(self) -> Any:
-        def choose(legal: Any, rows: Any, key: int, actions: Any, start: int, stop: int) -> None:
-            """`action_bits.random_actions`, for (words, games)."""
+        def choose(
+            legal: Any, rows: Any, key: int, shift: int, actions: Any, start: int, stop: int
+        ) -> None:
+            """`action_bits.random_actions`, for (words, games). `shift` is added to each index."""
             # The usual cases get code of their own, without loops or tests.
             span = range(np.uint64(start), np.uint64(stop))
             if len(legal) == 1 and not len(rows):
                 for index in span:
-                    actions[index] = _choice(legal, 1, index, key, index)
+                    actions[index] = _choice(legal, 1, index, key, np.int64(index) + shift)
             elif len(legal) == 2 and not len(rows):
                 for index in span:
-                    actions[index] = _choice(legal, 2, index, key, index)
+                    actions[index] = _choice(legal, 2, index, key, np.int64(index) + shift)
             else:
                 for index in span:
                     row = np.uint64(rows[index]) if len(rows) else np.uint64(index)
-                    actions[index] = _choice(legal, len(legal), row, key, index)
+                    actions[index] = _choice(legal, len(legal), row, key, np.int64(index) + shift)
 
-        return self._compiled(choose, _WORDS, _INTS, _INT, _INTS)
+        return self._compiled(choose, _WORDS, _INTS, _INT, _INT, _INTS)
+
+
+def _named(kernel: Callable[..., Any], logged: bool) -> Callable[..., Any]:
+    kernel.__name__ += "_with_logs" * logged  # as its files in the cache are
+    return kernel
 
 
 @inline

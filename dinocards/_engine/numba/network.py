@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
+from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 
 from dinocards._engine.numba.cache import Subject, compiled
-from dinocards._engine.numba.llvm.intrinsics import inline, lowest_bit
+from dinocards._engine.numba.llvm.intrinsics import has_feature, inline, lowest_bit
 from dinocards._engine.numba.llvm.pointers import Pinned, entry_point_of, on_stack, part
 from dinocards._engine.numba.llvm.vectors import (
     load,
@@ -36,7 +37,10 @@ TILE = 64  # numbers: they fit the registers, and a square of weights fits the f
 WIDEST = 1024  # beyond this, NumPy's matrix products do as well
 _LAYER_SIZE = 8192  # for one layer's signals, as (tiles, rows, TILE)
 _BITS_SIZE = _LAYER_SIZE // TILE
+_TWO_LAYERS, _TWO_OF_BITS = 2 * _LAYER_SIZE, 2 * _BITS_SIZE
 _SQUARE = TILE * TILE
+# With one, each product waits for the last. Two need the registers of AVX-512.
+_TILES_AT_ONCE = 2 if has_feature(cpu_target.target_context, "avx512f") else 1
 _ONE = np.uint64(1)
 _SUBJECT = Subject("network", "the network")
 
@@ -107,12 +111,11 @@ def _choose(
     actions: Any,
 ) -> None:
     network = data[0]
-    signals, sums = on_stack(np.float32, _LAYER_SIZE), on_stack(np.float32, _LAYER_SIZE)
-    active = on_stack(np.uint64, _BITS_SIZE)
+    layers, active = on_stack(np.float32, _TWO_LAYERS), on_stack(np.uint64, _TWO_OF_BITS)
     legal_actions, logits = on_stack(np.int16, MOST_ACTIONS), on_stack(np.float32, MOST_ACTIONS)
     for first in range(0, count, network.rows_at_once):
         rows = min(network.rows_at_once, count - first)
-        _feed_forward(network, observations, stride, first, rows, signals, sums, active)
+        _feed_forward(network, observations, stride, first, rows, layers, active)
         for row in range(rows):
             choices = 0
             for word in range(words):
@@ -121,7 +124,7 @@ def _choose(
                     action = word * WORD + np.int64(lowest_bit(bits))
                     bits &= bits - _ONE
                     legal_actions[choices] = action
-                    logits[choices] = _logit(network, signals, rows, row, action)
+                    logits[choices] = _logit(network, layers, rows, row, action)
                     choices += 1
             actions[first + row] = legal_actions[
                 _drawn(logits, choices, network.greedy, draws[first + row])
@@ -151,17 +154,17 @@ def _softmax_kernel(kind: Any) -> Any:
 def _softmax(data: Any, observations: Any, stride: int, legal: Any, chances: Any) -> None:
     """`legal` has the place of each legal action in the flattened `chances`."""
     network, (count, width) = data[0], chances.shape
-    signals, sums = on_stack(np.float32, _LAYER_SIZE), on_stack(np.float32, _LAYER_SIZE)
-    active, logits = on_stack(np.uint64, _BITS_SIZE), on_stack(np.float32, MOST_ACTIONS)
+    layers, active = on_stack(np.float32, _TWO_LAYERS), on_stack(np.uint64, _TWO_OF_BITS)
+    logits = on_stack(np.float32, MOST_ACTIONS)
     passed = 0  # of `legal`
     for first in range(0, count, network.rows_at_once):
         rows = min(network.rows_at_once, count - first)
-        _feed_forward(network, observations, stride, first, rows, signals, sums, active)
+        _feed_forward(network, observations, stride, first, rows, layers, active)
         for row in range(rows):
             start, choices, highest = (first + row) * width, 0, np.float32(-np.inf)
             while passed + choices < len(legal) and legal[passed + choices] < start + width:
                 action = legal[passed + choices] - start
-                logits[choices] = _logit(network, signals, rows, row, action)
+                logits[choices] = _logit(network, layers, rows, row, action)
                 highest = max(highest, logits[choices])
                 choices += 1
             total = 0.0
@@ -175,19 +178,14 @@ def _softmax(data: Any, observations: Any, stride: int, legal: Any, chances: Any
 
 @inline
 def _feed_forward(
-    network: Any,
-    observations: Any,
-    stride: int,
-    first: int,
-    rows: int,
-    signals: Any,
-    sums: Any,
-    active: Any,
+    network: Any, observations: Any, stride: int, first: int, rows: int, layers: Any, bits: Any
 ) -> None:
-    """Leave the last hidden layer of these rows in `signals`.
+    """Work out the hidden layers of these rows, as (tiles, rows, TILE).
 
-    `sums` and `active` are scratch. That has a bit for each signal above 0, as (tiles, rows).
+    They take turns in the two halves of `layers`. `bits` tells which of their signals are above 0.
     """
+    signals, sums = part(layers, 0, _LAYER_SIZE), part(layers, _LAYER_SIZE, _LAYER_SIZE)
+    active, activated = part(bits, 0, _BITS_SIZE), part(bits, _BITS_SIZE, _BITS_SIZE)
     for tile in range(network.tiles[0]):
         for row in range(rows):
             seen = load(observations, (first + row) * stride + tile * TILE, TILE)
@@ -197,31 +195,53 @@ def _feed_forward(
     squares = biases = 0  # passed so far
     for layer in range(network.depth):
         tiles_in, tiles_out = network.tiles[layer], network.tiles[layer + 1]
-        for out in range(tiles_out):
-            for row in range(rows):
-                store(sums, (out * rows + row) * TILE, load(network.biases, biases, TILE))
-            biases += TILE
+        for out in range(0, tiles_out, _TILES_AT_ONCE):
             for tile in range(tiles_in):
-                square = part(network.weights, squares * _SQUARE, _SQUARE)
-                squares += 1
-                for row in range(rows):
-                    source, target = tile * rows + row, (out * rows + row) * TILE
-                    inputs, bits = part(signals, source * TILE, TILE), active[source]
-                    total = load(sums, target, TILE)
-                    while bits:
-                        entry = np.int64(lowest_bit(bits))
-                        bits &= bits - _ONE
-                        weights = load(square, entry * TILE, TILE)
-                        total = plus_product(total, weights, inputs[entry])
-                    store(sums, target, total)
-        for source in range(tiles_out * rows):
-            signal = rectified(load(sums, source * TILE, TILE))
-            store(signals, source * TILE, signal)
-            active[source] = positive_bits(signal)
+                arrays = signals, active, sums, activated
+                at = rows, tile, tiles_in, out, squares + out * tiles_in + tile, biases + out
+                if _TILES_AT_ONCE == 2 and out + 1 < tiles_out:
+                    _add_tile(network, arrays, at, 1)
+                else:
+                    _add_tile(network, arrays, at, 0)
+        squares, biases = squares + tiles_in * tiles_out, biases + tiles_out
+        signals, sums, active, activated = sums, signals, activated, active
 
 
 @inline
-def _logit(network: Any, signals: Any, rows: int, row: int, action: int) -> float:
+def _add_tile(network: Any, arrays: Any, at: Any, more: int) -> None:
+    """Add a tile of signals to one of sums, and to the next if `more` is 1. The last rectifies."""
+    signals, active, sums, activated = arrays
+    rows, tile, tiles_in, out, square, bias = at
+    weights = part(network.weights, square * _SQUARE, _SQUARE)
+    next_weights = part(network.weights, (square + more * tiles_in) * _SQUARE, _SQUARE)
+    for row in range(rows):
+        source, target = tile * rows + row, out * rows + row
+        before, start, apart = (sums, target, rows) if tile else (network.biases, bias, 1)
+        total = load(before, start * TILE, TILE)
+        next_total = load(before, (start + more * apart) * TILE, TILE)
+        inputs, bits = part(signals, source * TILE, TILE), active[source]
+        while bits:
+            entry = np.int64(lowest_bit(bits))
+            bits &= bits - _ONE
+            total = plus_product(total, load(weights, entry * TILE, TILE), inputs[entry])
+            next_total = plus_product(
+                next_total, load(next_weights, entry * TILE, TILE), inputs[entry]
+            )
+        _keep(sums, activated, target, total, tile + 1 == tiles_in)
+        if more:
+            _keep(sums, activated, target + rows, next_total, tile + 1 == tiles_in)
+
+
+@inline
+def _keep(sums: Any, activated: Any, target: int, total: Any, is_whole: bool) -> None:
+    if is_whole:
+        activated[target], total = positive_bits(total), rectified(total)
+    store(sums, target * TILE, total)
+
+
+@inline
+def _logit(network: Any, layers: Any, rows: int, row: int, action: int) -> float:
+    signals = part(layers, network.depth % 2 * _LAYER_SIZE, _LAYER_SIZE)
     tiles_in, total = network.tiles[network.depth], zeros(np.float32, TILE)
     for tile in range(tiles_in):
         weights = load(network.last_weights, (action * tiles_in + tile) * TILE, TILE)

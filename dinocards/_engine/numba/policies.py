@@ -19,7 +19,6 @@ from dinocards._engine.numba.llvm.intrinsics import (
 from dinocards._engine.numba.llvm.pointers import (
     address_of,
     call_at,
-    double_from,
     on_stack,
     packed,
     part,
@@ -27,7 +26,7 @@ from dinocards._engine.numba.llvm.pointers import (
     word_at,
 )
 from dinocards._engine.numba.llvm.vectors import store, zeros
-from dinocards._engine.numba.step import row_of
+from dinocards._engine.numba.look import row_of
 from dinocards._engine.policies import CompiledPolicy
 from dinocards._kit.action_bits import WORD
 from dinocards._kit.rulebook import MOST_ACTIONS
@@ -36,7 +35,7 @@ MOST_ROWS = 64  # in one call of a policy
 _SCRATCH_SIZE = 16384  # bytes of observations, which stay in the first-level cache
 _PADDED_SIZE = _SCRATCH_SIZE + SPARE
 _LEGAL_WORDS = MOST_ROWS * MOST_ACTIONS // WORD
-FUNCTION, DATA, _NEXT_DOUBLE, _STATE = range(4)  # the words at `CompiledPolicy.address`
+FUNCTION, DATA, NEXT_DOUBLE, STATE = range(4)  # the words at `CompiledPolicy.address`
 _KERNELS: dict[tuple[Any, ...], Any] = {}
 
 
@@ -99,14 +98,13 @@ def run_policy_for(observe_numba: ModuleType) -> Callable[..., None]:
     ) -> None:
         """Set `actions[i]` for the game `rows[i]`, or to 0 if it has ended. No `rows` means all.
 
-        `size` is that of an observation, and `policy` a `CompiledPolicy.address`. Without `draws`,
-        a policy's generator is drawn from here, in order and without its lock.
+        `size` is that of an observation, and `policy` a `CompiledPolicy.address`. If that has a
+        generator, `draws[i]` is the game's draw from it.
         """
         ruleset, words = own_copy(rules[0]), len(legal)
         stride = (size + WORD - 1) // WORD * WORD
         block = min(MOST_ROWS, _SCRATCH_SIZE // stride)
         choose, data = word_at(policy, FUNCTION), word_at(policy, DATA)
-        next_double, state = word_at(policy, _NEXT_DOUBLE), word_at(policy, _STATE)
         # For each game of a block in which there is a choice:
         indices, own_draws = on_stack(np.int64, MOST_ROWS), on_stack(np.float64, MOST_ROWS)
         scratch, own_legal = on_stack(np.uint8, _PADDED_SIZE), on_stack(np.uint64, _LEGAL_WORDS)
@@ -119,12 +117,8 @@ def run_policy_for(observe_numba: ModuleType) -> Callable[..., None]:
                 count = _play_forced(1, arrays)
             else:
                 count = _play_forced(2, arrays) if words == 2 else _play_forced(words, arrays)
-            if next_double:
-                for index in range(first, last):
-                    draw = draws[index] if len(draws) else double_from(next_double, state)
-                    own_draws[index - first] = draw
-                for place in range(count):
-                    own_draws[place] = own_draws[indices[place] - first]
+            for place in range(count if word_at(policy, NEXT_DOUBLE) else 0):
+                own_draws[place] = draws[indices[place]]
             for place in range(count):
                 game = games[row_of(rows, indices[place])]
                 out = part(scratch, place * stride, size + SPARE)

@@ -5,11 +5,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dinocards._engine.interface import Position
+from dinocards._engine.interface import SKIP, Position
 from dinocards._engine.numba.autoplay import EmptyArrays
 from dinocards._engine.numba.llvm.pointers import call_at
 
-ACTING = -1  # in place of a seat
+OBSERVE = -100  # less a seat, in place of an action: only make that seat's observation
 
 
 class KernelArgs(NamedTuple):
@@ -25,14 +25,14 @@ class KernelArgs(NamedTuple):
 
 
 def step_one_kernel() -> Callable[..., Position]:
-    def step_one(args: Any, observer: int, action: int) -> Position:
-        step, own, empty, numbers, seen, masks, observations = args[0]
-        games, acting = own[0], observer == ACTING
-        numbers[0], numbers[1] = action, observer
+    def step_one(args: Any, action: int) -> Position:
+        own, empty, numbers, seen = args.own, args.empty, args.numbers, args.seen
+        games, acting = own[0], action > OBSERVE
+        numbers[0], numbers[1] = action if acting else SKIP, OBSERVE - action
         no_pay = empty.floats, empty.floats, empty.flag, empty.flag, empty.flags
-        look = numbers[:0], acting, seen, masks, numbers[1:]
-        call_at(step, own + (numbers[:1], False, games) + no_pay + look + (0, 1))
-        out = observations[0 if acting else 1]
+        look = empty.rows, acting, seen, args.masks, numbers[1:]
+        call_at(args.step, own + (numbers[:1], False, games) + no_pay + look + (0, 1))
+        out = args.observations[0 if acting else 1]
         for feature in range(len(out)):
             out[feature] = seen[0, feature]
         return games[0].to_play, games[0].end

@@ -12,37 +12,49 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, overload, register_jitable, type_callable
+from numba.core.typing.templates import infer_global, make_overload_template
+from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
+from dinocards._engine.numba.llvm.pipeline import HelperCompiler
 from dinocards._kit import chance, helpers_numba
 
 # Nothing is allocated, so there is no need for reference counts, which would cost more than the
 # rules. Nothing is divided by zero, so there is no need for Python's check.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
-INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+INLINED = {
+    **OPTIONS,
+    **{"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True},
+    "pipeline_class": HelperCompiler,
+}
 CACHE_LINE = 64
 SPARE = 64  # for `lanes.write` and `bits_where`, which run past the end of a row
 
 
 @cache
-def _register(function: Callable[..., Any]) -> None:
-    register_jitable(**INLINED)(function)
-
-
 def inline(function: Callable[..., Any]) -> Any:
-    """A part of a kernel. It is inlined before typing, so that it is compiled only once."""
-    return numba.njit(inline="always", **OPTIONS)(function)
+    """Let compiled code call this function, which remains plain Python too."""
+    plain = make_overload_template(function, lambda *_, **__: function, INLINED, False, "never")
+
+    class Widened(plain):  # type: ignore[misc,valid-type]
+        def generic(self, given, named):
+            """Or Numba would compile it again for each width of integer that it is called with."""
+            return super().generic(tuple(map(_widened, given)), named)
+
+    infer_global(function, types.Function(Widened))
+    return function
+
+
+def _widened(kind: Any) -> Any:
+    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
 
 
 def register_helpers(*functions: Callable[..., Any]) -> None:
-    """Let compiled code call these functions, which remain plain Python too."""
     for function in functions:
-        _register(function)
+        inline(function)
 
 
 def make_compilable(module: ModuleType) -> None:
@@ -50,7 +62,7 @@ def make_compilable(module: ModuleType) -> None:
     folder = module.__package__ or module.__name__
     for function in vars(module).values():
         if inspect.isfunction(function) and f"{function.__module__}.".startswith(f"{folder}."):
-            _register(function)
+            inline(function)
 
 
 register_helpers(helpers_numba.left_of, helpers_numba.take_card, helpers_numba.seats_from)

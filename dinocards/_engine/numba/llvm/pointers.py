@@ -4,6 +4,7 @@ A *pointer* is faster than an array, as its indices need no test for sign. Under
 it is a flat array, so that the checks cover it.
 """
 
+import operator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,12 +13,23 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    models,
+    register_model,
+    unbox,
+)
 from numpy.typing import NDArray
 
 from dinocards._engine.numba.llvm.intrinsics import CACHE_LINE, address_in, as_array
 
 _INT = ir.IntType(64)
+MOST_PINNED = 512
 
 
 def pointer_to(number: Any) -> Any:
@@ -47,8 +59,19 @@ def part(typing: Any, pointer: Any, start: Any, length: Any) -> Any:
 
 
 @intrinsic
+def entries_of(typing: Any, array: Any) -> Any:
+    """A contiguous array as a pointer to all its entries."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        parts = context.make_array(array)(context, builder, given[0])
+        return as_array(context, builder, signature.return_type, parts.data, parts.nitems)
+
+    return pointer_to(array.dtype)(array), generate
+
+
+@intrinsic
 def row_at(typing: Any, array: Any, start: Any, length: Any) -> Any:
-    """`part` for the bytes of any contiguous array. They may pointer past its end."""
+    """`part` for the bytes of any contiguous array. They may reach past its end."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         data = address_in(context, builder, array, given[0], given[1])
@@ -111,10 +134,67 @@ def _aligned(array: NDArray[Any]) -> NDArray[Any]:
 
 
 class Pinned(types.CPointer):
-    """A parameter that takes the address of what `pinned` gave. Its `[0]` is the tuple."""
+    """The address of a tuple, from `pinned` or `pin`. Its `[0]` is the tuple.
+
+    It has a named tuple's fields, and one that is a named tuple is again an address. Passing that
+    to a helper takes far less compiling than passing the arrays.
+    """
 
 
 register_model(Pinned)(models.PointerModel)
+
+
+def _field_of(kind: Pinned, name: str) -> Any:
+    field = kind.dtype[kind.dtype.fields.index(name)]
+    return Pinned(field) if isinstance(field, types.BaseNamedTuple) else field
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = Pinned
+
+    def generic_resolve(self, kind: Pinned, name: str) -> Any:
+        return _field_of(kind, name)
+
+
+@lower_getattr_generic(Pinned)
+def _get_field(context: Any, builder: Any, kind: Pinned, pointer: Any, name: str) -> Any:
+    at, field = (
+        cgutils.gep_inbounds(builder, pointer, 0, kind.dtype.fields.index(name)),
+        _field_of(kind, name),
+    )
+    return at if isinstance(field, Pinned) else context.unpack_value(builder, field, at)
+
+
+@intrinsic
+def pin(typing: Any, fields: Any) -> Any:
+    """A tuple's copy in the caller's frame."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        copy = cgutils.alloca_once(builder, context.get_data_type(fields))
+        context.pack_value(builder, fields, given[0], copy)
+        return copy
+
+    return Pinned(fields)(fields), generate
+
+
+@intrinsic
+def pin_in(typing: Any, words: Any, fields: Any) -> Any:
+    """The address of a tuple's copy in an array of MOST_PINNED words."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        kind = context.get_data_type(fields)
+        assert context.get_abi_sizeof(kind) <= 8 * MOST_PINNED
+        copy = address_in(context, builder, words, given[0], _INT(0))
+        context.pack_value(builder, fields, given[1], builder.bitcast(copy, kind.as_pointer()))
+        return builder.ptrtoint(copy, _INT)
+
+    return types.int64(words, fields), generate
+
+
+@lower_builtin(operator.getitem, Pinned, types.Integer)
+def _get_tuple(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+    return context.unpack_value(builder, signature.return_type, given[0])
 
 
 @unbox(Pinned)
@@ -160,9 +240,9 @@ def entry_point_of(kernel: Any) -> Any:
 
 @intrinsic
 def call_at(typing: Any, address: Any, arguments: Any) -> Any:
-    """Call a kernel, and drop any result. Nothing checks that the tuple fits its parameters.
+    """Call a kernel that gives an integer, or None for 0. Nothing checks the tuple of arguments.
 
-    Integers are passed as int64, and may stand for pointers.
+    Integers are passed as int64, and may stand for pointers, or pointers for them.
     """
     kinds = [types.int64 if isinstance(kind, types.Integer) else kind for kind in arguments]
     kinds = [types.unliteral(kind) for kind in kinds]
@@ -171,20 +251,25 @@ def call_at(typing: Any, address: Any, arguments: Any) -> Any:
         each = zip(cgutils.unpack_tuple(builder, given[1]), arguments, kinds, strict=True)
         values = [context.cast(builder, *value_and_types) for value_and_types in each]
         convention = context.call_conv
-        shape = convention.get_function_type(types.none, kinds)
+        shape = convention.get_function_type(types.int64, kinds)
         function = builder.inttoptr(given[0], shape.as_pointer())
-        status, _ = convention.call_function(builder, function, types.none, kinds, values)
+        status, result = convention.call_function(builder, function, types.int64, kinds, values)
         if numba.config.BOUNDSCHECK:  # nothing else raises
             with builder.if_then(status.is_error):
                 convention.return_status_propagate(builder, status)
+        return result
 
-    return types.none(types.int64, arguments), generate
+    return types.int64(types.int64, arguments), generate
+
+
+def _word(builder: Any, address: Any, index: Any) -> Any:
+    return builder.gep(builder.inttoptr(address, _INT.as_pointer()), [index])
 
 
 @intrinsic
 def word_at(typing: Any, address: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        return builder.load(builder.gep(builder.inttoptr(given[0], _INT.as_pointer()), [given[1]]))
+        return builder.load(_word(builder, *given))
 
     return types.int64(types.int64, types.int64), generate
 
@@ -192,10 +277,50 @@ def word_at(typing: Any, address: Any, index: Any) -> Any:
 @intrinsic
 def set_word_at(typing: Any, address: Any, index: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        words = builder.inttoptr(given[0], _INT.as_pointer())
-        builder.store(given[2], builder.gep(words, [given[1]]))
+        builder.store(given[2], _word(builder, *given[:2]))
 
     return types.none(types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
+def watch_word(typing: Any, address: Any, index: Any) -> Any:
+    """`word_at`, for one that other threads write. What they wrote before it can then be read."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.load_atomic(_word(builder, *given), "acquire", 8)
+
+    return types.int64(types.int64, types.int64), generate
+
+
+@intrinsic
+def publish_word(typing: Any, address: Any, index: Any, word: Any) -> Any:
+    """`set_word_at`, for one that other threads watch."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        builder.store_atomic(given[2], _word(builder, *given[:2]), "release", 8)
+
+    return types.none(types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
+def add_to_word(typing: Any, address: Any, index: Any, amount: Any) -> Any:
+    """Watch and publish in one indivisible step. It gives the word as it was."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.atomic_rmw("add", _word(builder, *given[:2]), given[2], "acq_rel")
+
+    return types.int64(types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
+def call_c(typing: Any, function: Any) -> Any:
+    """Call a C function that has no parameters, and drop its result."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        shape = ir.FunctionType(ir.VoidType(), [])
+        builder.call(builder.inttoptr(given[0], shape.as_pointer()), [])
+
+    return types.none(types.int64), generate
 
 
 @intrinsic
