@@ -29,7 +29,7 @@ from dinocards._kit.states import (
     with_arrays,
 )
 from dinocards._util import checks
-from dinocards._util.arrays import Bytes, Indices
+from dinocards._util.arrays import Bytes, Indices, aligned
 from dinocards._util.json_columns import Column, canonical, verbatim
 from dinocards._util.sources import UNKNOWN_SOURCE, source_digest
 from dinocards._util.words import listed
@@ -127,7 +127,8 @@ class Rulebook:
         dtype = dtype_of(kind, *verbs, ("at", [(name, "u2") for name in starts]))
         if _PARAMS_DTYPES.setdefault(type(self), dtype) != dtype:
             raise ValueError(f"the names of {self.name}'s fields must not depend on its options")
-        return packed(dtype, players=self.num_players, at=starts, **values)
+        # Kernels copy it often, and from some unaligned addresses AMD's Zen 3 does so very slowly.
+        return aligned(packed(dtype, players=self.num_players, at=starts, **values))
 
     # Rulesets and setups. By default a game has neither.
 

@@ -19,7 +19,6 @@ from dinocards._engine.numba.llvm.events import (
     spread,
 )
 from dinocards._engine.numba.llvm.intrinsics import (
-    CACHE_LINE,
     INLINED,
     clear,
     copy_bytes,
@@ -49,6 +48,7 @@ from dinocards._kit.logs import (
     seats_around,
     stamp,
 )
+from dinocards._util.arrays import CACHE_LINE
 
 _EVENTS_AHEAD = 12
 _LOG_MODULES: dict[Any, ModuleType] = {}  # by the type of a game's state

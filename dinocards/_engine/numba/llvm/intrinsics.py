@@ -21,6 +21,7 @@ from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
 from dinocards._engine.numba.llvm.pipeline import HelperCompiler
 from dinocards._kit import chance, helpers_numba
+from dinocards._util.arrays import CACHE_LINE
 
 # Nothing is allocated, so there is no need for reference counts, which would cost more than the
 # rules. Nothing is divided by zero, so there is no need for Python's check.
@@ -30,7 +31,6 @@ INLINED = {
     **{"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True},
     "pipeline_class": HelperCompiler,
 }
-CACHE_LINE = 64
 SPARE = 64  # for `lanes.write` and `bits_where`, which run past the end of a row
 
 

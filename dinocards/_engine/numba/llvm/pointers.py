@@ -26,7 +26,8 @@ from numba.extending import (
 )
 from numpy.typing import NDArray
 
-from dinocards._engine.numba.llvm.intrinsics import CACHE_LINE, address_in, as_array
+from dinocards._engine.numba.llvm.intrinsics import address_in, as_array
+from dinocards._util.arrays import CACHE_LINE, aligned
 
 _INT = ir.IntType(64)
 MOST_PINNED = 512
@@ -116,21 +117,13 @@ def packed(fields: tuple[Any, ...]) -> Packed:
         if not isinstance(field, np.ndarray):
             words.append(field)
             return types.int64
-        arrays.append(array := _aligned(field))
+        arrays.append(array := aligned(field))
         address, size, step = array.ctypes.data, array.size, array.itemsize
         # The longer form is Numba's `arystruct_t`, without an owner.
         words.extend([0, 0, size, step, address, size, step] if checked else [address])
         return pointer_to(numba.from_dtype(array.dtype))
 
     return Packed(types.CPointer(add(fields)), np.array(words, np.int64), arrays)
-
-
-def _aligned(array: NDArray[Any]) -> NDArray[Any]:
-    """A flat copy that starts on a cache line, since a load across two costs double."""
-    room = np.empty(array.nbytes + CACHE_LINE, np.uint8)
-    copy = room[-room.ctypes.data % CACHE_LINE :][: array.nbytes].view(array.dtype)
-    copy[:] = array.ravel()
-    return copy
 
 
 class Pinned(types.CPointer):
