@@ -32,8 +32,17 @@ class Beliefs(NamedTuple):
 
     def weights(self, guesses: Batch) -> NDArray[np.float64]:
         """For guesses by the acting seat. Only the ratios between those at one game matter."""
-        scores = self._hidden(_others_sights(guesses).astype(np.float32)) @ self.score
+        scores = self._scores(_others_sights(guesses), guesses.backend)
         return np.exp(scores.sum(axis=0, dtype=np.float64).clip(-100, 100))
+
+    def _scores(self, sights: Bytes, backend: str) -> Floats:
+        if backend == "numba" and sights.shape[2] == len(self.weight):  # kernels check no bounds
+            from dinocards._engine.numba.network import network_policy, network_values
+
+            layers = (self.weight, self.bias), (self.score[:, None], np.zeros(1, np.float32))
+            if network := network_policy(layers, False, None):
+                return network_values(network, np.concatenate(sights)).reshape(sights.shape[:2])
+        return self._hidden(sights.astype(np.float32)) @ self.score
 
     @classmethod
     def learned(cls, games: Sequence[Game], guide: Agent, steps: int, seed: int) -> Self:

@@ -17,7 +17,10 @@ from dinocards.agents._fingerprints import hashed
 
 Floats = NDArray[np.float32]
 ROWS_AT_ONCE = 4096  # bounds memory, and keeps the activations in cache
-_WORTH_COMPILING = 256  # rows; a glance at a few positions should not wait for the compiler
+# Rows. A glance at fewer should not wait for the compiler. For more, NumPy would start threads
+# of its own, which keep the cores from ours long after they are done.
+_WORTH_COMPILING = 8
+_VALUE = "value"  # among the fingerprints in `_policies`: the network that gives the values
 
 
 class Layer(NamedTuple):
@@ -187,11 +190,20 @@ class PolicyAgent(SoftmaxAgent):
         return (self._outputs(view.observation[rows], self._layers) for rows in chunks(view))
 
     def _values(self, view: View) -> Iterator[Floats]:
-        if self._value is not None:
-            layers = *self._layers[:-1], self._value
-            yield from (
-                self._outputs(view.observation[rows], layers)[:, 0] for rows in chunks(view)
-            )
+        if self._value is None:
+            return
+        layers = *self._layers[:-1], self._value
+        is_compiled = type(view) is View and view.backend == "numba"
+        if is_compiled and len(view) >= _WORTH_COMPILING and self._policy_for(view.game):
+            from dinocards._engine.numba.network import network_policy, network_values
+
+            policies = self._policies or {}
+            if _VALUE not in policies:
+                self._policies = policies = policies | {_VALUE: network_policy(layers, False, None)}
+            if network := policies[_VALUE]:
+                yield from (network_values(network, view.observation[r]) for r in chunks(view))
+                return
+        yield from (self._outputs(view.observation[rows], layers)[:, 0] for rows in chunks(view))
 
     def _outputs(self, observation: Bytes, layers: Sequence[Layer]) -> Floats:
         activations = observation.astype(np.float32)

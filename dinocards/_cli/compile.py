@@ -20,6 +20,7 @@ from dinocards._util import checks
 from dinocards._util.commands import whole_number
 from dinocards._util.cores import MAX_THREADS, usable_cores
 from dinocards._util.progress import progress_bar
+from dinocards.agents._shipped import champion
 from dinocards.agents.exploit import exploitability, solve
 
 
@@ -87,9 +88,10 @@ def _kernel(game: Game, name: str) -> None:
 
 
 def _policies(game: Game) -> None:
-    batch, network = game.batch(DEFAULT_BATCH), agents.load("pretrained", game)
+    batch, network = game.batch(DEFAULT_BATCH), champion(game, 0)
     batch.reset(seed=0)
     ask_probabilities(network, batch.view())
+    network.values(batch.view())
     for agent in network, agents.load("heuristic", game):
         policy_of(agent, game)
 

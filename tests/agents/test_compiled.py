@@ -331,3 +331,19 @@ def test_a_networks_probabilities_are_the_same(name, greedy):
         answers.append(agent.probabilities(batch.view()))
     assert answers[1] == pytest.approx(answers[0], abs=1e-4)
     assert answers[1].sum(axis=1) == pytest.approx(batch.running.astype(float))
+
+
+def test_a_networks_values_and_an_experts_beliefs_are_the_same(name, monkeypatch):
+    game, values, weights = dinocards.make(name, 3), [], []
+    expert = agents.load("expert", game)
+    for backend in "numpy", "numba":
+        batch, other = game.batch(300, backend=backend), agents.load("random", game)
+        batch.reset(seed=0)
+        for _ in range(20):
+            batch.step(other.act(batch.view()))
+        values.append(expert.guide.values(batch.view()))
+        weights.append(expert._beliefs.weights(batch))
+        monkeypatch.setattr(type(expert.guide), "_outputs", None)  # NumPy's, which is not needed
+    assert min(np.ptp(values[0]), np.ptp(weights[0])) > 0.1
+    assert values[1] == pytest.approx(values[0], abs=1e-4)
+    assert weights[1] == pytest.approx(weights[0], rel=1e-4)

@@ -251,3 +251,8 @@ def test_the_agreement_script_finds_one_wrong_bit(capsys, monkeypatch):
     monkeypatch.setattr(NumpyEngine, "observations", flipped)
     assert agreement.main(["--decisions", "100", "--batch", "8"]) == 1
     assert "observation" in capsys.readouterr().out
+
+
+def test_a_ruleset_starts_on_a_cache_line(name):
+    books = [rulebook_of(dinocards.make(name)) for _ in range(10)]
+    assert {book.rules.ctypes.data % 64 for book in books} == {0}

@@ -13,7 +13,7 @@ from dinocards._engine.interface import Engine
 from dinocards._engine.numba.engine import NumbaEngine
 from dinocards.agents._compiled import CompiledAgent
 
-# What stands in for compiled code. `simulate` asks its agents at every step by design.
+# What stands in for compiled code.
 STAND_INS = {
     "NumpyEngine.advance",
     "NumpyEngine.observations",
@@ -22,11 +22,13 @@ STAND_INS = {
     "RandomKeys.actions",
     "SingleAgentBatch._play_by_asking",
     "Lineup.actions",
+    "Beliefs._hidden",
 }
 PATHS = [
     path
     for path in speed.PATHS
-    if "env" in path or path.startswith(("Batch", "play_out", "search", "arena", "simulate"))
+    if "env" in path
+    or path.startswith(("Batch", "play_out", "search", "expert", "arena", "simulate"))
     if "NumPy" not in path and "16,384" not in path
 ]
 
@@ -42,8 +44,7 @@ def stand_ins_on(path, name):
         burst()
     finally:
         sys.setprofile(None)
-    found = {each for each in called if each in STAND_INS or each.endswith("._act_in_numpy")}
-    return found - {"Lineup.actions"} if path.startswith("simulate") else found
+    return {each for each in called if each in STAND_INS or each.endswith("._act_in_numpy")}
 
 
 @pytest.mark.parametrize("path", PATHS)

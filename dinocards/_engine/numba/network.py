@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 from numba import types
 from numba.core.registry import cpu_target
@@ -59,7 +60,7 @@ class Network(NamedTuple):
 
 
 def network_policy(
-    layers: Sequence[tuple[Floats, Floats]], greedy: bool, rng: np.random.Generator
+    layers: Sequence[tuple[Floats, Floats]], greedy: bool, rng: np.random.Generator | None
 ) -> CompiledPolicy | None:
     """For layers of (weight, bias) that fit the game, unless they are too wide or may overflow."""
     tiles = np.array([-(-len(weight) // TILE) for weight, _ in layers])
@@ -85,7 +86,7 @@ def _may_overflow(layers: Sequence[tuple[Floats, Floats]]) -> bool:
     most = np.full(len(layers[0][0]), 255.0)
     for weight, bias in layers:
         with np.errstate(all="ignore"):
-            most = most @ np.abs(weight) + np.abs(bias)
+            most = np.einsum("i,io", most, np.abs(weight)) + np.abs(bias)  # `@` may start threads
         if not (most < np.finfo(np.float32).max / 4).all():
             return True
     return False
@@ -135,20 +136,40 @@ def network_probabilities(
     policy: CompiledPolicy, observation: Bytes, mask: Flags
 ) -> NDArray[np.float64]:
     """(rows, actions): the softmax of the legal logits of a `network_policy`."""
-    kept: Any = policy.owners
-    padded = np.zeros((len(mask), -(-observation.shape[1] // TILE) * TILE), np.uint8)
-    padded[:, : observation.shape[1]] = observation
     chances = np.zeros(mask.shape)
-    entry_point_of(_softmax_kernel(kept.kind))(
-        policy.data, padded.ravel(), padded.shape[1], np.flatnonzero(mask), chances
-    )
+    _on_rows(_softmax, policy, observation, np.flatnonzero(mask), chances)
     return chances
 
 
+def network_values(policy: CompiledPolicy, observation: Bytes) -> Floats:
+    """(rows,): the output of a `network_policy` that has only one."""
+    values = np.empty(len(observation), np.float32)
+    _on_rows(_only_output, policy, observation, values)
+    return values
+
+
+def _on_rows(function: Any, policy: CompiledPolicy, observation: Bytes, *arrays: Any) -> None:
+    kept: Any = policy.owners
+    padded = np.zeros((len(observation), -(-observation.shape[1] // TILE) * TILE), np.uint8)
+    padded[:, : observation.shape[1]] = observation
+    kernel = _kernel(function, kept.kind, *map(numba.typeof, arrays))
+    entry_point_of(kernel)(policy.data, padded.ravel(), padded.shape[1], *arrays)
+
+
 @cache
-def _softmax_kernel(kind: Any) -> Any:
-    arguments = types.uint8[::1], types.int64, types.int64[::1], types.float64[:, ::1]
-    return compiled(_softmax, (Pinned(kind.dtype), *arguments), _SUBJECT)
+def _kernel(function: Any, kind: Any, *arrays: Any) -> Any:
+    signature = Pinned(kind.dtype), types.uint8[::1], types.int64, *arrays
+    return compiled(function, signature, _SUBJECT)
+
+
+def _only_output(data: Any, observations: Any, stride: int, values: Any) -> None:
+    network = data[0]
+    layers, active = on_stack(np.float32, _TWO_LAYERS), on_stack(np.uint64, _TWO_OF_BITS)
+    for first in range(0, len(values), network.rows_at_once):
+        rows = min(network.rows_at_once, len(values) - first)
+        _feed_forward(network, observations, stride, first, rows, layers, active)
+        for row in range(rows):
+            values[first + row] = _logit(network, layers, rows, row, 0)
 
 
 def _softmax(data: Any, observations: Any, stride: int, legal: Any, chances: Any) -> None:
