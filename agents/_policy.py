@@ -17,9 +17,10 @@ from dinocards.agents._fingerprints import hashed
 
 Floats = NDArray[np.float32]
 ROWS_AT_ONCE = 4096  # bounds memory, and keeps the activations in cache
-# Rows. A glance at fewer should not wait for the compiler. For more, NumPy would start threads
-# of its own, which keep the cores from ours long after they are done.
-_WORTH_COMPILING = 8
+_WORTH_COMPILING = 256  # rows; a glance at a few positions should not wait for the compiler
+# A search asks for values again and again. For more rows than this NumPy would start threads of
+# its own, which keep the cores from ours long after they are done.
+_FEW_VALUES = 8
 _VALUE = "value"  # among the fingerprints in `_policies`: the network that gives the values
 
 
@@ -194,7 +195,7 @@ class PolicyAgent(SoftmaxAgent):
             return
         layers = *self._layers[:-1], self._value
         is_compiled = type(view) is View and view.backend == "numba"
-        if is_compiled and len(view) >= _WORTH_COMPILING and self._policy_for(view.game):
+        if is_compiled and len(view) > _FEW_VALUES and self._policy_for(view.game):
             from dinocards._engine.numba.network import network_policy, network_values
 
             policies = self._policies or {}
