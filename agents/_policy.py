@@ -176,7 +176,7 @@ class PolicyAgent(SoftmaxAgent):
 
     def probabilities(self, view: View) -> NDArray[np.float64]:
         """(rows, actions): the chance that `act` takes each."""
-        is_compiled = type(view) is View and view.backend == "numba"
+        is_compiled = _is_compiled(view)
         if is_compiled and self.greedy:  # NumPy's rounding might break a near tie another way
             actions = view.run_policy(self._policy_for)
             if actions is not None:
@@ -194,17 +194,25 @@ class PolicyAgent(SoftmaxAgent):
         if self._value is None:
             return
         layers = *self._layers[:-1], self._value
-        is_compiled = type(view) is View and view.backend == "numba"
-        if is_compiled and len(view) > _FEW_VALUES and self._policy_for(view.game):
-            from dinocards._engine.numba.network import network_policy, network_values
+        if network := self._value_network(view, layers):
+            from dinocards._engine.numba.network import network_values
 
-            policies = self._policies or {}
-            if _VALUE not in policies:
-                self._policies = policies = policies | {_VALUE: network_policy(layers, False, None)}
-            if network := policies[_VALUE]:
-                yield from (network_values(network, view.observation[r]) for r in chunks(view))
-                return
-        yield from (self._outputs(view.observation[rows], layers)[:, 0] for rows in chunks(view))
+            yield from (network_values(network, view.observation[rows]) for rows in chunks(view))
+        else:
+            yield from (
+                self._outputs(view.observation[rows], layers)[:, 0] for rows in chunks(view)
+            )
+
+    def _value_network(self, view: View, layers: Sequence[Layer]) -> CompiledPolicy | None:
+        """None where NumPy is to work out the values."""
+        if not (_is_compiled(view) and len(view) > _FEW_VALUES and self._policy_for(view.game)):
+            return None
+        from dinocards._engine.numba.network import network_policy
+
+        policies = self._policies or {}
+        if _VALUE not in policies:
+            self._policies = policies = policies | {_VALUE: network_policy(layers, False, None)}
+        return policies[_VALUE]
 
     def _outputs(self, observation: Bytes, layers: Sequence[Layer]) -> Floats:
         activations = observation.astype(np.float32)
@@ -217,6 +225,10 @@ class PolicyAgent(SoftmaxAgent):
         if not np.isfinite(activations).all():
             raise ValueError(f"the network of agent {self.name!r} overflows: its weights are huge")
         return activations
+
+
+def _is_compiled(view: View) -> bool:
+    return type(view) is View and view.backend == "numba"
 
 
 def chunks(view: View) -> list[slice]:

@@ -107,7 +107,9 @@ def _dealt(new_batch: Callable[[int], Batch], seed: int, games: int, size: int) 
                 yield next(deals)
             else:
                 seeds = np.concatenate([each.seeds for each in islice(deals, side_by_side)])[:left]
-                yield next(_deals(new_batch(len(seeds)), seeds))
+                batch = new_batch(len(seeds))
+                deal(batch, seeds)
+                yield batch
 
 
 def _deals(batch: Batch, seeds: NDArray[Any]) -> Iterator[Batch]:

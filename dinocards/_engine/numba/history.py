@@ -139,12 +139,14 @@ def _log_event(game, event, times=1):
     return log_event
 
 
+@inline
 def _empty(head: Any) -> None:
     head.public = head.total = 0
     for seat in range(MAX_SEATS):
         head.private[seat] = head.decided[seat] = 0
 
 
+@inline
 def _add(head: Any, ring: Any, first: int, second: int) -> None:
     number = head.total
     head.total = number + 1
@@ -158,9 +160,6 @@ def _add(head: Any, ring: Any, first: int, second: int) -> None:
         head.private[np.uint64(seat - 1)] += stamp(number, first, second)
         if other:
             head.private[np.uint64(other - 1)] += stamp(number, first, second)
-
-
-register_helpers(_empty, _add)
 
 
 # Reading: the kernel for `Logs.recall`

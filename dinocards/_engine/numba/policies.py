@@ -12,9 +12,9 @@ from dinocards._engine.numba.llvm.intrinsics import (
     SPARE,
     count_bits,
     fetch_ahead,
+    inline,
     lowest_bit,
     own_copy,
-    register_helpers,
 )
 from dinocards._engine.numba.llvm.pointers import (
     address_of,
@@ -60,6 +60,7 @@ def policy_from(
     return CompiledPolicy(address_of(_KERNELS[key]), kept.words.ctypes.data, kept, rng)
 
 
+@inline
 def _play_forced(words: int, arrays: Any) -> int:
     """Make the forced moves of a block, and list and count the games that have a choice."""
     games, legal, rows, first, last, actions, indices, own_legal = arrays
@@ -76,9 +77,6 @@ def _play_forced(words: int, arrays: Any) -> int:
         indices[count] = index
         count += choices > 1
     return count
-
-
-register_helpers(_play_forced)
 
 
 def run_policy_for(observe_numba: ModuleType) -> Callable[..., None]:
